@@ -1,0 +1,34 @@
+//! The host memory that streaming takes, which must not grow with the data.
+
+use anyhow::{Context, Result};
+use gigabind::Gpu;
+
+use crate::measure::time_add_one;
+use crate::round_trip::add_one;
+
+pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
+    for times in [1, 10] {
+        let mut values = vec![0.0; len * times];
+        let mebibytes = size_of_val(&values[..]) >> 20;
+        time_add_one(&format!("gigabind, {mebibytes} MiB"), 5, &mut values, |values| {
+            add_one(gpu, values)
+        })?;
+        match peak_mebibytes() {
+            Ok(peak) => println!(
+                "    peak host memory beyond the data: {} MiB",
+                peak.saturating_sub(mebibytes)
+            ),
+            Err(error) => println!("    peak host memory not measured: {error}"),
+        }
+    }
+    Ok(())
+}
+
+fn peak_mebibytes() -> Result<usize> {
+    let status = std::fs::read_to_string("/proc/self/status").context("it is read from /proc")?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .context("/proc does not give it")?;
+    Ok(line.trim_end_matches("kB").trim().parse::<usize>()? >> 10)
+}

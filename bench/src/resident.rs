@@ -1,0 +1,61 @@
+//! Data that stays on the device, and the cost of small jobs.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use gigabind::{Gpu, GpuVec};
+use gigabind_kernels::Add;
+
+use crate::measure::{RUNS, generate, median, pattern, row, verify};
+use crate::plain_wgpu::PlainWgpu;
+use crate::round_trip;
+
+/// The time of one of `count` launches that are queued together.
+fn time_launches(gpu: &Gpu, values: &mut GpuVec<f32>, count: usize) -> Result<Duration> {
+    let time = median(RUNS, || {
+        (0..count).try_for_each(|_| {
+            gpu.run(Add { value: (&mut *values).into(), amount: 1.0 }).map(drop)
+        })?;
+        Ok(gpu.wait()?)
+    })?;
+    verify(&values.to_vec()?, |index| pattern(index) + ((RUNS + 1) * count) as f32)?;
+    Ok(time / count as u32)
+}
+
+pub(crate) fn add_one(gpu: &Gpu, len: usize) -> Result<()> {
+    let mut host = generate(len, pattern);
+    let mut values = gpu.zeros(len)?;
+    row("upload", median(RUNS, || Ok(gpu.copy(&host, &mut values)?))?, 4 * len);
+    host.fill(0.0);
+    row("download", median(RUNS, || Ok(gpu.copy(&values, &mut host)?))?, 4 * len);
+    verify(&host, pattern)?;
+    let launches = if gpu.info().is_hardware() { 100 } else { 1 };
+    row("add one, resident", time_launches(gpu, &mut values, launches)?, 4 * len);
+    Ok(())
+}
+
+pub(crate) fn small_jobs(gpu: &Gpu, _: usize) -> Result<()> {
+    const LEN: usize = 1024;
+    const TRIPS: usize = 2001;
+    const LAUNCHES: usize = 4096;
+    let print =
+        |name: &str, time: Duration| println!("  {name:<44} {:>10.1} µs", time.as_secs_f64() * 1e6);
+    let round_trip = |name: &str, trip: &mut dyn FnMut(&mut [f32]) -> Result<()>| {
+        let mut values = generate(LEN, pattern);
+        print(name, median(TRIPS, || trip(&mut values))?);
+        verify(&values, |index| pattern(index) + (TRIPS + 1) as f32)
+    };
+    let plain = PlainWgpu::beside(gpu)?;
+    let buffers = plain.buffers(LEN);
+    round_trip("4 KiB round trip, plain wgpu", &mut |values| plain.careful(&buffers, values))?;
+    round_trip("4 KiB round trip, gigabind", &mut |values| round_trip::add_one(gpu, values))?;
+    print(
+        "queued launch, plain wgpu in one batch",
+        median(RUNS, || plain.launch(&buffers, LAUNCHES))? / LAUNCHES as u32,
+    );
+    print(
+        "queued launch, gigabind",
+        time_launches(gpu, &mut gpu.upload(&generate(LEN, pattern))?, LAUNCHES)?,
+    );
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! Names that WGSL reserves, or that two things would share.
+
+use std::collections::HashMap;
+
+use naga::keywords::wgsl::RESERVED;
+
+use crate::generate::helper_names;
+use crate::text::{Keyword, TokenKind, tokens};
+use crate::{Diagnostic, Place, Program, Role, Signature, Type};
+
+/// The prefix of every generated name.
+const PREFIX: &str = "gb_";
+
+const RENAME: &str = "give it another name in WGSL with `#[gpu(name = \"…\")]`";
+
+/// The built-in names that generated code relies on, apart from vector and matrix types.
+const RELIED_ON: &[&str] = &[
+    "array",
+    "atomic",
+    "atomicAdd",
+    "atomicAnd",
+    "atomicCompareExchangeWeak",
+    "atomicLoad",
+    "atomicMax",
+    "atomicMin",
+    "atomicOr",
+    "binding_array",
+    "bitcast",
+    "bool",
+    "f16",
+    "f32",
+    "f64",
+    "i32",
+    "i64",
+    "select",
+    "u32",
+    "u64",
+    "workgroupBarrier",
+];
+
+/// Why `name` cannot name a struct's member in WGSL, if it cannot.
+pub fn reserved_name(name: &str) -> Option<String> {
+    let is_word = tokens(name).map(|token| (token.kind, token.text)).eq([(TokenKind::Word, name)]);
+    if !is_word || name == "_" || name.starts_with("__") {
+        return Some(format!("`{name}` is not a valid name in WGSL"));
+    }
+    RESERVED.contains(&name).then(|| format!("`{name}` is a reserved word in WGSL"))
+}
+
+/// Why `name` cannot be declared at the top level, if it cannot.
+fn unavailable(name: &str) -> Option<String> {
+    let is_shaped = matches!(
+        name.as_bytes(),
+        [b'v', b'e', b'c', b'2'..=b'4'] | [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4']
+    );
+    if is_shaped || RELIED_ON.contains(&name) {
+        return Some(format!("`{name}` would hide a built-in that the generated code needs"));
+    }
+    name.starts_with(PREFIX)
+        .then(|| format!("names that begin with `{PREFIX}` belong to the generated code"))
+}
+
+/// What a top-level name of the signature stands for.
+#[derive(PartialEq)]
+enum Meaning {
+    Field(usize),
+    Struct(Type),
+    Alias,
+}
+
+/// Each name that the signature declares, and the place to blame for it.
+fn declared_names(signature: &Signature) -> Vec<(&str, Meaning, Place)> {
+    let mut names = Vec::new();
+    for (name, _) in &signature.aliases {
+        names.push((&**name, Meaning::Alias, Place::Kernel(Some("types"))));
+    }
+    for (index, field) in signature.fields.iter().enumerate() {
+        field.ty.visit(&mut |ty| {
+            if let Type::Struct(it) = ty {
+                names.push((&*it.name, Meaning::Struct(ty.widened()), Place::Field(index, None)));
+            }
+        });
+        names.push((&*field.name, Meaning::Field(index), Place::Field(index, Some("name"))));
+    }
+    names
+}
+
+pub(super) fn in_signature(signature: &Signature) -> Vec<Diagnostic> {
+    let mut seen = HashMap::new();
+    let mut problems = Vec::new();
+    for (name, meaning, place) in declared_names(signature) {
+        let message = match (seen.get(name), &meaning) {
+            (None, _) => reserved_name(name).or_else(|| unavailable(name)),
+            (Some(earlier), _) if *earlier == meaning => None,
+            (Some(Meaning::Struct(_)), Meaning::Struct(_)) => {
+                Some(format!("two different structs are both named `{name}`"))
+            }
+            (Some(_), _) => Some(format!("the name `{name}` is taken by another field or type")),
+        };
+        problems.extend(message.map(|message| Diagnostic::new(place, message).help(RENAME)));
+        seen.entry(name).or_insert(meaning);
+    }
+    problems
+}
+
+pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
+    let signature = program.signature();
+    let mut problems = Vec::new();
+    for (name, meaning, _) in declared_names(signature) {
+        let is_struct = matches!(meaning, Meaning::Struct(_));
+        let is_variable =
+            matches!(meaning, Meaning::Field(index) if has_variable(&signature.fields[index].role));
+        let problem = match (program.declared(name), program.call_of(name)) {
+            (Some(own), _) if is_struct && own.keyword == Keyword::Struct => continue,
+            (Some(own), _) => {
+                Diagnostic::new(own.place(), format!("`{name}` is already declared by the Rust struct"))
+                    .help("remove this declaration, or rename one of them; in Rust, with `#[gpu(name = \"…\")]`")
+            }
+            (None, Some(call)) if is_variable => {
+                Diagnostic::new(call, format!("the field `{name}` hides the function of that name")).help(RENAME)
+            }
+            (None, _) => continue,
+        };
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+    for helper in signature.fields.iter().flat_map(helper_names) {
+        problems.extend(program.declared(&helper).map(|own| {
+            Diagnostic::new(own.place(), format!("`{helper}` is the name of a field's accessor"))
+                .help("rename this, or the field with `#[gpu(name = \"…\")]`")
+        }));
+    }
+    for declaration in program.kept() {
+        let mentions = declaration.mentions.iter().filter(|it| it.name.starts_with(PREFIX));
+        let names = mentions.map(|it| (&it.name, &it.range));
+        let mut names = [(&declaration.name, &declaration.name_range)].into_iter().chain(names);
+        problems.extend(names.find_map(|(name, range)| {
+            let place = Place::Text(declaration.source, range.clone());
+            Some(Diagnostic::new(place, unavailable(name)?).help("choose another name"))
+        }));
+    }
+    problems
+}
+
+/// Whether a kernel sees a field of this role under the field's own name.
+pub(super) fn has_variable(role: &Role) -> bool {
+    matches!(role, Role::Parameter | Role::Element | Role::Halo(_) | Role::Reduce(_))
+}

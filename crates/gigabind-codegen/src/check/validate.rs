@@ -1,0 +1,72 @@
+//! Runs naga, and turns its errors into diagnostics about the user's text.
+
+use std::error::Error;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Module, Span};
+
+use super::names::has_variable;
+use crate::generate::helper_names;
+use crate::{Diagnostic, Place, Program, Shader};
+
+pub(super) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
+    naga::front::wgsl::parse_str(&shader.wgsl).map_err(|error| {
+        let spans: Vec<_> = error.labels().map(|(span, _)| span).collect();
+        let mut problem = Diagnostic::new(blame(shader, spans.iter().copied()), error.message());
+        let is_unknown = error.message().starts_with("no definition in scope");
+        match spans.first().and_then(|span| shader.wgsl.get(span.to_range()?)) {
+            Some(name) if is_unknown => explain_unknown(program, name, &mut problem),
+            _ => {
+                let labels = error.labels().map(|(_, label)| label).chain(error.notes());
+                let telling = labels.filter(|it| !it.is_empty() && !error.message().contains(it));
+                problem.help.extend(telling.map(str::to_owned));
+            }
+        }
+        problem
+    })
+}
+
+/// Device features are not known yet, so all are allowed.
+pub(super) fn validate(shader: &Shader, module: &Module) -> Result<ModuleInfo, Diagnostic> {
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
+        let chain = std::iter::successors(Some(error.as_inner() as &dyn Error), |&it| it.source());
+        let cause = chain.last().map(ToString::to_string).unwrap_or_default();
+        // naga lists spans from the whole function inwards.
+        let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
+        Diagnostic::new(blame(shader, spans.into_iter().rev()), cause)
+    })
+}
+
+/// The first of `spans` to lie in the user's text, or else what the first was generated for.
+fn blame(shader: &Shader, spans: impl Iterator<Item = Span>) -> Place {
+    let places: Vec<_> = spans.filter_map(Span::to_range).map(|it| shader.place_of(it)).collect();
+    let is_option = |place: &&Place| matches!(place, Place::Field(_, Some(_)));
+    let in_text = places.iter().find(|place| matches!(place, Place::Text(..)));
+    places
+        .iter()
+        .find(is_option)
+        .or(in_text)
+        .or(places.first())
+        .cloned()
+        .unwrap_or(Place::Kernel(None))
+}
+
+fn explain_unknown(program: &Program, name: &str, problem: &mut Diagnostic) {
+    let signature = program.signature();
+    problem.message = format!("cannot find `{name}` in the shader or in `{}`", signature.name);
+    let mut offered = Vec::new();
+    for field in &signature.fields {
+        if name.strip_suffix("_set") == Some(&field.name) && !field.is_writable() {
+            problem.message = format!("cannot call `{name}`, as `{}` is read-only", field.name);
+            problem.help.push("make the field a `&mut [T]` to write it".to_owned());
+            return;
+        }
+        offered.extend(has_variable(&field.role).then(|| format!("`{}`", field.name)));
+        offered.extend(helper_names(field).iter().map(|helper| format!("`{helper}()`")));
+    }
+    if name == "coord" {
+        problem.help.push("`coord()` needs `#[gpu(shape = field)]` on the struct".to_owned());
+    } else if !offered.is_empty() {
+        problem.help.push(format!("`{}` gives the shader {}", signature.name, offered.join(", ")));
+    }
+}

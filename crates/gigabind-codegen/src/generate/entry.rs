@@ -1,0 +1,141 @@
+//! The entry point around an item kernel, and the helpers that tell an item where it is.
+
+use super::Generator;
+use super::template::wgsl;
+use crate::{ENTRY_POINT, Role, Word};
+
+/// Local names carry the prefix too, as they would otherwise hide fields.
+const ENTRY: &str = "\
+var<private> gb_item: u32;
+
+fn gb_run(gb_slot: u32) {
+    $BEFORE
+    $KERNEL();
+    $AFTER
+    gb_item += 1u;
+}
+
+@compute @workgroup_size($SIZE)
+fn $MAIN(
+    @builtin(workgroup_id) gb_id: vec3<u32>,
+    @builtin(num_workgroups) gb_grid: vec3<u32>,
+    @builtin(local_invocation_index) gb_lane: u32,
+) {
+    let gb_group = gb_id.y * gb_grid.x + gb_id.x;
+    let gb_thread = gb_group * $SIZEu + gb_lane;
+    gb_item = gb_thread * $PERu;
+    $SETUP
+    if gb_item < $ITEMS {
+        let gb_count = $ITEMS - gb_item;
+        $LOAD
+        $RUN
+        $STORE
+    }
+    $FINISH
+}";
+
+const INDEX: &str = "fn index() -> u32 { return $LOW + gb_item; }";
+
+const INDEX64: &str = "\
+fn index64() -> vec2<u32> {
+    let low = $LOW + gb_item;
+    return vec2<u32>(low, $HIGH + u32(low < gb_item));
+}";
+
+/// Moves `steps` along an axis, and returns how far that carries into the next.
+const ADVANCE: &str = "\
+var<private> gb_coord: vec$AXES<u32>;
+fn gb_advance(axis: u32, origin: u32, steps: u32, extent: u32) -> u32 {
+    let room = extent - origin;
+    if steps < room {
+        gb_coord[axis] = origin + steps;
+        return 0u;
+    }
+    gb_coord[axis] = (steps - room) % extent;
+    return (steps - room) / extent + 1u;
+}";
+
+const STEP: &str = "\
+gb_coord[$AXIS] += 1u;
+if gb_coord[$AXIS] == $EXTENT {
+    gb_coord[$AXIS] = 0u;
+    $CARRY
+}";
+
+/// The statements that roles add to the entry point, in the order they run.
+#[derive(Default)]
+pub(super) struct Stages {
+    /// Once per invocation, even one with no items.
+    pub setup: Vec<String>,
+    /// Before an invocation's items. `gb_count` items are left from its first on.
+    pub load: Vec<String>,
+    /// Before each item, which is number `gb_slot` of its invocation and `gb_item` of its chunk.
+    pub before: Vec<String>,
+    /// After each item.
+    pub after: Vec<String>,
+    /// After an invocation's items.
+    pub store: Vec<String>,
+    /// Last, in every invocation, where barriers are allowed.
+    pub finish: Vec<String>,
+}
+
+pub(super) fn generate(generator: &mut Generator) {
+    declare_position(generator);
+    let per_thread = generator.program.profile().items_per_thread;
+    let later =
+        (1..per_thread).map(|slot| format!("\nif gb_count > {slot}u {{ gb_run({slot}u); }}"));
+    let items = generator.word(Word::Items);
+    let stages = std::mem::take(&mut generator.stages);
+    generator.shared(wgsl!(
+        ENTRY,
+        MAIN = ENTRY_POINT,
+        KERNEL = generator.program.entry,
+        SIZE = generator.variant.workgroup_size,
+        PER = per_thread,
+        ITEMS = items,
+        SETUP = stages.setup.join("\n"),
+        LOAD = stages.load.join("\n"),
+        BEFORE = stages.before.join("\n"),
+        RUN = format!("gb_run(0u);{}", later.collect::<String>()),
+        AFTER = stages.after.join("\n"),
+        STORE = stages.store.join("\n"),
+        FINISH = stages.finish.join("\n"),
+    ));
+}
+
+fn declare_position(generator: &mut Generator) {
+    let program = generator.program;
+    if program.call_of("index").is_some() {
+        let low = generator.word(Word::FirstLow);
+        generator.shared(wgsl!(INDEX, LOW = low));
+    }
+    if program.call_of("index64").is_some() {
+        let (low, high) = (generator.word(Word::FirstLow), generator.word(Word::FirstHigh));
+        generator.shared(wgsl!(INDEX64, LOW = low, HIGH = high));
+    }
+    let axes = program.signature().axes();
+    let has_halo = program.signature().fields.iter().any(|it| matches!(it.role, Role::Halo(_)));
+    let calls_coord = program.call_of("coord").is_some();
+    if axes > 1 && (has_halo || calls_coord) {
+        track_coord(generator, axes);
+        if calls_coord {
+            generator.shared(format!("fn coord() -> vec{axes}<u32> {{ return gb_coord; }}"));
+        }
+    }
+}
+
+/// Divides once per invocation, and counts from there.
+fn track_coord(generator: &mut Generator, axes: usize) {
+    generator.shared(wgsl!(ADVANCE, AXES = axes));
+    let mut advance = "gb_item".to_owned();
+    for axis in 0..axes {
+        let (origin, extent) =
+            (generator.word(Word::Origin(axis)), generator.word(Word::Shape(axis)));
+        advance = format!("gb_advance({axis}u, {origin}, {advance}, {extent})");
+    }
+    generator.stages.load.push(format!("_ = {advance};"));
+    let step = (0..axes).rev().fold(String::new(), |carry, axis| {
+        wgsl!(STEP, AXIS = axis, EXTENT = generator.word(Word::Shape(axis)), CARRY = carry)
+    });
+    generator.stages.after.push(step);
+}

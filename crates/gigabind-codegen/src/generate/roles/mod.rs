@@ -1,0 +1,55 @@
+//! The WGSL of each role, one to a file.
+//!
+//! In these templates `$X` is the field's name and `$T` its type. The only built-in functions they
+//! call are those in `check::names`, so a field may be named after any other.
+
+mod append;
+mod atomic;
+mod element;
+mod halo;
+mod pages;
+mod parameter;
+mod reduce;
+mod rows;
+mod whole;
+
+use super::{Generator, Subject};
+use crate::{Field, Role};
+
+pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+    match &subject.field.role {
+        Role::Parameter => parameter::generate(generator, subject),
+        Role::Element => element::generate(generator, subject),
+        Role::Rows => rows::generate(generator, subject),
+        Role::Halo(edge) => halo::generate(generator, subject, *edge),
+        Role::Whole { rows } => whole::generate(generator, subject, *rows),
+        Role::Reduce(reduction) => reduce::generate(generator, subject, reduction),
+        Role::Atomic => atomic::generate(generator, subject),
+        Role::Append => append::generate(generator, subject),
+    }
+}
+
+/// The functions through which a kernel may use `field`.
+pub(crate) fn helper_names(field: &Field) -> Vec<String> {
+    let suffixes: &[&str] = match field.role {
+        Role::Parameter | Role::Element | Role::Reduce(_) => &[],
+        Role::Rows | Role::Whole { rows: false } => &["at", "set", "len"],
+        Role::Whole { rows: true } => &["at", "set", "len", "rows"],
+        Role::Halo(_) => &["at"],
+        Role::Atomic => &["add", "min", "max", "len"],
+        Role::Append => &["push"],
+    };
+    let allowed = suffixes.iter().filter(|suffix| field.is_writable() || **suffix != "set");
+    allowed.map(|suffix| format!("{}_{suffix}", field.name)).collect()
+}
+
+/// Declares each helper of `helpers`, a suffix and a template, that the user's text calls.
+fn declare_called(generator: &mut Generator, subject: Subject, helpers: &[(&str, String)]) {
+    let offered = helper_names(subject.field);
+    for (suffix, template) in helpers {
+        let name = format!("{}_{suffix}", subject.field.name);
+        if offered.contains(&name) && generator.calls(subject, suffix) {
+            generator.declare(subject, template);
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! `#[gpu(reduce = …)]`: every item's share, combined into one partial result per workgroup.
+//!
+//! Shares combine in item order, so a custom function need not commute. Partial results keep the
+//! kernel's width; packed types are narrowed once, by the host.
+
+use crate::generate::codec::each_scalar;
+use crate::generate::memory::Memory;
+use crate::generate::template::wgsl;
+use crate::generate::{Generator, Subject};
+use crate::{FieldWord, MERGE_FAN_IN, Place, Reduction, Scalar, Word};
+
+const DECLARATIONS: &str = "\
+$BINDING gb_$X_words: array<u32>;
+var<private> $X: $T;
+var<private> gb_$X_total: $T;
+var<workgroup> gb_$X_shares: array<$T, $GROUP>;
+
+fn gb_$X_finish(group: u32, lane: u32) {
+    gb_$X_shares[lane] = gb_$X_total;
+    for (var gap = 1u; gap < $GROUPu; gap *= 2u) {
+        workgroupBarrier();
+        let left = lane * gap * 2u;
+        if left < $GROUPu {
+            gb_$X_shares[left] = gb_$X_combine(gb_$X_shares[left], gb_$X_shares[left + gap]);
+        }
+    }
+    if lane == 0u && group < $GROUPS { gb_$X_store(group * $SIZEu, gb_$X_shares[0]); }
+}";
+
+const IDENTITY: &str = "\
+fn gb_$X_identity() -> $T {
+    var value: $T;
+    $BODY
+    return value;
+}";
+
+const COMBINE: &str = "\
+fn gb_$X_combine(left: $T, right: $T) -> $T {
+    var value: $T;
+    $BODY
+    return value;
+}";
+
+/// Only the device can run a custom function, so the host sends partial results back to be merged.
+const MERGE: &str = "\
+for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu && gb_k < $LEN; gb_k++) {
+    gb_$X_total = gb_$X_combine(gb_$X_total, gb_$X_load($OFFSET + gb_k * $SIZEu));
+}";
+
+/// A function call, as an infinity is an error in a constant expression.
+const FROM_BITS: &str = "fn gb_bits$S(bits: $BITS) -> $S { return bitcast<$S>(bits); }";
+
+pub(super) fn generate(generator: &mut Generator, subject: Subject, reduction: &Reduction) {
+    let partial = subject.field.ty.widened();
+    let declarations = wgsl!(
+        DECLARATIONS,
+        BINDING = generator.bind_field(subject),
+        GROUP = generator.variant.workgroup_size,
+        GROUPS = generator.word(Word::Groups),
+        SIZE = partial.size()
+    );
+    generator.declare(subject, &declarations);
+    Memory::plain("gb_$X_words").declare_access(generator, subject, &partial);
+
+    let stages = &mut generator.stages;
+    stages.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
+    stages.before.push(subject.fill("$X = gb_$X_identity();"));
+    stages.after.push(subject.fill("gb_$X_total = gb_$X_combine(gb_$X_total, $X);"));
+    stages.finish.push(subject.fill("gb_$X_finish(gb_group, gb_lane);"));
+
+    let Reduction::Custom { function, identity } = reduction else {
+        return declare_built_in(generator, subject, reduction);
+    };
+    let combine = "fn gb_$X_combine(gb_a: $T, gb_b: $T) -> $T { return $USER(gb_a, gb_b); }";
+    let start = "fn gb_$X_identity() -> $T {\n    return $USER\n    ;\n}";
+    for (option, template, text) in [("reduce", combine, function), ("identity", start, identity)] {
+        let filled = wgsl!(&subject.fill(template), USER = text);
+        generator.pieces.push((Place::Field(subject.index, Some(option)), filled));
+    }
+    let merge = wgsl!(
+        MERGE,
+        FAN = MERGE_FAN_IN,
+        LEN = generator.fact(subject, FieldWord::Len),
+        OFFSET = generator.fact(subject, FieldWord::Offset),
+        SIZE = partial.size()
+    );
+    generator.stages.setup.push(subject.fill(&merge));
+}
+
+fn declare_built_in(generator: &mut Generator, subject: Subject, reduction: &Reduction) {
+    let ty = &subject.field.ty;
+    // A comparison with NaN is false, so `min` and `max` pass over it.
+    let rule = match reduction {
+        Reduction::Min => "value$P = select(left$P, right$P, right$P < left$P);",
+        Reduction::Max => "value$P = select(left$P, right$P, right$P > left$P);",
+        _ => "value$P = left$P + right$P;",
+    };
+    generator.declare(
+        subject,
+        &wgsl!(COMBINE, BODY = each_scalar(ty, &|_, at| wgsl!(rule, P = at.path))),
+    );
+
+    let mut start = String::new();
+    if *reduction != Reduction::Sum {
+        let highest = *reduction == Reduction::Min;
+        start = each_scalar(ty, &|scalar, at| {
+            format!("value{} = {};", at.path, extreme(scalar, highest))
+        });
+        for (float, bits) in [("f32", "u32"), ("f64", "u64")] {
+            if start.contains(&format!("gb_bits{float}")) {
+                generator.shared(wgsl!(FROM_BITS, S = float, BITS = bits));
+            }
+        }
+    }
+    generator.declare(subject, &wgsl!(IDENTITY, BODY = start));
+}
+
+fn extreme(scalar: Scalar, highest: bool) -> String {
+    let sign = if highest { '7' } else { 'f' };
+    match (scalar.integer_range(), scalar) {
+        (Some(_), Scalar::U64) if highest => format!("{}lu", u64::MAX),
+        (Some((_, most)), _) if highest => most.to_string(),
+        // The least `i64` has no literal of its own.
+        (Some((least, _)), _) => format!("{} - 1", least + 1),
+        (None, Scalar::F64) => format!("gb_bitsf64(0x{sign}ff0000000000000lu)"),
+        (None, _) => format!("gb_bitsf32(0x{sign}f800000u)"),
+    }
+}

@@ -1,0 +1,62 @@
+//! `#[gpu(whole)]`: a table that every item sees in full.
+
+use super::declare_called;
+use super::pages::Pages;
+use crate::FieldWord;
+use crate::generate::memory::Memory;
+use crate::generate::template::wgsl;
+use crate::generate::{Generator, Subject};
+
+const AT: &str = "\
+fn $X_at($INDEX) -> $T {
+    var value: $T;
+    $FLATTEN
+    if $INSIDE {
+        $LOAD
+    }
+    return value;
+}";
+
+const SET: &str = "\
+fn $X_set($INDEX, value: $T) {
+    $FLATTEN
+    if $INSIDE {
+        $STORE
+    }
+}";
+
+const LEN: &str = "fn $X_len() -> u32 { return $LEN; }";
+const ROWS: &str = "fn $X_rows() -> u32 { return $ROWS; }";
+
+pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
+    let mut memory = Memory { atomic: Memory::shares_words(subject), ..Memory::plain("") };
+    let pages = Pages::bind(generator, subject, memory.word_type());
+    for (array, tag) in &pages.arrays {
+        (memory.array, memory.tag) = (array.clone(), tag.clone());
+        memory.declare_access(generator, subject, &subject.field.ty);
+    }
+
+    let len = generator.fact(subject, FieldWord::Len);
+    let (index, flatten, inside, rows) = if by_rows {
+        let width = generator.fact(subject, FieldWord::Extent);
+        let rows = generator.fact(subject, FieldWord::Rows);
+        let inside = format!("row < {rows} && k < {width}");
+        ("row: u32, k: u32", format!("let j = row * {width} + k;"), inside, rows)
+    } else {
+        ("j: u32", String::new(), format!("j < {len}"), String::new())
+    };
+    let fill = |text| {
+        wgsl!(
+            text,
+            INDEX = index,
+            FLATTEN = flatten,
+            INSIDE = inside,
+            LOAD = pages.access("value = gb_$X_load$TAG(at);"),
+            STORE = pages.access("gb_$X_store$TAG(at, value);"),
+            LEN = len,
+            ROWS = rows
+        )
+    };
+    let helpers = [("at", fill(AT)), ("set", fill(SET)), ("len", fill(LEN)), ("rows", fill(ROWS))];
+    declare_called(generator, subject, &helpers);
+}

@@ -1,0 +1,120 @@
+//! What a generated shader expects from whoever runs it.
+
+/// The name of the generated entry point.
+pub const ENTRY_POINT: &str = "gb_main";
+
+/// An append buffer starts with the number of pushes and a flag that this number wrapped. Records
+/// follow: the index of the pushing item in its chunk, then the words of the value.
+pub const APPEND_PREFIX_BYTES: u64 = 8;
+
+/// How many earlier partial results of a reduction one invocation merges.
+pub const MERGE_FAN_IN: u32 = 4;
+
+/// The bindings and the header of one generated shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Interface {
+    /// Its bindings, in order within each group.
+    pub bindings: Vec<Binding>,
+    /// The 32-bit words of its header, in order.
+    pub header: Vec<Word>,
+    /// The optional device features that it uses.
+    pub needs: Needs,
+}
+
+/// One `@group @binding` declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// Its `@group`.
+    pub group: u32,
+    /// Its `@binding`.
+    pub index: u32,
+    /// How the shader declares it.
+    pub kind: BindingKind,
+    /// What is bound there.
+    pub resource: Resource,
+}
+
+/// The address space and access of a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BindingKind {
+    /// `var<uniform>`.
+    Uniform,
+    /// `var<storage, read>`.
+    Read,
+    /// `var<storage, read_write>`.
+    ReadWrite,
+}
+
+/// What a binding holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// The header.
+    Header,
+    /// A field's data, or one page of it.
+    Field {
+        /// The field's index.
+        field: usize,
+        /// Which page; zero unless the field is paged.
+        page: u32,
+    },
+    /// Every page of a field, as a binding array.
+    Pages {
+        /// The field's index.
+        field: usize,
+        /// How many pages there are.
+        pages: u32,
+    },
+}
+
+/// One word of the header, which describes the chunk being run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    /// The number of items.
+    Items,
+    /// The number of workgroups that have work; the grid may hold a few more.
+    Groups,
+    /// The low half of the first item's position in the job.
+    FirstLow,
+    /// The high half of the first item's position in the job.
+    FirstHigh,
+    /// The job's extent along an axis.
+    Shape(usize),
+    /// The first item's coordinate along an axis.
+    Origin(usize),
+    /// Non-zero if these items have run before, so their atomic updates must not repeat.
+    Replay,
+    /// A fact about the field of this index.
+    Field(usize, FieldWord),
+}
+
+/// A fact about one field in one chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldWord {
+    /// This word of a parameter's bytes.
+    Value(u32),
+    /// Where the data starts in its binding: in bytes, or in elements if the field is paged.
+    Offset,
+    /// How many elements are bound: of a table, of a halo's window, of partial results to merge,
+    /// or of room for appended records.
+    Len,
+    /// The length of a row, or the radius of a halo.
+    Extent,
+    /// How many rows a table has.
+    Rows,
+    /// How many elements come before the first that counts: the first item's in a halo's window,
+    /// or the first push to record.
+    Lead,
+    /// Non-zero if a halo's window wraps round the ends of the array.
+    Cyclic,
+}
+
+/// Optional device features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// `u64` and `i64`.
+    pub int64: bool,
+    /// `f64`.
+    pub float64: bool,
+    /// WGSL's own `f16`.
+    pub float16: bool,
+}

@@ -1,0 +1,31 @@
+//! Turns a kernel's [`Signature`] and shader text into complete WGSL, the [`Interface`] a runtime
+//! must serve, and [`Diagnostic`]s that point into the user's own text.
+//!
+//! This crate is a part of `gigabind` and has no stable API of its own. It knows naga, and nothing
+//! of devices or Rust syntax, so the derive and the runtime generate the very same shaders.
+
+#![forbid(unsafe_code)]
+
+mod check;
+mod diagnostic;
+pub mod fingerprint;
+mod generate;
+mod interface;
+mod program;
+mod signature;
+mod text;
+mod types;
+mod variant;
+
+pub use check::reserved_name;
+pub use diagnostic::{Diagnostic, Excerpt, Place};
+pub use generate::Shader;
+pub use interface::{
+    APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
+    Needs, Resource, Word,
+};
+pub use program::{Profile, Program};
+pub use signature::{Access, Edge, Field, Reduction, Role, Signature};
+pub use text::Source;
+pub use types::{Leaf, Member, Scalar, Struct, Type};
+pub use variant::{Paging, Variant};

@@ -1,0 +1,137 @@
+//! A kernel's arguments as plain data.
+
+use crate::Type;
+
+/// Parameters larger than this get a storage buffer, as every thread copies the smaller ones.
+const INLINE_PARAMETER_BYTES: u64 = 128;
+
+/// Everything about a kernel but its shader text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The kernel's name in messages and GPU labels.
+    pub name: String,
+    /// Its arguments, in order.
+    pub fields: Vec<Field>,
+    /// The function to run, where the shader has several.
+    pub entry: Option<String>,
+    /// The index of the field that gives the job's shape.
+    pub shape: Option<usize>,
+    /// WGSL aliases for the type parameters of a generic struct.
+    pub aliases: Vec<(String, Type)>,
+}
+
+/// One argument.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// Its name in WGSL.
+    pub name: String,
+    /// The type of the parameter, or of one element.
+    pub ty: Type,
+    /// What the kernel sees of it.
+    pub role: Role,
+    /// Which way its data moves.
+    pub access: Access,
+}
+
+/// What a kernel sees of a field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// One value, the same for every item.
+    Parameter,
+    /// An array of which each item sees its own element.
+    Element,
+    /// An array of which each item sees its own row.
+    Rows,
+    /// An array of which each item sees its element and those nearby.
+    Halo(Edge),
+    /// An array that every item sees in full.
+    Whole {
+        /// Whether it is indexed by row and column.
+        rows: bool,
+    },
+    /// One value, combined from every item's share.
+    Reduce(Reduction),
+    /// An array that items update atomically.
+    Atomic,
+    /// A vector that items push onto.
+    Append,
+}
+
+/// Which way a field's data moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// The kernel only reads it.
+    Read,
+    /// The kernel builds on what it holds.
+    ReadWrite,
+    /// The kernel starts it afresh, so nothing is uploaded.
+    Out,
+}
+
+/// What a halo reads beyond the border of the array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Edge {
+    /// The nearest element: `aa|abc`.
+    Clamp,
+    /// The other end: `bc|abc`.
+    Wrap,
+    /// The reflection: `cb|abc`.
+    Mirror,
+    /// Zero: `00|abc`.
+    Zero,
+}
+
+/// How the shares of a reduction combine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    /// Adds each scalar.
+    Sum,
+    /// Keeps the least of each scalar.
+    Min,
+    /// Keeps the greatest of each scalar.
+    Max,
+    /// Calls a function of the shader.
+    Custom {
+        /// The name of an associative function of two values.
+        function: String,
+        /// A WGSL expression that `function` leaves any value unchanged with.
+        identity: String,
+    },
+}
+
+impl Signature {
+    /// How many axes the job has: those of its shape, or one.
+    pub fn axes(&self) -> usize {
+        let shape = self.shape.and_then(|field| self.fields.get(field)?.ty.as_vector());
+        shape.map_or(1, |(_, len)| len as usize)
+    }
+}
+
+impl Role {
+    /// Whether the array is cut along with the items.
+    pub fn is_split(&self) -> bool {
+        matches!(self, Self::Element | Self::Rows | Self::Halo(_))
+    }
+
+    /// Whether all of the array stays on the device for the job.
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Whole { .. } | Self::Atomic)
+    }
+}
+
+impl Field {
+    /// A field of the given name in WGSL.
+    pub fn new(name: &str, ty: Type, role: Role, access: Access) -> Self {
+        Self { name: name.to_owned(), ty, role, access }
+    }
+
+    /// Whether the kernel may change it.
+    pub fn is_writable(&self) -> bool {
+        self.access != Access::Read
+    }
+
+    /// Whether it is a parameter that has a buffer of its own, in WGSL's layout.
+    pub fn is_large_parameter(&self) -> bool {
+        self.role == Role::Parameter && self.ty.size() > INLINE_PARAMETER_BYTES
+    }
+}

@@ -1,0 +1,191 @@
+//! The top-level declarations of a shader, and which of them use which.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Source;
+use super::lexer::{Token, TokenKind, tokens};
+use crate::{Diagnostic, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keyword {
+    /// `enable`, `requires` or `diagnostic`, which must come before all else.
+    Directive,
+    Function,
+    Struct,
+    Variable,
+    Other,
+}
+
+/// A name in the user's text.
+#[derive(Clone, Debug)]
+pub(crate) struct Mention {
+    pub name: String,
+    pub range: Range<usize>,
+    /// Whether a `(` follows.
+    pub called: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    pub source: usize,
+    pub range: Range<usize>,
+    pub keyword: Keyword,
+    /// Empty where it declares nothing.
+    pub name: String,
+    pub name_range: Range<usize>,
+    pub attributes: Vec<String>,
+    /// Every word after the keyword but the declared name and members' names.
+    pub mentions: Vec<Mention>,
+    /// A function with neither parameters nor a result, as an item kernel is.
+    pub takes_and_returns_nothing: bool,
+}
+
+impl Declaration {
+    pub(crate) fn place(&self) -> Place {
+        Place::Text(self.source, self.name_range.clone())
+    }
+
+    pub(crate) fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute == name)
+    }
+
+    pub(crate) fn mentions(&self, name: &str) -> bool {
+        self.mentions.iter().any(|mention| mention.name == name)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outline {
+    pub declarations: Vec<Declaration>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Outline {
+    pub(crate) fn new(sources: &[Source]) -> Result<Self, Diagnostic> {
+        let mut outline = Self::default();
+        for (source, Source { text, .. }) in sources.iter().enumerate() {
+            let all: Vec<_> = tokens(text).collect();
+            let mut rest = &all[..];
+            while !rest.is_empty() {
+                let (own, tail) = rest.split_at(declaration_len(source, rest)?);
+                let declaration = describe(source, own);
+                outline
+                    .by_name
+                    .entry(declaration.name.clone())
+                    .or_insert(outline.declarations.len());
+                outline.declarations.push(declaration);
+                rest = tail;
+            }
+        }
+        Ok(outline)
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// For each declaration, whether it is one of `roots` or used by one, however indirectly.
+    pub(crate) fn reach(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut reached = vec![false; self.declarations.len()];
+        let mut pending: Vec<_> = roots.into_iter().collect();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut reached[index], true) {
+                let mentions = self.declarations[index].mentions.iter();
+                pending.extend(mentions.filter_map(|mention| self.position(&mention.name)));
+            }
+        }
+        reached
+    }
+}
+
+/// How many of `tokens` make up the first declaration.
+///
+/// Text that never closes is caught here, as naga would blame the generated code after it.
+fn declaration_len(source: usize, tokens: &[Token]) -> Result<usize, Diagnostic> {
+    let error = |token: &Token, text| Diagnostic::new(Place::Text(source, token.range()), text);
+    let mut open: Vec<&Token> = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            _ if token.kind == TokenKind::UnclosedComment => {
+                return Err(error(token, "this comment is never closed".to_owned()));
+            }
+            "(" | "[" | "{" => open.push(token),
+            ")" | "]" | "}" => match (open.pop(), token.text) {
+                (Some(Token { text: "(", .. }), ")") | (Some(Token { text: "[", .. }), "]") => {}
+                (Some(Token { text: "{", .. }), "}") if open.is_empty() => return Ok(index + 1),
+                (Some(Token { text: "{", .. }), "}") => {}
+                (Some(opener), "}") => {
+                    return Err(error(opener, format!("this `{}` is never closed", opener.text)));
+                }
+                _ => return Err(error(token, format!("this `{}` closes nothing", token.text))),
+            },
+            ";" if open.is_empty() => return Ok(index + 1),
+            _ => {}
+        }
+    }
+    Err(match open.pop() {
+        Some(opener) => error(opener, format!("this `{}` is never closed", opener.text)),
+        None => error(&tokens[tokens.len() - 1], "expected `;` or `{` after this".to_owned()),
+    })
+}
+
+fn describe(source: usize, tokens: &[Token]) -> Declaration {
+    let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
+    let mut attributes = Vec::new();
+    let mut at = 0;
+    while text(at) == "@" {
+        attributes.push(text(at + 1).to_owned());
+        at += 2;
+        if text(at) == "(" {
+            at += group_len(&tokens[at..], "(", ")");
+        }
+    }
+    let (keyword, name_at) = match text(at) {
+        "enable" | "requires" | "diagnostic" => (Keyword::Directive, None),
+        "fn" => (Keyword::Function, Some(at + 1)),
+        "struct" => (Keyword::Struct, Some(at + 1)),
+        "var" if text(at + 1) == "<" => {
+            (Keyword::Variable, Some(at + 1 + group_len(&tokens[at + 1..], "<", ">")))
+        }
+        "var" => (Keyword::Variable, Some(at + 1)),
+        "const" | "override" | "alias" => (Keyword::Other, Some(at + 1)),
+        _ => (Keyword::Other, None),
+    };
+    let name = name_at.and_then(|index| tokens.get(index));
+    let is_mention = |&(index, token): &(usize, &Token)| {
+        let names_a_member = keyword == Keyword::Struct && text(index + 1) == ":";
+        token.kind == TokenKind::Word
+            && index != at
+            && Some(index) != name_at
+            && !names_a_member
+            && !matches!(text(index.wrapping_sub(1)), "." | "@")
+    };
+    let mentions = tokens.iter().enumerate().filter(is_mention).map(|(index, token)| Mention {
+        name: token.text.to_owned(),
+        range: token.range(),
+        called: text(index + 1) == "(",
+    });
+    let range = tokens[0].start..tokens[tokens.len() - 1].range().end;
+    Declaration {
+        source,
+        keyword,
+        name: name.map_or("", |token| token.text).to_owned(),
+        name_range: name.map_or(range.clone(), Token::range),
+        range,
+        attributes,
+        mentions: mentions.collect(),
+        takes_and_returns_nothing: keyword == Keyword::Function
+            && [text(at + 2), text(at + 3), text(at + 4)] == ["(", ")", "{"],
+    }
+}
+
+/// How many of `tokens` it takes to close the bracket that they begin with.
+fn group_len(tokens: &[Token], open: &str, close: &str) -> usize {
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += i32::from(token.text == open) - i32::from(token.text == close);
+        depth == 0
+    };
+    tokens.iter().position(closes).map_or(tokens.len(), |index| index + 1)
+}

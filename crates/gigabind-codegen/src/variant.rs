@@ -1,0 +1,39 @@
+//! The choices in a generated shader that depend on the device or the data, never on the kernel.
+
+/// One way to generate a kernel. Every variant computes the same result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Invocations in a workgroup: a power of two.
+    pub workgroup_size: u32,
+    /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
+    pub aligned: bool,
+    /// Whether the device adds floats atomically itself.
+    pub float_atomics: bool,
+    /// The tables that span several bindings.
+    pub paging: Vec<Paging>,
+    /// Whether the pages of a table share one binding array.
+    pub binding_arrays: bool,
+}
+
+/// How a table is spread over bindings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Paging {
+    /// The table's index among the fields.
+    pub field: usize,
+    /// How many bindings it takes.
+    pub pages: u32,
+    /// The elements in each page but the last.
+    pub page_len: u32,
+}
+
+impl Default for Variant {
+    fn default() -> Self {
+        Self {
+            workgroup_size: 256,
+            aligned: true,
+            float_atomics: false,
+            paging: Vec::new(),
+            binding_arrays: false,
+        }
+    }
+}

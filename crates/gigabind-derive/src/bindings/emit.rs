@@ -1,0 +1,173 @@
+//! The `GpuBindings` implementation.
+
+use gigabind_codegen::{Access, Reduction, Role, Scalar, Type};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Ident, Path};
+
+use super::field::{FieldModel, Holder};
+use super::instance::{Instance, substitute};
+use super::model::Model;
+use super::text::Text;
+use crate::element::assert_meaning;
+
+const BOOL: Type = Type::Scalar(Scalar::Bool);
+
+pub(super) fn implementation(
+    krate: &Path,
+    model: &Model,
+    instance: &Instance,
+    texts: &[Text],
+    wgsl: &str,
+) -> TokenStream {
+    let DeriveInput { ident, generics, .. } = model.item;
+    let lifetimes = generics.lifetimes();
+    let (_, arguments, conditions) = generics.split_for_impl();
+    let target = substitute(quote!(#ident #arguments #conditions), &instance.choice);
+
+    let fields = instance.elements.iter().zip(&instance.signature.fields);
+    let meanings = fields
+        .filter(|(_, it)| it.ty != BOOL)
+        .map(|(element, it)| assert_meaning(krate, element, &it.ty));
+    let signature = signature(krate, instance);
+    let paths = texts.iter().map(|text| &text.source.path);
+    let contents = texts.iter().map(Text::expression);
+    let (inspect, lend) =
+        (arguments_of(krate, model, instance, false), arguments_of(krate, model, instance, true));
+    quote! {
+        #(#meanings)*
+        #[automatically_derived]
+        impl<#(#lifetimes),*> #krate::GpuBindings for #target {
+            const WGSL: &'static ::core::primitive::str = #wgsl;
+            fn __kernel() -> &'static #krate::__private::LazyKernel {
+                static KERNEL: #krate::__private::LazyKernel =
+                    #krate::__private::LazyKernel::new(|| #signature, &[#((#paths, #contents)),*]);
+                &KERNEL
+            }
+            fn __inspect(&self) -> #krate::__private::Arguments<'_> { #inspect }
+            fn __lend(&mut self) -> #krate::__private::Arguments<'_> { #lend }
+        }
+    }
+}
+
+/// An implementation for a build that fails, which only keeps one mistake to one error.
+pub(super) fn stand_in(krate: &Path, item: &DeriveInput) -> TokenStream {
+    let ident = &item.ident;
+    let (parameters, arguments, conditions) = item.generics.split_for_impl();
+    quote! {
+        impl #parameters #krate::GpuBindings for #ident #arguments #conditions {
+            const WGSL: &'static ::core::primitive::str = "";
+            fn __kernel() -> &'static #krate::__private::LazyKernel { ::core::unreachable!() }
+            fn __inspect(&self) -> #krate::__private::Arguments<'_> { ::core::unreachable!() }
+            fn __lend(&mut self) -> #krate::__private::Arguments<'_> { ::core::unreachable!() }
+        }
+    }
+}
+
+/// An expression that builds the signature again at run time.
+fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) -> TokenStream {
+    let private = quote!(#krate::__private);
+    let describe = |spelled: &syn::Type, ty: &Type| match *ty == BOOL {
+        true => quote!(#private::BOOL),
+        false => quote_spanned!(spelled.span()=> <#spelled as #krate::GpuType>::describe()),
+    };
+    let fields = signature.fields.iter().zip(elements).map(|(field, element)| {
+        let (name, ty, role) =
+            (&field.name, describe(element, &field.ty), role(&private, &field.role));
+        let access = variant(&field.access);
+        quote!(#private::Field::new(#name, #ty, #role, #private::Access::#access))
+    });
+    let aliases = signature.aliases.iter().zip(choice).map(|((name, ty), (_, spelled))| {
+        let ty = describe(spelled, ty);
+        quote!((::core::convert::From::from(#name), #ty))
+    });
+    let optional = |value: Option<TokenStream>| match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    };
+    let name = &signature.name;
+    let entry =
+        optional(signature.entry.as_ref().map(|entry| quote!(::core::convert::From::from(#entry))));
+    let shape = optional(signature.shape.map(|shape| quote!(#shape)));
+    quote! {
+        #private::Signature {
+            name: ::core::convert::From::from(#name),
+            fields: ::core::convert::From::from([#(#fields),*]),
+            entry: #entry,
+            shape: #shape,
+            aliases: ::core::convert::From::from([#(#aliases),*]),
+        }
+    }
+}
+
+/// The name of an enum's variant that has no fields.
+fn variant(value: &impl std::fmt::Debug) -> Ident {
+    format_ident!("{}", format!("{value:?}"))
+}
+
+fn role(private: &TokenStream, role: &Role) -> TokenStream {
+    let (name, payload) = match role {
+        Role::Whole { rows } => (quote!(Whole), quote!({ rows: #rows })),
+        Role::Halo(edge) => {
+            let edge = variant(edge);
+            (quote!(Halo), quote!((#private::Edge::#edge)))
+        }
+        Role::Reduce(Reduction::Custom { function, identity }) => (
+            quote!(Reduce),
+            quote!((#private::Reduction::Custom {
+                function: ::core::convert::From::from(#function),
+                identity: ::core::convert::From::from(#identity),
+            })),
+        ),
+        Role::Reduce(built_in) => {
+            let built_in = variant(built_in);
+            (quote!(Reduce), quote!((#private::Reduction::#built_in)))
+        }
+        plain => {
+            let plain = variant(plain);
+            (quote!(#plain), quote!())
+        }
+    };
+    quote!(#private::Role::#name #payload)
+}
+
+/// A body that lists the fields' data, borrowed mutably where `lend` allows and the field needs it.
+fn arguments_of(krate: &Path, model: &Model, instance: &Instance, lend: bool) -> TokenStream {
+    let this = Ident::new("self", Span::call_site());
+    let arguments = model.fields.iter().enumerate().map(|(index, field)| {
+        let (ident, element) = (&field.ident, &instance.elements[index]);
+        let writes = lend && field.access != Access::Read;
+        let mutability = writes.then(|| quote!(mut));
+        let through =
+            (!matches!(field.holder, Holder::Value | Holder::AnySlice)).then(|| quote!(*));
+        let constructor = match (field.holder, writes) {
+            _ if instance.signature.fields[index].ty == BOOL => quote!(flag),
+            (Holder::Value | Holder::Reference, false) => quote!(value::<#element>),
+            (Holder::Value | Holder::Reference, true) => quote!(value_mut::<#element>),
+            (_, true) if field.role == Role::Append => quote!(vector::<#element>),
+            (_, false) => quote!(array::<#element>),
+            (_, true) => quote!(array_mut::<#element>),
+        };
+        let extent = extent(&this, field, model);
+        quote_spanned! {field.ty.span()=>
+            #krate::__private::Argument::#constructor(&#mutability #through #this.#ident) #extent
+        }
+    });
+    quote!(::core::convert::From::from([#(#arguments),*]))
+}
+
+/// A call that adds the value of `rows` or `halo`, with the parameters it names in scope.
+fn extent(this: &Ident, field: &FieldModel, model: &Model) -> Option<TokenStream> {
+    let expression = field.extent()?;
+    let mut inputs = field.extent_inputs(&model.fields);
+    inputs.sort_by_key(|(name, _)| name.to_string());
+    inputs.dedup_by_key(|(name, _)| name.to_string());
+    let bindings = inputs.iter().map(|(name, input)| {
+        let (ident, through) =
+            (&input.ident, (input.holder == Holder::Reference).then(|| quote!(*)));
+        quote!(let #name = #through #this.#ident;)
+    });
+    let with_extent = Ident::new("with_extent", expression.span());
+    Some(quote!(.#with_extent({ #(#bindings)* #expression })))
+}

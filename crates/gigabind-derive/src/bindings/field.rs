@@ -1,0 +1,230 @@
+//! One field of an argument struct: how it holds its data, and which role its options give it.
+
+use gigabind_codegen::{Access, Edge, Reduction, Role};
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{GenericArgument, Ident, LitStr, PathArguments};
+
+use crate::element::{Stop, bare, fail};
+use crate::options::{AS, Form, NAME, Options, Spec};
+
+const OPTIONS: &[Spec] = &[
+    ("out", Form::Flag, "out"),
+    ("rows", Form::Expression, "rows = cols"),
+    ("halo", Form::Expression, "halo = 1"),
+    ("edge", Form::Word, "edge = clamp"),
+    ("whole", Form::Flag, "whole"),
+    ("reduce", Form::Word, "reduce = sum"),
+    ("identity", Form::Text, "identity = \"1.0\""),
+    ("atomic", Form::Flag, "atomic"),
+    ("append", Form::Flag, "append"),
+    NAME,
+    AS,
+];
+
+const ROLES: [&str; 6] = ["rows", "halo", "whole", "reduce", "atomic", "append"];
+
+/// What a field's type wraps round its element type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holder {
+    /// `T`.
+    Value,
+    /// `&T` or `&mut T`.
+    Reference,
+    /// `&[T]` or `&mut [T]`.
+    HostSlice,
+    /// `&Vec<T>` or `&mut Vec<T>`.
+    Vec,
+    /// `Slice<T>` or `SliceMut<T>`.
+    AnySlice,
+}
+
+pub(super) struct FieldModel {
+    pub ident: Ident,
+    /// The type as declared.
+    pub ty: syn::Type,
+    pub options: Options,
+    pub holder: Holder,
+    pub element: syn::Type,
+    pub role: Role,
+    pub access: Access,
+}
+
+impl FieldModel {
+    pub(super) fn read(field: &syn::Field) -> Result<Self, Stop> {
+        let options = Options::parse(&field.attrs, OPTIONS)?;
+        let Some(ident) = field.ident.clone() else { return Err(Stop::Failed(Vec::new())) };
+        let (mut holder, mut is_mutable, mut element) = unwrap(&field.ty);
+        // `as` spells out either the element or the field's whole type.
+        if let Some(meant) = options.value::<syn::Type>("as") {
+            match unwrap(&meant) {
+                (Holder::Value, ..) => element = meant,
+                whole => (holder, is_mutable, element) = whole,
+            }
+        }
+        let access = match (is_mutable, options.key("out")) {
+            (false, Some(out)) => {
+                return fail(
+                    out,
+                    format!("`{ident}` is not written\nhelp: make it `&mut`, or remove `out`"),
+                );
+            }
+            (false, None) => Access::Read,
+            (true, Some(_)) => Access::Out,
+            (true, None) => Access::ReadWrite,
+        };
+        let role = role(&options, holder)?;
+        Ok(Self { ident, ty: field.ty.clone(), options, holder, element, role, access })
+    }
+
+    /// The expression of its `rows` or `halo`.
+    pub(super) fn extent(&self) -> Option<TokenStream> {
+        self.options.tokens("rows").or_else(|| self.options.tokens("halo"))
+    }
+
+    /// The fields among `all` that its extent names, each with the mention.
+    pub(super) fn extent_inputs<'a>(&self, all: &'a [Self]) -> Vec<(Ident, &'a Self)> {
+        let mut names = Vec::new();
+        collect_names(self.extent().unwrap_or_default(), &mut names);
+        let field_of =
+            |name: Ident| all.iter().find(|it| it.ident == name).map(|field| (name, field));
+        names.into_iter().filter_map(field_of).collect()
+    }
+
+    pub(super) fn check_extent(&self, all: &[Self]) -> Result<(), Stop> {
+        match self.extent_inputs(all).into_iter().find(|(_, field)| field.role != Role::Parameter) {
+            Some((name, _)) => fail(
+                &name,
+                format!("`{name}` is not a parameter\nhelp: pass the number in a field of its own"),
+            ),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The names in `tokens` that are not members or methods.
+fn collect_names(tokens: TokenStream, names: &mut Vec<Ident>) {
+    let mut follows_dot = false;
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) => collect_names(group.stream(), names),
+            TokenTree::Ident(name) if !follows_dot => names.push(name.clone()),
+            _ => {}
+        }
+        follows_dot = matches!(token, TokenTree::Punct(mark) if mark.as_char() == '.');
+    }
+}
+
+/// The holder of `ty`, whether it is mutable, and its element type.
+fn unwrap(ty: &syn::Type) -> (Holder, bool, syn::Type) {
+    let syn::Type::Reference(reference) = bare(ty) else {
+        return match (argument_of(ty, "Slice"), argument_of(ty, "SliceMut")) {
+            (Some(element), _) => (Holder::AnySlice, false, element),
+            (_, Some(element)) => (Holder::AnySlice, true, element),
+            _ => (Holder::Value, false, ty.clone()),
+        };
+    };
+    let (holder, element) = match (bare(&reference.elem), argument_of(&reference.elem, "Vec")) {
+        (syn::Type::Slice(slice), _) => (Holder::HostSlice, (*slice.elem).clone()),
+        (_, Some(element)) => (Holder::Vec, element),
+        (other, None) => (Holder::Reference, other.clone()),
+    };
+    (holder, reference.mutability.is_some(), element)
+}
+
+/// The `T` of `wrapper<…, T>`.
+fn argument_of(ty: &syn::Type, wrapper: &str) -> Option<syn::Type> {
+    let syn::Type::Path(it) = bare(ty) else { return None };
+    let last = it.path.segments.last().filter(|last| last.ident == wrapper)?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    match arguments.args.last()? {
+        GenericArgument::Type(element) => Some(element.clone()),
+        _ => None,
+    }
+}
+
+fn role(options: &Options, holder: Holder) -> Result<Role, Stop> {
+    for (dependent, on) in [("edge", "halo"), ("identity", "reduce")] {
+        if let Some(key) = options.key(dependent).filter(|_| !options.has(on)) {
+            return fail(
+                key,
+                format!(
+                    "`{dependent}` belongs to `{on}`\nhelp: add `{on} = …`, or remove `{dependent}`"
+                ),
+            );
+        }
+    }
+    // With `whole`, `rows` only says how the table is indexed.
+    let is_role = |name: &&str| *name != "rows" || !options.has("whole");
+    let mut keys =
+        ROLES.into_iter().filter(is_role).filter_map(|name| Some((name, options.key(name)?)));
+    let is_array = !matches!(holder, Holder::Value | Holder::Reference);
+    let Some((name, key)) = keys.next() else {
+        return Ok(if is_array { Role::Element } else { Role::Parameter });
+    };
+    if let Some((other, key)) = keys.next() {
+        return fail(
+            key,
+            format!("a field has one role, and this has `{name}` and `{other}`\nhelp: remove one"),
+        );
+    }
+    let (fits, wanted) = match name {
+        "reduce" => (matches!(holder, Holder::Reference | Holder::AnySlice), "`&mut T`"),
+        "append" => (holder == Holder::Vec, "`&mut Vec<T>`"),
+        "atomic" => (is_array, "`&mut [T]`"),
+        _ => (is_array, "a slice, such as `&[T]`"),
+    };
+    if !fits {
+        return fail(
+            key,
+            format!("`{name}` does not fit this field's type\nhelp: make the field {wanted}"),
+        );
+    }
+    Ok(match name {
+        "rows" => Role::Rows,
+        "halo" => Role::Halo(edge(options, key)?),
+        "whole" => Role::Whole { rows: options.has("rows") },
+        "reduce" => Role::Reduce(reduction(options)?),
+        "atomic" => Role::Atomic,
+        _ => Role::Append,
+    })
+}
+
+fn edge(options: &Options, halo: &Ident) -> Result<Edge, Stop> {
+    const HELP: &str = "help: write `edge = clamp`, `wrap`, `mirror` or `zero`";
+    let Some(word) = options.value::<Ident>("edge") else {
+        return fail(halo, format!("a halo must say what lies beyond the border\n{HELP}"));
+    };
+    match &*word.to_string() {
+        "clamp" => Ok(Edge::Clamp),
+        "wrap" => Ok(Edge::Wrap),
+        "mirror" => Ok(Edge::Mirror),
+        "zero" => Ok(Edge::Zero),
+        _ => fail(&word, format!("there is no edge `{word}`\n{HELP}")),
+    }
+}
+
+fn reduction(options: &Options) -> Result<Reduction, Stop> {
+    let at = options.tokens("reduce").unwrap_or_default();
+    let function = at.to_string();
+    let built_in = match &*function {
+        "sum" => Some(Reduction::Sum),
+        "min" => Some(Reduction::Min),
+        "max" => Some(Reduction::Max),
+        _ => None,
+    };
+    match (built_in, options.value::<LitStr>("identity")) {
+        (Some(reduction), None) => Ok(reduction),
+        (None, Some(identity)) => Ok(Reduction::Custom { function, identity: identity.value() }),
+        (Some(_), Some(identity)) => fail(
+            identity,
+            format!("`{function}` has an identity of its own\nhelp: remove `identity`"),
+        ),
+        (None, None) => fail(
+            at,
+            format!(
+                "`{function}` is not `sum`, `min` or `max`\n\
+                 help: if it is a function of the shader, add the value it starts from: `identity = \"…\"`"
+            ),
+        ),
+    }
+}

@@ -1,0 +1,42 @@
+//! An argument struct as the user wrote it. It keeps its tokens, so errors can underline them.
+
+use syn::{DeriveInput, Ident};
+
+use super::field::FieldModel;
+use crate::element::{Stop, fail, gather, named_fields};
+use crate::options::{CRATE, Form, Options, Spec};
+
+const OPTIONS: &[Spec] = &[
+    ("wgsl", Form::Text, "wgsl = \"fn kernel() { … }\""),
+    ("shader", Form::Text, "shader = \"kernels/add.wgsl\""),
+    ("include", Form::Texts, "include = [\"kernels/shared.wgsl\"]"),
+    ("entry", Form::Text, "entry = \"blur\""),
+    ("shape", Form::Word, "shape = size"),
+    ("types", Form::TypeLists, "types(T = [u32, f32])"),
+    CRATE,
+];
+
+pub(super) struct Model<'a> {
+    pub item: &'a DeriveInput,
+    pub options: Options,
+    pub fields: Vec<FieldModel>,
+    pub shape: Option<usize>,
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn read(item: &'a DeriveInput) -> Result<Self, Stop> {
+        let options = Options::parse(&item.attrs, OPTIONS)?;
+        let fields = gather(named_fields(item, "GpuBindings")?.into_iter().map(FieldModel::read))?;
+        gather(fields.iter().map(|field| field.check_extent(&fields)))?;
+        let shape = options.value::<Ident>("shape").map(|name| {
+            match fields.iter().position(|field| field.ident == name) {
+                Some(index) => Ok(index),
+                None => fail(
+                    &name,
+                    format!("there is no field `{name}`\nhelp: add `{name}: [u32; 2]`, x first"),
+                ),
+            }
+        });
+        Ok(Self { item, options, fields, shape: shape.transpose()? })
+    }
+}

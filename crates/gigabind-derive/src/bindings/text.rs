@@ -1,0 +1,162 @@
+//! Loads a kernel's shader text, and points diagnostics at where the user wrote it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use gigabind_codegen::{Diagnostic, Excerpt, Place, Source};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Error, LitStr};
+
+use super::instance::Instance;
+use super::model::Model;
+use crate::element::{Stop, fail, gather};
+
+/// One source, and the literal that holds or names it.
+pub(super) struct Text {
+    pub source: Source,
+    pub file: Option<PathBuf>,
+    literal: LitStr,
+}
+
+/// The kernel's own text, then its includes.
+pub(super) fn load(model: &Model) -> Result<Vec<Text>, Stop> {
+    let options = &model.options;
+    let own = match (options.value::<LitStr>("wgsl"), options.value("shader")) {
+        (Some(literal), None) => {
+            Ok(Text { source: Source::new("wgsl", &literal.value()), file: None, literal })
+        }
+        (None, Some(path)) => read(path),
+        (Some(_), Some(_)) => fail(
+            options.key("shader"),
+            "a kernel has `wgsl` or `shader`, not both\nhelp: bring shared code in with `include = [\"…\"]`",
+        ),
+        (None, None) => fail(
+            &model.item.ident,
+            "this kernel has no shader\nhelp: add `#[gpu(wgsl = \"fn kernel() { … }\")]` or `#[gpu(shader = \"path\")]`",
+        ),
+    };
+    let mut texts = gather([own].into_iter().chain(options.list("include").into_iter().map(read)))?;
+    let mut seen = Vec::new();
+    texts.retain(|text| {
+        !seen.contains(&text.file) && {
+            seen.push(text.file.clone());
+            true
+        }
+    });
+    Ok(texts)
+}
+
+fn read(literal: LitStr) -> Result<Text, Stop> {
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let file = package.join(literal.value());
+    match std::fs::read_to_string(&file) {
+        Ok(text) => {
+            Ok(Text { source: Source::new(&literal.value(), &text), file: Some(file), literal })
+        }
+        Err(error) => fail(
+            &literal,
+            format!(
+                "cannot read `{}`: {error}\nhelp: name a UTF-8 file, from the folder of `Cargo.toml`",
+                literal.value()
+            ),
+        ),
+    }
+}
+
+impl Text {
+    /// An expression for the text.
+    pub(super) fn expression(&self) -> TokenStream {
+        match self.file.as_ref().map(|file| file.to_string_lossy()) {
+            Some(file) => quote!(::core::include_str!(#file)),
+            None => self.source.text.to_token_stream(),
+        }
+    }
+
+    /// Makes Cargo build again when the file changes.
+    pub(super) fn trigger(&self) -> TokenStream {
+        let text = self.expression();
+        quote!(const _: &::core::primitive::str = #text;)
+    }
+
+    fn excerpt(&self, range: Range<usize>) -> Excerpt {
+        if let Some(file) = &self.file {
+            // The compiler runs in the workspace's root, and prints its own paths from there.
+            let relative =
+                std::env::current_dir().ok().and_then(|root| file.strip_prefix(root).ok());
+            return Excerpt::new(
+                &relative.unwrap_or(file).to_string_lossy(),
+                &self.source.text,
+                range,
+            );
+        }
+        let token = self.literal.token().to_string();
+        let span = self.literal.span().unwrap();
+        let range = offset_in_token(&token, range.start)..offset_in_token(&token, range.end);
+        Excerpt::new(&span.file(), &token, range).starting_at(span.line(), span.column())
+    }
+}
+
+/// Where byte `offset` of a string literal's value is written in the literal's `token`.
+fn offset_in_token(token: &str, offset: usize) -> usize {
+    let mut at = token.find('"').map_or(0, |quote| quote + 1);
+    if token.starts_with('r') {
+        return at + offset;
+    }
+    let mut produced = 0;
+    while at < token.len() {
+        let rest = &token[at..];
+        let (written, value) = match rest.as_bytes() {
+            [b'\\', b'\n', ..] => (rest.len() - rest[1..].trim_ascii_start().len(), 0),
+            [b'\\', b'x', ..] => (4, 1),
+            [b'\\', b'u', ..] => {
+                let escape = rest.split_inclusive('}').next().unwrap_or(rest);
+                let value = syn::parse_str::<LitStr>(&format!("\"{escape}\""));
+                (escape.len(), value.map_or(1, |it| it.value().len()))
+            }
+            [b'\\', ..] => (2, 1),
+            _ => (rest.ceil_char_boundary(1), rest.ceil_char_boundary(1)),
+        };
+        if produced + value > offset {
+            break;
+        }
+        (at, produced) = (at + written, produced + value);
+    }
+    at
+}
+
+pub(super) fn report(
+    model: &Model,
+    instance: &Instance,
+    texts: &[Text],
+    problems: &[Diagnostic],
+) -> Stop {
+    let error = |problem: &Diagnostic| {
+        let mut excerpt = None;
+        let at = match &problem.place {
+            Place::Kernel(option) => option
+                .and_then(|option| model.options.tokens(option))
+                .unwrap_or_else(|| model.item.ident.to_token_stream()),
+            Place::Field(index, None) => model.fields[*index].ty.to_token_stream(),
+            Place::Field(index, Some(option)) => {
+                let field = &model.fields[*index];
+                field.options.tokens(option).unwrap_or_else(|| field.ident.to_token_stream())
+            }
+            Place::Text(source, range) => {
+                excerpt = Some(texts[*source].excerpt(range.clone()));
+                // An inline shader's line is in the message, so the compiler need not repeat it all.
+                let key = model.options.key("wgsl").filter(|_| *source == 0);
+                key.map_or_else(
+                    || texts[*source].literal.to_token_stream(),
+                    ToTokens::to_token_stream,
+                )
+            }
+        };
+        let mut message = problem.render(excerpt.as_ref());
+        if !instance.choice.is_empty() {
+            message += &format!("\nnote: in `{}`", instance.signature.name);
+        }
+        Error::new_spanned(at, message)
+    };
+    Stop::Failed(problems.iter().map(error).collect())
+}

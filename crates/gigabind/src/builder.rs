@@ -1,0 +1,116 @@
+//! The choices that go into opening a device.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::device::Settings;
+use crate::device::open::{self, Request};
+use crate::{Gpu, Result, Task};
+
+const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
+
+/// Opens a [`Gpu`]. No setting changes a result: a job runs, or is refused.
+///
+/// ```
+/// let gpu = gigabind::Gpu::builder().memory_budget(256 << 20).build()?;
+/// println!("{}", gpu.info());
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GpuBuilder {
+    request: Request,
+    settings: Settings,
+}
+
+impl GpuBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            request: Request::default(),
+            settings: Settings { cache_folder: default_cache_folder(), ..Settings::default() },
+        }
+    }
+
+    /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name, as the
+    /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks one that needs no GPU.
+    pub fn device(mut self, index_or_name: impl ToString) -> Self {
+        self.request.choice = Some(index_or_name.to_string());
+        self
+    }
+
+    /// Refuses software drivers.
+    pub fn require_hardware(mut self) -> Self {
+        self.request.require_hardware = true;
+        self
+    }
+
+    /// Opens the device with these limits, rather than with the best that it has.
+    pub fn limits(mut self, limits: wgpu::Limits) -> Self {
+        self.request.limits = Some(limits);
+        self
+    }
+
+    /// The most bytes of any one array in a chunk, not counting its halo.
+    pub fn max_chunk_bytes(mut self, bytes: u64) -> Self {
+        self.settings.max_chunk_bytes = Some(bytes);
+        self
+    }
+
+    /// The most memory that [`GpuVec`](crate::GpuVec)s, tables and staging buffers take together.
+    /// Jobs shrink their chunks to fit, and wait for each other's memory. By default it is unbounded.
+    pub fn memory_budget(mut self, bytes: u64) -> Self {
+        self.settings.memory_budget = Some(bytes);
+        self
+    }
+
+    /// The longest that one call may take, not counting compilation. By default it is unbounded.
+    ///
+    /// Work that the device has begun cannot be stopped, and later calls queue behind it. A call
+    /// on pinned memory waits for that work before it returns its error.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.settings.timeout = Some(limit);
+        self
+    }
+
+    /// Whether kernels work in staging memory directly, which saves a copy if the device shares
+    /// the host's memory. By default integrated and software devices do.
+    pub fn shared_memory(mut self, is_shared: bool) -> Self {
+        self.settings.shared_memory = Some(is_shared);
+        self
+    }
+
+    /// Where compiled pipelines are kept between runs, on drivers that allow it; `None` for nowhere.
+    ///
+    /// By default this is `GIGABIND_CACHE_DIR`, which turns it off if empty, or else `gigabind` in
+    /// the user's cache folder. Drivers trust their caches, so others must not be able to write there.
+    pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
+        self.settings.cache_folder = folder;
+        self
+    }
+
+    /// Opens the device.
+    pub fn build(self) -> Result<Gpu> {
+        Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings)?) })
+    }
+
+    /// [`build`](Self::build), without blocking.
+    pub async fn build_async(self) -> Result<Gpu> {
+        Task::spawn(|| self.build()).await
+    }
+
+    /// Uses the caller's `device` with these settings. It has its adapter and its limits already.
+    pub fn adopt(self, device: wgpu::Device) -> Result<Gpu> {
+        Ok(Gpu { device: Arc::new(open::adopt(device, self.settings)?) })
+    }
+}
+
+fn default_cache_folder() -> Option<PathBuf> {
+    if let Some(folder) = std::env::var_os(CACHE_VARIABLE) {
+        return (!folder.is_empty()).then(|| folder.into());
+    }
+    let variable =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
+    Some(base.or_else(|| Some(variable("HOME")?.join(".cache")))?.join("gigabind"))
+}

@@ -1,0 +1,160 @@
+//! The methods of [`Gpu`] that make, copy and fill arrays.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use gigabind_codegen::{Access, Field, Role, Scalar, Signature, Source, Type};
+use tracing::Instrument;
+use wgpu::WriteOnly;
+
+use super::element::element_bytes;
+use super::slice::{Bytes, Located};
+use crate::argument::Argument;
+use crate::device::transfer::{self, HostSide};
+use crate::kernel::Kernel;
+use crate::sync::{Mode, lock};
+use crate::{
+    Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result, Slice, SliceMut, lanes, run,
+};
+
+impl Gpu {
+    /// Copies `values` into a new array on the device.
+    pub fn upload<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
+        let mut vec = pollster::block_on(self.allocate(values.len(), Mode::Blocking))?;
+        self.copy(values, &mut vec).map(|()| vec)
+    }
+
+    /// [`upload`](Self::upload), without blocking.
+    pub async fn upload_async<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
+        let mut vec = self.allocate(values.len(), Mode::Async).await?;
+        self.copy_async(values, &mut vec).await.map(|()| vec)
+    }
+
+    /// A new array of `len` zeros on the device.
+    pub fn zeros<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        let vec = pollster::block_on(self.allocate(len, Mode::Blocking))?;
+        pollster::block_on(transfer::clear(
+            &self.device,
+            &vec.region(),
+            self.device.patience(Mode::Blocking),
+        ))?;
+        Ok(vec)
+    }
+
+    /// A new array of `len` zeros in host memory that the device can reach itself.
+    pub fn pinned<T: GpuType>(&self, len: usize) -> Result<PinnedVec<T>> {
+        PinnedVec::zeroed(self, len)
+    }
+
+    /// Copies between two equally long arrays, wherever each lies. Within the device, it is queued.
+    pub fn copy<'a, T: GpuType>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        pollster::block_on(self.copy_in_mode(from.into(), to.into(), Mode::Blocking))
+    }
+
+    /// [`copy`](Self::copy), without blocking.
+    pub async fn copy_async<'a, T: GpuType>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        self.copy_in_mode(from.into(), to.into(), Mode::Async).await
+    }
+
+    /// Sets every element to `value`. On the device, it is queued.
+    pub fn fill<'a, T: GpuType>(&self, array: impl Into<SliceMut<'a, T>>, value: T) -> Result<()> {
+        let mut array = array.into();
+        if let Bytes::Host(bytes) = &mut array.bytes {
+            let pattern = super::element::bytes_of(std::slice::from_ref(&value));
+            bytes
+                .chunks_exact_mut(pattern.len())
+                .for_each(|element| element.copy_from_slice(pattern));
+            return Ok(());
+        }
+        let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];
+        let kernel = fill_kernel(element_bytes::<T>())?;
+        pollster::block_on(run::run(
+            std::slice::from_ref(self),
+            &kernel,
+            arguments,
+            run::Options::default(),
+            Mode::Blocking,
+        ))
+        .map(drop)
+    }
+
+    async fn allocate<T: GpuType>(&self, len: usize, mode: Mode) -> Result<GpuVec<T>> {
+        let take = |_| GpuVec::unwritten(self, len);
+        Ok(self.device.admit(self.device.patience(mode), false, take).await?.0)
+    }
+
+    pub(crate) async fn copy_in_mode<T: GpuType>(
+        &self,
+        from: Slice<'_, T>,
+        to: SliceMut<'_, T>,
+        mode: Mode,
+    ) -> Result<()> {
+        let span = tracing::debug_span!("transfer", bytes = from.len() * size_of::<T>());
+        self.copy_bytes(from.bytes, to.bytes, element_bytes::<T>(), mode).instrument(span).await
+    }
+
+    async fn copy_bytes(
+        &self,
+        from: Bytes<'_, &[u8]>,
+        to: Bytes<'_, &mut [u8]>,
+        size: u64,
+        mode: Mode,
+    ) -> Result<()> {
+        let (device, patience) = (&self.device, self.device.patience(mode));
+        let (from, to) = (from.locate(device, "copy", "from")?, to.locate(device, "copy", "to")?);
+        if from.len() != to.len() {
+            let (items, other_items) = (to.len() / size, from.len() / size);
+            return Err(Error::mismatch(
+                "copy",
+                Mismatch::Items {
+                    field: "to".to_owned(),
+                    items,
+                    other: "from".to_owned(),
+                    other_items,
+                },
+            ));
+        }
+        match (from, to) {
+            (Located::Host(from), Located::Host(to)) => {
+                lanes::copy(from, WriteOnly::from_mut(to));
+                Ok(())
+            }
+            (Located::Host(from), Located::Device(to)) => {
+                transfer::across(device, HostSide::Source(from), &to, patience).await
+            }
+            (Located::Device(from), Located::Host(to)) => {
+                transfer::across(device, HostSide::Destination(to), &from, patience).await
+            }
+            (Located::Device(from), Located::Device(to)) => {
+                transfer::within(device, &from, &to, patience).await
+            }
+        }
+    }
+}
+
+/// The kernel that fills elements of `size` bytes, which it treats as integers to keep every bit.
+fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
+    static BY_SIZE: Mutex<BTreeMap<u64, Arc<Kernel>>> = Mutex::new(BTreeMap::new());
+    let mut known = lock(&BY_SIZE);
+    if let Some(kernel) = known.get(&size) {
+        return Ok(Arc::clone(kernel));
+    }
+    let scalar = if size.is_multiple_of(4) { Scalar::U32 } else { Scalar::U8 };
+    let ty = Type::array(Type::Scalar(scalar), (size / scalar.size()) as u32);
+    let fields = vec![
+        Field::new("element", ty.clone(), Role::Element, Access::Out),
+        Field::new("value", ty, Role::Parameter, Access::Read),
+    ];
+    let signature = Signature { name: "fill".to_owned(), fields, ..Signature::default() };
+    let kernel =
+        Kernel::new(signature, vec![Source::new("fill", "fn kernel() { element = value; }")])?;
+    Ok(Arc::clone(known.entry(size).or_insert(kernel)))
+}

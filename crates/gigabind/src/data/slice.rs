@@ -1,0 +1,276 @@
+//! Borrowed arrays that may lie on either side of the bus.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+use super::element::{bytes_of, bytes_of_mut, element_bytes};
+use crate::device::{Device, Region, Storage};
+use crate::{Error, GpuType, GpuVec, Mismatch, PinnedVec, Result};
+
+/// Elements to read, in host or device memory.
+///
+/// It comes from `.into()` on a `&[T]`, `&Vec<T>`, `&GpuVec<T>` or `&PinnedVec<T>`, or from
+/// [`GpuVec::slice`].
+#[derive(Clone, Copy)]
+pub struct Slice<'a, T> {
+    pub(crate) bytes: Bytes<'a, &'a [u8]>,
+    element: PhantomData<&'a [T]>,
+}
+
+/// Elements to write, in host or device memory.
+///
+/// It comes from `.into()` on a `&mut [T]`, `&mut Vec<T>`, `&mut GpuVec<T>` or
+/// `&mut PinnedVec<T>`, or from [`GpuVec::slice_mut`].
+pub struct SliceMut<'a, T> {
+    pub(crate) bytes: Bytes<'a, &'a mut [u8]>,
+    element: PhantomData<&'a mut [T]>,
+}
+
+/// The memory of a slice. `H` borrows it if it is the host's.
+#[derive(Clone, Copy)]
+pub(crate) enum Bytes<'a, H> {
+    Host(H),
+    Device {
+        storage: &'a Arc<Storage>,
+        offset: u64,
+        len: u64,
+    },
+    /// A range that its array did not hold, reported when the slice is used.
+    OutOfRange {
+        start: u64,
+        end: u64,
+        len: u64,
+    },
+}
+
+/// The memory of a slice, once known to be usable.
+pub(crate) enum Located<H> {
+    Host(H),
+    Device(Region),
+}
+
+impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
+    fn len(&self) -> u64 {
+        match self {
+            Self::Host(bytes) => bytes.as_ref().len() as u64,
+            Self::Device { len, .. } => *len,
+            Self::OutOfRange { .. } => 0,
+        }
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnOnce(H) -> U) -> Bytes<'a, U> {
+        match self {
+            Self::Host(bytes) => Bytes::Host(convert(bytes)),
+            Self::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Self::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        }
+    }
+
+    /// Only the elements in `range`, where each is `size` bytes.
+    fn narrow(
+        self,
+        range: impl RangeBounds<usize>,
+        size: u64,
+        cut: impl FnOnce(H, Range<usize>) -> H,
+    ) -> Self {
+        let len = self.len() / size;
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u64,
+            Bound::Excluded(&start) => (start as u64).saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => (end as u64).saturating_add(1),
+            Bound::Excluded(&end) => end as u64,
+            Bound::Unbounded => len,
+        };
+        match self {
+            Self::OutOfRange { .. } => self,
+            _ if start > end || end > len => Self::OutOfRange { start, end, len },
+            Self::Host(bytes) => {
+                Self::Host(cut(bytes, (start * size) as usize..(end * size) as usize))
+            }
+            Self::Device { storage, offset, .. } => {
+                Self::Device { storage, offset: offset + start * size, len: (end - start) * size }
+            }
+        }
+    }
+
+    /// Checks that `device` can use it as `field` of `operation`.
+    pub(crate) fn locate(
+        self,
+        device: &Device,
+        operation: &str,
+        field: &str,
+    ) -> Result<Located<H>> {
+        let problem = match self {
+            Self::Host(bytes) => return Ok(Located::Host(bytes)),
+            Self::Device { storage, offset, len } if storage.is_on(device) => {
+                return Ok(Located::Device(Region::new(Arc::clone(storage), offset, len)));
+            }
+            Self::Device { .. } => Mismatch::OtherDevice { field: field.to_owned() },
+            Self::OutOfRange { start, end, len } => Mismatch::Range { start, end, len },
+        };
+        Err(Error::mismatch(operation, problem))
+    }
+}
+
+impl<H: AsRef<[u8]>> Located<H> {
+    pub(crate) fn len(&self) -> u64 {
+        match self {
+            Self::Host(bytes) => bytes.as_ref().len() as u64,
+            Self::Device(region) => region.len(),
+        }
+    }
+}
+
+impl<'a, T: GpuType> Slice<'a, T> {
+    pub(crate) fn new(bytes: Bytes<'a, &'a [u8]>) -> Self {
+        Self { bytes, element: PhantomData }
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        (self.bytes.len() / element_bytes::<T>()) as usize
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether it lies in a [`GpuVec`].
+    pub fn is_on_device(&self) -> bool {
+        matches!(self.bytes, Bytes::Device { .. })
+    }
+
+    /// A part of it. A range that is out of bounds is an error in the call that uses the part.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        Self::new(self.bytes.narrow(range, element_bytes::<T>(), |bytes, range| &bytes[range]))
+    }
+}
+
+impl<'a, T: GpuType> SliceMut<'a, T> {
+    pub(crate) fn new(bytes: Bytes<'a, &'a mut [u8]>) -> Self {
+        Self { bytes, element: PhantomData }
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The same elements, to read.
+    pub fn as_slice(&self) -> Slice<'_, T> {
+        Slice::new(match self.bytes {
+            Bytes::Host(ref bytes) => Bytes::Host(&**bytes),
+            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        })
+    }
+
+    /// The same elements for a shorter time, so that this slice can be used again.
+    pub fn reborrow(&mut self) -> SliceMut<'_, T> {
+        SliceMut::new(match self.bytes {
+            Bytes::Host(ref mut bytes) => Bytes::Host(&mut **bytes),
+            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        })
+    }
+
+    /// A part of it. A range that is out of bounds is an error in the call that uses the part.
+    pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Self {
+        Self::new(self.bytes.narrow(range, element_bytes::<T>(), |bytes, range| &mut bytes[range]))
+    }
+
+    /// The elements before `mid`, and the rest. If `mid` is past the end, using either is an error.
+    pub fn split_at_mut(self, mid: usize) -> (Self, Self) {
+        let len = self.len();
+        let twin = match self.bytes {
+            Bytes::Host(bytes) if mid <= len => {
+                let (head, tail) = bytes.split_at_mut(mid * size_of::<T>());
+                return (Self::new(Bytes::Host(head)), Self::new(Bytes::Host(tail)));
+            }
+            Bytes::Host(_) => Bytes::OutOfRange { start: 0, end: mid as u64, len: len as u64 },
+            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        };
+        (Self::new(twin).slice_mut(..mid), self.slice_mut(mid..))
+    }
+}
+
+impl<'a, T: GpuType> From<&'a [T]> for Slice<'a, T> {
+    fn from(values: &'a [T]) -> Self {
+        Self::new(Bytes::Host(bytes_of(values)))
+    }
+}
+
+impl<'a, T: GpuType> From<&'a mut [T]> for SliceMut<'a, T> {
+    fn from(values: &'a mut [T]) -> Self {
+        Self::new(Bytes::Host(bytes_of_mut(values)))
+    }
+}
+
+impl<'a, T: GpuType> From<&'a mut [T]> for Slice<'a, T> {
+    fn from(values: &'a mut [T]) -> Self {
+        Self::from(&*values)
+    }
+}
+
+impl<'a, T: GpuType> From<SliceMut<'a, T>> for Slice<'a, T> {
+    fn from(slice: SliceMut<'a, T>) -> Self {
+        Self::new(slice.bytes.map(|bytes| &*bytes))
+    }
+}
+
+macro_rules! from_owner {
+    ([$($extra:tt)*] $owner:ty, $it:ident => $read:expr, $write:expr) => {
+        impl<'a, T: GpuType, $($extra)*> From<&'a $owner> for Slice<'a, T> {
+            fn from($it: &'a $owner) -> Self {
+                $read
+            }
+        }
+        impl<'a, T: GpuType, $($extra)*> From<&'a mut $owner> for Slice<'a, T> {
+            fn from($it: &'a mut $owner) -> Self {
+                Self::from(&*$it)
+            }
+        }
+        impl<'a, T: GpuType, $($extra)*> From<&'a mut $owner> for SliceMut<'a, T> {
+            fn from($it: &'a mut $owner) -> Self {
+                $write
+            }
+        }
+    };
+}
+from_owner!([] Vec<T>, it => it[..].into(), (&mut it[..]).into());
+from_owner!([const N: usize] [T; N], it => it[..].into(), (&mut it[..]).into());
+from_owner!([] PinnedVec<T>, it => it[..].into(), (&mut it[..]).into());
+from_owner!([] GpuVec<T>, it => it.slice(..), it.slice_mut(..));
+from_owner!([] SliceMut<'_, T>, it => it.as_slice(), it.reborrow());
+
+impl<'a, T: GpuType> From<&'a Slice<'_, T>> for Slice<'a, T> {
+    fn from(slice: &'a Slice<'_, T>) -> Self {
+        *slice
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for Slice<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Slice")
+            .field("len", &self.len())
+            .field("on_device", &self.is_on_device())
+            .finish()
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for SliceMut<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("SliceMut").field(&self.as_slice()).finish()
+    }
+}

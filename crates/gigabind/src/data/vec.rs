@@ -1,0 +1,116 @@
+//! Arrays that stay on the device.
+
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use super::element::{element_bytes, zeroed_vec};
+use super::slice::Bytes;
+use crate::device::{Region, Storage, Tenure};
+use crate::sync::Mode;
+use crate::{Gpu, GpuType, Result, Slice, SliceMut};
+
+/// An array in device memory, of any length. It never spills to the host.
+///
+/// Kernels on it may return once queued, and every later call sees their effect.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// let mut values = gpu.upload(&[1, 2, 3, 4_u32])?;
+/// gpu.fill(values.slice_mut(1..3), 0)?;
+/// assert_eq!(values.to_vec()?, [1, 0, 0, 4]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub struct GpuVec<T> {
+    gpu: Gpu,
+    storage: Arc<Storage>,
+    element: PhantomData<T>,
+}
+
+impl<T: GpuType> GpuVec<T> {
+    /// A vector that holds whatever its buffers last did.
+    pub(crate) fn unwritten(gpu: &Gpu, len: usize) -> Result<Self> {
+        let storage =
+            Storage::allocate(&gpu.device, element_bytes::<T>(), len as u64, Tenure::Resident)?;
+        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+    }
+
+    /// Uses all of `buffer`, with no copy. It does not count towards the memory budget.
+    ///
+    /// The buffer must come from [`Gpu::device`], with the usages `STORAGE`, `COPY_SRC` and
+    /// `COPY_DST`, and must be neither mapped nor destroyed while the vector is in use.
+    pub fn from_buffer(gpu: &Gpu, buffer: wgpu::Buffer) -> Result<Self> {
+        let storage = Storage::adopt(&gpu.device, buffer, element_bytes::<T>())?;
+        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+    }
+
+    /// The buffer that holds the elements from its start on, for use as storage, vertices, indices,
+    /// indirect arguments, or in copies. It may be a few bytes longer than they are.
+    ///
+    /// This submits all queued work, so that whatever the caller submits next sees its effect.
+    /// A vector that is larger than one binding has no single buffer, and gives an error.
+    pub fn buffer(&self) -> Result<wgpu::Buffer> {
+        let buffer = self.storage.export(&self.gpu.device)?;
+        self.gpu.flush().map(|()| buffer)
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        (self.storage.len() / element_bytes::<T>()) as usize
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device it lives on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Some elements, to read. A range that is out of bounds is an error in the call that uses it.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
+        Slice::new(self.bytes()).slice(range)
+    }
+
+    /// Some elements, to write. A range that is out of bounds is an error in the call that uses it.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+        SliceMut::new(self.bytes()).slice_mut(range)
+    }
+
+    /// The elements before `mid`, and the rest. Both can go to one kernel.
+    pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+        self.slice_mut(..).split_at_mut(mid)
+    }
+
+    /// Waits for the work queued so far, and reads the elements.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        pollster::block_on(self.read(Mode::Blocking))
+    }
+
+    /// [`to_vec`](Self::to_vec), without blocking.
+    pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+        self.read(Mode::Async).await
+    }
+
+    async fn read(&self, mode: Mode) -> Result<Vec<T>> {
+        let mut values = zeroed_vec(self.len())?;
+        self.gpu.copy_in_mode(self.into(), (&mut values).into(), mode).await?;
+        Ok(values)
+    }
+
+    pub(crate) fn region(&self) -> Region {
+        Region::all(Arc::clone(&self.storage))
+    }
+
+    fn bytes<H>(&self) -> Bytes<'_, H> {
+        Bytes::Device { storage: &self.storage, offset: 0, len: self.storage.len() }
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for GpuVec<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpuVec").field("len", &self.len()).finish_non_exhaustive()
+    }
+}

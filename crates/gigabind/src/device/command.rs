@@ -1,0 +1,238 @@
+//! Device work as plain data, and its encoding.
+
+use std::sync::Arc;
+
+use super::bind_groups::{self, Groups};
+use super::{Device, Pipeline};
+use crate::Result;
+
+/// The size of the least binding that any generated shader accepts.
+pub(super) const BLANK_BYTES: u64 = 16;
+
+/// Some bytes of one buffer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub buffer: wgpu::Buffer,
+    pub offset: u64,
+    pub len: u64,
+    /// Whether the buffer is host memory that the device reaches over the bus.
+    pub imported: bool,
+}
+
+impl Span {
+    pub(super) fn new(buffer: &wgpu::Buffer, offset: u64, len: u64) -> Self {
+        Self { buffer: buffer.clone(), offset, len, imported: false }
+    }
+
+    pub(crate) fn part(&self, skip: u64, len: u64) -> Self {
+        Self { offset: self.offset + skip, len, ..self.clone() }
+    }
+
+    /// The least binding that covers it and ends on a multiple of `unit`, and where it starts there.
+    pub(crate) fn binding(mut self, align: u64, unit: u64) -> (Self, u32) {
+        let lead = self.offset % align;
+        self.len = (lead + self.len).next_multiple_of(unit);
+        self.offset -= lead;
+        (self, lead as u32)
+    }
+}
+
+pub(crate) enum Command {
+    /// Between two buffers, in whole words.
+    Copy {
+        from: Span,
+        to: Span,
+    },
+    /// In whole words.
+    Clear(Span),
+    /// Writes bytes that travel with the commands, in whole words.
+    Write {
+        bytes: Vec<u8>,
+        to: Span,
+    },
+    Launch(Launch),
+    /// Reads both timestamps of a launch.
+    Resolve {
+        queries: wgpu::QuerySet,
+        to: wgpu::Buffer,
+    },
+}
+
+pub(crate) struct Launch {
+    pub pipeline: Arc<Pipeline>,
+    /// What to bind, in the order of the pipeline's interface and without the header.
+    pub spans: Vec<Span>,
+    pub header: Vec<u32>,
+    pub grid: [u32; 3],
+    /// Where to note when it starts and ends.
+    pub queries: Option<wgpu::QuerySet>,
+}
+
+/// Commands ready to encode, and the bytes that they expect in their buffer of inline data.
+#[derive(Default)]
+pub(super) struct Recording {
+    steps: Vec<Step>,
+    pub inline: Vec<u8>,
+}
+
+enum Step {
+    Launch(Dispatch),
+    Other(Command),
+}
+
+struct Dispatch {
+    pipeline: Arc<Pipeline>,
+    groups: Groups,
+    header_offset: u32,
+    grid: [u32; 3],
+    queries: Option<wgpu::QuerySet>,
+}
+
+impl Command {
+    /// The inline data that it adds to a recording, at most.
+    pub(super) fn inline_bytes(&self, align: u64) -> u64 {
+        match self {
+            Self::Write { bytes, .. } => (bytes.len() as u64).next_multiple_of(align),
+            Self::Launch(launch) => launch.pipeline.header_bytes().next_multiple_of(align),
+            _ => 0,
+        }
+    }
+}
+
+impl Recording {
+    pub(super) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Adds `command`. Its inline data will be in `inline_buffer`, and `bind` makes its bind groups.
+    pub(super) fn push(
+        &mut self,
+        command: Command,
+        inline_buffer: &wgpu::Buffer,
+        align: u64,
+        bind: impl FnOnce(&Pipeline, Vec<Span>) -> Result<Groups>,
+    ) -> Result<()> {
+        let offset = self.inline.len();
+        let end = offset + command.inline_bytes(align) as usize;
+        let step = match command {
+            Command::Write { bytes, to } => {
+                self.inline.extend(bytes);
+                Step::Other(Command::Copy {
+                    from: Span::new(inline_buffer, offset as u64, to.len),
+                    to,
+                })
+            }
+            Command::Launch(Launch { pipeline, spans, header, grid, queries }) => {
+                let groups = bind(&pipeline, spans)?;
+                self.inline.extend_from_slice(bytemuck::cast_slice(&header));
+                Step::Launch(Dispatch {
+                    pipeline,
+                    groups,
+                    header_offset: offset as u32,
+                    grid,
+                    queries,
+                })
+            }
+            other => Step::Other(other),
+        };
+        self.inline.resize(end, 0);
+        self.steps.push(step);
+        Ok(())
+    }
+
+    pub(super) fn encode(&self, encoder: &mut wgpu::CommandEncoder) {
+        let share_a_pass = |a: &Step, b: &Step| {
+            [a, b].iter().all(|step| matches!(step, Step::Launch(Dispatch { queries: None, .. })))
+        };
+        for steps in self.steps.chunk_by(share_a_pass) {
+            match &steps[0] {
+                Step::Launch(first) => encode_pass(encoder, first.queries.as_ref(), steps),
+                Step::Other(Command::Copy { from, to }) => {
+                    encoder.copy_buffer_to_buffer(
+                        &from.buffer,
+                        from.offset,
+                        &to.buffer,
+                        to.offset,
+                        to.len,
+                    );
+                }
+                Step::Other(Command::Clear(span)) => {
+                    encoder.clear_buffer(&span.buffer, span.offset, Some(span.len))
+                }
+                Step::Other(Command::Resolve { queries, to }) => {
+                    encoder.resolve_query_set(queries, 0..2, to, 0)
+                }
+                // `push` has turned these into the steps above.
+                Step::Other(Command::Write { .. } | Command::Launch(_)) => {}
+            }
+        }
+    }
+}
+
+fn encode_pass(
+    encoder: &mut wgpu::CommandEncoder,
+    queries: Option<&wgpu::QuerySet>,
+    steps: &[Step],
+) {
+    let timestamp_writes = queries.map(|query_set| wgpu::ComputePassTimestampWrites {
+        query_set,
+        beginning_of_pass_write_index: Some(0),
+        end_of_pass_write_index: Some(1),
+    });
+    let mut pass =
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    let mut current = None;
+    for step in steps {
+        let Step::Launch(Dispatch { pipeline, groups, header_offset, grid: [x, y, z], .. }) = step
+        else {
+            continue;
+        };
+        if current.replace(pipeline.id) != Some(pipeline.id) {
+            pass.set_pipeline(&pipeline.raw);
+        }
+        for (index, group) in (0..).zip(groups.iter()) {
+            pass.set_bind_group(
+                index,
+                group,
+                if index == 0 { std::slice::from_ref(header_offset) } else { &[] },
+            );
+        }
+        pass.dispatch_workgroups(*x, *y, *z);
+    }
+}
+
+impl Device {
+    /// Encodes `commands` into the caller's own encoder, with inline data of their own.
+    pub(crate) fn encode_into(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        commands: Vec<Command>,
+    ) -> Result<()> {
+        let align = self.caps.uniform_align;
+        let size = commands
+            .iter()
+            .map(|command| command.inline_bytes(align))
+            .sum::<u64>()
+            .max(BLANK_BYTES);
+        let usage = wgpu::BufferUsages::UNIFORM
+            | wgpu::BufferUsages::COPY_SRC
+            | wgpu::BufferUsages::COPY_DST;
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("gigabind inline"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        };
+        let inline = self.guarded(|| self.raw.create_buffer(&descriptor))?;
+        let mut recording = Recording::default();
+        for command in commands {
+            recording.push(command, &inline, align, |pipeline, spans| {
+                bind_groups::create(self, pipeline, &spans, &inline)
+            })?;
+        }
+        self.guarded(|| {
+            self.raw.queue().write_buffer(&inline, 0, &recording.inline);
+            recording.encode(encoder);
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Everything that talks to wgpu. It knows buffers and commands, and nothing of roles or chunks.
+
+mod bind_groups;
+mod command;
+mod disk_cache;
+mod guard;
+mod host_buffer;
+mod host_pages;
+#[cfg_attr(
+    not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
+    path = "import_none.rs"
+)]
+mod import;
+mod memory;
+mod mover;
+pub(crate) mod open;
+mod pipeline;
+mod queue;
+mod storage;
+mod ticket;
+mod timer;
+pub(crate) mod transfer;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use crate::plan::{Caps, PaceBook};
+use crate::sync::{Mode, Patience, lock};
+use crate::{DeviceInfo, Result};
+pub(crate) use command::{Command, Launch, Span};
+pub(crate) use host_buffer::{Direction, HostBuffer};
+pub(crate) use host_pages::HostPages;
+pub(crate) use memory::{Admission, Kind, Lease, Tenure};
+pub(crate) use pipeline::{Pipeline, layout_entries};
+pub(crate) use queue::Remap;
+pub(crate) use storage::{Region, Storage};
+pub(crate) use ticket::{Settle, Ticket};
+pub(crate) use timer::Timer;
+
+/// What the user chose on the builder.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub max_chunk_bytes: Option<u64>,
+    pub memory_budget: Option<u64>,
+    pub timeout: Option<Duration>,
+    pub shared_memory: Option<bool>,
+    pub cache_folder: Option<PathBuf>,
+}
+
+/// One open device, and all that is kept for it.
+pub(crate) struct Device {
+    pub raw: wgpu::Device,
+    pub info: DeviceInfo,
+    pub caps: Caps,
+    pub paces: PaceBook,
+    pub memory: Arc<memory::Memory>,
+    timeout: Option<Duration>,
+    /// Why the device is gone, once it is.
+    lost: Arc<std::sync::OnceLock<String>>,
+    queue: queue::Queue,
+    pipelines: pipeline::Pipelines,
+    movers: mover::Movers,
+    /// What is bound where a field has no data: to read, and to write.
+    blanks: [wgpu::Buffer; 2],
+    /// Every live `PinnedVec` that the driver shares, by its address.
+    pinned: Mutex<Vec<(usize, Weak<Storage>)>>,
+}
+
+impl Device {
+    /// `imports` says whether the device was opened with the means to share host memory.
+    fn new(raw: wgpu::Device, settings: Settings, imports: bool) -> Result<Self> {
+        let info = DeviceInfo::new(raw.adapter_info());
+        let imports = imports && *crate::tuning::IMPORT == 1 && import::works(&raw);
+        let caps = Caps::new(&raw.limits(), raw.features(), &info, &settings, imports)?;
+        let lost = Arc::default();
+        let (queue, blanks) = guard::run(&raw, &lost, || {
+            let blank = || memory::create(&raw, Kind::Device, command::BLANK_BYTES);
+            (queue::Queue::new(&raw, &caps), [blank(), blank()])
+        })?;
+        Ok(Self {
+            memory: Arc::new(memory::Memory::new(settings.memory_budget)),
+            pipelines: pipeline::Pipelines::new(&raw, settings.cache_folder),
+            timeout: settings.timeout,
+            paces: PaceBook::default(),
+            movers: mover::Movers::default(),
+            pinned: Mutex::default(),
+            raw,
+            info,
+            caps,
+            lost,
+            queue,
+            blanks,
+        })
+    }
+
+    /// Starts the clock of one call.
+    pub(crate) fn patience(&self, mode: Mode) -> Patience {
+        Patience::new(mode, self.timeout)
+    }
+
+    /// Something to bind for a field that has no data, as a binding cannot be empty.
+    pub(crate) fn blank(&self, writable: bool) -> Span {
+        Span::new(&self.blanks[usize::from(writable)], 0, command::BLANK_BYTES)
+    }
+
+    /// Shares `pages` with the device for as long as the result lives, if the driver can.
+    pub(crate) fn pin(&self, pages: &Arc<HostPages>) -> Option<Arc<Storage>> {
+        let storage = self.caps.imports.then(|| Storage::import(self, pages).ok())??;
+        let mut pinned = lock(&self.pinned);
+        pinned.retain(|(_, storage)| storage.strong_count() > 0);
+        pinned.push((pages.start().addr(), Arc::downgrade(&storage)));
+        Some(storage)
+    }
+
+    /// The device's view of `bytes`, if they are pinned and the call may let the device at them:
+    /// a future can be forgotten, which would end the borrow while the device still works.
+    pub(crate) fn find_pinned(&self, bytes: &[u8], mode: Mode) -> Option<Region> {
+        if mode == Mode::Async || bytes.is_empty() {
+            return None;
+        }
+        lock(&self.pinned).iter().find_map(|(start, storage)| {
+            let offset = bytes.as_ptr().addr().checked_sub(*start)? as u64;
+            let storage = storage.upgrade().filter(|it| offset + bytes.len() as u64 <= it.len())?;
+            Some(Region::new(storage, offset, bytes.len() as u64))
+        })
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // The caller may still hold a buffer that queued work writes.
+        let _ = self.flush();
+    }
+}

@@ -1,0 +1,139 @@
+//! Chooses an adapter, and opens it.
+
+use std::sync::Arc;
+
+use wgpu::{Adapter, Backends, DeviceType, Features};
+
+use super::{Device, Settings, import};
+use crate::{DeviceInfo, Error, Result};
+
+/// Picks an adapter by its index in [`adapters`] or by a part of its name.
+pub(crate) const DEVICE_VARIABLE: &str = "GIGABIND_DEVICE";
+
+/// The optional features that kernels or the runtime can use.
+const WANTED: Features = Features::SHADER_F16
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_INT64)
+    .union(Features::SHADER_FLOAT32_ATOMIC)
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::PIPELINE_CACHE)
+    .union(crate::plan::BINDING_ARRAYS);
+
+/// Which adapter to open, and how.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Request {
+    pub choice: Option<String>,
+    pub require_hardware: bool,
+    pub limits: Option<wgpu::Limits>,
+}
+
+/// Every adapter, best first.
+pub(crate) fn adapters() -> Vec<Adapter> {
+    let list = |wanted: Backends| {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        // A debug build of the user's program is no reason to slow their kernels.
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        descriptor = descriptor.with_env();
+        descriptor.backends &= wanted;
+        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(wanted))
+    };
+    // Loading GL costs time and memory, and it only ever lists the same hardware again.
+    let mut adapters = list(Backends::PRIMARY);
+    if adapters.is_empty() {
+        adapters = list(Backends::GL);
+    }
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    });
+    adapters
+}
+
+fn choose(request: &Request) -> Result<Adapter> {
+    let mut adapters = adapters();
+    let infos: Vec<_> =
+        adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect();
+    let choice = request.choice.clone().or_else(|| std::env::var(DEVICE_VARIABLE).ok());
+    let choice = choice.unwrap_or_default().trim().to_lowercase();
+    let by_index = choice.parse::<usize>().ok().filter(|&index| index < infos.len().max(10));
+    let is_chosen = |index: usize, info: &DeviceInfo| match by_index {
+        Some(wanted) => index == wanted,
+        None if choice == "cpu" => !info.is_hardware(),
+        None => info.name().to_lowercase().contains(&choice),
+    };
+    let is_allowed = |info: &DeviceInfo| info.is_hardware() || !request.require_hardware;
+    if let Some(index) = infos
+        .iter()
+        .enumerate()
+        .position(|(index, info)| is_chosen(index, info) && is_allowed(info))
+    {
+        return Ok(adapters.swap_remove(index));
+    }
+    let found: Vec<_> =
+        infos.iter().enumerate().map(|(index, info)| format!("{index}: {info}")).collect();
+    let kind = if request.require_hardware { "hardware adapter" } else { "adapter" };
+    let reason = match (&found[..], &*choice) {
+        ([], _) => "no adapter was found; install your card's driver, or on Debian and Ubuntu the \
+                    software driver in `mesa-vulkan-drivers`"
+            .to_owned(),
+        (_, "") => format!("there is no {kind} among {}", found.join("; ")),
+        _ => format!("no {kind} matches `{choice}` among {}", found.join("; ")),
+    };
+    Err(Error::NoDevice { reason })
+}
+
+pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
+    let adapter = choose(request)?;
+    let info = DeviceInfo::new(adapter.get_info());
+    let limits = request.limits.clone().unwrap_or_else(|| adapter.limits());
+    let mut refusal = Ok(());
+    limits.check_limits_with_fail_fn(&adapter.limits(), true, |limit, needed, available| {
+        let subject = format!("opening {} with these limits", info.name());
+        refusal = Err(Error::Limit { subject, limit, needed, available });
+    });
+    refusal?;
+
+    let mut wanted = WANTED;
+    wanted.set(
+        Features::MAPPABLE_PRIMARY_BUFFERS,
+        settings.shared_memory.unwrap_or(info.shares_memory()),
+    );
+    let descriptor = wgpu::DeviceDescriptor {
+        label: Some("gigabind"),
+        required_features: adapter.features() & wanted,
+        required_limits: limits,
+        // The runtime pools its buffers itself, so large blocks behind them would be waste.
+        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        ..Default::default()
+    };
+    // A device holds its queue only weakly, so this must live until the runtime has it too.
+    let ((raw, _queue), imports) = match import::open(&adapter, &descriptor) {
+        Some(opened) => (opened, true),
+        None => match pollster::block_on(adapter.request_device(&descriptor)) {
+            Ok(opened) => (opened, false),
+            Err(error) => {
+                return Err(Error::NoDevice { reason: format!("{info} would not open: {error}") });
+            }
+        },
+    };
+    let device = Device::new(raw, settings, imports)?;
+    let lost = Arc::clone(&device.lost);
+    device.raw.set_device_lost_callback(move |reason, message| {
+        let _ = lost.set(format!("{reason:?} {message}").trim().to_lowercase());
+    });
+    tracing::info!(device = %device.info, "opened");
+    Ok(device)
+}
+
+pub(crate) fn adopt(raw: wgpu::Device, settings: Settings) -> Result<Device> {
+    if raw.as_core().is_some_and(|core| core.get_queue().is_none()) {
+        let reason =
+            "the device's queue has been dropped; keep it until the `Gpu` is made".to_owned();
+        return Err(Error::NoDevice { reason });
+    }
+    Device::new(raw, settings, false)
+}

@@ -1,0 +1,182 @@
+//! The one ordered stream of commands. Every submission goes through it, so none overtakes another.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::command::Recording;
+use super::ticket::{Receipts, Signal};
+use super::{Command, Device, Span, Ticket};
+use crate::Result;
+use crate::plan::Caps;
+use crate::sync::{Patience, lock};
+use crate::tuning::{BATCH_TIME, SUBMISSIONS_IN_FLIGHT};
+
+/// Commands are submitted in batches of at most this many, which spreads the cost of a submission.
+const BATCH_COMMANDS: usize = 256;
+
+pub(super) struct Queue {
+    raw: wgpu::Queue,
+    /// Takes each submission's headers and small writes, just before it runs.
+    inline: wgpu::Buffer,
+    pub receipts: Receipts,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    pending: Recording,
+    /// How long the pending commands are expected to take.
+    cost: Duration,
+    /// Whether a call has returned `Ok` on the strength of a pending command.
+    is_promised: bool,
+    /// Recent submissions that no call waits for.
+    unawaited: VecDeque<wgpu::SubmissionIndex>,
+    nonce: u64,
+}
+
+/// A buffer to map once a submission is done.
+pub(crate) type Remap = (wgpu::Buffer, wgpu::MapMode);
+
+impl Queue {
+    pub(super) fn new(device: &wgpu::Device, caps: &Caps) -> Self {
+        let inline = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("gigabind inline"),
+            size: caps.inline_bytes,
+            usage: wgpu::BufferUsages::UNIFORM
+                | wgpu::BufferUsages::COPY_SRC
+                | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        Self { raw: device.queue(), inline, receipts: Receipts::default(), state: Mutex::default() }
+    }
+}
+
+impl Device {
+    /// Queues `commands`, which are expected to take `cost`, with nobody waiting for them.
+    pub(crate) fn enqueue(&self, commands: Vec<Command>, cost: Duration) -> Result<()> {
+        self.check_alive()?;
+        let mut state = lock(&self.queue.state);
+        self.record(&mut state, commands)?;
+        state.is_promised = true;
+        state.cost += cost;
+        if state.cost >= BATCH_TIME || state.pending.len() >= BATCH_COMMANDS {
+            self.submit_unawaited(&mut state)?;
+        }
+        Ok(())
+    }
+
+    /// Waits until the work that nobody waits for is within its bound.
+    pub(crate) async fn throttle(self: &Arc<Self>, patience: Patience) -> Result<()> {
+        loop {
+            let oldest = {
+                let unawaited = &mut lock(&self.queue.state).unawaited;
+                let is_over = unawaited.len() > SUBMISSIONS_IN_FLIGHT;
+                let Some(oldest) = unawaited.pop_front_if(|_| is_over) else { return Ok(()) };
+                oldest
+            };
+            let device = Arc::clone(self);
+            patience.mode.block(move || device.poll(Some(oldest), patience)).await?;
+        }
+    }
+
+    /// Submits whatever is queued.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.submit_now(Vec::new())
+    }
+
+    /// Submits whatever is queued and then `commands`, which a later ticket will vouch for.
+    pub(crate) fn submit_now(&self, commands: Vec<Command>) -> Result<()> {
+        self.check_alive()?;
+        let mut state = lock(&self.queue.state);
+        self.record(&mut state, commands)?;
+        self.submit_unawaited(&mut state)
+    }
+
+    /// Submits whatever is queued and then `commands`, and maps `remaps` when they are done.
+    pub(crate) fn submit(
+        &self,
+        mut commands: Vec<Command>,
+        mut remaps: Vec<Remap>,
+    ) -> Result<Ticket> {
+        let receipt = self.queue.receipts.take(self)?;
+        let mut state = lock(&self.queue.state);
+        state.nonce += 1;
+        let nonce = state.nonce;
+        commands.push(Command::Write {
+            bytes: nonce.to_le_bytes().to_vec(),
+            to: Span::new(&receipt, 0, 8),
+        });
+        remaps.push((receipt.clone(), wgpu::MapMode::Read));
+        self.record(&mut state, commands)?;
+        let signal = Signal::new(remaps.len());
+        let index = self.submit_pending(&mut state, |encoder| {
+            for (buffer, mode) in &remaps {
+                encoder.map_buffer_on_submit(buffer, *mode, .., signal.callback());
+            }
+        })?;
+        Ok(Ticket { index, signal, receipt, nonce })
+    }
+
+    /// Waits for everything so far, and makes sure that it ran.
+    pub(crate) async fn finish(self: &Arc<Self>, patience: Patience) -> Result<()> {
+        self.wait(self.submit(Vec::new(), Vec::new())?, patience).await
+    }
+
+    fn record(&self, state: &mut State, commands: Vec<Command>) -> Result<()> {
+        let (inline, align) = (&self.queue.inline, self.caps.uniform_align);
+        for command in commands {
+            if state.pending.inline.len() as u64 + command.inline_bytes(align) > inline.size() {
+                self.submit_unawaited(state)?;
+            }
+            let bind =
+                |pipeline: &_, spans| self.memory.bind_groups.get(self, pipeline, spans, inline);
+            if let Err(error) = state.pending.push(command, inline, align, bind) {
+                // What was recorded must not wait, as its caller is about to give up its buffers.
+                self.submit_unawaited(state)?;
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    fn submit_unawaited(&self, state: &mut State) -> Result<()> {
+        if state.pending.len() > 0 {
+            let index = self.submit_pending(state, |_| ())?;
+            state.unawaited.push_back(index);
+            // Calls that wait for a ticket never throttle, and only the newest few matter.
+            if state.unawaited.len() > 2 * SUBMISSIONS_IN_FLIGHT {
+                state.unawaited.pop_front();
+            }
+        }
+        Ok(())
+    }
+
+    fn submit_pending(
+        &self,
+        state: &mut State,
+        last: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::SubmissionIndex> {
+        let recording = std::mem::take(&mut state.pending);
+        let was_promised = std::mem::take(&mut state.is_promised);
+        state.cost = Duration::ZERO;
+        tracing::trace!(commands = recording.len(), "submit");
+        let submitted = self.guarded(|| {
+            if !recording.inline.is_empty() {
+                self.queue.raw.write_buffer(&self.queue.inline, 0, &recording.inline);
+            }
+            let mut encoder =
+                self.raw.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+            recording.encode(&mut encoder);
+            last(&mut encoder);
+            self.queue.raw.submit([encoder.finish()])
+        });
+        match submitted {
+            Ok(Some(index)) => Ok(index),
+            Ok(None) => Err(self.lose("it no longer accepts work")),
+            // Some `GpuVec` now lacks an effect that was promised, and no later read could tell.
+            Err(error) if was_promised => Err(self.lose(&format!("queued work failed: {error}"))),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Waits for a submission, and makes sure that it ran.
+//!
+//! A submission that failed can still map its buffers cleanly, over stale data. So each one ends
+//! by writing a fresh number to a receipt, which is checked before any result is believed.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use super::{Device, Kind, memory};
+use crate::Result;
+use crate::sync::{Mode, Patience, lock, wait_while};
+
+/// A submission that somebody will wait for.
+pub(crate) struct Ticket {
+    pub(super) index: wgpu::SubmissionIndex,
+    pub(super) signal: Arc<Signal>,
+    pub(super) receipt: wgpu::Buffer,
+    pub(super) nonce: u64,
+}
+
+/// Counts the mappings that have not called back, and notes whether any failed.
+pub(super) struct Signal {
+    state: Mutex<(usize, bool)>,
+    changed: Condvar,
+}
+
+impl Signal {
+    pub(super) fn new(mappings: usize) -> Arc<Self> {
+        Arc::new(Self { state: Mutex::new((mappings, false)), changed: Condvar::new() })
+    }
+
+    pub(super) fn callback(
+        self: &Arc<Self>,
+    ) -> impl FnOnce(Result<(), wgpu::BufferAsyncError>) + Send + use<> {
+        let signal = Arc::clone(self);
+        move |result| {
+            let mut state = lock(&signal.state);
+            *state = (state.0 - 1, state.1 || result.is_err());
+            if state.0 == 0 {
+                signal.changed.notify_all();
+            }
+        }
+    }
+
+    /// Whether every mapping succeeded, if all have called back within `limit`.
+    fn outcome(&self, limit: Duration) -> Option<bool> {
+        let state =
+            wait_while(&self.changed, lock(&self.state), Some(limit), |(left, _)| *left > 0);
+        (state.0 == 0).then_some(!state.1)
+    }
+}
+
+/// Receipts that are free for reuse.
+#[derive(Default)]
+pub(super) struct Receipts(Mutex<Vec<wgpu::Buffer>>);
+
+impl Receipts {
+    pub(super) fn take(&self, device: &Device) -> Result<wgpu::Buffer> {
+        let spare = lock(&self.0).pop();
+        spare.map_or_else(|| device.guarded(|| memory::create(&device.raw, Kind::Readback, 8)), Ok)
+    }
+}
+
+impl Device {
+    pub(crate) async fn wait(self: &Arc<Self>, ticket: Ticket, patience: Patience) -> Result<()> {
+        let device = Arc::clone(self);
+        patience.mode.block(move || device.redeem(ticket, patience)).await
+    }
+
+    fn redeem(&self, ticket: Ticket, patience: Patience) -> Result<()> {
+        // Another thread's poll may have taken the callbacks, and be running them still.
+        let mut outcome = ticket.signal.outcome(Duration::ZERO);
+        while outcome.is_none() {
+            self.poll(Some(ticket.index.clone()), patience)?;
+            outcome = ticket.signal.outcome(Duration::from_millis(10));
+        }
+        let stamp = ticket
+            .receipt
+            .get_mapped_range(..)
+            .ok()
+            .map(|view| *view == ticket.nonce.to_le_bytes());
+        if outcome != Some(true) || stamp != Some(true) {
+            return Err(self.lose("a submission did not run"));
+        }
+        self.guarded(|| ticket.receipt.unmap())?;
+        lock(&self.queue.receipts.0).push(ticket.receipt);
+        Ok(())
+    }
+
+    /// Blocks until a submission is done, or the latest if none is named.
+    pub(super) fn poll(
+        &self,
+        submission_index: Option<wgpu::SubmissionIndex>,
+        patience: Patience,
+    ) -> Result<()> {
+        loop {
+            let wait = wgpu::PollType::Wait {
+                submission_index: submission_index.clone(),
+                timeout: patience.remaining(),
+            };
+            // wgpu panics when the driver reports the device lost.
+            match catch_unwind(AssertUnwindSafe(|| self.raw.poll(wait))) {
+                Ok(Ok(_)) => return self.check_alive(),
+                Ok(Err(wgpu::PollError::Timeout)) => patience.check()?,
+                Ok(Err(error)) => return Err(self.lose(&error.to_string())),
+                Err(_) => return Err(self.lose("the driver failed while work was running")),
+            }
+        }
+    }
+
+    /// Blocks until the device has stopped working, however long that takes.
+    pub(super) fn settle(&self) {
+        let _ = self.poll(None, Patience::new(Mode::Blocking, None));
+    }
+}
+
+/// Keeps a call from returning, even by error or panic, while the device can reach pinned memory.
+pub(crate) struct Settle<'a>(Option<&'a Device>);
+
+impl<'a> Settle<'a> {
+    pub(crate) fn when(uses_pinned_memory: bool, device: &'a Device) -> Self {
+        Self(uses_pinned_memory.then_some(device))
+    }
+
+    /// Lets the call return, as it has waited for all its work.
+    pub(crate) fn release(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Settle<'_> {
+    fn drop(&mut self) {
+        if let Some(device) = self.0 {
+            let _ = device.flush();
+            device.settle();
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Measures one launch on the device's own clock.
+
+use std::time::Duration;
+
+use super::{Command, Device, HostBuffer, Kind, Span};
+use crate::Result;
+
+const TWO_TIMESTAMPS: u64 = 16;
+
+pub(crate) struct Timer {
+    pub queries: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+    pub readback: HostBuffer,
+}
+
+impl Timer {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let label = Some("gigabind timer");
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        let (queries, resolved) = device.guarded(|| {
+            let queries =
+                wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count: 2 };
+            let resolved = wgpu::BufferDescriptor {
+                label,
+                size: TWO_TIMESTAMPS,
+                usage,
+                mapped_at_creation: false,
+            };
+            (device.raw.create_query_set(&queries), device.raw.create_buffer(&resolved))
+        })?;
+        Ok(Self {
+            queries,
+            resolved,
+            readback: HostBuffer::new(device, Kind::Readback, TWO_TIMESTAMPS)?,
+        })
+    }
+
+    /// The commands that bring the timestamps to the host.
+    pub(crate) fn download(&self) -> [Command; 2] {
+        [
+            Command::Resolve { queries: self.queries.clone(), to: self.resolved.clone() },
+            Command::Copy {
+                from: Span::new(&self.resolved, 0, TWO_TIMESTAMPS),
+                to: self.readback.span(TWO_TIMESTAMPS),
+            },
+        ]
+    }
+
+    pub(crate) fn read(&self, device: &Device) -> Result<Duration> {
+        let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&self.readback.reader(device)?);
+        let nanoseconds =
+            end.saturating_sub(start) as f64 * f64::from(device.raw.queue().get_timestamp_period());
+        Ok(Duration::from_nanos(nanoseconds as u64))
+    }
+}

@@ -1,0 +1,200 @@
+//! What can go wrong.
+
+use std::time::Duration;
+
+/// The result of anything that touches a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Only [`Error::DeviceLost`] leaves the [`Gpu`](crate::Gpu) unusable.
+///
+/// Its `Debug` form is its message, so that `fn main() -> gigabind::Result<()>` reads well.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No adapter could be opened.
+    #[error("no usable GPU: {reason}")]
+    #[non_exhaustive]
+    NoDevice {
+        /// What was looked for, and what was found.
+        reason: String,
+    },
+    /// The arguments do not fit together. Nothing was written.
+    #[error("`{operation}`: {problem}")]
+    #[non_exhaustive]
+    Mismatch {
+        /// The kernel or the method.
+        operation: String,
+        /// What does not fit.
+        problem: Mismatch,
+    },
+    /// No way of cutting the job stays within a limit. Nothing was written.
+    #[error("{subject} needs {needed} of `{limit}`, and {available} is available")]
+    #[non_exhaustive]
+    Limit {
+        /// The kernel, field or setting that asks for too much.
+        subject: String,
+        /// The limit's name: a field of [`wgpu::Limits`], a builder setting, or an index's range.
+        limit: &'static str,
+        /// The least that would do.
+        needed: u64,
+        /// What there is.
+        available: u64,
+    },
+    /// The memory budget, the device or the host has no room.
+    #[error("out of memory: {needed} bytes are needed{}", room(*.available))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The bytes asked for.
+        needed: u64,
+        /// The bytes left of the budget, if that is what refused.
+        available: Option<u64>,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The kernel uses something that the device lacks. Nothing was written.
+    #[error("`{kernel}` needs the feature {}, which the device on {adapter} lacks", names(*.features))]
+    #[non_exhaustive]
+    MissingFeature {
+        /// The kernel.
+        kernel: String,
+        /// What is lacking.
+        features: wgpu::Features,
+        /// The adapter's name.
+        adapter: String,
+    },
+    /// The shader was refused. Nothing was written.
+    #[error("the shader of `{kernel}` was refused: {message}")]
+    #[non_exhaustive]
+    Shader {
+        /// The kernel.
+        kernel: String,
+        /// The compiler's words.
+        message: String,
+    },
+    /// The call took longer than [`GpuBuilder::timeout`](crate::GpuBuilder::timeout).
+    #[error("timed out after {limit:?}")]
+    #[non_exhaustive]
+    Timeout {
+        /// The timeout.
+        limit: Duration,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The progress callback stopped the job.
+    #[error("the job was cancelled")]
+    #[non_exhaustive]
+    Cancelled {
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// wgpu or the driver refused a step, and the device lives on.
+    #[error("the driver refused: {message}")]
+    #[non_exhaustive]
+    Driver {
+        /// Their words.
+        message: String,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The device is gone, and with it every [`GpuVec`](crate::GpuVec) on it.
+    #[error("the device was lost: {reason}")]
+    #[non_exhaustive]
+    DeviceLost {
+        /// What is known of the cause.
+        reason: String,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+}
+
+/// How arguments fail to fit together. Fields go by their names in WGSL.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum Mismatch {
+    #[error("`{field}` has {items} items, but `{other}` has {other_items}")]
+    Items { field: String, items: u64, other: String, other_items: u64 },
+    #[error("the {len} elements of `{field}` do not divide into rows of {row}")]
+    Rows { field: String, len: u64, row: u64 },
+    #[error("the `rows` or `halo` of `{field}` is negative")]
+    NegativeExtent { field: String },
+    #[error("`{field}` takes a reduction, so it must have one element and not {len}")]
+    NotOneValue { field: String, len: u64 },
+    #[error("no field says how many items there are: give a range with `run_range`")]
+    NoLength,
+    #[error("the range {start}..{end} does not lie within 0..{len}")]
+    Range { start: u64, end: u64, len: u64 },
+    #[error("`{field}` lives on another device")]
+    OtherDevice { field: String },
+    #[error("`{field}` needs the host, so the kernel cannot be recorded into an encoder")]
+    NeedsHost { field: String },
+    #[error(
+        "the buffer needs the usages STORAGE, COPY_SRC and COPY_DST, and a size that is a multiple of 4 and of {element_bytes}"
+    )]
+    Buffer { element_bytes: u64 },
+}
+
+impl Error {
+    /// Where a job that stopped early can carry on.
+    ///
+    /// With `Some(n)`, every field holds exactly the effect of the items before `n`, so
+    /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. That is always so for
+    /// split fields in ordinary host memory. A job that was refused gives `None`, and wrote nothing.
+    pub fn resume_at(&self) -> Option<u64> {
+        *self.clone().resume_slot()?
+    }
+
+    pub(crate) fn resuming_at(mut self, item: Option<u64>) -> Self {
+        if let Some(slot) = self.resume_slot() {
+            *slot = item;
+        }
+        self
+    }
+
+    fn resume_slot(&mut self) -> Option<&mut Option<u64>> {
+        match self {
+            Self::OutOfMemory { resume_at, .. }
+            | Self::Timeout { resume_at, .. }
+            | Self::Cancelled { resume_at }
+            | Self::Driver { resume_at, .. }
+            | Self::DeviceLost { resume_at, .. } => Some(resume_at),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn mismatch(operation: &str, problem: Mismatch) -> Self {
+        Self::Mismatch { operation: operation.to_owned(), problem }
+    }
+
+    pub(crate) fn out_of_memory(needed: u64, available: Option<u64>) -> Self {
+        Self::OutOfMemory { needed, available, resume_at: None }
+    }
+}
+
+/// Refuses if `needed` is more than the `available` of `limit`.
+pub(crate) fn within(
+    needed: u64,
+    available: u64,
+    limit: &'static str,
+    subject: impl FnOnce() -> String,
+) -> Result<()> {
+    if needed > available {
+        return Err(Error::Limit { subject: subject(), limit, needed, available });
+    }
+    Ok(())
+}
+
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self}")?;
+        self.resume_at().map_or(Ok(()), |item| write!(f, " (resume at item {item})"))
+    }
+}
+
+fn room(available: Option<u64>) -> String {
+    available.map_or(String::new(), |bytes| format!(", and `memory_budget` leaves {bytes}"))
+}
+
+fn names(features: wgpu::Features) -> String {
+    features.iter_names().map(|(name, _)| name).collect::<Vec<_>>().join(" and ")
+}

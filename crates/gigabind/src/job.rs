@@ -1,0 +1,143 @@
+//! A job with options, and several devices for one job.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::run::{self, Options};
+use crate::sync::Mode;
+use crate::{Error, Gpu, GpuBindings, JobPlan, Progress, Report, Result};
+
+/// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`].
+#[must_use = "a job does nothing until it is run"]
+pub struct Job<'a, A> {
+    /// At least one.
+    gpus: &'a [Gpu],
+    arguments: A,
+    options: Options<'a>,
+}
+
+impl<'a, A: GpuBindings> Job<'a, A> {
+    pub(crate) fn new(gpus: &'a [Gpu], arguments: A) -> Self {
+        Self { gpus, arguments, options: Options::default() }
+    }
+
+    /// Runs only these items, under their positions in the whole job. It also gives a job with no
+    /// split field its length.
+    pub fn range(mut self, items: Range<u64>) -> Self {
+        self.options.range = Some(items);
+        self
+    }
+
+    /// Calls `callback` after each chunk, in order.
+    ///
+    /// If it breaks, the few chunks under way finish and no more start. The job then returns
+    /// [`Error::Cancelled`], unless those chunks were its last.
+    pub fn on_progress(
+        mut self,
+        callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
+    ) -> Self {
+        self.options.on_progress = Some(Box::new(callback));
+        self
+    }
+
+    /// Measures [`Report::kernel_time`], which needs the device's `TIMESTAMP_QUERY` feature and
+    /// makes the call wait.
+    pub fn timed(mut self) -> Self {
+        self.options.time_kernel = true;
+        self
+    }
+
+    /// How the job would be cut on the first device. Nothing runs.
+    pub fn plan(&self) -> Result<JobPlan> {
+        run::preview(
+            &self.gpus[0].device,
+            A::__kernel().get()?,
+            self.arguments.__inspect(),
+            self.options.range.clone(),
+        )
+    }
+
+    /// Runs the job.
+    pub fn run(mut self) -> Result<Report> {
+        run_blocking(self.gpus, A::__kernel(), self.arguments.__lend(), self.options)
+    }
+
+    /// Runs the job on the first device without blocking, on any executor.
+    ///
+    /// The arguments are touched only while the future is being polled, so dropping or forgetting
+    /// it is safe, and leaves the job partly done. That also means that each poll copies a chunk,
+    /// and that pinned memory is staged; [`Gpu::spawn`] has neither cost.
+    pub async fn run_async(mut self) -> Result<Report> {
+        run::run(
+            &self.gpus[..1],
+            A::__kernel().get()?,
+            self.arguments.__lend(),
+            self.options,
+            Mode::Async,
+        )
+        .await
+    }
+
+    /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
+    pub fn record(mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        run::record(
+            &self.gpus[0].device,
+            encoder,
+            A::__kernel().get()?,
+            self.arguments.__lend(),
+            self.options.range,
+        )
+    }
+}
+
+/// Not generic, so that the runtime is compiled once and not in every user's crate.
+fn run_blocking<'a>(
+    gpus: &[Gpu],
+    kernel: &crate::kernel::LazyKernel,
+    arguments: crate::argument::Arguments<'a>,
+    options: Options<'a>,
+) -> Result<Report> {
+    pollster::block_on(run::run(gpus, kernel.get()?, arguments, options, Mode::Blocking))
+}
+
+impl<A> std::fmt::Debug for Job<'_, A> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job")
+            .field("gpus", &self.gpus)
+            .field("range", &self.options.range)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Several devices that share each job, every chunk going to whichever is free.
+///
+/// Results are those of one device. A job that has data on a device runs there alone, and one that
+/// writes a `whole` or `atomic` field runs on the first.
+#[derive(Clone, Debug)]
+pub struct GpuGroup(Vec<Gpu>);
+
+impl GpuGroup {
+    /// A group of `gpus`, of which there must be at least one.
+    pub fn new(gpus: impl IntoIterator<Item = Gpu>) -> Result<Self> {
+        match Vec::from_iter(gpus) {
+            none if none.is_empty() => {
+                Err(Error::NoDevice { reason: "a group needs at least one device".to_owned() })
+            }
+            gpus => Ok(Self(gpus)),
+        }
+    }
+
+    /// Its devices.
+    pub fn gpus(&self) -> &[Gpu] {
+        &self.0
+    }
+
+    /// Runs an item kernel on all its items.
+    pub fn run(&self, arguments: impl GpuBindings) -> Result<Report> {
+        self.job(arguments).run()
+    }
+
+    /// A job to give options to.
+    pub fn job<A: GpuBindings>(&self, arguments: A) -> Job<'_, A> {
+        Job::new(&self.0, arguments)
+    }
+}

@@ -1,0 +1,112 @@
+//! GPU compute on wgpu, for data of any size.
+//!
+//! One struct describes a kernel's arguments. The derive writes the WGSL declarations from it, and
+//! naga checks the whole shader during `cargo check`. The runtime cuts the data to fit the device
+//! and streams it at close to the speed of the bus. Neither the cuts nor the device's limits ever
+//! change a result.
+//!
+//! ```
+//! use gigabind::{Gpu, GpuBindings};
+//!
+//! #[derive(GpuBindings)]
+//! #[gpu(wgsl = "fn kernel() { value += amount; }")]
+//! struct Add<'a> {
+//!     value: &'a mut [f32],
+//!     amount: f32,
+//! }
+//!
+//! let mut values = vec![1.0, 2.0, 3.0];
+//! Gpu::new()?.run(Add { value: &mut values, amount: 1.0 })?;
+//! assert_eq!(values, [2.0, 3.0, 4.0]);
+//! # Ok::<(), gigabind::Error>(())
+//! ```
+//!
+//! [`derive@GpuBindings`] lists the options, and [`Gpu`] has the rest.
+
+mod argument;
+mod builder;
+mod data;
+mod device;
+mod error;
+mod gpu;
+mod info;
+mod job;
+mod kernel;
+mod lanes;
+mod plan;
+mod report;
+mod run;
+mod sync;
+mod tuning;
+
+pub use builder::GpuBuilder;
+pub use data::element::GpuType;
+pub use data::pinned::PinnedVec;
+pub use data::slice::{Slice, SliceMut};
+pub use data::vec::GpuVec;
+pub use error::{Error, Mismatch, Result};
+pub use gpu::Gpu;
+pub use half::{bf16, f16};
+pub use info::DeviceInfo;
+pub use job::{GpuGroup, Job};
+pub use kernel::GpuBindings;
+pub use report::{JobPlan, Progress, Report};
+pub use sync::Task;
+pub use {bytemuck, wgpu};
+
+/// `fn kernel()` runs once for each item, and sees what each field's role gives it.
+///
+/// | Field | The kernel sees |
+/// |---|---|
+/// | `a: T` | `a`, a parameter |
+/// | `x: &[T]` | `x`, this item's element |
+/// | `y: &mut [T]` | `y`, to read and assign |
+/// | `#[gpu(rows = n)] m: &[T]` or `&mut [T]` | `m_at(k)`, `m_set(k, v)`, `m_len()`: its own `n` elements |
+/// | `#[gpu(halo = r, edge = clamp)] u: &[T]` | `u`, and `u_at(d)` for `d` in `-r..=r` |
+/// | `#[gpu(whole)] t: &[T]` or `&mut [T]` | `t_at(j)`, `t_set(j, v)`, `t_len()` |
+/// | `#[gpu(reduce = sum)] s: &mut T` | `s`, which takes this item's share |
+/// | `#[gpu(atomic)] b: &mut [T]` | `b_len()`, and one of `b_add(j, v)`, `b_min` and `b_max` |
+/// | `#[gpu(append)] h: &mut Vec<T>` | `h_push(v)` |
+///
+/// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
+/// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
+/// where its type is an alias.
+///
+/// The struct takes `wgsl = "…"` or `shader = "path"`, `include = ["path", …]`, `entry = "name"`,
+/// `shape = field`, `types(T = [u32, f32])` and `crate = path`. The guide is `docs/kernels.md`.
+pub use gigabind_derive::GpuBindings;
+
+/// Rust's layout is the truth, and the generated code converts: `[f32; 3]` is 12 bytes in memory
+/// and a `vec3<f32>` in the kernel. A hole in Rust's own layout is a build error.
+///
+/// ```
+/// #[derive(Clone, Copy, gigabind::GpuType)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     #[gpu(name = "kind")]
+///     r#type: u16,
+///     flags: [u8; 2],
+/// }
+/// ```
+pub use gigabind_derive::GpuType;
+
+/// What the derives expand to. It is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use gigabind_codegen::{Access, Edge, Field, Reduction, Role, Signature, Type};
+    pub use gigabind_derive::resume;
+
+    pub use crate::__gigabind_unknown_type as unknown_type;
+    pub use crate::argument::{Argument, Arguments, Count};
+    pub use crate::kernel::LazyKernel;
+
+    pub const BOOL: Type = Type::Scalar(gigabind_codegen::Scalar::Bool);
+}
+
+/// Answers for a type that does not derive `GpuType`, so that the derive can say so.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __gigabind_unknown_type {
+    ([$($resume:tt)*] $($state:tt)*) => { $($resume)*! { $($state)* ? } };
+}

@@ -1,0 +1,180 @@
+//! A device's limits and the user's settings, in the form that planning needs.
+
+use wgpu::{Features, Limits};
+
+use crate::device::{HostPages, Kind, Settings};
+use crate::error::within;
+use crate::tuning::CHUNK;
+use crate::{DeviceInfo, Result};
+
+/// What it takes to bind the pages of a table as one array.
+pub(crate) const BINDING_ARRAYS: Features = Features::BUFFER_BINDING_ARRAY
+    .union(Features::STORAGE_RESOURCE_BINDING_ARRAY)
+    .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING);
+
+/// Drivers index bindings with signed 32-bit offsets, whatever limit they report.
+const MOST_BINDING_BYTES: u64 = i32::MAX as u64;
+
+const INLINE_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Caps {
+    /// The most that one binding holds: a multiple of 16.
+    pub binding_bytes: u64,
+    /// The limit that sets `binding_bytes`.
+    pub binding_limit: &'static str,
+    pub buffer_bytes: u64,
+    pub offset_align: u64,
+    pub uniform_align: u64,
+    /// The size of the buffer that takes a submission's headers and small writes.
+    pub inline_bytes: u64,
+    pub header_bytes: u64,
+    /// The most workgroups along one axis.
+    pub grid_axis: u64,
+    /// A power of two.
+    pub workgroup_size: u32,
+    pub shared_bytes: u64,
+    pub storage_bindings: u64,
+    /// The most pages in binding arrays; zero without them.
+    pub array_bindings: u64,
+    pub max_chunk_bytes: u64,
+    pub features: Features,
+    /// Whether host memory can be imported.
+    pub imports: bool,
+    /// Whether the device works in the host's memory, with no bus between them.
+    pub shares_memory: bool,
+}
+
+/// Where some bytes start in an array's pages.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Paged {
+    pub offset: u64,
+    pub page_bytes: u64,
+    /// Whether the last page's buffer ends on a multiple of 16.
+    pub is_padded: bool,
+}
+
+impl Paged {
+    pub(crate) fn is_whole_words(&self, len: u64) -> bool {
+        (self.offset | self.page_bytes | len).is_multiple_of(4)
+    }
+}
+
+impl Caps {
+    /// Refuses limits that no job could run under.
+    pub(crate) fn new(
+        limits: &Limits,
+        features: Features,
+        info: &DeviceInfo,
+        settings: &Settings,
+        imports: bool,
+    ) -> Result<Self> {
+        let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
+        let caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
+        let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
+        let least = [
+            (16, limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
+            (caps.uniform_align.max(16), limits.max_buffer_size, "max_buffer_size"),
+            (16, limits.max_uniform_buffer_binding_size, "max_uniform_buffer_binding_size"),
+            (1, limits.max_bind_groups.into(), "max_bind_groups"),
+            (
+                1,
+                limits.max_uniform_buffers_per_shader_stage.into(),
+                "max_uniform_buffers_per_shader_stage",
+            ),
+            (
+                1,
+                limits.max_dynamic_uniform_buffers_per_pipeline_layout.into(),
+                "max_dynamic_uniform_buffers_per_pipeline_layout",
+            ),
+            (
+                1,
+                limits.max_compute_invocations_per_workgroup.into(),
+                "max_compute_invocations_per_workgroup",
+            ),
+            (1, limits.max_compute_workgroup_size_x.into(), "max_compute_workgroup_size_x"),
+            (1, limits.max_compute_workgroup_size_y.into(), "max_compute_workgroup_size_y"),
+            (1, limits.max_compute_workgroup_size_z.into(), "max_compute_workgroup_size_z"),
+            (1, caps.grid_axis, "max_compute_workgroups_per_dimension"),
+            (1, max_chunk_bytes, "max_chunk_bytes"),
+        ];
+        for (needed, available, limit) in least {
+            within(needed, available, limit, || "any job".to_owned())?;
+        }
+        // Imported memory comes in whole pages, and crosses the bus in a shader of two bindings.
+        let imports =
+            imports && caps.binding_bytes >= HostPages::ALIGN && caps.storage_bindings >= 2;
+        Ok(Self { max_chunk_bytes, imports, ..caps })
+    }
+
+    pub(super) fn of_limits(limits: &Limits, features: Features) -> Self {
+        let (binding_bytes, binding_limit) = match limits.max_buffer_size
+            < limits.max_storage_buffer_binding_size
+        {
+            true => (limits.max_buffer_size, "max_buffer_size"),
+            false => (limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
+        };
+        let uniform_align = u64::from(limits.min_uniform_buffer_offset_alignment).max(16);
+        let inline_bytes = limits.max_buffer_size.min(INLINE_BYTES) / uniform_align * uniform_align;
+        let threads =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let has_arrays = features.contains(BINDING_ARRAYS) && limits.max_bind_groups >= 2;
+        let storage_bindings = limits
+            .max_storage_buffers_per_shader_stage
+            .min(limits.max_bindings_per_bind_group.saturating_sub(1));
+        Self {
+            binding_bytes: binding_bytes.min(MOST_BINDING_BYTES) / 16 * 16,
+            binding_limit,
+            buffer_bytes: limits.max_buffer_size / 16 * 16,
+            offset_align: u64::from(limits.min_storage_buffer_offset_alignment).max(16),
+            uniform_align,
+            inline_bytes,
+            header_bytes: limits.max_uniform_buffer_binding_size.min(inline_bytes),
+            grid_axis: limits.max_compute_workgroups_per_dimension.into(),
+            workgroup_size: 1 << threads.clamp(1, 256).ilog2(),
+            shared_bytes: limits.max_compute_workgroup_storage_size.into(),
+            storage_bindings: storage_bindings.into(),
+            array_bindings: if has_arrays {
+                limits.max_binding_array_elements_per_shader_stage.into()
+            } else {
+                0
+            },
+            max_chunk_bytes: u64::MAX,
+            features,
+            imports: false,
+            shares_memory: false,
+        }
+    }
+
+    /// The size of the pages of an array of `bytes`, whose elements are `size` bytes each.
+    pub(crate) fn page_bytes(&self, size: u64, bytes: u64) -> Result<u64> {
+        if bytes <= self.binding_bytes {
+            return Ok(bytes.max(1).next_multiple_of(16));
+        }
+        within(size, self.binding_bytes, self.binding_limit, || "one element".to_owned())?;
+        let fitting = self.binding_bytes / size;
+        // Round pages keep the chunks that follow a seam aligned.
+        let round = [256, 16, 1].into_iter().find(|&round| fitting >= round).unwrap_or(1);
+        Ok(fitting / round * round * size)
+    }
+
+    /// The memory that such an array takes.
+    pub(crate) fn storage_footprint(&self, size: u64, bytes: u64) -> Result<u64> {
+        let page = self.page_bytes(size, bytes)?;
+        Ok((bytes / page)
+            .saturating_mul(page.next_multiple_of(16))
+            .saturating_add((bytes % page).next_multiple_of(16)))
+    }
+
+    /// The size of a reusable buffer that holds `bytes`. Few sizes mean more reuse.
+    pub(super) fn pooled_size(&self, kind: Kind, bytes: u64) -> u64 {
+        let least = if kind == Kind::Imported { HostPages::ALIGN } else { 16 };
+        let rounded = bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(least));
+        if rounded <= self.buffer_bytes { rounded } else { bytes.next_multiple_of(least) }
+    }
+
+    /// The size of a buffer through which `len` bytes pass, of which `free` allows one.
+    pub(crate) fn relay_bytes(&self, len: u64, free: u64) -> u64 {
+        ((len + 15).min(*CHUNK).min(self.binding_bytes).min(free) / 16).max(1) * 16
+    }
+}

@@ -1,0 +1,155 @@
+//! Where each chunk ends, and how each split field reaches the kernel.
+
+use std::ops::Range;
+
+use gigabind_codegen::Role;
+
+use super::workload::MOST_HALO_EXTENT;
+use super::{Home, Paged, Plan};
+
+/// How one chunk of a split field reaches the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// It is bound where it lies.
+    Direct,
+    /// The device copies it to the slot and back.
+    Moved,
+    /// The host copies it to the slot and back.
+    Staged,
+}
+
+/// The greatest number up to `most` that `fits`, if `fits` only ever turns false; or zero.
+pub(super) fn largest(most: u64, mut fits: impl FnMut(u64) -> bool) -> u64 {
+    if most == 0 || fits(most) {
+        return most;
+    }
+    let (mut good, mut bad) = (0, most);
+    while bad - good > 1 {
+        let middle = good + (bad - good) / 2;
+        *(if fits(middle) { &mut good } else { &mut bad }) = middle;
+    }
+    good
+}
+
+impl Plan<'_> {
+    /// How many items the chunk at `start` takes, given that time allows it `allowed`.
+    pub(crate) fn cut(&self, start: u64, allowed: u64) -> u64 {
+        let range = &self.workload.range;
+        let left = range.end - start;
+        let allowed = self.rounded(allowed.max(self.granule())).min(left);
+        let allowed = if left - allowed < self.granule() { left } else { allowed };
+        if start - range.start < self.head_items {
+            return allowed.min(self.head_items - (start - range.start)).min(self.staged_items);
+        }
+        let most = allowed.min(self.direct_items);
+        let is_direct = |items| self.is_all_direct(&(start..start + items));
+        if is_direct(most) {
+            return most;
+        }
+        match largest(most / self.granule(), |granules| is_direct(granules * self.granule())) {
+            0 => allowed.min(self.staged_items),
+            granules => granules * self.granule(),
+        }
+    }
+
+    /// The most items that any chunk takes.
+    pub(crate) fn most_items(&self) -> u64 {
+        self.staged_items.max(self.direct_items).min(self.workload.items())
+    }
+
+    /// The chunks of a kernel that is too quick for time to matter.
+    pub(crate) fn chunks(&self) -> impl Iterator<Item = Range<u64>> {
+        let Range { mut start, end } = self.workload.range;
+        std::iter::from_fn(move || {
+            let items = (start < end).then(|| self.cut(start, u64::MAX))?;
+            start += items;
+            Some(start - items..start)
+        })
+    }
+
+    pub(crate) fn route(&self, field: usize, items: &Range<u64>) -> Route {
+        let is_whole_words = |paged: Paged| {
+            let window = self.workload.window(field, items);
+            window.stretches.iter().all(|it| paged.is_whole_words(it.start | it.end))
+        };
+        match self.workload.loads[field].home {
+            _ if self.is_direct(field, items) => Route::Direct,
+            Home::Device(_) | Home::Crowded => Route::Moved,
+            Home::Pinned(paged) if is_whole_words(paged) => Route::Moved,
+            Home::Pinned(_) | Home::Host => Route::Staged,
+        }
+    }
+
+    /// The bytes in which the kernel reads and writes a split field.
+    pub(crate) fn unit(&self, field: usize) -> u64 {
+        match self.workload.field(field).role {
+            Role::Element => self.workload.program.access_bytes(field, self.variant.aligned),
+            _ => 4,
+        }
+    }
+
+    pub(super) fn rounded(&self, items: u64) -> u64 {
+        if items < self.granule() { items.max(1) } else { items / self.granule() * self.granule() }
+    }
+
+    fn is_all_direct(&self, items: &Range<u64>) -> bool {
+        self.workload.split_fields().all(|(field, ..)| self.is_direct(field, items))
+    }
+
+    pub(super) fn is_direct(&self, index: usize, items: &Range<u64>) -> bool {
+        let (paged, is_pinned) = match self.workload.loads[index].home {
+            Home::Device(paged) => (paged, false),
+            Home::Pinned(paged) if self.streams_over_bus(index) => (paged, true),
+            _ => return false,
+        };
+        let field = self.workload.field(index);
+        // A chunk whose appends overflow runs again, so its writes must be ones that can be dropped.
+        if field.is_writable() && self.workload.has_role(|role| *role == Role::Append) {
+            return false;
+        }
+        let window = self.workload.window(index, items);
+        let (start, bytes) =
+            ((paged.offset + window.stretches[0].start) % paged.page_bytes, window.bytes());
+        let is_aligned = match (is_pinned, &field.role) {
+            // The device must not so much as rewrite a byte that the host may be using.
+            (true, _) => (start | bytes).is_multiple_of(self.unit(index)),
+            (false, Role::Element) => start.is_multiple_of(self.unit(index)),
+            (false, _) => true,
+        };
+        let is_indexable =
+            !matches!(field.role, Role::Halo(_)) || bytes / field.ty.size() <= MOST_HALO_EXTENT;
+        is_aligned && is_indexable && !window.wraps() && start + bytes <= paged.page_bytes
+    }
+
+    /// Whether the kernel can work on the field in host memory without wasting the bus: it must
+    /// touch each byte once, with neighbouring threads touching neighbouring bytes.
+    pub(super) fn streams_over_bus(&self, index: usize) -> bool {
+        let is_element = self.workload.field(index).role == Role::Element;
+        self.caps.shares_memory
+            || is_element && self.workload.item_bytes(index) * self.granule() == self.unit(index)
+    }
+
+    /// Chooses between a short first chunk and narrow accesses, for fields that start unaligned.
+    pub(super) fn align(&mut self) {
+        let workload = self.workload;
+        let elements =
+            || workload.split_fields().filter(|(_, field, _)| field.role == Role::Element);
+        let is_aligned = |index, paged: Paged, item: u64| {
+            let start = (paged.offset + item * workload.item_bytes(index)) % paged.page_bytes;
+            paged.is_padded && start.is_multiple_of(workload.program.access_bytes(index, true))
+        };
+        let start = workload.range.start;
+        // Narrow accesses would waste the bus, so pinned memory gets a head that is staged.
+        let head = elements().find_map(|(index, _, load)| match load.home {
+            Home::Pinned(paged) => {
+                (0..self.granule()).find(|head| is_aligned(index, paged, start + head))
+            }
+            _ => None,
+        });
+        self.head_items = head.unwrap_or(0).min(workload.items());
+        self.variant.aligned = elements().all(|(index, _, load)| match load.home {
+            Home::Device(paged) => is_aligned(index, paged, start + self.head_items),
+            _ => true,
+        });
+    }
+}

@@ -1,0 +1,242 @@
+//! Sizes the chunks, and the buffers that carry them.
+
+use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Edge, MERGE_FAN_IN, Reduction, Role, Type};
+use wgpu::Features;
+
+use super::cut::largest;
+use super::workload::MOST_HALO_EXTENT;
+use super::{Home, Plan};
+use crate::device::Kind;
+use crate::error::within;
+use crate::tuning::{CHUNK, MIN_CHUNK_BYTES, PINNED, SLOTS, STAGING_BYTES};
+use crate::{Error, Result};
+
+/// Keeps an item's position in its chunk, and that of every spare invocation, inside an `i32`.
+const MOST_CHUNK_ITEMS: u64 = 1 << 30;
+
+/// A small job still gets room for this many records or partial results, if limits allow.
+const SPARE_RECORDS: u64 = 1 << 16;
+
+/// The buffers that one field has in a slot, each with its size.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Room {
+    /// What they hold.
+    pub bytes: u64,
+    /// Where the host writes; and where it reads, if there is no `readback`.
+    pub upload: Option<(Kind, u64)>,
+    /// What the kernel binds. Without it, that is the first of the other two.
+    pub device: Option<(Kind, u64)>,
+    pub readback: Option<(Kind, u64)>,
+}
+
+impl Room {
+    fn sizes(&self) -> impl Iterator<Item = u64> {
+        [self.upload, self.device, self.readback].into_iter().flatten().map(|(_, size)| size)
+    }
+}
+
+pub(super) fn footprint(rooms: &[Room]) -> u64 {
+    rooms.iter().flat_map(Room::sizes).sum()
+}
+
+/// The size of one record in the log of an append of `ty`.
+pub(crate) fn log_record_bytes(ty: &Type) -> u64 {
+    4 * (1 + ty.words())
+}
+
+impl Plan<'_> {
+    /// Whether downloads should travel beside the next chunk's upload.
+    pub(crate) fn is_duplex(&self) -> bool {
+        let is_imported = |room: &Room| matches!(room.upload, Some((Kind::Imported, _)));
+        self.slots >= 4 && !self.caps.shares_memory && self.rooms.iter().any(is_imported)
+    }
+
+    pub(super) fn size_rooms(&mut self, budget: u64) -> Result<()> {
+        let items = self.workload.items();
+        self.rooms = vec![Room::default(); self.workload.loads.len()];
+        if items > 0 {
+            self.check_limits(1)?;
+        }
+        let launchable =
+            self.caps.grid_axis.saturating_pow(2).saturating_mul(self.items_per_group());
+        let launchable = launchable
+            .min(MOST_CHUNK_ITEMS)
+            .min(self.within_chunk_bytes(self.caps.max_chunk_bytes));
+        self.direct_items = self.rounded(launchable);
+        self.staged_items = self.direct_items;
+        if self.workload.fields().any(|(index, ..)| self.needs_room(index, launchable)) {
+            self.fit(launchable, budget)?;
+        }
+        Ok(())
+    }
+
+    /// Whether any chunk may need the slot for this field, if none has more than `capacity` items.
+    fn needs_room(&self, index: usize, capacity: u64) -> bool {
+        let (workload, load) = (self.workload, self.workload.loads[index]);
+        match &workload.field(index).role {
+            // A custom reduction asks the device for its identity, even with no items.
+            Role::Reduce(Reduction::Custom { .. }) => true,
+            _ if workload.items() == 0 => false,
+            Role::Reduce(_) | Role::Append => true,
+            role if !role.is_split() || load.len == 0 => false,
+            // Its first and last chunks wrap, though the job as a whole does not.
+            Role::Halo(Edge::Wrap) => true,
+            // A chunk may end inside a thread's tile, as one whose appends overflow is cut anywhere.
+            _ if capacity < self.granule() || self.head_items > 0 => true,
+            Role::Element if workload.has_role(|role| *role == Role::Append) => true,
+            _ => !matches!(load.home, Home::Device(_)) || !self.is_direct(index, &workload.range),
+        }
+    }
+
+    /// Chooses the largest chunks that are worth having, and as many slots as memory allows.
+    fn fit(&mut self, launchable: u64, budget: u64) -> Result<()> {
+        let free = budget.saturating_sub(self.table_bytes());
+        let wanted = launchable.min(self.worthwhile_items());
+        let limited = largest(wanted, |items| self.check_limits(items).is_ok()).max(1);
+        let size = |imports: bool, slots: u64| {
+            largest(limited, |items| {
+                let rooms = self.rooms_for(items, imports);
+                let fits_buffers =
+                    rooms.iter().flat_map(Room::sizes).all(|size| size <= self.caps.buffer_bytes);
+                fits_buffers && footprint(&rooms).saturating_mul(slots) <= free
+            })
+        };
+        let alone = size(false, 1);
+        if alone == 0 {
+            let needed = self.table_bytes() + footprint(&self.rooms_for(1, false));
+            return Err(Error::out_of_memory(needed, Some(budget)));
+        }
+        // Importing takes longer than a job of one chunk does.
+        let overlaps = self.workload.items() > alone && !self.keeps_backups();
+        let options = [(self.caps.imports, *SLOTS), (false, 3)].into_iter().filter(|_| overlaps);
+        let mut sized = options.map(|(imports, slots)| {
+            (imports, if imports { slots } else { 3 }, size(imports, slots))
+        });
+        let (imports, slots, items) =
+            sized.find(|&(.., items)| items > alone / 8).unwrap_or((false, 1, alone));
+
+        self.staged_items = self.rounded(items);
+        self.rooms = self.rooms_for(self.staged_items, imports);
+        let affordable = (STAGING_BYTES / footprint(&self.rooms).max(1)).max(1);
+        self.slots =
+            slots.min(affordable).min(self.workload.items().div_ceil(self.staged_items).max(1))
+                as usize;
+
+        let homes = || self.workload.split_fields().map(|(.., load)| load.home);
+        let has_results =
+            self.workload.has_role(|role| matches!(role, Role::Reduce(_) | Role::Append));
+        if has_results || homes().any(|home| matches!(home, Home::Host | Home::Crowded)) {
+            self.direct_items = self.staged_items;
+        } else if homes().any(|home| matches!(home, Home::Pinned(_))) {
+            self.direct_items =
+                self.rounded(launchable.min(self.within_chunk_bytes(*PINNED).max(1)));
+        }
+        Ok(())
+    }
+
+    /// The most items whose share of each split field stays within `bytes`.
+    fn within_chunk_bytes(&self, bytes: u64) -> u64 {
+        let widest =
+            self.workload.split_fields().map(|(index, ..)| self.workload.item_bytes(index)).max();
+        bytes.checked_div(widest.unwrap_or(0)).unwrap_or(u64::MAX)
+    }
+
+    /// The items in a chunk beyond which a larger one would only take more memory.
+    fn worthwhile_items(&self) -> u64 {
+        let workload = self.workload;
+        let (mut per_item, mut halo_bytes) = (0_u64, 0_u64);
+        for (index, field, _) in
+            workload.fields().filter(|(index, ..)| self.needs_room(*index, u64::MAX))
+        {
+            per_item = per_item.saturating_add(match field.role {
+                Role::Append => log_record_bytes(&field.ty),
+                Role::Reduce(_) => field.ty.widened().size() / self.items_per_group(),
+                _ => workload.item_bytes(index),
+            });
+            halo_bytes += 2 * workload.reach(index) * field.ty.size();
+        }
+        // Several chunks let copies overlap the bus, and a halo is sent with each.
+        let share = (workload.items().saturating_mul(per_item) / 16).clamp(MIN_CHUNK_BYTES, *CHUNK);
+        share.max(2 * halo_bytes).checked_div(per_item).unwrap_or(u64::MAX).max(self.granule())
+    }
+
+    /// What the field at `index` holds in a slot that could carry `capacity` items.
+    fn room_bytes(&self, index: usize, capacity: u64) -> u64 {
+        let field = self.workload.field(index);
+        let items = capacity.min(self.workload.items());
+        let spare = capacity.min(SPARE_RECORDS);
+        match &field.role {
+            Role::Append => APPEND_PREFIX_BYTES + items.max(spare) * log_record_bytes(&field.ty),
+            // Merging needs room for some inputs beside their result.
+            Role::Reduce(Reduction::Custom { .. }) => {
+                self.groups(items).max(spare / 4).max(u64::from(MERGE_FAN_IN) + 1)
+                    * field.ty.widened().size()
+            }
+            Role::Reduce(_) => self.groups(items).max(1) * field.ty.widened().size(),
+            role if role.is_split() => self.workload.window_bytes(index, items),
+            _ => 0,
+        }
+    }
+
+    fn check_limits(&self, capacity: u64) -> Result<()> {
+        for (index, field, _) in
+            self.workload.fields().filter(|(index, ..)| self.needs_room(*index, capacity))
+        {
+            let subject = || format!("one item of `{}` in {}", field.name, self.subject());
+            let bytes = self.room_bytes(index, capacity);
+            within(
+                bytes.next_multiple_of(16),
+                self.caps.binding_bytes,
+                self.caps.binding_limit,
+                subject,
+            )?;
+            if field.role.is_split() {
+                within(
+                    self.workload.item_bytes(index),
+                    self.caps.max_chunk_bytes,
+                    "max_chunk_bytes",
+                    subject,
+                )?;
+            }
+            if let Role::Halo(_) = field.role {
+                within(bytes / field.ty.size(), MOST_HALO_EXTENT, "a halo's window", subject)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn rooms_for(&self, capacity: u64, imports: bool) -> Vec<Room> {
+        let maps = self.caps.shares_memory
+            && self.caps.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS);
+        let rooms = self.workload.fields().map(|(index, field, load)| {
+            let is_split = field.role.is_split();
+            if !self.needs_room(index, capacity) {
+                return Room::default();
+            }
+            let bytes = self.room_bytes(index, capacity);
+            let buffer =
+                |kind, wanted: bool| wanted.then(|| (kind, self.caps.pooled_size(kind, bytes)));
+            let device = |wanted| buffer(Kind::Device, wanted);
+            let (uploads, downloads) =
+                (is_split && field.access != Access::Out, field.is_writable());
+            match load.home {
+                Home::Device(_) | Home::Crowded if is_split => {
+                    Room { bytes, device: device(true), ..Room::default() }
+                }
+                _ if imports => Room {
+                    bytes,
+                    upload: buffer(Kind::Imported, true),
+                    device: device(!self.caps.shares_memory),
+                    readback: None,
+                },
+                _ => Room {
+                    bytes,
+                    upload: buffer(Kind::Upload, uploads),
+                    device: device(!maps),
+                    readback: buffer(Kind::Readback, downloads),
+                },
+            }
+        });
+        rooms.collect()
+    }
+}

@@ -1,0 +1,136 @@
+//! Places the fields that stay on the device for the whole job.
+
+use gigabind_codegen::{Access, Paging, Role};
+
+use super::{Conveyor, Home, Paged, Plan};
+use crate::device::Direction;
+use crate::error::within;
+use crate::tuning::INLINE_WRITE_BYTES;
+use crate::{Error, Result};
+
+/// One table, or one parameter that has a buffer of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TablePlan {
+    pub field: usize,
+    /// The size and the number of its elements on the device.
+    pub size: u64,
+    pub len: u64,
+    /// Whether the job works on a copy, rather than on the user's `GpuVec`.
+    pub is_copy: bool,
+    /// Whether a second copy is kept, to undo a chunk that must run again.
+    pub has_backup: bool,
+    /// Absent where nothing crosses the bus, or so little that it travels with the commands.
+    pub upload: Option<Conveyor>,
+    pub download: Option<Conveyor>,
+    /// The memory of its copy and its backup.
+    copies_bytes: u64,
+}
+
+impl Plan<'_> {
+    pub(super) fn table_bytes(&self) -> u64 {
+        let conveyors =
+            self.tables.iter().flat_map(|table| [table.upload, table.download]).flatten();
+        conveyors
+            .map(|it| it.footprint())
+            .chain(self.tables.iter().map(|table| table.copies_bytes))
+            .sum()
+    }
+
+    pub(super) fn keeps_backups(&self) -> bool {
+        self.tables.iter().any(|table| table.has_backup)
+    }
+
+    pub(super) fn place_tables(&mut self, budget: u64) -> Result<()> {
+        let (workload, caps) = (self.workload, self.caps);
+        let mut layouts = Vec::new();
+        for (index, field, load) in
+            workload.fields().filter(|(_, it, _)| it.role.is_table() || it.is_large_parameter())
+        {
+            let size = if field.role.is_table() { field.ty.size() } else { field.ty.wgsl_stride() };
+            let subject = || format!("one value of `{}` in {}", field.name, self.subject());
+            within(size * load.len.min(1), caps.binding_bytes, caps.binding_limit, subject)?;
+            let bytes = size * load.len;
+            let (is_copy, paged) = match load.home {
+                Home::Device(paged) => (false, paged),
+                _ => (
+                    true,
+                    Paged { offset: 0, page_bytes: caps.page_bytes(size, bytes)?, is_padded: true },
+                ),
+            };
+            let pages = (paged.offset % paged.page_bytes + bytes).div_ceil(paged.page_bytes);
+            if pages > 1 {
+                let (pages, page_len) =
+                    (pages.try_into().unwrap_or(u32::MAX), (paged.page_bytes / size) as u32);
+                self.variant.paging.push(Paging { field: index, pages, page_len });
+            }
+            let has_backup = matches!(field.role, Role::Whole { .. })
+                && field.is_writable()
+                && workload.has_role(|it| *it == Role::Append);
+            let copies_bytes =
+                caps.storage_footprint(size, bytes)? * (u64::from(is_copy) + u64::from(has_backup));
+            let (upload, download) = (None, None);
+            self.tables.push(TablePlan {
+                field: index,
+                size,
+                len: load.len,
+                is_copy,
+                has_backup,
+                upload,
+                download,
+                copies_bytes,
+            });
+            layouts.push(paged);
+        }
+        self.count_bindings()?;
+        self.add_conveyors(&layouts, budget)
+    }
+
+    fn count_bindings(&mut self) -> Result<()> {
+        let is_bound = |field: &gigabind_codegen::Field| {
+            field.role != Role::Parameter || field.is_large_parameter()
+        };
+        let fields = self.workload.fields().filter(|(_, field, _)| is_bound(field)).count() as u64;
+        let paged = self.variant.paging.len() as u64;
+        let pages: u64 = self.variant.paging.iter().map(|it| u64::from(it.pages)).sum();
+        let mut needed = fields - paged + pages;
+        if needed > self.caps.storage_bindings && paged > 0 && pages <= self.caps.array_bindings {
+            self.variant.binding_arrays = true;
+            needed = fields;
+        }
+        within(needed, self.caps.storage_bindings, "max_storage_buffers_per_shader_stage", || {
+            let spread = self.variant.paging.iter().map(|it| {
+                format!(
+                    ", with `{}` over {} bindings,",
+                    self.workload.field(it.field).name,
+                    it.pages
+                )
+            });
+            self.subject() + &spread.collect::<String>()
+        })
+    }
+
+    fn add_conveyors(&mut self, layouts: &[Paged], budget: u64) -> Result<()> {
+        // Half of what the tables leave goes to moving them, and half to the chunks.
+        let share =
+            budget.saturating_sub(self.table_bytes()) / (4 * self.tables.len() as u64).max(1);
+        for (table, &paged) in self.tables.iter_mut().zip(layouts) {
+            let (field, bytes) = (self.workload.field(table.field), table.size * table.len);
+            if bytes == 0
+                || matches!(self.workload.loads[table.field].home, Home::Device(_) | Home::Crowded)
+            {
+                continue;
+            }
+            // The smallest conveyor needs two buffers of 16 bytes. If those are too much, so is the total.
+            let plan = |direction| Conveyor::new(self.caps, paged, bytes, direction, share.max(32));
+            let is_inline = bytes <= INLINE_WRITE_BYTES.min(paged.page_bytes);
+            table.upload = (field.access != Access::Out && !is_inline)
+                .then(|| plan(Direction::ToDevice))
+                .transpose()?;
+            table.download = field.is_writable().then(|| plan(Direction::ToHost)).transpose()?;
+        }
+        match self.table_bytes() {
+            needed if needed > budget => Err(Error::out_of_memory(needed, Some(budget))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Puts the pushes of a chunk, which the device logs in any order, into item order.
+
+use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field};
+
+use super::orders::{Binding, Orders, Pass, Station};
+use super::slot::{Bay, Slot};
+use crate::Result;
+use crate::argument::Growable;
+use crate::plan::log_record_bytes;
+
+/// Room for pushes beyond those expected, as running a chunk again costs far more.
+const HEADROOM: f64 = 1.5;
+const SPARE_RECORDS: u64 = 4096;
+
+/// One vector that items push onto.
+pub(super) struct Appended<'a> {
+    vector: &'a mut dyn Growable,
+    /// Whether it has yet to be emptied.
+    is_stale: bool,
+    size: usize,
+    record_bytes: usize,
+}
+
+impl<'a> Appended<'a> {
+    pub(super) fn new(field: &Field, vector: &'a mut dyn Growable) -> Self {
+        let (size, record_bytes) = (field.ty.size() as usize, log_record_bytes(&field.ty) as usize);
+        Self { vector, is_stale: field.access == Access::Out, size, record_bytes }
+    }
+
+    /// Empties a vector that starts afresh. This waits until the job is sure to write something.
+    pub(super) fn begin(&mut self) {
+        if std::mem::take(&mut self.is_stale) {
+            self.vector.clear();
+        }
+    }
+
+    /// Adds the values of `records`, which a chunk of `items` pushed. Returns how many.
+    ///
+    /// An item's pushes are logged in order, so a stable sort by item is all it takes.
+    pub(super) fn extend(&mut self, records: &[u8], items: u64) -> Result<usize> {
+        self.begin();
+        let (count, size) = (records.len() / self.record_bytes, self.size);
+        let room = self.vector.grow(count)?;
+        let records = records.chunks_exact(self.record_bytes).filter_map(<[u8]>::split_first_chunk);
+        let records =
+            records.map(|(item, value)| (u32::from_le_bytes(*item) as usize, &value[..size]));
+        let mut place =
+            |position: usize, value: &[u8]| room[position * size..][..size].copy_from_slice(value);
+        if (count as u64) < items / 16 {
+            let mut sorted: Vec<_> = records.collect();
+            sorted.sort_by_key(|(item, _)| *item);
+            sorted
+                .into_iter()
+                .enumerate()
+                .for_each(|(position, (_, value))| place(position, value));
+            return Ok(count);
+        }
+        let mut next = vec![0_u32; items as usize];
+        records.clone().for_each(|(item, _)| next[item] += 1);
+        next.iter_mut().fold(0, |before, pushes| before + std::mem::replace(pushes, before));
+        for (item, value) in records {
+            place(next[item] as usize, value);
+            next[item] += 1;
+        }
+        Ok(count)
+    }
+
+    /// Takes back the last `count` values.
+    pub(super) fn retract(&mut self, count: usize) {
+        self.vector.shrink(count);
+    }
+}
+
+/// One field's log after one pass.
+pub(super) struct Log {
+    pub field: usize,
+    /// The records that earlier passes over the same item have read.
+    pub earlier: Vec<u8>,
+    /// How many pushes there were, recorded or not; `u64::MAX` if too many to count.
+    pub pushes: u64,
+    /// How many of them this pass left out at the start, and had room for.
+    skipped: u64,
+    room: u64,
+    record_bytes: u64,
+}
+
+impl Log {
+    fn planned(station: &Station, field: usize, pass: &Pass) -> Self {
+        let capacity = capacity(station, field);
+        let expected = |rate: f64| {
+            (((pass.items.end - pass.items.start) as f64 * rate * HEADROOM) as u64)
+                .saturating_add(SPARE_RECORDS)
+        };
+        let room = pass.pushes_per_item.map_or(capacity, expected).min(capacity);
+        let record_bytes = log_record_bytes(&station.plan.workload.field(field).ty);
+        Self {
+            field,
+            earlier: Vec::new(),
+            pushes: 0,
+            skipped: pass.logs_read.saturating_mul(capacity),
+            room,
+            record_bytes,
+        }
+    }
+
+    /// The logs that `pass` left in `slot`.
+    pub(super) fn all(station: &Station, slot: &Slot, pass: &Pass) -> Result<Vec<Self>> {
+        let fields = station
+            .plan
+            .workload
+            .fields()
+            .filter(|(_, it, _)| it.role == gigabind_codegen::Role::Append);
+        let buffers = fields.filter_map(|(field, ..)| Some((field, slot.bays[field].results()?)));
+        let read = |(field, buffer): (usize, &crate::device::HostBuffer)| {
+            let [count, wrapped]: [u32; 2] = bytemuck::pod_read_unaligned(
+                &buffer.reader(station.device)?[..APPEND_PREFIX_BYTES as usize],
+            );
+            Ok(Self {
+                pushes: if wrapped == 0 { count.into() } else { u64::MAX },
+                ..Self::planned(station, field, pass)
+            })
+        };
+        buffers.map(read).collect()
+    }
+
+    /// Whether pushes came after those that there was room for.
+    pub(super) fn overflowed(&self) -> bool {
+        self.pushes > self.skipped.saturating_add(self.room)
+    }
+
+    /// Where its records lie in the buffer.
+    pub(super) fn records(&self) -> std::ops::Range<usize> {
+        let count = self.pushes.saturating_sub(self.skipped).min(self.room);
+        APPEND_PREFIX_BYTES as usize..(APPEND_PREFIX_BYTES + count * self.record_bytes) as usize
+    }
+}
+
+fn capacity(station: &Station, field: usize) -> u64 {
+    let record_bytes = log_record_bytes(&station.plan.workload.field(field).ty);
+    station.plan.rooms[field].bytes.saturating_sub(APPEND_PREFIX_BYTES) / record_bytes
+}
+
+/// How many items are likely to fit every log, if each pushes `rate` values.
+pub(super) fn items_that_fit(station: &Station, rate: f64) -> u64 {
+    let fields = station
+        .plan
+        .workload
+        .fields()
+        .filter(|(_, it, _)| it.role == gigabind_codegen::Role::Append);
+    let least = fields.map(|(field, ..)| capacity(station, field)).min().unwrap_or(u64::MAX);
+    // Logs are sized for one push an item, so only a higher rate calls for caution.
+    if rate <= 1.0 { u64::MAX } else { ((least as f64 / rate / HEADROOM) as u64).max(1) }
+}
+
+pub(super) fn bind(
+    station: &Station,
+    index: usize,
+    bay: &Bay,
+    pass: &Pass,
+    orders: &mut Orders,
+) -> Result<Binding> {
+    let log = Log::planned(station, index, pass);
+    station.device.clear(&mut orders.run, bay.bound(APPEND_PREFIX_BYTES))?;
+    bay.fetch(
+        station.device,
+        &mut orders.download,
+        APPEND_PREFIX_BYTES + log.room * log.record_bytes,
+    )?;
+    let lead = log.skipped.try_into().unwrap_or(u32::MAX);
+    Ok(Binding {
+        len: log.room as u32,
+        lead,
+        ..Binding::of(station.device, bay.bound(station.plan.rooms[index].bytes), 4)
+    })
+}

@@ -1,0 +1,160 @@
+//! Takes a job's arguments apart: into lengths for the planner, data to read, and data to write.
+
+use std::sync::Arc;
+
+use gigabind_codegen::{Field, Program, Role, fingerprint};
+
+use crate::argument::{Argument, Arguments, Data, Growable};
+use crate::data::number::{Number, read_all};
+use crate::data::slice::{Bytes, Located};
+use crate::device::{Device, Region, Storage};
+use crate::plan::{Home, Load, Workload};
+use crate::sync::Mode;
+use crate::{Error, Mismatch, Result};
+
+pub(super) struct Fields<'a> {
+    pub loads: Vec<Load>,
+    pub shape: Vec<u64>,
+    pub inputs: Inputs<'a>,
+    /// For each field, the host memory that it writes.
+    pub outputs: Vec<Output<'a>>,
+}
+
+/// For each field, what any thread may look at.
+pub(super) struct Inputs<'a>(Vec<Input<'a>>);
+
+#[derive(Default)]
+pub(super) struct Input<'a> {
+    /// A parameter, or a read-only array on the host.
+    pub bytes: &'a [u8],
+    /// The device's view of the array, if it has one.
+    pub region: Option<Region>,
+}
+
+pub(super) enum Output<'a> {
+    /// Empty if the field writes nothing on the host.
+    Bytes(&'a mut [u8]),
+    Vector(&'a mut dyn Growable),
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn new(
+        device: &Device,
+        program: &Program,
+        arguments: Arguments<'a>,
+        mode: Mode,
+    ) -> Result<Self> {
+        let signature = program.signature();
+        let count = arguments.len();
+        let (mut loads, mut inputs, mut outputs) =
+            (Vec::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
+        // A chunk whose appends overflow runs again, so the device must not write in place.
+        let repeats = signature.fields.iter().any(|field| field.role == Role::Append);
+        for (field, Argument { data, extent }) in signature.fields.iter().zip(arguments) {
+            let negative = || {
+                Error::mismatch(
+                    &signature.name,
+                    Mismatch::NegativeExtent { field: field.name.clone() },
+                )
+            };
+            let (mut input, mut output) = (Input::default(), Output::Bytes(&mut []));
+            match data {
+                Data::Read(bytes) => match bytes.locate(device, &signature.name, &field.name)? {
+                    Located::Host(bytes) => input.bytes = bytes,
+                    Located::Device(region) => input.region = Some(region),
+                },
+                Data::Write(bytes) => match bytes.locate(device, &signature.name, &field.name)? {
+                    Located::Host(bytes) => output = Output::Bytes(bytes),
+                    Located::Device(region) => input.region = Some(region),
+                },
+                Data::Vector(vector) => output = Output::Vector(vector),
+            }
+            let on_host = match &output {
+                Output::Bytes(bytes) if !bytes.is_empty() => bytes,
+                _ => input.bytes,
+            };
+            let (bytes, mut home) = match &input.region {
+                Some(region) => (region.len(), Home::Device(region.paged())),
+                None => (on_host.len() as u64, Home::Host),
+            };
+            if input.region.is_none() && field.role.is_split() && !(repeats && field.is_writable())
+            {
+                input.region = device.find_pinned(on_host, mode);
+                home = input.region.as_ref().map_or(home, |region| Home::Pinned(region.paged()));
+            }
+            loads.push(Load {
+                len: bytes / field.ty.size(),
+                extent: extent.ok_or_else(negative)?,
+                home,
+            });
+            inputs.push(input);
+            outputs.push(output);
+        }
+        separate(&signature.fields, &mut inputs, &mut loads);
+        let extents = signature.shape.map_or(&[][..], |field| inputs[field].bytes.as_chunks().0);
+        let shape = extents.iter().map(|extent| u32::from_ne_bytes(*extent).into()).collect();
+        Ok(Self { loads, shape, inputs: Inputs(inputs), outputs })
+    }
+}
+
+/// wgpu refuses a buffer that is bound twice if either binding writes, so one field keeps it and
+/// the others go through copies. Tables come first, as copying one costs the most memory.
+fn separate(fields: &[Field], inputs: &mut [Input], loads: &mut [Load]) {
+    let rank = |index: usize| (!fields[index].is_writable(), !fields[index].role.is_table(), index);
+    let is_bound = |index: usize| !matches!(fields[index].role, Role::Reduce(_));
+    for index in 0..fields.len() {
+        let excludes = |other: usize| {
+            let shared = inputs[index].region.as_ref().zip(inputs[other].region.as_ref());
+            fields[other].is_writable()
+                && is_bound(other)
+                && rank(other) < rank(index)
+                && shared.is_some_and(|(a, b)| a.shares_buffers_with(b))
+        };
+        if (0..fields.len()).any(excludes) {
+            match loads[index].home {
+                Home::Device(_) => loads[index].home = Home::Crowded,
+                _ => (loads[index].home, inputs[index].region) = (Home::Host, None),
+            }
+        }
+    }
+}
+
+impl<'a> std::ops::Index<usize> for Inputs<'a> {
+    type Output = Input<'a>;
+
+    fn index(&self, field: usize) -> &Input<'a> {
+        &self.0[field]
+    }
+}
+
+impl Inputs<'_> {
+    pub(super) fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.0.iter().filter_map(|input| input.region.as_ref())
+    }
+
+    /// A hash of all that may set how long an item takes, apart from the data. Only magnitudes
+    /// count, so that a step counter does not make every launch measure again.
+    pub(super) fn cost_key(&self, kernel: u64, workload: &Workload) -> u64 {
+        let mut key = kernel;
+        let mut add = |number: Number| key = fingerprint::mix(key, number.magnitude());
+        for (index, field, load) in workload.fields().filter(|_| workload.program.profile().loops) {
+            add(Number::Integer(load.extent.into()));
+            if field.role.is_table() {
+                add(Number::Integer(load.len.into()));
+            } else if field.role == Role::Parameter {
+                read_all(&field.ty, self[index].bytes).into_iter().for_each(&mut add);
+            }
+        }
+        key
+    }
+}
+
+/// The `GpuVec` that `argument` lies in, if any.
+pub(super) fn storage_of<'a>(argument: &Argument<'a>) -> Option<&'a Arc<Storage>> {
+    match argument.data {
+        Data::Read(Bytes::Device { storage, .. }) | Data::Write(Bytes::Device { storage, .. }) => {
+            Some(storage)
+        }
+        _ => None,
+    }
+}

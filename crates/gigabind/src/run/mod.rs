@@ -1,0 +1,202 @@
+//! Executes a job: takes its arguments apart, plans it for each device, and streams the chunks.
+
+mod append;
+mod deliver;
+mod fields;
+mod orders;
+mod redo;
+mod reduce;
+mod schedule;
+mod slot;
+mod split;
+mod stream;
+mod table;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use gigabind_codegen::Access;
+use tracing::Instrument;
+
+use crate::argument::Arguments;
+use crate::device::{Device, Settle};
+use crate::kernel::Kernel;
+use crate::plan::{Home, Plan, Workload};
+use crate::sync::Mode;
+use crate::{Error, Gpu, JobPlan, Mismatch, Report, Result};
+use fields::{Fields, Inputs};
+pub(crate) use schedule::Callback;
+use schedule::Schedule;
+use stream::Stream;
+
+/// What a [`Job`](crate::Job) adds to its arguments.
+#[derive(Default)]
+pub(crate) struct Options<'a> {
+    pub range: Option<Range<u64>>,
+    pub on_progress: Option<Callback<'a>>,
+    pub time_kernel: bool,
+}
+
+/// One job, as every device that works on it sees it.
+struct Context<'r, 'a> {
+    kernel: &'r Arc<Kernel>,
+    workload: &'r Workload<'r>,
+    inputs: &'r Inputs<'a>,
+    schedule: &'r Schedule<'a>,
+    mode: Mode,
+    time_kernel: bool,
+    /// Whether the job will end with no help from the caller's code or from another device.
+    is_independent: bool,
+}
+
+/// Runs a job on `gpus`, which are at least one; on several only if `mode` is blocking.
+pub(crate) async fn run<'a>(
+    gpus: &[Gpu],
+    kernel: &Arc<Kernel>,
+    arguments: Arguments<'a>,
+    options: Options<'a>,
+    mode: Mode,
+) -> Result<Report> {
+    let started = Instant::now();
+    let gpus = participants(gpus, kernel, &arguments);
+    // Pinned memory is shared with one device, so several stage it.
+    let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
+    let Fields { loads, shape, inputs, outputs } =
+        Fields::new(&gpus[0].device, &kernel.program, arguments, pinning)?;
+    let workload = Workload::new(&kernel.program, loads, shape, options.range)?;
+    let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && gpus.len() == 1;
+    let schedule = Schedule::new(&workload, outputs, options.on_progress);
+    let time_kernel = options.time_kernel;
+    let context = Context {
+        kernel,
+        workload: &workload,
+        inputs: &inputs,
+        schedule: &schedule,
+        mode,
+        time_kernel,
+        is_independent,
+    };
+
+    let span = tracing::debug_span!("job", kernel = kernel.name(), items = workload.items());
+    let report = on_devices(gpus, &context).instrument(span).await.map_err(|error| {
+        let Range { start, .. } = workload.range;
+        // Running the rest would start such a field afresh again.
+        let restarts =
+            workload.fields().any(|(_, it, _)| it.access == Access::Out && !it.role.is_split());
+        error.resuming_at(schedule.exact_position().filter(|&item| item == start || !restarts))
+    })?;
+    Ok(Report { items: workload.items(), elapsed: started.elapsed(), ..report })
+}
+
+/// The devices that can share the job: one, if it writes a table or has data on a device.
+fn participants<'g>(gpus: &'g [Gpu], kernel: &Kernel, arguments: &Arguments) -> &'g [Gpu] {
+    if gpus.len() == 1 {
+        return gpus;
+    }
+    if let Some(storage) = arguments.iter().find_map(fields::storage_of) {
+        let home = gpus.iter().position(|gpu| storage.is_on(&gpu.device)).unwrap_or(0);
+        return &gpus[home..=home];
+    }
+    let writes_table =
+        kernel.program.signature().fields.iter().any(|it| it.role.is_table() && it.is_writable());
+    if writes_table { &gpus[..1] } else { gpus }
+}
+
+async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
+    let settle = Settle::when(
+        context.workload.loads.iter().any(|it| matches!(it.home, Home::Pinned(_))),
+        &gpus[0].device,
+    );
+    // Every device may still refuse, so all are ready before any starts.
+    let mut first = Stream::open(&gpus[0].device, context).await?;
+    let mut others = Vec::new();
+    for gpu in &gpus[1..] {
+        others.push(Stream::open(&gpu.device, context).await?);
+    }
+    if others.is_empty() {
+        first.work().await;
+    } else {
+        std::thread::scope(|scope| {
+            for other in &mut others {
+                // A device that gets no thread just takes no chunks.
+                let _ = std::thread::Builder::new()
+                    .spawn_scoped(scope, || pollster::block_on(other.work()));
+            }
+            pollster::block_on(first.work());
+        });
+    }
+    let outcome = first.conclude().await;
+    let report = others.into_iter().map(Stream::close).fold(first.close(), Report::joined);
+    outcome?;
+    settle.release();
+    Ok(report)
+}
+
+/// What `run` would do, without doing it.
+pub(crate) fn preview(
+    device: &Device,
+    kernel: &Kernel,
+    arguments: Arguments,
+    range: Option<Range<u64>>,
+) -> Result<JobPlan> {
+    let Fields { loads, shape, .. } =
+        Fields::new(device, &kernel.program, arguments, Mode::Blocking)?;
+    let workload = Workload::new(&kernel.program, loads, shape, range)?;
+    let plan = Plan::new(&workload, &device.caps, device.memory.free_eventually())?;
+    let mut preview = JobPlan {
+        items: workload.items(),
+        memory_bytes: plan.memory_bytes(),
+        ..JobPlan::default()
+    };
+    let mut add_traffic = |index: usize, bytes: u64| {
+        let (access, home) = (workload.field(index).access, workload.loads[index].home);
+        if matches!(home, Home::Host | Home::Pinned(_)) {
+            preview.bytes_uploaded += if access == Access::Out { 0 } else { bytes };
+            preview.bytes_downloaded += if access == Access::Read { 0 } else { bytes };
+        }
+    };
+    plan.tables.iter().for_each(|table| add_traffic(table.field, table.size * table.len));
+    for items in plan.chunks() {
+        workload
+            .split_fields()
+            .for_each(|(index, ..)| add_traffic(index, workload.window(index, &items).bytes()));
+        preview.chunks += 1;
+        preview.largest_chunk = preview.largest_chunk.max(items.end - items.start);
+    }
+    Ok(preview)
+}
+
+/// Encodes a job on device data into the caller's `encoder`.
+pub(crate) fn record(
+    device: &Arc<Device>,
+    encoder: &mut wgpu::CommandEncoder,
+    kernel: &Arc<Kernel>,
+    arguments: Arguments,
+    range: Option<Range<u64>>,
+) -> Result<()> {
+    let Fields { loads, shape, inputs, outputs } =
+        Fields::new(device, &kernel.program, arguments, Mode::Async)?;
+    let workload = Workload::new(&kernel.program, loads, shape, range)?;
+    if let Some(field) = stream::first_needing_host(&workload) {
+        return Err(Error::mismatch(
+            kernel.name(),
+            Mismatch::NeedsHost { field: field.name.clone() },
+        ));
+    }
+    let schedule = Schedule::new(&workload, outputs, None);
+    let (workload, inputs, schedule) = (&workload, &inputs, &schedule);
+    let context = Context {
+        kernel,
+        workload,
+        inputs,
+        schedule,
+        mode: Mode::Blocking,
+        time_kernel: false,
+        is_independent: true,
+    };
+    let commands = pollster::block_on(Stream::open(device, &context))?.into_commands()?;
+    device.encode_into(encoder, commands)?;
+    // The caller may submit at any time from now on, and must find the earlier work done first.
+    device.flush()
+}

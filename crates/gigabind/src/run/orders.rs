@@ -1,0 +1,148 @@
+//! Turns one chunk into device commands, asking each field's role for its part.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gigabind_codegen::{FieldWord, Resource, Role, Word};
+
+use super::fields::Inputs;
+use super::slot::Slot;
+use super::table::Table;
+use super::{append, reduce, split};
+use crate::Result;
+use crate::device::{Command, Device, Launch, Pipeline, Span};
+use crate::plan::Plan;
+
+/// All that stays the same from chunk to chunk on one device.
+pub(super) struct Station<'r, 'a> {
+    pub device: &'r Arc<Device>,
+    pub plan: Plan<'r>,
+    pub pipeline: Arc<Pipeline>,
+    pub inputs: &'r Inputs<'a>,
+    pub tables: Vec<Table>,
+}
+
+/// One run of the kernel.
+#[derive(Default)]
+pub(super) struct Pass<'p> {
+    pub items: Range<u64>,
+    /// How many pushes to expect of each item. With none, there is room for as many as fit.
+    pub pushes_per_item: Option<f64>,
+    /// How many full logs of pushes to leave out, as earlier passes have read them.
+    pub logs_read: u64,
+    /// Whether these items have run before, and their atomic updates stand.
+    pub is_replay: bool,
+    /// Whether the previous pass was dropped, and its writes to tables must be undone.
+    pub undoes: bool,
+    /// A custom reduction's field and partial results, to merge instead of running items.
+    pub merge: Option<(usize, &'p [u8])>,
+}
+
+/// The commands of one pass, in the order they run.
+#[derive(Default)]
+pub(super) struct Orders {
+    /// What comes before the kernel, and the kernel.
+    pub run: Vec<Command>,
+    /// What brings the results to the host.
+    pub download: Vec<Command>,
+    /// What writes the user's `GpuVec`s from the slot, in the chunk's turn.
+    pub commit: Vec<Command>,
+    /// Whether `run` or `download` changes the user's data.
+    pub writes_early: bool,
+    pub bytes_uploaded: u64,
+    pub bytes_downloaded: u64,
+}
+
+/// What one field binds, and its words of the header.
+#[derive(Clone, Default)]
+pub(super) struct Binding {
+    /// Nothing for a field with no data; several for a paged table.
+    pub spans: Vec<Span>,
+    pub offset: u32,
+    pub len: u32,
+    pub lead: u32,
+    pub is_cyclic: bool,
+}
+
+impl Binding {
+    /// Binds `span`, which the kernel accesses in multiples of `unit` bytes.
+    pub(super) fn of(device: &Device, span: Option<Span>, unit: u64) -> Self {
+        let Some(span) = span.filter(|span| span.len > 0) else { return Self::default() };
+        let (span, offset) = span.binding(device.caps.offset_align, unit);
+        Self { spans: vec![span], offset, ..Self::default() }
+    }
+}
+
+impl Station<'_, '_> {
+    pub(super) fn orders(&self, slot: &Slot, pass: &Pass) -> Result<Orders> {
+        let mut orders = Orders::default();
+        let groups = match pass.merge {
+            Some((field, partials)) => reduce::merge_groups(self, field, partials),
+            None => self.plan.groups(pass.items.end - pass.items.start),
+        };
+        let mut bindings = Vec::with_capacity(slot.bays.len());
+        for ((index, field, _), bay) in self.plan.workload.fields().zip(&slot.bays) {
+            bindings.push(match field.role {
+                Role::Reduce(_) => reduce::bind(self, index, bay, pass, groups, &mut orders)?,
+                _ if pass.merge.is_some() && field.role != Role::Parameter => Binding::default(),
+                Role::Element | Role::Rows | Role::Halo(_) => {
+                    split::bind(self, index, bay, &pass.items, &mut orders)?
+                }
+                Role::Append => append::bind(self, index, bay, pass, &mut orders)?,
+                Role::Parameter | Role::Whole { .. } | Role::Atomic => {
+                    match self.tables.iter().find(|it| it.field() == index) {
+                        Some(table) => table.bind(self, pass, &mut orders)?,
+                        None => Binding::default(),
+                    }
+                }
+            });
+        }
+        let interface = &self.pipeline.interface;
+        let header =
+            interface.header.iter().map(|word| self.word(*word, pass, groups, &bindings)).collect();
+        let mut spans = Vec::with_capacity(interface.bindings.len());
+        for declared in &interface.bindings {
+            let (field, pages) = match declared.resource {
+                Resource::Header => continue,
+                Resource::Field { field, page } => (field, page..page + 1),
+                Resource::Pages { field, pages } => (field, 0..pages),
+            };
+            let blank = || self.device.blank(self.plan.workload.field(field).is_writable());
+            spans.extend(pages.map(|page| {
+                bindings[field].spans.get(page as usize).cloned().unwrap_or_else(blank)
+            }));
+        }
+        let (pipeline, grid) = (Arc::clone(&self.pipeline), self.plan.grid(groups));
+        let queries = slot.timer.as_ref().map(|timer| timer.queries.clone());
+        orders.run.push(Command::Launch(Launch { pipeline, spans, header, grid, queries }));
+        orders.download.extend(slot.timer.iter().flat_map(|timer| timer.download()));
+        Ok(orders)
+    }
+
+    fn word(&self, word: Word, pass: &Pass, groups: u64, bindings: &[Binding]) -> u32 {
+        let workload = self.plan.workload;
+        let Range { start, end } = pass.items;
+        match word {
+            Word::Items => (end - start) as u32,
+            Word::Groups => groups as u32,
+            Word::FirstLow => start as u32,
+            Word::FirstHigh => (start >> 32) as u32,
+            Word::Shape(axis) => workload.shape[axis] as u32,
+            Word::Origin(axis) => workload.coordinate(start, axis) as u32,
+            Word::Replay => pass.is_replay.into(),
+            Word::Field(field, fact) => match (fact, &bindings[field], workload.loads[field]) {
+                (FieldWord::Value(number), ..) => {
+                    let bytes =
+                        self.inputs[field].bytes.chunks(4).nth(number as usize).unwrap_or_default();
+                    bytes.iter().rfold(0, |word, byte| word << 8 | u32::from(*byte))
+                }
+                (FieldWord::Offset, binding, _) => binding.offset,
+                (FieldWord::Len, binding, _) => binding.len,
+                (FieldWord::Lead, binding, _) => binding.lead,
+                (FieldWord::Cyclic, binding, _) => binding.is_cyclic.into(),
+                (FieldWord::Extent, _, load) => load.extent as u32,
+                (FieldWord::Rows, _, load) => load.len.checked_div(load.extent).unwrap_or(0) as u32,
+            },
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The rare paths that run the kernel on one slot and wait: overflowed appends, and merges.
+
+use super::append::{self, Log};
+use super::orders::{Orders, Pass};
+use super::reduce;
+use super::schedule::{Chunk, Turn};
+use super::slot::Slot;
+use super::stream::Stream;
+use crate::Result;
+use crate::error::within;
+
+/// Partial results of a custom reduction are merged once they take this much host memory.
+const MOST_UNMERGED_BYTES: usize = 4 << 20;
+
+impl<'a> Stream<'_, 'a> {
+    /// Runs a chunk whose pushes did not fit again, in pieces that do, and delivers them.
+    pub(super) async fn redo(&mut self, slot: &mut Slot, mut rest: Chunk<'a>) -> Result<()> {
+        let mut turn = self.context.schedule.turn_of(rest.items.start)?;
+        let mut most = self
+            .pushes_per_item
+            .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
+        let mut undoes = true;
+        // Later pieces first, so that the next is on top.
+        let mut pieces = Vec::new();
+        while let Some(mut piece) =
+            pieces.pop().or_else(|| (rest.len() > 0).then(|| rest.take(most.min(rest.len()))))
+        {
+            let mut pass =
+                Pass { items: piece.items.clone(), is_replay: true, undoes, ..Pass::default() };
+            let (mut orders, mut logs) = self.run_alone(slot, Some(&piece), &pass).await?;
+            undoes = logs.iter().any(Log::overflowed);
+            if undoes && piece.len() > 1 {
+                most = most.min(piece.len() / 2);
+                let first = piece.take(piece.len() / 2);
+                pieces.extend([piece, first]);
+                continue;
+            }
+            // One item pushes more than a log holds, so it runs once for each log's worth.
+            let mut earlier = vec![Vec::new(); logs.len()];
+            while logs.iter().any(Log::overflowed) {
+                for (log, records) in logs.iter().zip(&mut earlier) {
+                    let subject = || {
+                        format!(
+                            "one item pushing to `{}`",
+                            self.context.workload.field(log.field).name
+                        )
+                    };
+                    within(log.pushes, u32::MAX.into(), "the range of u32", subject)?;
+                    self.with_results(slot, log.field, |bytes| {
+                        records.extend_from_slice(&bytes[log.records()])
+                    })?;
+                }
+                pass = Pass { logs_read: pass.logs_read + 1, undoes: true, ..pass };
+                (orders, logs) = self.run_alone(slot, Some(&piece), &pass).await?;
+            }
+            undoes = false;
+            logs.iter_mut().zip(earlier).for_each(|(log, records)| log.earlier = records);
+            self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, None)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn merge_if_large(
+        &mut self,
+        turn: &mut Turn<'_, 'a>,
+        slot: &mut Slot,
+    ) -> Result<()> {
+        self.merge(turn, slot, MOST_UNMERGED_BYTES).await
+    }
+
+    /// Has the device merge each custom reduction's partial results, if they take `least` bytes.
+    pub(super) async fn merge(
+        &mut self,
+        turn: &mut Turn<'_, 'a>,
+        slot: &mut Slot,
+        least: usize,
+    ) -> Result<()> {
+        for (field, reduced) in &mut turn.results.reductions {
+            while let Some(pending) = reduced.unmerged().filter(|pending| pending.len() >= least) {
+                let mut merged = Vec::new();
+                let capacity = reduce::merge_capacity(&self.station, *field);
+                for start in (0..pending.len().max(1)).step_by(capacity) {
+                    let partials = &pending[start..pending.len().min(start + capacity)];
+                    self.run_alone(
+                        slot,
+                        None,
+                        &Pass { merge: Some((*field, partials)), ..Pass::default() },
+                    )
+                    .await?;
+                    let bytes = reduce::merge_groups(&self.station, *field, partials)
+                        * reduce::partial_bytes(&self.station, *field);
+                    self.with_results(slot, *field, |results| {
+                        merged.extend_from_slice(&results[..bytes as usize])
+                    })?;
+                }
+                *pending = merged;
+            }
+        }
+        Ok(())
+    }
+
+    async fn run_alone(
+        &mut self,
+        slot: &mut Slot,
+        chunk: Option<&Chunk<'a>>,
+        pass: &Pass<'_>,
+    ) -> Result<(Orders, Vec<Log>)> {
+        self.patience.check()?;
+        self.exchange(chunk.map(|chunk| (&mut *slot, chunk)), None)?;
+        let mut orders = self.dispatch(slot, pass)?;
+        let commands = orders.run.drain(..).chain(orders.download.drain(..)).collect();
+        let ticket = self.station.device.submit(commands, slot.remaps())?;
+        self.wait(slot, ticket).await?;
+        let logs = if chunk.is_some() { Log::all(&self.station, slot, pass)? } else { Vec::new() };
+        Ok((orders, logs))
+    }
+}

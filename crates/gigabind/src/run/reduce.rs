@@ -1,0 +1,171 @@
+//! Merges the partial results of a reduction, one for each workgroup, in order.
+
+use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Reduction, Scalar, Type};
+
+use super::orders::{Binding, Orders, Pass, Station};
+use super::slot::Bay;
+use crate::Result;
+use crate::data::number::{Number, read_all, write_all};
+
+/// One reduction's progress.
+pub(super) struct Reduced<'a> {
+    /// The user's value; empty if that lies on the device.
+    pub target: &'a mut [u8],
+    ty: Type,
+    /// The type of a partial result, and its scalars.
+    partial: Type,
+    leaves: Vec<Leaf>,
+    state: State,
+}
+
+enum State {
+    /// Each scalar so far. Floats are `f64` here, whatever they are on the device.
+    BuiltIn(Reduction, Vec<Number>),
+    /// Partial results that only the device can merge.
+    Custom(Vec<u8>),
+}
+
+impl<'a> Reduced<'a> {
+    pub(super) fn new(field: &Field, reduction: &Reduction, target: &'a mut [u8]) -> Self {
+        let state = match reduction {
+            Reduction::Custom { .. } => State::Custom(Vec::new()),
+            _ => State::BuiltIn(
+                reduction.clone(),
+                field.ty.leaves().iter().map(|it| identity(reduction, it.scalar)).collect(),
+            ),
+        };
+        let partial = field.ty.widened();
+        let mut reduced =
+            Self { target, ty: field.ty.clone(), leaves: partial.leaves(), partial, state };
+        if field.access == Access::ReadWrite && !reduced.target.is_empty() {
+            reduced.start_from(&reduced.target.to_vec());
+        }
+        reduced
+    }
+
+    /// Takes in the value that the field held.
+    pub(super) fn start_from(&mut self, value: &[u8]) {
+        self.absorb(&write_all(&self.partial, &read_all(&self.ty, value)));
+    }
+
+    pub(super) fn absorb(&mut self, partials: &[u8]) {
+        match &mut self.state {
+            State::Custom(pending) => pending.extend_from_slice(partials),
+            State::BuiltIn(reduction, totals) => {
+                for partial in partials.chunks(self.partial.size() as usize) {
+                    for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
+                        *total = combine(
+                            reduction,
+                            *total,
+                            Number::read(leaf.scalar, &partial[leaf.offset as usize..]),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// The partial results that the device has yet to merge, if they are not just one.
+    pub(super) fn unmerged(&mut self) -> Option<&mut Vec<u8>> {
+        match &mut self.state {
+            State::Custom(pending) if pending.len() as u64 != self.partial.size() => Some(pending),
+            _ => None,
+        }
+    }
+
+    /// Writes the result to the user's value on the host.
+    pub(super) fn store(&mut self) {
+        let value = self.value();
+        self.target.copy_from_slice(&value);
+    }
+
+    /// The result in the field's own type. Nothing may be unmerged.
+    pub(super) fn value(&self) -> Vec<u8> {
+        match &self.state {
+            State::BuiltIn(_, totals) => write_all(&self.ty, totals),
+            State::Custom(merged) => write_all(&self.ty, &read_all(&self.partial, merged)),
+        }
+    }
+}
+
+fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
+    match (reduction, scalar.integer_range()) {
+        (Reduction::Min, Some((_, most))) => Number::Integer(most),
+        (Reduction::Max, Some((least, _))) => Number::Integer(least),
+        (_, Some(_)) => Number::Integer(0),
+        (Reduction::Min, None) => Number::Float(f64::INFINITY),
+        (Reduction::Max, None) => Number::Float(f64::NEG_INFINITY),
+        (_, None) => Number::Float(0.0),
+    }
+}
+
+/// As on the device, a comparison with NaN is false, so `min` and `max` pass over it.
+fn combine(reduction: &Reduction, total: Number, next: Number) -> Number {
+    match (reduction, total, next) {
+        (Reduction::Min, ..) if next < total => next,
+        (Reduction::Max, ..) if next > total => next,
+        (Reduction::Sum, Number::Integer(a), Number::Integer(b)) => {
+            Number::Integer(a.wrapping_add(b))
+        }
+        (Reduction::Sum, Number::Float(a), Number::Float(b)) => Number::Float(a + b),
+        _ => total,
+    }
+}
+
+pub(super) fn partial_bytes(station: &Station, index: usize) -> u64 {
+    station.plan.workload.field(index).ty.widened().size()
+}
+
+fn merged_by_a_group(station: &Station) -> u64 {
+    u64::from(station.plan.variant.workgroup_size * MERGE_FAN_IN)
+}
+
+/// How many workgroups merge `partials`. Merging none gives the identity.
+pub(super) fn merge_groups(station: &Station, index: usize, partials: &[u8]) -> u64 {
+    (partials.len() as u64 / partial_bytes(station, index))
+        .div_ceil(merged_by_a_group(station))
+        .max(1)
+}
+
+/// The most bytes of partial results that one pass can merge.
+pub(super) fn merge_capacity(station: &Station, index: usize) -> usize {
+    let records = |index: usize| station.plan.rooms[index].bytes / partial_bytes(station, index);
+    // Every reduction writes a result for each workgroup, wanted or not.
+    let reductions = station
+        .plan
+        .workload
+        .fields()
+        .filter(|(_, it, _)| matches!(it.role, gigabind_codegen::Role::Reduce(_)));
+    let groups = reductions
+        .map(|(other, ..)| records(other).max(1))
+        .fold(station.device.caps.grid_axis, u64::min);
+    let fan_in = u64::from(MERGE_FAN_IN);
+    let inputs = (records(index) / (fan_in + 1) * fan_in).min(groups * merged_by_a_group(station));
+    (inputs * partial_bytes(station, index)) as usize
+}
+
+pub(super) fn bind(
+    station: &Station,
+    index: usize,
+    bay: &Bay,
+    pass: &Pass,
+    groups: u64,
+    orders: &mut Orders,
+) -> Result<Binding> {
+    let size = partial_bytes(station, index);
+    let bound = bay.bound(station.plan.rooms[index].bytes);
+    let mut binding = Binding::of(station.device, bound.clone(), 4);
+    if let Some(((_, partials), bound)) = pass.merge.filter(|(field, _)| *field == index).zip(bound)
+    {
+        // The inputs lie behind the results.
+        station.device.write(
+            &mut orders.run,
+            partials,
+            &bound.part(groups * size, partials.len() as u64),
+        );
+        (binding.offset, binding.len) =
+            ((groups * size) as u32, (partials.len() as u64 / size) as u32);
+    }
+    bay.fetch(station.device, &mut orders.download, groups * size)?;
+    Ok(binding)
+}

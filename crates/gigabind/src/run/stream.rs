@@ -1,0 +1,323 @@
+//! One device's share of a job.
+//!
+//! One thread keeps a few slots under way. In each step all cores copy the next chunk in and the
+//! oldest one out, while the device works on those between.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gigabind_codegen::{Field, Role};
+
+use super::append::{self, Log};
+use super::orders::{Orders, Pass, Station};
+use super::schedule::{Chunk, FailOnPanic};
+use super::slot::Slot;
+use super::table::Table;
+use super::{Context, split};
+use crate::device::{Admission, Command, Device, Ticket};
+use crate::plan::{Home, Pace, Plan, Workload};
+use crate::sync::Patience;
+use crate::{Report, Result};
+
+pub(super) struct Stream<'r, 'a> {
+    pub context: &'r Context<'r, 'a>,
+    pub station: Station<'r, 'a>,
+    pub idle: Vec<Slot>,
+    pub patience: Patience,
+    pub report: Report,
+    /// The most pushes for each item that the latest chunk made to any field.
+    pub pushes_per_item: Option<f64>,
+    pace: Pace,
+    cost_key: u64,
+    /// Last, so that it ends after the buffers have gone back.
+    _admission: Admission,
+}
+
+/// A chunk that the device has been given.
+struct Flight<'a> {
+    slot: Slot,
+    chunk: Chunk<'a>,
+    pass: Pass<'static>,
+    orders: Orders,
+    /// Absent until its download has been submitted too.
+    ticket: Option<Ticket>,
+    submitted: Instant,
+    /// Whether it had the device to itself, so that its time is its own.
+    is_alone: bool,
+}
+
+/// The first field that keeps a job from being queued and left.
+pub(super) fn first_needing_host<'w>(workload: &Workload<'w>) -> Option<&'w Field> {
+    let mut needy = workload.fields().filter(|(_, field, load)| match field.role {
+        Role::Parameter => field.ty.wgsl_stride() > crate::tuning::INLINE_WRITE_BYTES,
+        Role::Reduce(_) | Role::Append => true,
+        _ => matches!(load.home, Home::Host | Home::Pinned(_)),
+    });
+    needy.next().map(|(_, field, _)| field)
+}
+
+impl<'r, 'a> Stream<'r, 'a> {
+    /// Plans, compiles and allocates: all that can refuse the job.
+    pub(super) async fn open(
+        device: &'r Arc<Device>,
+        context: &'r Context<'r, 'a>,
+    ) -> Result<Self> {
+        let Context { kernel, workload, inputs, mode, time_kernel, .. } = *context;
+        device.check_alive()?;
+        if time_kernel {
+            device.require(wgpu::Features::TIMESTAMP_QUERY, kernel.name())?;
+        }
+        let first_budget = device.memory.free_eventually();
+        let first_plan = Plan::new(workload, &device.caps, first_budget)?;
+        let pipeline = device.pipeline(kernel, &first_plan.variant, mode).await?;
+        // Compiling is not the device's time, and happens once.
+        let patience = device.patience(mode);
+
+        let mut first_plan = Some(first_plan);
+        let take = |budget| {
+            let plan = first_plan.take().filter(|_| budget == first_budget);
+            let plan = plan.map_or_else(|| Plan::new(workload, &device.caps, budget), Ok)?;
+            let tables = plan
+                .tables
+                .iter()
+                .map(|table| Table::new(device, *table, inputs))
+                .collect::<Result<Vec<_>>>()?;
+            let mut slots = vec![Slot::new(device, &plan, time_kernel)?];
+            // Further slots only add overlap, so the job does without those it cannot have.
+            slots.extend((1..plan.slots).map_while(|_| Slot::new(device, &plan, time_kernel).ok()));
+            Ok((plan, tables, slots))
+        };
+        let ((plan, tables, idle), _admission) =
+            device.admit(patience, context.is_independent, take).await?;
+        let cost_key = inputs.cost_key(kernel.id, workload);
+        Ok(Self {
+            context,
+            station: Station { device, plan, pipeline, inputs, tables },
+            idle,
+            patience,
+            report: Report { kernel: time_kernel.then_some(Duration::ZERO), ..Report::default() },
+            pushes_per_item: None,
+            pace: device.paces.recall(cost_key, kernel.program.profile().loops),
+            cost_key,
+            _admission,
+        })
+    }
+
+    /// Runs chunks until none are left. A failure goes to the schedule, which stops every device.
+    pub(super) async fn work(&mut self) {
+        let Context { schedule, workload, time_kernel, .. } = *self.context;
+        let _guard = FailOnPanic(schedule);
+        let can_queue =
+            !schedule.is_watched && !time_kernel && first_needing_host(workload).is_none();
+        let mut outcome = self.begin().await;
+        if outcome.is_ok() && can_queue && self.pace.is_settled_for(self.station.plan.most_items())
+        {
+            outcome = self.queue().await;
+        } else if outcome.is_ok() {
+            outcome = self.stream().await;
+            self.station.device.paces.note(self.cost_key, self.pace);
+        }
+        outcome.unwrap_or_else(|error| schedule.fail(error));
+    }
+
+    pub(super) fn close(self) -> Report {
+        self.idle.into_iter().for_each(|slot| slot.put_away(self.station.device));
+        self.report
+    }
+
+    /// The whole job as commands, for an encoder that the caller will submit when it likes.
+    pub(super) fn into_commands(mut self) -> Result<Vec<Command>> {
+        let mut commands = pollster::block_on(self.fill_tables())?;
+        let Station { device, plan, tables, inputs, .. } = &self.station;
+        for items in plan.chunks() {
+            let orders = self.station.orders(&self.idle[0], &Pass { items, ..Pass::default() })?;
+            commands.extend(orders.run.into_iter().chain(orders.commit));
+        }
+        tables.iter().try_for_each(|table| table.restore(device, plan, &mut commands))?;
+        self.idle[0].never_reuse();
+        tables.iter().for_each(Table::never_reuse);
+        inputs.regions().for_each(|region| region.never_reuse());
+        Ok(commands)
+    }
+
+    fn claim(&self) -> Option<Chunk<'a>> {
+        let fitting = self
+            .pushes_per_item
+            .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
+        self.context
+            .schedule
+            .claim(|start| self.station.plan.cut(start, self.pace.allowed().min(fitting)))
+    }
+
+    /// Queues every chunk, and waits for none.
+    async fn queue(&mut self) -> Result<()> {
+        let device = self.station.device;
+        while let Some(chunk) = self.claim() {
+            device.throttle(self.patience).await?;
+            let Orders { mut run, commit, .. } = self
+                .station
+                .orders(&self.idle[0], &Pass { items: chunk.items.clone(), ..Pass::default() })?;
+            run.extend(commit);
+            self.context.schedule.set_ahead(true);
+            device.enqueue(run, self.pace.estimate(chunk.len()))?;
+            self.context.schedule.turn_of(chunk.items.start)?.commit(chunk.items.end);
+            self.report.chunks += 1;
+        }
+        Ok(())
+    }
+
+    async fn stream(&mut self) -> Result<()> {
+        let slots = self.idle.len();
+        let mut flights: VecDeque<Flight> = VecDeque::new();
+        loop {
+            // While time sets the size of chunks, each runs alone so that it can be measured.
+            let depth =
+                if self.pace.allowed() >= self.station.plan.most_items() { slots } else { 1 };
+            let chunk = (flights.len() < depth).then(|| self.claim()).flatten();
+            let mut incoming = chunk.and_then(|chunk| Some((self.idle.pop()?, chunk)));
+            if incoming.is_none() && flights.is_empty() {
+                return Ok(());
+            }
+            let is_due = incoming.is_none() || flights.len() + 1 == depth;
+            let outgoing = match flights
+                .front_mut()
+                .and_then(|oldest| oldest.ticket.take_if(|_| is_due))
+                .and_then(|it| Some((it, flights.pop_front()?)))
+            {
+                Some((ticket, oldest)) => self.land(oldest, ticket, depth).await?,
+                None => None,
+            };
+            if incoming.is_some() {
+                self.patience.check()?;
+            }
+            let filling = incoming.as_mut().map(|(slot, chunk)| (slot, &*chunk));
+            match outgoing {
+                Some((mut flight, logs)) => {
+                    let mut turn = self.context.schedule.turn_of(flight.chunk.items.start)?;
+                    self.deliver(
+                        &mut turn,
+                        (&flight.slot, &mut flight.chunk),
+                        flight.orders.commit,
+                        &logs,
+                        filling,
+                    )?;
+                    self.merge_if_large(&mut turn, &mut flight.slot).await?;
+                    self.idle.push(flight.slot);
+                }
+                None => self.exchange(filling, None)?,
+            }
+            self.submit(&mut flights, incoming, depth)?;
+        }
+    }
+
+    /// Waits for a flight. Returns it unless it had to be run again, which also delivers it.
+    async fn land(
+        &mut self,
+        mut flight: Flight<'a>,
+        ticket: Ticket,
+        depth: usize,
+    ) -> Result<Option<(Flight<'a>, Vec<Log>)>> {
+        self.wait(&mut flight.slot, ticket).await?;
+        let (items, time) = (flight.chunk.len(), flight.submitted.elapsed());
+        match flight.is_alone {
+            true => self.pace.measure(items, time),
+            false => self.pace.slow_down(items, time / depth.max(2) as u32),
+        }
+        let logs = Log::all(&self.station, &flight.slot, &flight.pass)?;
+        self.pushes_per_item =
+            logs.iter().map(|log| log.pushes).max().map(|pushes| pushes as f64 / items as f64);
+        if logs.iter().any(Log::overflowed) {
+            self.redo(&mut flight.slot, flight.chunk).await?;
+            self.idle.push(flight.slot);
+            return Ok(None);
+        }
+        Ok(Some((flight, logs)))
+    }
+
+    /// Submits the download that was held back, and the incoming chunk.
+    fn submit(
+        &mut self,
+        flights: &mut VecDeque<Flight<'a>>,
+        incoming: Option<(Slot, Chunk<'a>)>,
+        depth: usize,
+    ) -> Result<()> {
+        let is_duplex = depth >= 4 && self.station.plan.is_duplex();
+        let mut run = Vec::new();
+        if let Some((mut slot, chunk)) = incoming {
+            let pass = Pass {
+                items: chunk.items.clone(),
+                pushes_per_item: self.pushes_per_item,
+                ..Pass::default()
+            };
+            let mut orders = self.dispatch(&mut slot, &pass)?;
+            run = std::mem::take(&mut orders.run);
+            let is_alone = flights.is_empty();
+            flights.iter_mut().for_each(|flight| flight.is_alone = false);
+            flights.push_back(Flight {
+                slot,
+                chunk,
+                pass,
+                orders,
+                ticket: None,
+                submitted: Instant::now(),
+                is_alone,
+            });
+        }
+        // The newest flight holds its download back, so that it travels beside the next upload.
+        let has_newest = !run.is_empty();
+        let mut unticketed = flights.iter_mut().filter(|flight| flight.ticket.is_none());
+        let newest = has_newest.then(|| unticketed.next_back()).flatten();
+        let device = self.station.device;
+        if let Some(held) = unticketed.next() {
+            let commands = held.orders.download.drain(..).chain(run.drain(..)).collect();
+            held.ticket = Some(device.submit(commands, held.slot.remaps())?);
+        }
+        match newest {
+            Some(newest) if !is_duplex => {
+                run.append(&mut newest.orders.download);
+                newest.ticket = Some(device.submit(run, newest.slot.remaps())?);
+            }
+            Some(_) if !run.is_empty() => device.submit_now(run)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The orders of `pass`, for which the slot is now the device's.
+    pub(super) fn dispatch(&mut self, slot: &mut Slot, pass: &Pass) -> Result<Orders> {
+        let orders = self.station.orders(slot, pass)?;
+        slot.hand_over(self.station.device)?;
+        if orders.writes_early {
+            self.context.schedule.set_ahead(true);
+        }
+        self.report.bytes_uploaded += orders.bytes_uploaded;
+        self.report.bytes_downloaded += orders.bytes_downloaded;
+        Ok(orders)
+    }
+
+    /// Waits for the slot's last submission, after which it is the host's again.
+    pub(super) async fn wait(&mut self, slot: &mut Slot, ticket: Ticket) -> Result<()> {
+        let device = self.station.device;
+        device.wait(ticket, self.patience).await?;
+        slot.take_back();
+        if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {
+            *total += timer.read(device)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn exchange(
+        &mut self,
+        incoming: Option<(&mut Slot, &Chunk)>,
+        outgoing: Option<(&Slot, &mut Chunk)>,
+    ) -> Result<()> {
+        let started = Instant::now();
+        let share_in = tracing::trace_span!("copy")
+            .in_scope(|| split::exchange(&self.station, incoming, outgoing))?;
+        let time = started.elapsed();
+        self.report.copy_in += time.mul_f64(share_in);
+        self.report.copy_out += time.mul_f64(1.0 - share_in);
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! The fields that stay on the device for the whole job: tables, atomics and large parameters.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gigabind_codegen::{Access, Role};
+
+use super::fields::Inputs;
+use super::orders::{Binding, Orders, Pass, Station};
+use crate::Result;
+use crate::data::number::in_wgsl_layout;
+use crate::device::transfer::Belt;
+use crate::device::{Command, Device, Region, Storage, Tenure};
+use crate::plan::{Plan, TablePlan};
+use crate::sync::Patience;
+
+pub(super) struct Table {
+    plan: TablePlan,
+    /// What the kernel binds.
+    region: Region,
+    /// The user's `GpuVec`, if `region` is a copy of it.
+    original: Option<Region>,
+    backup: Option<Region>,
+    up: Option<Belt>,
+    down: Option<Belt>,
+}
+
+impl Table {
+    pub(super) fn new(device: &Device, plan: TablePlan, inputs: &Inputs) -> Result<Self> {
+        let allocate =
+            || Storage::allocate(device, plan.size, plan.len, Tenure::Passing).map(Region::all);
+        let (region, original) = match inputs[plan.field].region.clone() {
+            Some(region) if !plan.is_copy => (region, None),
+            original => (allocate()?, original),
+        };
+        let belt = |conveyor: Option<_>| conveyor.map(|it| Belt::new(device, it)).transpose();
+        let backup = plan.has_backup.then(allocate).transpose()?;
+        Ok(Self {
+            plan,
+            region,
+            original,
+            backup,
+            up: belt(plan.upload)?,
+            down: belt(plan.download)?,
+        })
+    }
+
+    pub(super) fn field(&self) -> usize {
+        self.plan.field
+    }
+
+    /// Gives it its starting contents, from `host` if it lies there: by adding to `commands` where
+    /// that will do, and else over the bus at once. Returns the bytes that cross the bus.
+    pub(super) async fn fill(
+        &mut self,
+        device: &Arc<Device>,
+        plan: &Plan<'_>,
+        host: &[u8],
+        commands: &mut Vec<Command>,
+        patience: Patience,
+    ) -> Result<u64> {
+        let field = plan.workload.field(self.plan.field);
+        if field.access == Access::Out {
+            return device.clear(commands, self.region.spans()).map(|()| 0);
+        }
+        if let Some(original) = &self.original {
+            return device.copy(commands, original.spans(), self.region.spans()).map(|()| 0);
+        }
+        let moved = (field.role == Role::Parameter).then(|| in_wgsl_layout(&field.ty, host));
+        let host = moved.as_deref().unwrap_or(host);
+        if let Some(mut belt) = self.up.take() {
+            belt.upload(device, host, &self.region, patience).await?;
+        } else if let Some(span) = self.region.spans().next() {
+            device.write(commands, host, &span);
+        }
+        Ok(host.len() as u64)
+    }
+
+    pub(super) fn bind(
+        &self,
+        station: &Station,
+        pass: &Pass,
+        orders: &mut Orders,
+    ) -> Result<Binding> {
+        let device = station.device;
+        if let Some(backup) = &self.backup {
+            let (from, to) =
+                if pass.undoes { (backup, &self.region) } else { (&self.region, backup) };
+            device.copy(&mut orders.run, from.spans(), to.spans())?;
+        }
+        orders.writes_early |= station.plan.workload.field(self.plan.field).is_writable();
+        let len = self.plan.len as u32;
+        if station.plan.variant.paging.iter().all(|paging| paging.field != self.plan.field) {
+            return Ok(Binding { len, ..Binding::of(device, self.region.spans().next(), 4) });
+        }
+        let paged = self.region.paged();
+        let spans =
+            self.region.pages().map(|page| page.binding(device.caps.offset_align, 4).0).collect();
+        Ok(Binding {
+            spans,
+            len,
+            offset: (paged.offset % paged.page_bytes / self.plan.size) as u32,
+            ..Binding::default()
+        })
+    }
+
+    /// Adds what it takes to bring a written copy back to the user's `GpuVec`.
+    pub(super) fn restore(
+        &self,
+        device: &Device,
+        plan: &Plan,
+        commands: &mut Vec<Command>,
+    ) -> Result<()> {
+        match self.original.as_ref().filter(|_| plan.workload.field(self.plan.field).is_writable())
+        {
+            Some(original) => device.copy(commands, self.region.spans(), original.spans()),
+            None => Ok(()),
+        }
+    }
+
+    /// Brings a written table back to `host`.
+    pub(super) async fn download(
+        &mut self,
+        device: &Arc<Device>,
+        host: &mut [u8],
+        patience: Patience,
+    ) -> Result<()> {
+        let Some(mut belt) = self.down.take() else { return Ok(()) };
+        belt.download(device, &self.region, host, patience).await?;
+        belt.put_away(device);
+        Ok(())
+    }
+
+    pub(super) fn never_reuse(&self) {
+        self.region.never_reuse();
+    }
+
+    /// Roughly how long filling it by commands takes.
+    pub(super) fn cost(&self) -> Duration {
+        crate::plan::memory_time(if self.plan.is_copy { self.region.len() } else { 0 })
+    }
+}

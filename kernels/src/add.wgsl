@@ -1,0 +1,3 @@
+fn kernel() {
+    value += amount;
+}

@@ -1,0 +1,3 @@
+fn twice(n: u32) -> u32 {
+    return 2u * n;
+}

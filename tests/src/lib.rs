@@ -1,0 +1,33 @@
+//! Element types that the suite uses from another crate, and the docs' examples as tests.
+
+use gigabind::GpuType;
+
+/// A struct with a private struct inside.
+#[derive(Clone, Copy, Debug, PartialEq, GpuType)]
+#[repr(C)]
+pub struct Body {
+    /// Public, unlike its neighbour.
+    pub mass: f32,
+    motion: inner::Motion,
+}
+
+mod inner {
+    #[derive(Clone, Copy, Debug, PartialEq, gigabind::GpuType)]
+    #[repr(C)]
+    pub(crate) struct Motion {
+        pub position: i32,
+        pub speed: i32,
+    }
+}
+
+impl Body {
+    /// A body at `position`.
+    pub fn new(mass: f32, position: i32, speed: i32) -> Self {
+        Self { mass, motion: inner::Motion { position, speed } }
+    }
+
+    /// The body one step later, with a new `mass`.
+    pub fn moved(self, mass: f32) -> Self {
+        Self::new(mass, self.motion.position.wrapping_add(self.motion.speed), self.motion.speed)
+    }
+}

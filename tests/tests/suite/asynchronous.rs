@@ -1,0 +1,99 @@
+//! The async API, on two executors, with futures dropped and forgotten.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+use crate::support::{Churn, Stamp, assert_same, builder, churned, gpu, noisy, stamped};
+
+async fn whole_round_trip() {
+    let gpu = builder().max_chunk_bytes(4096).build_async().await.unwrap();
+    gpu.prepare::<Stamp>().await.unwrap();
+    let mut host = noisy(10_000);
+    gpu.run_async(Stamp { value: (&mut host).into() }).await.unwrap();
+    let mut resident = gpu.upload_async(&host).await.unwrap();
+    gpu.run_async(Stamp { value: (&mut resident).into() }).await.unwrap();
+    gpu.wait_async().await.unwrap();
+    let owned = resident.to_vec_async().await.unwrap();
+    let (owned, outcome) =
+        gpu.spawn(owned, |gpu, values| gpu.run(Stamp { value: values.into() })).await;
+    assert_eq!(outcome.unwrap().items(), 10_000);
+    assert_same(&owned, &(0..3).fold(noisy(10_000), |values, _| stamped(&values, 0..10_000)));
+}
+
+#[test]
+fn on_pollster() {
+    pollster::block_on(whole_round_trip());
+}
+
+#[tokio::test]
+async fn on_tokio_as_a_task_that_must_be_send() {
+    tokio::spawn(whole_round_trip()).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_slow_job_neither_blocks_its_executor_nor_spins() {
+    let ticks = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&ticks);
+    tokio::spawn(async move {
+        loop {
+            counter.fetch_add(1, Ordering::Relaxed);
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    });
+    let (gpu, mut values, mut polls) = (builder().build().unwrap(), noisy(20_000), 0);
+    let report = {
+        let mut job = pin!(gpu.run_async(Churn { value: (&mut values).into(), turns: 20_000 }));
+        let counted = std::future::poll_fn(|context| {
+            polls += 1;
+            job.as_mut().poll(context)
+        });
+        counted.await.unwrap()
+    };
+    assert!(ticks.load(Ordering::Relaxed) > 0);
+    assert!(polls <= report.chunks() + 2, "{polls} polls for {} chunks", report.chunks());
+    assert_eq!(values[19_999], churned(noisy(20_000)[19_999], 20_000));
+}
+
+fn poll_once(future: std::pin::Pin<&mut impl Future>) {
+    let _ = future.poll(&mut Context::from_waker(Waker::noop()));
+}
+
+#[test]
+fn reads_that_overlap_each_get_their_own_data() {
+    let [a, b, c] =
+        [1, 2, 3].map(|seed| noisy(300_000).iter().map(|n| n ^ seed).collect::<Vec<u32>>());
+    let [on_a, on_b, mut on_c] = [&a, &b, &c].map(|values| gpu().upload(values).unwrap());
+    let (mut read_a, mut read_b) = (Box::pin(on_a.to_vec_async()), Box::pin(on_b.to_vec_async()));
+    let mut early = [&mut read_a, &mut read_b]
+        .map(|read| read.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+    poll_once(pin!(on_c.to_vec_async()));
+    for (read, (early, expected)) in
+        [read_b, read_a].into_iter().zip(early.iter_mut().rev().zip([&b, &a]))
+    {
+        let got = match std::mem::replace(early, std::task::Poll::Pending) {
+            std::task::Poll::Ready(got) => got,
+            std::task::Poll::Pending => pollster::block_on(read),
+        };
+        assert_same(&got.unwrap(), expected);
+    }
+    gpu().run(Stamp { value: (&mut on_c).into() }).unwrap();
+    assert_same(&on_c.to_vec().unwrap(), &stamped(&c, 0..c.len()));
+}
+
+#[test]
+fn a_forgotten_future_never_touches_its_data_again() {
+    let gpu = builder().build().unwrap();
+    gpu.prepare::<Churn>().join().unwrap();
+    let mut pinned = gpu.pinned::<u32>(100_000).unwrap();
+    let mut job = Box::pin(gpu.run_async(Churn { value: (&mut pinned).into(), turns: 20_000 }));
+    poll_once(job.as_mut());
+    std::mem::forget(job);
+    pinned.fill(7);
+    gpu.wait().unwrap();
+    assert_same(&pinned, &vec![7; 100_000]);
+    gpu.run(Stamp { value: (&mut pinned).into() }).unwrap();
+    assert_same(&pinned, &stamped(&vec![7; 100_000], 0..100_000));
+}

@@ -1,0 +1,117 @@
+//! Runs a test on seeded random lengths, devices and placements of its arrays.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use gigabind::{Gpu, GpuType, GpuVec, PinnedVec, Slice, SliceMut};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+use super::devices::{DEVICES, device};
+use super::{assert_same, noise};
+
+/// One random choice of everything that must not change a result.
+pub(crate) struct Case {
+    pub gpu: &'static Gpu,
+    pub len: usize,
+    seed: u32,
+    draws: Cell<usize>,
+}
+
+/// Runs `test` for lengths up to `most`. `GIGABIND_TEST_CASES` asks for more cases than usual.
+pub(crate) fn for_all_cases(most: usize, test: impl Fn(&Case)) {
+    let cases = std::env::var("GIGABIND_TEST_CASES").map_or(64, |cases| cases.parse().unwrap());
+    let config =
+        Config { cases, failure_persistence: None, max_shrink_iters: 32, ..Config::default() };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let lens = prop_oneof![1 => 0..20_usize, 4 => 0..=most];
+    let outcome = runner.run(&(0..DEVICES, lens, any::<u32>()), |(number, len, seed)| {
+        test(&Case { gpu: device(number), len, seed, draws: Cell::new(0) });
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("with (device, length, seed): {failure}"));
+}
+
+impl Case {
+    /// A random number below `bound`.
+    pub(crate) fn below(&self, bound: usize) -> usize {
+        noise(self.draws.replace(self.draws.get() + 1), !self.seed) as usize % bound
+    }
+
+    /// `len` values, each made from a random number.
+    pub(crate) fn values<T>(&self, len: usize, make: impl Fn(u32) -> T) -> Vec<T> {
+        let seed = self.below(1 << 32) as u32;
+        (0..len).map(|index| make(noise(index, seed))).collect()
+    }
+
+    /// All of `len` items, or some.
+    pub(crate) fn range(&self, len: usize) -> (Range<usize>, Range<u64>) {
+        let start = self.below(len + 1);
+        let range =
+            if self.below(2) == 0 { 0..len } else { start..start + self.below(len - start + 1) };
+        (range.clone(), range.start as u64..range.end as u64)
+    }
+
+    /// `values` on the host, pinned or on the device, perhaps between others that must not change.
+    pub(crate) fn place<T: GpuType>(&self, values: &[T]) -> Placed<T> {
+        let margin = || {
+            values.iter().cycle().take(self.below(2) * self.below(20)).copied().collect::<Vec<_>>()
+        };
+        let margins = [margin(), margin()];
+        let all = [&margins[0], values, &margins[1]].concat();
+        let memory = match self.below(3) {
+            0 => Memory::Host(all),
+            1 => Memory::Device(self.gpu.upload(&all).unwrap()),
+            _ => {
+                let mut pinned = self.gpu.pinned(all.len()).unwrap();
+                pinned.copy_from_slice(&all);
+                Memory::Pinned(pinned)
+            }
+        };
+        Placed { memory, range: margins[0].len()..margins[0].len() + values.len(), margins }
+    }
+}
+
+enum Memory<T> {
+    Host(Vec<T>),
+    Pinned(PinnedVec<T>),
+    Device(GpuVec<T>),
+}
+
+pub(crate) struct Placed<T> {
+    memory: Memory<T>,
+    range: Range<usize>,
+    margins: [Vec<T>; 2],
+}
+
+impl<T: GpuType + PartialEq + std::fmt::Debug> Placed<T> {
+    pub(crate) fn get(&self) -> Slice<'_, T> {
+        let all: Slice<T> = match &self.memory {
+            Memory::Host(it) => it.into(),
+            Memory::Pinned(it) => it.into(),
+            Memory::Device(it) => it.into(),
+        };
+        all.slice(self.range.clone())
+    }
+
+    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, T> {
+        let all: SliceMut<T> = match &mut self.memory {
+            Memory::Host(it) => it.into(),
+            Memory::Pinned(it) => it.into(),
+            Memory::Device(it) => it.into(),
+        };
+        all.slice_mut(self.range.clone())
+    }
+
+    /// Checks the values, and that those around them are as they were.
+    #[track_caller]
+    pub(crate) fn expect(&self, values: &[T]) {
+        let all = match &self.memory {
+            Memory::Host(it) => it.clone(),
+            Memory::Pinned(it) => it.to_vec(),
+            Memory::Device(it) => it.to_vec().unwrap(),
+        };
+        assert_same(&all, &[&self.margins[0], values, &self.margins[1]].concat());
+    }
+}

@@ -1,0 +1,47 @@
+//! Makes sure that a Linux machine has a Vulkan driver.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{command, run};
+
+/// The loader, and Mesa's drivers, one of which runs on the CPU.
+const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers";
+
+pub(crate) fn ensure() -> Result<()> {
+    if !cfg!(target_os = "linux") || is_present() {
+        return Ok(());
+    }
+    eprintln!("No Vulkan driver was found, so this installs Debian's packages {PACKAGES}.");
+    let is_root =
+        command("id", "-u").output().is_ok_and(|output| output.stdout.trim_ascii() == b"0");
+    let apt = |arguments: &str| {
+        let line = format!("DEBIAN_FRONTEND=noninteractive apt-get {arguments}");
+        run(if is_root { command("env", &line) } else { command("sudo", &format!("env {line}")) })
+    };
+    apt("update")
+        .and_then(|()| apt(&format!("install --yes --no-install-recommends {PACKAGES}")))
+        .context("install your card's Vulkan driver, or `mesa-vulkan-drivers` or your system's package of it")
+}
+
+fn is_present() -> bool {
+    let is_chosen = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "WGPU_BACKEND"]
+        .iter()
+        .any(|it| std::env::var_os(it).is_some());
+    let has_manifest =
+        ["/etc", "/usr/local/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"]
+            .iter()
+            .any(|base| {
+                Path::new(base)
+                    .join("vulkan/icd.d")
+                    .read_dir()
+                    .is_ok_and(|mut files| files.next().is_some())
+            });
+    // Where the libraries cannot be listed, a manifest has to do.
+    let libraries =
+        command("/sbin/ldconfig", "-p").output().ok().filter(|output| output.status.success());
+    let has_loader = libraries
+        .is_none_or(|output| String::from_utf8_lossy(&output.stdout).contains("libvulkan.so"));
+    is_chosen || has_manifest && has_loader
+}

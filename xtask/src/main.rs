@@ -1,0 +1,65 @@
+//! The workspace's commands, run as `cargo xtask COMMAND`.
+
+mod driver;
+mod shaders;
+mod shell;
+
+use anyhow::{Result, bail};
+use shell::{cargo, run};
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  demo                          add one to 1 GiB, and check every element
+  test                          formatting, lints, docs, shaders and every test
+  bench [--mib N] [SECTION…]    time gigabind beside its baselines
+  validate-shaders [--out DIR]  validate and translate every kernel, and write them to DIR";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => {
+            driver::ensure()?;
+            run(cargo("run --release --package gigabind --example gigabyte"))
+        }
+        ["test"] => test(),
+        ["bench", options @ ..] => bench(options),
+        ["validate-shaders"] => shaders::validate(None),
+        ["validate-shaders", "--out", folder] => shaders::validate(Some(folder.as_ref())),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("{USAGE}"),
+    }
+}
+
+fn test() -> Result<()> {
+    driver::ensure()?;
+    for (command, component) in [("fmt --version", "rustfmt"), ("clippy --version", "clippy")] {
+        if !cargo(command).output()?.status.success() {
+            run(shell::command("rustup", &format!("component add {component}")))?;
+        }
+    }
+    run(cargo("fmt --all --check"))?;
+    run(cargo("clippy --workspace --all-targets --all-features -- --deny warnings"))?;
+    let mut doc = cargo("doc --workspace --no-deps --all-features");
+    doc.env("RUSTDOCFLAGS", "--deny warnings");
+    run(doc)?;
+    shaders::validate(None)?;
+    run(cargo("test --workspace --all-features"))
+}
+
+fn bench(options: &[&str]) -> Result<()> {
+    driver::ensure()?;
+    let mut rust = cargo("run --release --package gigabind-bench --");
+    rust.args(options);
+    run(rust)?;
+    if shell::command("python3", "--version").output().is_err() {
+        println!("\npytorch\n  not measured: there is no python3");
+        return Ok(());
+    }
+    let mut python = shell::command("python3", "bench/torch_rows.py");
+    python.args(options.iter().skip_while(|option| **option != "--mib").nth(1));
+    run(python)
+}

@@ -1,0 +1,116 @@
+//! Finds every kernel in the workspace, validates it, and translates it for every backend.
+//!
+//! Scanning sources would miss kernels that macros write. So the derive is asked to dump each
+//! shader while Cargo checks every target.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+use crate::shell::{cargo, root, run};
+
+/// Validates every kernel, and writes the complete shaders to `out` if given.
+pub(crate) fn validate(out: Option<&Path>) -> Result<()> {
+    // A name that Cargo has not seen makes it check every kernel's crate again.
+    let unique = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
+    let folder =
+        std::env::temp_dir().join(format!("gigabind-shaders-{}-{unique}", std::process::id()));
+    std::fs::create_dir(&folder)?;
+    let outcome = validate_in(&folder, out);
+    std::fs::remove_dir_all(&folder)?;
+    outcome
+}
+
+fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
+    let mut check = cargo("check --workspace --all-targets --all-features");
+    check.env("GIGABIND_SHADER_DUMP", folder);
+    run(check)?;
+
+    let (mut claimed, mut failures) = (BTreeSet::new(), 0);
+    let dumps = wgsl_files(folder)?;
+    ensure!(!dumps.is_empty(), "no kernel was found");
+    for dump in &dumps {
+        let wgsl = std::fs::read_to_string(dump)?;
+        let mut lines = wgsl.lines();
+        let name = lines
+            .next()
+            .and_then(|line| line.strip_prefix("// kernel: "))
+            .context("a dump has no name")?;
+        for source in lines.map_while(|line| line.strip_prefix("// source: ")) {
+            claimed.insert(Path::new(source).canonicalize()?);
+        }
+        match translate(&wgsl) {
+            Ok(targets) => println!("ok      {name}: {targets}"),
+            Err(error) => {
+                println!("FAILED  {name}: {error:#}");
+                failures += 1;
+            }
+        }
+        if let Some(out) = out {
+            std::fs::create_dir_all(out)?;
+            std::fs::write(out.join(dump.file_name().unwrap_or_default()), &wgsl)?;
+        }
+    }
+    for file in wgsl_files(root())? {
+        let is_dump = std::fs::read(&file)?.starts_with(b"// kernel: ");
+        if !is_dump && !claimed.contains(&file.canonicalize()?) {
+            println!(
+                "FAILED  {}: no struct claims this file",
+                file.strip_prefix(root())?.display()
+            );
+            failures += 1;
+        }
+    }
+    ensure!(failures == 0, "{failures} shaders failed");
+    println!("{} kernels are valid", dumps.len());
+    Ok(())
+}
+
+/// Says which languages the shader was translated to.
+fn translate(wgsl: &str) -> Result<&'static str> {
+    let module =
+        naga::front::wgsl::parse_str(wgsl).map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+    let info = info.map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
+    let (module, info) = naga::back::pipeline_constants::process_overrides(
+        &module,
+        &info,
+        None,
+        &Default::default(),
+    )?;
+
+    spv::write_vec(&module, &info, &spv::Options::default(), None).context("SPIR-V")?;
+    let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
+    hlsl::Writer::new(String::new(), &options, &Default::default())
+        .write(&module, &info, None)
+        .context("HLSL")?;
+    if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {
+        return Ok("SPIR-V, HLSL (Metal has no f64)");
+    }
+    let options = msl::Options { lang_version: (2, 4), ..Default::default() };
+    let (_, translation) =
+        msl::write_string(&module, &info, &options, &Default::default()).context("MSL")?;
+    translation.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).context("MSL")?;
+    Ok("SPIR-V, HLSL, MSL")
+}
+
+/// The `.wgsl` files under `folder`, in order, apart from those in build and hidden folders.
+fn wgsl_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let path = entry.path();
+        let is_skipped = entry.file_name().to_string_lossy().starts_with('.')
+            || path.join("CACHEDIR.TAG").exists();
+        if entry.file_type()?.is_dir() && !is_skipped {
+            files.extend(wgsl_files(&path)?);
+        } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("wgsl")) {
+            files.insert(path);
+        }
+    }
+    Ok(files)
+}
