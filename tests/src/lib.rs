@@ -31,3 +31,15 @@ impl Body {
         Self::new(mass, self.motion.position.wrapping_add(self.motion.speed), self.motion.speed)
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct Kernels;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/running.md")]
+struct Running;

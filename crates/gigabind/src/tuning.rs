@@ -43,3 +43,5 @@ pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 /// The most memory that idle buffers keep: on the device, and visible to the host.
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
 pub(crate) const IDLE_HOST_BYTES: u64 = 128 << 20;
+pub(crate) static DIRECT: std::sync::LazyLock<u64> =
+    std::sync::LazyLock::new(|| knob("K_DIRECT", 0));

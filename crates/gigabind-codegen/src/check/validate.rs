@@ -28,6 +28,11 @@ pub(super) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagno
 
 /// Device features are not known yet, so all are allowed.
 pub(super) fn validate(shader: &Shader, module: &Module) -> Result<ModuleInfo, Diagnostic> {
+    if let Some((unset, _)) = module.overrides.iter().find(|(_, it)| it.init.is_none()) {
+        let place = blame(shader, [module.overrides.get_span(unset)].into_iter());
+        return Err(Diagnostic::new(place, "nothing gives this override a value")
+            .help("give it a default, or make it a field of the Rust struct"));
+    }
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
         let chain = std::iter::successors(Some(error.as_inner() as &dyn Error), |&it| it.source());
         let cause = chain.last().map(ToString::to_string).unwrap_or_default();

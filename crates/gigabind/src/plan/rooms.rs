@@ -47,7 +47,8 @@ pub(crate) fn log_record_bytes(ty: &Type) -> u64 {
 impl Plan<'_> {
     /// Whether downloads should travel beside the next chunk's upload.
     pub(crate) fn is_duplex(&self) -> bool {
-        let is_imported = |room: &Room| matches!(room.upload, Some((Kind::Imported, _)));
+        let is_imported =
+            |room: &Room| matches!(room.upload, Some((Kind::Imported, _))) && room.device.is_some();
         self.slots >= 4 && !self.caps.shares_memory && self.rooms.iter().any(is_imported)
     }
 
@@ -179,6 +180,15 @@ impl Plan<'_> {
     }
 
     fn check_limits(&self, capacity: u64) -> Result<()> {
+        for (index, field, _) in self.workload.split_fields() {
+            let subject = || format!("one item of `{}` in {}", field.name, self.subject());
+            within(
+                self.workload.item_bytes(index),
+                self.caps.max_chunk_bytes,
+                "max_chunk_bytes",
+                subject,
+            )?;
+        }
         for (index, field, _) in
             self.workload.fields().filter(|(index, ..)| self.needs_room(*index, capacity))
         {
@@ -190,14 +200,6 @@ impl Plan<'_> {
                 self.caps.binding_limit,
                 subject,
             )?;
-            if field.role.is_split() {
-                within(
-                    self.workload.item_bytes(index),
-                    self.caps.max_chunk_bytes,
-                    "max_chunk_bytes",
-                    subject,
-                )?;
-            }
             if let Role::Halo(_) = field.role {
                 within(bytes / field.ty.size(), MOST_HALO_EXTENT, "a halo's window", subject)?;
             }
@@ -226,7 +228,12 @@ impl Plan<'_> {
                 _ if imports => Room {
                     bytes,
                     upload: buffer(Kind::Imported, true),
-                    device: device(!self.caps.shares_memory),
+                    device: device(
+                        !self.caps.shares_memory
+                            && !(*crate::tuning::DIRECT == 1
+                                && is_split
+                                && self.streams_over_bus(index)),
+                    ),
                     readback: None,
                 },
                 _ => Room {
