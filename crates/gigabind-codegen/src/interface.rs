@@ -21,6 +21,14 @@ pub struct Interface {
     pub needs: Needs,
 }
 
+impl Interface {
+    /// The bytes of the header, if it travels in the commands rather than in a binding.
+    pub fn immediate_bytes(&self) -> u32 {
+        let is_bound = self.bindings.iter().any(|it| it.resource == Resource::Header);
+        if is_bound { 0 } else { 4 * self.header.len() as u32 }
+    }
+}
+
 /// One `@group @binding` declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binding {

@@ -10,6 +10,9 @@ const DEFAULT_ENTRY: &str = "kernel";
 /// A thread that moves this many bytes of an array at once saturates device memory.
 const BYTES_PER_THREAD: u64 = 16;
 
+/// Drivers take long to compile each copy of a kernel that handles values larger than this.
+const HEAVY_BYTES: u64 = 128;
+
 /// A kernel whose shaders can be generated.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -130,7 +133,9 @@ impl Program {
         let whole_words = sizes().map(|size| 4 >> size.trailing_zeros().min(2)).max().unwrap_or(1);
         let saturating = BYTES_PER_THREAD.div_ceil(sizes().max().unwrap_or(4)).next_power_of_two();
         // A kernel that loops is bound by arithmetic, and gains more from threads than from width.
-        let items_per_thread = if text_loops { whole_words } else { saturating.max(whole_words) };
+        let is_heavy = text_loops
+            || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
+        let items_per_thread = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
         let reductions = fields.iter().filter(|field| matches!(field.role, Role::Reduce(_)));
         Profile {

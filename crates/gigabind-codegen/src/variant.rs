@@ -13,6 +13,8 @@ pub struct Variant {
     pub paging: Vec<Paging>,
     /// Whether the pages of a table share one binding array.
     pub binding_arrays: bool,
+    /// A header of up to this many bytes travels in the commands, and takes no binding.
+    pub immediate_bytes: u32,
 }
 
 /// How a table is spread over bindings.
@@ -34,6 +36,7 @@ impl Default for Variant {
             float_atomics: false,
             paging: Vec::new(),
             binding_arrays: false,
+            immediate_bytes: 0,
         }
     }
 }

@@ -2,31 +2,42 @@
 
 use std::time::Duration;
 
-pub(crate) fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-pub(crate) static CHUNK: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_CHUNK", 16) << 20);
-pub(crate) static SLOTS: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| knob("K_SLOTS", 4));
-pub(crate) static PIECE: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_PIECE", 256) << 10);
-pub(crate) static THREADS: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_THREADS", 16));
-pub(crate) static GROUPS: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_GROUPS", 32));
-pub(crate) static IMPORT: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_IMPORT", 1));
-pub(crate) static PINNED: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_PINNED", 256) << 20);
+/// What a staged chunk carries each way. The device idles for a moment between submissions, which
+/// shows at half this size, and larger chunks fall out of the host's cache.
+pub(crate) const CHUNK_BYTES: u64 = 16 << 20;
 
 /// A job is cut no finer than this just to overlap its copies, as each submission has its price.
 pub(crate) const MIN_CHUNK_BYTES: u64 = 2 << 20;
 
+/// The chunk of a job that runs on pinned memory where it lies, and so has no copies to overlap.
+pub(crate) const PINNED_CHUNK_BYTES: u64 = 256 << 20;
+
+/// With this many chunks under way, one is refilled, one is submitted, and two cross the bus.
+pub(crate) const FULL_DEPTH: usize = 4;
+
+/// One slot more than that absorbs the host's jitter.
+pub(crate) const SLOTS: u64 = 5;
+
 /// The memory that a job spends on overlap, unless a single chunk needs more.
-pub(crate) const STAGING_BYTES: u64 = 256 << 20;
+pub(crate) const STAGING_BYTES: u64 = 384 << 20;
+
+/// The most memory in which a job of one chunk runs in place.
+pub(crate) const IN_PLACE_BYTES: u64 = 1 << 20;
+
+/// This many workgroups fill the bus, and leave the device free for the other direction.
+pub(crate) const BUS_WORKGROUPS: u64 = 128;
 
 /// Copies smaller than this stay on the calling thread, as waking another takes longer.
 pub(crate) const PARALLEL_COPY_BYTES: usize = 1 << 20;
+
+/// What a thread copies at a time. Small pieces let all threads finish together.
+pub(crate) const PIECE_BYTES: usize = 128 << 10;
+
+/// The most threads that copy.
+pub(crate) const MOST_LANES: usize = 16;
+
+/// How long a thread that has copied stays awake for more.
+pub(crate) const LINGER_TIME: Duration = Duration::from_micros(200);
 
 /// Data this small travels with the commands, and needs no staging buffer and no wait.
 pub(crate) const INLINE_WRITE_BYTES: u64 = 64 << 10;
@@ -42,6 +53,4 @@ pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 
 /// The most memory that idle buffers keep: on the device, and visible to the host.
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
-pub(crate) const IDLE_HOST_BYTES: u64 = 128 << 20;
-pub(crate) static DIRECT: std::sync::LazyLock<u64> =
-    std::sync::LazyLock::new(|| knob("K_DIRECT", 0));
+pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;

@@ -1,9 +1,11 @@
 //! Elements, rows, parameters and positions.
 
-use gigabind::{GpuBindings, Slice, SliceMut};
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
 use gigabind_kernels::{Add, Axpy, Cosine};
 
-use crate::support::{Stamp, assert_same, default_limits, for_all_cases, gpu, noisy, stamped};
+use crate::support::{
+    Stamp, assert_same, builder, default_limits, for_all_cases, gpu, noisy, stamped,
+};
 
 #[test]
 fn each_item_runs_once_under_its_own_index() {
@@ -178,5 +180,28 @@ fn cosine_of_1028_integers_under_default_limits() {
             (f64::from(*angle).cos() - f64::from(cosine)).abs() < 1.0 / 2048.0,
             "cos({angle}) is not {cosine}"
         );
+    }
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { byte = byte * 3u + index(); }")]
+struct StampBytes<'a> {
+    byte: &'a mut [u8],
+}
+
+/// Only copies of a megabyte or more are shared among threads, and cut at cache lines.
+#[test]
+fn large_copies_start_and_end_at_any_byte() {
+    let across_a_bus = builder().shared_memory(false).build().unwrap();
+    let mapped = Gpu::from_device(across_a_bus.device().clone()).unwrap();
+    for (gpu, skip) in [(gpu(), 1), (&across_a_bus, 37), (&mapped, 63)] {
+        let mut bytes: Vec<_> = (0..17_000_003).map(|i: u32| (i % 251) as u8).collect();
+        let mut expected = bytes.clone();
+        gpu.run(StampBytes { byte: &mut bytes[skip..17_000_001] }).unwrap();
+        for (index, byte) in expected[skip..17_000_001].iter_mut().enumerate() {
+            *byte = byte.wrapping_mul(3).wrapping_add(index as u8);
+        }
+        assert_same(&bytes, &expected);
+        assert_same(&gpu.upload(&bytes[skip..]).unwrap().to_vec().unwrap(), &expected[skip..]);
     }
 }

@@ -61,8 +61,9 @@ fn parse_types(program: &Program, structs: &[&Struct]) -> Option<Module> {
 fn difference(module: &Module, expected: &Struct, is_bound: bool) -> Option<String> {
     let (_, own) = module.types.iter().find(|(_, ty)| ty.name.as_ref() == Some(&expected.name))?;
     let TypeInner::Struct { members, span } = &own.inner else { return None };
-    let offsets: Vec<_> = expected.wgsl_offsets().collect();
+    let mut offsets = expected.wgsl_offsets();
     for position in 0..members.len().max(expected.members.len()) {
+        let offset = offsets.next().unwrap_or_default();
         let own = members.get(position).map(|it| (it.name.as_deref().unwrap_or_default(), it));
         let difference = match (own, expected.members.get(position)) {
             (Some((name, _)), None) => format!("Rust has no member `{name}`"),
@@ -74,11 +75,8 @@ fn difference(module: &Module, expected: &Struct, is_bound: bool) -> Option<Stri
                 let here = module.to_ctx().type_to_string(own.ty);
                 format!("`{name}` is `{here}` here and `{}` in Rust", rust.ty.wgsl())
             }
-            (Some((name, own)), _) if is_bound && u64::from(own.offset) != offsets[position] => {
-                format!(
-                    "`{name}` is at byte {} here and is passed at {}",
-                    own.offset, offsets[position]
-                )
+            (Some((name, own)), _) if is_bound && u64::from(own.offset) != offset => {
+                format!("`{name}` is at byte {} here and is passed at {offset}", own.offset)
             }
             _ => continue,
         };

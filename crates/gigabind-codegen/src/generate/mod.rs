@@ -162,7 +162,10 @@ impl Generator<'_> {
     }
 
     fn declare_header(&mut self) {
-        let binding = self.bind(Resource::Header, BindingKind::Uniform);
+        let binding = match 4 * self.header_members.len() <= self.variant.immediate_bytes as usize {
+            true => "var<immediate>".to_owned(),
+            false => self.bind(Resource::Header, BindingKind::Uniform),
+        };
         let members = self.header_members.concat();
         self.shared(format!("struct gb_Header {{\n{members}}}\n{binding} gb_header: gb_Header;"));
     }

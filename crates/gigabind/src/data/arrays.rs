@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use gigabind_codegen::{Access, Field, Role, Scalar, Signature, Source, Type};
 use tracing::Instrument;
-use wgpu::WriteOnly;
 
 use super::element::element_bytes;
 use super::slice::{Bytes, Located};
@@ -124,7 +123,7 @@ impl Gpu {
         }
         match (from, to) {
             (Located::Host(from), Located::Host(to)) => {
-                lanes::copy(from, WriteOnly::from_mut(to));
+                lanes::unstage(from, to);
                 Ok(())
             }
             (Located::Host(from), Located::Device(to)) => {

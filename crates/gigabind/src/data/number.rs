@@ -12,9 +12,13 @@ pub(crate) enum Number {
 
 impl Number {
     /// Reads the `scalar` that `bytes` begin with.
+    #[inline]
     pub(crate) fn read(scalar: Scalar, bytes: &[u8]) -> Self {
         let size = scalar.size() as usize;
-        let bits = bytes[..size].iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte));
+        let bits = match bytes.first_chunk() {
+            Some(word) if size == 4 => u32::from_le_bytes(*word).into(),
+            _ => bytes[..size].iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte)),
+        };
         let unused = 64 - 8 * size;
         match scalar {
             Scalar::F16 => Self::Float(f16::from_bits(bits as u16).into()),

@@ -1,10 +1,10 @@
 //! Creates bind groups, and remembers them, as one costs more than the launch that uses it.
 
-use std::collections::HashMap;
 use std::num::NonZeroU64;
 use std::sync::{Arc, Mutex};
 
 use gigabind_codegen::Resource;
+use rustc_hash::FxHashMap;
 
 use super::{Device, Pipeline, Span};
 use crate::Result;
@@ -15,9 +15,12 @@ const MOST_REMEMBERED: usize = 512;
 /// The groups of one launch, from group 0 on.
 pub(super) type Groups = Arc<[wgpu::BindGroup]>;
 
+/// A pipeline's id, and its groups.
+type PipelineGroups = (u64, Groups);
+
 /// By the spans that they bind, then by pipeline.
 #[derive(Default)]
-pub(super) struct BindGroups(Mutex<HashMap<Vec<Span>, Vec<(u64, Groups)>>>);
+pub(super) struct BindGroups(Mutex<FxHashMap<Vec<Span>, Vec<PipelineGroups>>>);
 
 impl BindGroups {
     pub(super) fn get(
@@ -27,7 +30,7 @@ impl BindGroups {
         spans: Vec<Span>,
         headers: &wgpu::Buffer,
     ) -> Result<Groups> {
-        let find = |known: &Vec<(u64, Groups)>| {
+        let find = |known: &Vec<PipelineGroups>| {
             known.iter().find(|it| it.0 == pipeline.id).map(|it| Arc::clone(&it.1))
         };
         if let Some(groups) = lock(&self.0).get(&spans).and_then(find) {

@@ -83,9 +83,15 @@ enum Step {
 struct Dispatch {
     pipeline: Arc<Pipeline>,
     groups: Groups,
-    header_offset: u32,
+    header: Header,
     grid: [u32; 3],
     queries: Option<wgpu::QuerySet>,
+}
+
+enum Header {
+    Immediate(Vec<u32>),
+    /// At this offset of the inline data.
+    Bound(u32),
 }
 
 impl Command {
@@ -102,6 +108,13 @@ impl Command {
 impl Recording {
     pub(super) fn len(&self) -> usize {
         self.steps.len()
+    }
+
+    /// Empties it, leaving room for as much again.
+    pub(super) fn take(&mut self) -> Self {
+        let (steps, inline) =
+            (Vec::with_capacity(self.len()), Vec::with_capacity(self.inline.len()));
+        std::mem::replace(self, Self { steps, inline })
     }
 
     /// Adds `command`. Its inline data will be in `inline_buffer`, and `bind` makes its bind groups.
@@ -124,14 +137,13 @@ impl Recording {
             }
             Command::Launch(Launch { pipeline, spans, header, grid, queries }) => {
                 let groups = bind(&pipeline, spans)?;
-                self.inline.extend_from_slice(bytemuck::cast_slice(&header));
-                Step::Launch(Dispatch {
-                    pipeline,
-                    groups,
-                    header_offset: offset as u32,
-                    grid,
-                    queries,
-                })
+                let header = if end == offset {
+                    Header::Immediate(header)
+                } else {
+                    self.inline.extend_from_slice(bytemuck::cast_slice(&header));
+                    Header::Bound(offset as u32)
+                };
+                Step::Launch(Dispatch { pipeline, groups, header, grid, queries })
             }
             other => Step::Other(other),
         };
@@ -183,19 +195,21 @@ fn encode_pass(
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     let mut current = None;
     for step in steps {
-        let Step::Launch(Dispatch { pipeline, groups, header_offset, grid: [x, y, z], .. }) = step
-        else {
+        let Step::Launch(Dispatch { pipeline, groups, header, grid: [x, y, z], .. }) = step else {
             continue;
         };
         if current.replace(pipeline.id) != Some(pipeline.id) {
             pass.set_pipeline(&pipeline.raw);
         }
+        let offsets = match header {
+            Header::Bound(offset) => std::slice::from_ref(offset),
+            Header::Immediate(words) => {
+                pass.set_immediates(0, bytemuck::cast_slice(words));
+                &[]
+            }
+        };
         for (index, group) in (0..).zip(groups.iter()) {
-            pass.set_bind_group(
-                index,
-                group,
-                if index == 0 { std::slice::from_ref(header_offset) } else { &[] },
-            );
+            pass.set_bind_group(index, group, if index == 0 { offsets } else { &[] });
         }
         pass.dispatch_workgroups(*x, *y, *z);
     }

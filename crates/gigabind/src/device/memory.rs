@@ -53,6 +53,7 @@ struct State {
     /// Calls that hold memory, and will return it with no help from another thread.
     calls_running: usize,
     calls_ended: u64,
+    calls_waiting: usize,
 }
 
 #[derive(Clone)]
@@ -205,7 +206,7 @@ impl Device {
                 };
                 let hoped = memory.free_eventually();
                 let mut outcome = take(hoped);
-                let is_crowded = matches!(outcome, Err(Error::OutOfMemory { available: Some(free), .. }) if free < hoped);
+                let is_crowded = matches!(outcome, Err(Error::OutOfMemory { needed, available: Some(free), .. }) if free < hoped && needed <= hoped);
                 if !is_crowded || running == 0 || patience.is_nested {
                     if is_crowded {
                         outcome = take(memory.free());
@@ -220,10 +221,12 @@ impl Device {
             };
             let memory = Arc::clone(memory);
             let wait = move || {
-                let state = lock(&memory.state);
-                drop(wait_while(&memory.call_ended, state, patience.remaining(), |it| {
+                let mut state = lock(&memory.state);
+                state.calls_waiting += 1;
+                state = wait_while(&memory.call_ended, state, patience.remaining(), |it| {
                     it.calls_ended == ended
-                }));
+                });
+                state.calls_waiting -= 1;
             };
             patience.mode.block(wait).await;
             patience.check()?;
@@ -280,7 +283,7 @@ impl Drop for Admission {
             let mut state = lock(&memory.state);
             state.calls_running -= 1;
             state.calls_ended += 1;
-            if memory.budget != u64::MAX {
+            if state.calls_waiting > 0 {
                 memory.call_ended.notify_all();
             }
         }

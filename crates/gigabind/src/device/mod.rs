@@ -29,7 +29,7 @@ use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
 use crate::{DeviceInfo, Result};
 pub(crate) use command::{Command, Launch, Span};
-pub(crate) use host_buffer::{Direction, HostBuffer};
+pub(crate) use host_buffer::{Direction, HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
 pub(crate) use memory::{Admission, Kind, Lease, Tenure};
 pub(crate) use pipeline::{Pipeline, layout_entries};
@@ -71,7 +71,7 @@ impl Device {
     /// `imports` says whether the device was opened with the means to share host memory.
     fn new(raw: wgpu::Device, settings: Settings, imports: bool) -> Result<Self> {
         let info = DeviceInfo::new(raw.adapter_info());
-        let imports = imports && *crate::tuning::IMPORT == 1 && import::works(&raw);
+        let imports = imports && import::works(&raw);
         let caps = Caps::new(&raw.limits(), raw.features(), &info, &settings, imports)?;
         let lost = Arc::default();
         let (queue, blanks) = guard::run(&raw, &lost, || {

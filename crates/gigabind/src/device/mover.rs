@@ -9,13 +9,12 @@ use gigabind_codegen::{Binding, BindingKind, Interface, Resource, Word};
 
 use super::{Command, Device, Launch, Pipeline, Span};
 use crate::Result;
-use crate::tuning::GROUPS;
+use crate::tuning::BUS_WORKGROUPS;
 
 const PRELUDE: &str = "
 struct Header { source: u32, destination: u32, len: u32, keep: u32 }
 @group(0) @binding(0) var<storage, read> source: array<Unit>;
 @group(0) @binding(1) var<storage, read_write> destination: array<Unit>;
-@group(0) @binding(2) var<uniform> header: Header;
 
 @compute @workgroup_size(GROUP)
 fn gb_main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
@@ -137,8 +136,8 @@ impl Device {
             from.unwrap_or_else(|| self.blank(false)).binding(caps.offset_align, unit);
         let (destination, lead) = to.binding(caps.offset_align, unit);
         let full = (len / unit + 2).div_ceil(caps.workgroup_size.into());
-        // A few workgroups fill the bus, and leave the device free for the other direction.
-        let groups = if crosses_bus { full.min(*GROUPS).max(full / MOST_TURNS) } else { full };
+        let groups =
+            if crosses_bus { full.min(BUS_WORKGROUPS).max(full / MOST_TURNS) } else { full };
         commands.push(Command::Launch(Launch {
             pipeline: self.mover(wide)?,
             spans: vec![source, destination],
@@ -160,7 +159,11 @@ impl Device {
             (BindingKind::ReadWrite, field(1)),
             (BindingKind::Uniform, Resource::Header),
         ];
-        let bindings = (0..).zip(bindings).map(|(index, (kind, resource))| Binding {
+        let (count, header) = match self.caps.immediate_bytes {
+            0..16 => (3, "@group(0) @binding(2) var<uniform>"),
+            _ => (2, "var<immediate>"),
+        };
+        let bindings = (0..count).zip(bindings).map(|(index, (kind, resource))| Binding {
             group: 0,
             index,
             kind,
@@ -172,7 +175,10 @@ impl Device {
             header: vec![Word::Items; 4],
             ..Interface::default()
         };
-        let wgsl = format!("const GROUP = {}u;{body}{PRELUDE}", self.caps.workgroup_size);
+        let wgsl = format!(
+            "const GROUP = {}u;\n{header} header: Header;{body}{PRELUDE}",
+            self.caps.workgroup_size
+        );
         let pipeline = self.compile("gigabind copy", &wgsl, interface)?;
         Ok(Arc::clone(cell.get_or_init(|| pipeline)))
     }

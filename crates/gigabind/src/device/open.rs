@@ -102,6 +102,8 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
         Features::MAPPABLE_PRIMARY_BUFFERS,
         settings.shared_memory.unwrap_or(info.shares_memory()),
     );
+    // Other backends emulate these, or have not been tried with them.
+    wanted.set(Features::IMMEDIATES, info.adapter().backend == wgpu::Backend::Vulkan);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gigabind"),
         required_features: adapter.features() & wanted,

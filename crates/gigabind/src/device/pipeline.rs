@@ -1,12 +1,12 @@
 //! Compiles each variant of each kernel once.
 
-use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gigabind_codegen::{BindingKind, ENTRY_POINT, Interface, Resource, Variant};
+use rustc_hash::FxHashMap;
 use wgpu::Features;
 
 use super::Device;
@@ -29,7 +29,7 @@ type Entry = Arc<OnceLock<Result<Arc<Pipeline>>>>;
 
 pub(super) struct Pipelines {
     /// By the kernel's id. A kernel has one variant, or a few.
-    known: Mutex<HashMap<u64, Vec<(Variant, Entry)>>>,
+    known: Mutex<FxHashMap<u64, Vec<(Variant, Entry)>>>,
     disk: Option<DiskCache>,
 }
 
@@ -43,13 +43,15 @@ impl Pipelines {
 }
 
 impl Pipeline {
+    /// The size of the header's binding, or zero if it has none.
     pub(super) fn header_bytes(&self) -> u64 {
         header_bytes(&self.interface)
     }
 }
 
 fn header_bytes(interface: &Interface) -> u64 {
-    (interface.header.len() as u64 * 4).next_multiple_of(16)
+    (interface.header.len() as u64 * 4 - u64::from(interface.immediate_bytes()))
+        .next_multiple_of(16)
 }
 
 /// The layout of one group of `interface`. A `moving_header` is bound with a dynamic offset.
@@ -176,7 +178,7 @@ impl Device {
         let layout = self.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts,
-            immediate_size: 0,
+            immediate_size: interface.immediate_bytes(),
         });
         let pipeline = self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,

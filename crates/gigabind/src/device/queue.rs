@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::command::Recording;
 use super::ticket::{Receipts, Signal};
-use super::{Command, Device, Span, Ticket};
+use super::{Command, Device, Ticket};
 use crate::Result;
 use crate::plan::Caps;
 use crate::sync::{Patience, lock};
@@ -32,7 +32,6 @@ struct State {
     is_promised: bool,
     /// Recent submissions that no call waits for.
     unawaited: VecDeque<wgpu::SubmissionIndex>,
-    nonce: u64,
 }
 
 /// A buffer to map once a submission is done.
@@ -48,7 +47,12 @@ impl Queue {
                 | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        Self { raw: device.queue(), inline, receipts: Receipts::default(), state: Mutex::default() }
+        Self {
+            raw: device.queue(),
+            inline,
+            receipts: Receipts::new(device),
+            state: Mutex::default(),
+        }
     }
 }
 
@@ -99,15 +103,10 @@ impl Device {
         mut commands: Vec<Command>,
         mut remaps: Vec<Remap>,
     ) -> Result<Ticket> {
-        let receipt = self.queue.receipts.take(self)?;
+        let (receipt, stamp) = self.queue.receipts.take(self)?;
         let mut state = lock(&self.queue.state);
-        state.nonce += 1;
-        let nonce = state.nonce;
-        commands.push(Command::Write {
-            bytes: nonce.to_le_bytes().to_vec(),
-            to: Span::new(&receipt, 0, 8),
-        });
-        remaps.push((receipt.clone(), wgpu::MapMode::Read));
+        commands.push(stamp);
+        remaps.push((receipt.buffer.clone(), wgpu::MapMode::Read));
         self.record(&mut state, commands)?;
         let signal = Signal::new(remaps.len());
         let index = self.submit_pending(&mut state, |encoder| {
@@ -115,7 +114,7 @@ impl Device {
                 encoder.map_buffer_on_submit(buffer, *mode, .., signal.callback());
             }
         })?;
-        Ok(Ticket { index, signal, receipt, nonce })
+        Ok(Ticket { index, signal, receipt })
     }
 
     /// Waits for everything so far, and makes sure that it ran.
@@ -157,7 +156,7 @@ impl Device {
         state: &mut State,
         last: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<wgpu::SubmissionIndex> {
-        let recording = std::mem::take(&mut state.pending);
+        let recording = state.pending.take();
         let was_promised = std::mem::take(&mut state.is_promised);
         state.cost = Duration::ZERO;
         tracing::trace!(commands = recording.len(), "submit");

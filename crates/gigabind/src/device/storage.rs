@@ -40,12 +40,9 @@ impl Storage {
         let bytes = size.saturating_mul(len);
         let page_bytes = device.caps.page_bytes(size, bytes)?;
         let (needed, free) = (device.caps.storage_footprint(size, bytes)?, device.memory.free());
-        if needed > free {
-            return Err(Error::out_of_memory(needed, Some(free)));
-        }
         // A software driver promises memory without having it, so it would never refuse.
-        if needed > MOST_BYTES {
-            return Err(Error::out_of_memory(needed, None));
+        if needed > free.min(MOST_BYTES) {
+            return Err(Error::out_of_memory(needed, Some(free).filter(|&it| it < MOST_BYTES)));
         }
         let lease = |len: u64| device.lease(Kind::Device, len.next_multiple_of(16), tenure);
         let leases =

@@ -1,13 +1,13 @@
 //! Waits for a submission, and makes sure that it ran.
 //!
 //! A submission that failed can still map its buffers cleanly, over stale data. So each one ends
-//! by writing a fresh number to a receipt, which is checked before any result is believed.
+//! by changing the number on a receipt, which is checked before any result is believed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use super::{Device, Kind, memory};
+use super::{Command, Device, Kind, Span, memory};
 use crate::Result;
 use crate::sync::{Mode, Patience, lock, wait_while};
 
@@ -15,8 +15,7 @@ use crate::sync::{Mode, Patience, lock, wait_while};
 pub(crate) struct Ticket {
     pub(super) index: wgpu::SubmissionIndex,
     pub(super) signal: Arc<Signal>,
-    pub(super) receipt: wgpu::Buffer,
-    pub(super) nonce: u64,
+    pub(super) receipt: Receipt,
 }
 
 /// Counts the mappings that have not called back, and notes whether any failed.
@@ -51,14 +50,38 @@ impl Signal {
     }
 }
 
-/// Receipts that are free for reuse.
-#[derive(Default)]
-pub(super) struct Receipts(Mutex<Vec<wgpu::Buffer>>);
+pub(super) struct Receipt {
+    pub buffer: wgpu::Buffer,
+    /// What it holds once its latest submission has run: one and zero in turn.
+    number: u64,
+}
+
+pub(super) struct Receipts {
+    /// Holds zero and one.
+    numbers: wgpu::Buffer,
+    spare: Mutex<Vec<Receipt>>,
+}
 
 impl Receipts {
-    pub(super) fn take(&self, device: &Device) -> Result<wgpu::Buffer> {
-        let spare = lock(&self.0).pop();
-        spare.map_or_else(|| device.guarded(|| memory::create(&device.raw, Kind::Readback, 8)), Ok)
+    pub(super) fn new(device: &wgpu::Device) -> Self {
+        let numbers = memory::create(device, Kind::Device, 16);
+        device.queue().write_buffer(&numbers, 8, &1_u64.to_le_bytes());
+        Self { numbers, spare: Mutex::default() }
+    }
+
+    /// A receipt, and the command that stamps it.
+    pub(super) fn take(&self, device: &Device) -> Result<(Receipt, Command)> {
+        let spare = lock(&self.spare).pop();
+        let receipt = match spare {
+            Some(Receipt { buffer, number }) => Receipt { buffer, number: number ^ 1 },
+            None => Receipt {
+                buffer: device.guarded(|| memory::create(&device.raw, Kind::Readback, 8))?,
+                number: 1,
+            },
+        };
+        let (from, to) =
+            (Span::new(&self.numbers, 8 * receipt.number, 8), Span::new(&receipt.buffer, 0, 8));
+        Ok((receipt, Command::Copy { from, to }))
     }
 }
 
@@ -75,16 +98,13 @@ impl Device {
             self.poll(Some(ticket.index.clone()), patience)?;
             outcome = ticket.signal.outcome(Duration::from_millis(10));
         }
-        let stamp = ticket
-            .receipt
-            .get_mapped_range(..)
-            .ok()
-            .map(|view| *view == ticket.nonce.to_le_bytes());
+        let Receipt { buffer, number } = &ticket.receipt;
+        let stamp = buffer.get_mapped_range(..).ok().map(|view| *view == number.to_le_bytes());
         if outcome != Some(true) || stamp != Some(true) {
             return Err(self.lose("a submission did not run"));
         }
-        self.guarded(|| ticket.receipt.unmap())?;
-        lock(&self.queue.receipts.0).push(ticket.receipt);
+        self.guarded(|| buffer.unmap())?;
+        lock(&self.queue.receipts.spare).push(ticket.receipt);
         Ok(())
     }
 

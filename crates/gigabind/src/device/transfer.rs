@@ -4,8 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wgpu::WriteOnly;
-
 use super::{Command, Device, Direction, HostBuffer, Kind, Lease, Region, Settle, Tenure, Ticket};
 use crate::plan::{Conveyor, memory_time};
 use crate::sync::{Mode, Patience};
@@ -50,7 +48,7 @@ impl Belt {
                 Some(buffer) => buffer,
                 None => land(device, flying.pop_front(), patience).await?,
             };
-            lanes::copy(piece, buffer.writer(device)?.bytes());
+            lanes::stage(piece, buffer.writer(device)?.bytes());
             let part = to.part(number * self.piece_bytes, piece.len() as u64);
             flying.push_back(self.launch(device, buffer, &part, Direction::ToDevice)?);
         }
@@ -76,7 +74,7 @@ impl Belt {
                 flying.push_back(self.launch(device, buffer, &part, Direction::ToHost)?);
             }
             let buffer = land(device, flying.pop_front(), patience).await?;
-            lanes::copy(&buffer.reader(device)?[..piece.len()], WriteOnly::from_mut(piece));
+            lanes::unstage(&buffer.reader(device)?, piece);
             self.idle.push(buffer);
         }
         Ok(())

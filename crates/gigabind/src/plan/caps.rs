@@ -4,7 +4,7 @@ use wgpu::{Features, Limits};
 
 use crate::device::{HostPages, Kind, Settings};
 use crate::error::within;
-use crate::tuning::CHUNK;
+use crate::tuning::CHUNK_BYTES;
 use crate::{DeviceInfo, Result};
 
 /// What it takes to bind the pages of a table as one array.
@@ -29,6 +29,8 @@ pub(crate) struct Caps {
     /// The size of the buffer that takes a submission's headers and small writes.
     pub inline_bytes: u64,
     pub header_bytes: u64,
+    /// The most bytes that can travel in the commands themselves.
+    pub immediate_bytes: u32,
     /// The most workgroups along one axis.
     pub grid_axis: u64,
     /// A power of two.
@@ -130,6 +132,11 @@ impl Caps {
             uniform_align,
             inline_bytes,
             header_bytes: limits.max_uniform_buffer_binding_size.min(inline_bytes),
+            immediate_bytes: if features.contains(Features::IMMEDIATES) {
+                limits.max_immediate_size
+            } else {
+                0
+            },
             grid_axis: limits.max_compute_workgroups_per_dimension.into(),
             workgroup_size: 1 << threads.clamp(1, 256).ilog2(),
             shared_bytes: limits.max_compute_workgroup_storage_size.into(),
@@ -175,6 +182,6 @@ impl Caps {
 
     /// The size of a buffer through which `len` bytes pass, of which `free` allows one.
     pub(crate) fn relay_bytes(&self, len: u64, free: u64) -> u64 {
-        ((len + 15).min(*CHUNK).min(self.binding_bytes).min(free) / 16).max(1) * 16
+        ((len + 15).min(CHUNK_BYTES).min(self.binding_bytes).min(free) / 16).max(1) * 16
     }
 }

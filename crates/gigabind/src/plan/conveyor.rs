@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Caps, Paged};
 use crate::device::{Direction, Kind};
-use crate::tuning::{CHUNK, MIN_CHUNK_BYTES};
+use crate::tuning::{CHUNK_BYTES, MIN_CHUNK_BYTES};
 use crate::{Error, Result};
 
 /// One buffer is filled while a second crosses the bus and a third waits behind it.
@@ -29,14 +29,20 @@ impl Conveyor {
         direction: Direction,
         free: u64,
     ) -> Result<Self> {
-        let kind = if direction == Direction::ToDevice { Kind::Upload } else { Kind::Readback };
         let has_relay = !paged.is_whole_words(len);
         let wanted = (len / 8)
-            .clamp(MIN_CHUNK_BYTES, *CHUNK)
+            .clamp(MIN_CHUNK_BYTES, CHUNK_BYTES)
             .min(caps.binding_bytes)
             .min(caps.max_chunk_bytes);
         let mut piece_bytes = 1 << wanted.max(16).ilog2();
         loop {
+            // Importing is slow to set up, and then twice as fast as writing across the bus.
+            let imports = caps.imports && piece_bytes >= MIN_CHUNK_BYTES && len >= 8 * piece_bytes;
+            let kind = match direction {
+                Direction::ToDevice if imports => Kind::Imported,
+                Direction::ToDevice => Kind::Upload,
+                Direction::ToHost => Kind::Readback,
+            };
             let buffer_bytes = caps.pooled_size(kind, piece_bytes.min(len));
             let buffers =
                 len.div_ceil(piece_bytes).clamp(1, if piece_bytes > 16 { BUFFERS } else { 1 });

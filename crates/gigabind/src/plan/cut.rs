@@ -42,6 +42,9 @@ impl Plan<'_> {
             return allowed.min(self.head_items - (start - range.start)).min(self.staged_items);
         }
         let most = allowed.min(self.direct_items);
+        if self.is_in_place && most == range.end - range.start {
+            return most;
+        }
         let is_direct = |items| self.is_all_direct(&(start..start + items));
         if is_direct(most) {
             return most;
@@ -73,6 +76,7 @@ impl Plan<'_> {
             window.stretches.iter().all(|it| paged.is_whole_words(it.start | it.end))
         };
         match self.workload.loads[field].home {
+            _ if self.is_in_place && *items == self.workload.range => Route::Direct,
             _ if self.is_direct(field, items) => Route::Direct,
             Home::Device(_) | Home::Crowded => Route::Moved,
             Home::Pinned(paged) if is_whole_words(paged) => Route::Moved,

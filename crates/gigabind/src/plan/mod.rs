@@ -45,6 +45,8 @@ pub(crate) struct Plan<'a> {
     direct_items: u64,
     /// How many items come before the first at which pinned fields are aligned.
     head_items: u64,
+    /// Whether the job as one chunk is known to be bound where it lies, which spares a launch the checks.
+    is_in_place: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -60,6 +62,7 @@ impl<'a> Plan<'a> {
             staged_items: 1,
             direct_items: 1,
             head_items: 0,
+            is_in_place: false,
         };
         plan.align();
         plan.place_tables(budget)?;
@@ -115,5 +118,6 @@ pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant>
         workgroup_size /= 2;
     }
     let float_atomics = caps.features.contains(Features::SHADER_FLOAT32_ATOMIC);
-    Ok(Variant { workgroup_size, float_atomics, ..Variant::default() })
+    let immediate_bytes = caps.immediate_bytes;
+    Ok(Variant { workgroup_size, float_atomics, immediate_bytes, ..Variant::default() })
 }

@@ -1,17 +1,21 @@
 //! Keeps each submission short, by starting small and measuring.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use crate::sync::lock;
 use crate::tuning::{BATCH_TIME, SUBMISSION_TIME};
 
-/// The first chunk of a kernel that loops, and the least of any. Fewer items would be no quicker.
+/// The first chunk of a kernel that loops, and its least. Fewer items would be no quicker.
 const LOOPING_PROBE: u64 = 1 << 10;
 
 /// The first chunk of a kernel with no loop, whose items cannot be slow.
 const STRAIGHT_PROBE: u64 = 1 << 22;
+
+/// Its least chunk. If that is slow, the cause is other work on the device.
+const STRAIGHT_LEAST: u64 = 1 << 16;
 
 /// How much larger than a measured chunk the next may be.
 const GROWTH: u64 = 16;
@@ -20,6 +24,7 @@ const GROWTH: u64 = 16;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pace {
     allowed: u64,
+    least: u64,
     /// The least time that a small chunk took. A wide device takes as long for far more items.
     latency: Option<Duration>,
     /// The latest measurement.
@@ -32,9 +37,14 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub(crate) fn new(loops: bool) -> Self {
-        let (allowed, evidence) = if loops { (LOOPING_PROBE, 0) } else { (STRAIGHT_PROBE, 2) };
+        let (allowed, least, evidence) = if loops {
+            (LOOPING_PROBE, LOOPING_PROBE, 0)
+        } else {
+            (STRAIGHT_PROBE, STRAIGHT_LEAST, 2)
+        };
         Self {
             allowed,
+            least,
             latency: None,
             sample: (STRAIGHT_PROBE, BATCH_TIME),
             evidence,
@@ -78,7 +88,7 @@ impl Pace {
         let affordable = self.affordable(items, time);
         if affordable < items {
             (self.allowed, self.sample, self.is_final) =
-                (affordable.max(LOOPING_PROBE), (items, time), true);
+                (affordable.max(self.least), (items, time), true);
         }
     }
 
@@ -90,7 +100,7 @@ impl Pace {
 
 /// The paces measured on one device, by a hash of the kernel and of whatever may set its cost.
 #[derive(Default)]
-pub(crate) struct PaceBook(Mutex<HashMap<u64, Pace>>);
+pub(crate) struct PaceBook(Mutex<FxHashMap<u64, Pace>>);
 
 impl PaceBook {
     const MOST_ENTRIES: usize = 4096;

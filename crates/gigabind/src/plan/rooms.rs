@@ -1,6 +1,8 @@
 //! Sizes the chunks, and the buffers that carry them.
 
-use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Edge, MERGE_FAN_IN, Reduction, Role, Type};
+use gigabind_codegen::{
+    APPEND_PREFIX_BYTES, Access, Edge, Field, MERGE_FAN_IN, Reduction, Role, Type,
+};
 use wgpu::Features;
 
 use super::cut::largest;
@@ -8,7 +10,9 @@ use super::workload::MOST_HALO_EXTENT;
 use super::{Home, Plan};
 use crate::device::Kind;
 use crate::error::within;
-use crate::tuning::{CHUNK, MIN_CHUNK_BYTES, PINNED, SLOTS, STAGING_BYTES};
+use crate::tuning::{
+    CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SLOTS, STAGING_BYTES,
+};
 use crate::{Error, Result};
 
 /// Keeps an item's position in its chunk, and that of every spare invocation, inside an `i32`.
@@ -16,6 +20,17 @@ const MOST_CHUNK_ITEMS: u64 = 1 << 30;
 
 /// A small job still gets room for this many records or partial results, if limits allow.
 const SPARE_RECORDS: u64 = 1 << 16;
+
+/// The memory that the host copies a chunk through.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Staging {
+    Mapped,
+    /// Slow to set up, and so only for jobs of several chunks.
+    Imported,
+    /// Imported, with the kernel working in it where it can. A small job's time goes on commands
+    /// rather than on bytes, and this takes the fewest.
+    InPlace,
+}
 
 /// The buffers that one field has in a slot, each with its size.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,16 +62,23 @@ pub(crate) fn log_record_bytes(ty: &Type) -> u64 {
 impl Plan<'_> {
     /// Whether downloads should travel beside the next chunk's upload.
     pub(crate) fn is_duplex(&self) -> bool {
-        let is_imported =
-            |room: &Room| matches!(room.upload, Some((Kind::Imported, _))) && room.device.is_some();
-        self.slots >= 4 && !self.caps.shares_memory && self.rooms.iter().any(is_imported)
+        self.workload.split_fields().any(|(index, field, _)| {
+            field.is_writable()
+                && matches!(
+                    self.rooms[index],
+                    Room { upload: Some((Kind::Imported, _)), device: Some(_), .. }
+                )
+        })
     }
 
     pub(super) fn size_rooms(&mut self, budget: u64) -> Result<()> {
         let items = self.workload.items();
         self.rooms = vec![Room::default(); self.workload.loads.len()];
-        if items > 0 {
-            self.check_limits(1)?;
+        for (index, field, _) in self.workload.split_fields().filter(|_| items > 0) {
+            let bytes = self.workload.item_bytes(index);
+            within(bytes, self.caps.max_chunk_bytes, "max_chunk_bytes", || {
+                self.one_item_of(field)
+            })?;
         }
         let launchable =
             self.caps.grid_axis.saturating_pow(2).saturating_mul(self.items_per_group());
@@ -66,7 +88,12 @@ impl Plan<'_> {
         self.direct_items = self.rounded(launchable);
         self.staged_items = self.direct_items;
         if self.workload.fields().any(|(index, ..)| self.needs_room(index, launchable)) {
+            if items > 0 {
+                self.check_limits(1)?;
+            }
             self.fit(launchable, budget)?;
+        } else {
+            self.is_in_place = self.workload.split_fields().all(|(.., load)| load.len > 0);
         }
         Ok(())
     }
@@ -94,30 +121,33 @@ impl Plan<'_> {
         let free = budget.saturating_sub(self.table_bytes());
         let wanted = launchable.min(self.worthwhile_items());
         let limited = largest(wanted, |items| self.check_limits(items).is_ok()).max(1);
-        let size = |imports: bool, slots: u64| {
+        let size = |staging: Staging, slots: u64| {
             largest(limited, |items| {
-                let rooms = self.rooms_for(items, imports);
+                let rooms = self.rooms_for(items, staging);
                 let fits_buffers =
                     rooms.iter().flat_map(Room::sizes).all(|size| size <= self.caps.buffer_bytes);
                 fits_buffers && footprint(&rooms).saturating_mul(slots) <= free
             })
         };
-        let alone = size(false, 1);
+        let alone = size(Staging::Mapped, 1);
         if alone == 0 {
-            let needed = self.table_bytes() + footprint(&self.rooms_for(1, false));
+            let needed = self.table_bytes() + footprint(&self.rooms_for(1, Staging::Mapped));
             return Err(Error::out_of_memory(needed, Some(budget)));
         }
-        // Importing takes longer than a job of one chunk does.
+        let imported = if self.caps.imports { Staging::Imported } else { Staging::Mapped };
         let overlaps = self.workload.items() > alone && !self.keeps_backups();
-        let options = [(self.caps.imports, *SLOTS), (false, 3)].into_iter().filter(|_| overlaps);
-        let mut sized = options.map(|(imports, slots)| {
-            (imports, if imports { slots } else { 3 }, size(imports, slots))
-        });
-        let (imports, slots, items) =
-            sized.find(|&(.., items)| items > alone / 8).unwrap_or((false, 1, alone));
+        let options = [imported, Staging::Mapped].into_iter().filter(|_| overlaps);
+        let mut sized = options.map(|staging| (staging, SLOTS, size(staging, SLOTS)));
+        let (staging, slots, items) =
+            sized.find(|&(.., items)| items > alone / 8).unwrap_or_else(|| {
+                let is_small = self.caps.imports
+                    && footprint(&self.rooms_for(alone, Staging::InPlace))
+                        <= free.min(IN_PLACE_BYTES);
+                (if is_small { Staging::InPlace } else { Staging::Mapped }, 1, alone)
+            });
 
         self.staged_items = self.rounded(items);
-        self.rooms = self.rooms_for(self.staged_items, imports);
+        self.rooms = self.rooms_for(self.staged_items, staging);
         let affordable = (STAGING_BYTES / footprint(&self.rooms).max(1)).max(1);
         self.slots =
             slots.min(affordable).min(self.workload.items().div_ceil(self.staged_items).max(1))
@@ -130,7 +160,7 @@ impl Plan<'_> {
             self.direct_items = self.staged_items;
         } else if homes().any(|home| matches!(home, Home::Pinned(_))) {
             self.direct_items =
-                self.rounded(launchable.min(self.within_chunk_bytes(*PINNED).max(1)));
+                self.rounded(launchable.min(self.within_chunk_bytes(PINNED_CHUNK_BYTES).max(1)));
         }
         Ok(())
     }
@@ -145,19 +175,27 @@ impl Plan<'_> {
     /// The items in a chunk beyond which a larger one would only take more memory.
     fn worthwhile_items(&self) -> u64 {
         let workload = self.workload;
-        let (mut per_item, mut halo_bytes) = (0_u64, 0_u64);
+        let (mut up, mut down, mut halo_bytes) = (0_u64, 0_u64, 0_u64);
         for (index, field, _) in
             workload.fields().filter(|(index, ..)| self.needs_room(*index, u64::MAX))
         {
-            per_item = per_item.saturating_add(match field.role {
+            let bytes = match field.role {
                 Role::Append => log_record_bytes(&field.ty),
                 Role::Reduce(_) => field.ty.widened().size() / self.items_per_group(),
                 _ => workload.item_bytes(index),
-            });
+            };
+            if field.role.is_split() && field.access != Access::Out {
+                up = up.saturating_add(bytes);
+            }
+            if field.is_writable() {
+                down = down.saturating_add(bytes);
+            }
             halo_bytes += 2 * workload.reach(index) * field.ty.size();
         }
+        let per_item = up.max(down);
         // Several chunks let copies overlap the bus, and a halo is sent with each.
-        let share = (workload.items().saturating_mul(per_item) / 16).clamp(MIN_CHUNK_BYTES, *CHUNK);
+        let share =
+            (workload.items().saturating_mul(per_item) / 16).clamp(MIN_CHUNK_BYTES, CHUNK_BYTES);
         share.max(2 * halo_bytes).checked_div(per_item).unwrap_or(u64::MAX).max(self.granule())
     }
 
@@ -179,20 +217,15 @@ impl Plan<'_> {
         }
     }
 
+    fn one_item_of(&self, field: &Field) -> String {
+        format!("one item of `{}` in {}", field.name, self.subject())
+    }
+
     fn check_limits(&self, capacity: u64) -> Result<()> {
-        for (index, field, _) in self.workload.split_fields() {
-            let subject = || format!("one item of `{}` in {}", field.name, self.subject());
-            within(
-                self.workload.item_bytes(index),
-                self.caps.max_chunk_bytes,
-                "max_chunk_bytes",
-                subject,
-            )?;
-        }
         for (index, field, _) in
             self.workload.fields().filter(|(index, ..)| self.needs_room(*index, capacity))
         {
-            let subject = || format!("one item of `{}` in {}", field.name, self.subject());
+            let subject = || self.one_item_of(field);
             let bytes = self.room_bytes(index, capacity);
             within(
                 bytes.next_multiple_of(16),
@@ -207,9 +240,13 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn rooms_for(&self, capacity: u64, imports: bool) -> Vec<Room> {
+    fn rooms_for(&self, capacity: u64, staging: Staging) -> Vec<Room> {
         let maps = self.caps.shares_memory
             && self.caps.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS);
+        // A kernel on the bus uses both its directions only if it carries all the traffic.
+        let all_stream = self.workload.split_fields().all(|(index, _, load)| {
+            matches!(load.home, Home::Device(_) | Home::Crowded) || self.streams_over_bus(index)
+        });
         let rooms = self.workload.fields().map(|(index, field, load)| {
             let is_split = field.role.is_split();
             if !self.needs_room(index, capacity) {
@@ -225,15 +262,13 @@ impl Plan<'_> {
                 Home::Device(_) | Home::Crowded if is_split => {
                     Room { bytes, device: device(true), ..Room::default() }
                 }
-                _ if imports => Room {
+                _ if staging == Staging::InPlace && is_split && self.streams_over_bus(index) => {
+                    Room { bytes, upload: buffer(Kind::Imported, true), ..Room::default() }
+                }
+                _ if staging == Staging::Imported => Room {
                     bytes,
                     upload: buffer(Kind::Imported, true),
-                    device: device(
-                        !self.caps.shares_memory
-                            && !(*crate::tuning::DIRECT == 1
-                                && is_split
-                                && self.streams_over_bus(index)),
-                    ),
+                    device: device(!(self.caps.shares_memory || is_split && all_stream)),
                     readback: None,
                 },
                 _ => Room {

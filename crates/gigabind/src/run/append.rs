@@ -41,26 +41,29 @@ impl<'a> Appended<'a> {
         self.begin();
         let (count, size) = (records.len() / self.record_bytes, self.size);
         let room = self.vector.grow(count)?;
-        let records = records.chunks_exact(self.record_bytes).filter_map(<[u8]>::split_first_chunk);
-        let records =
-            records.map(|(item, value)| (u32::from_le_bytes(*item) as usize, &value[..size]));
-        let mut place =
-            |position: usize, value: &[u8]| room[position * size..][..size].copy_from_slice(value);
+        let pushers = records
+            .chunks_exact(self.record_bytes)
+            .map(|record| bytemuck::pod_read_unaligned::<u32>(&record[..4]));
+        let mut place = |position: usize, record: usize| {
+            room[position * size..][..size]
+                .copy_from_slice(&records[record * self.record_bytes + 4..][..size]);
+        };
         if (count as u64) < items / 16 {
-            let mut sorted: Vec<_> = records.collect();
-            sorted.sort_by_key(|(item, _)| *item);
-            sorted
-                .into_iter()
+            let mut order: Vec<_> =
+                pushers.zip(0..).map(|(item, record)| u64::from(item) << 32 | record).collect();
+            order.sort_unstable();
+            order
+                .iter()
                 .enumerate()
-                .for_each(|(position, (_, value))| place(position, value));
+                .for_each(|(position, key)| place(position, *key as u32 as usize));
             return Ok(count);
         }
         let mut next = vec![0_u32; items as usize];
-        records.clone().for_each(|(item, _)| next[item] += 1);
+        pushers.clone().for_each(|item| next[item as usize] += 1);
         next.iter_mut().fold(0, |before, pushes| before + std::mem::replace(pushes, before));
-        for (item, value) in records {
-            place(next[item] as usize, value);
-            next[item] += 1;
+        for (record, item) in pushers.enumerate() {
+            place(next[item as usize] as usize, record);
+            next[item as usize] += 1;
         }
         Ok(count)
     }
@@ -91,7 +94,7 @@ impl Log {
             (((pass.items.end - pass.items.start) as f64 * rate * HEADROOM) as u64)
                 .saturating_add(SPARE_RECORDS)
         };
-        let room = pass.pushes_per_item.map_or(capacity, expected).min(capacity);
+        let room = pass.pushes_per_item.map_or(capacity, expected).clamp(capacity / 8, capacity);
         let record_bytes = log_record_bytes(&station.plan.workload.field(field).ty);
         Self {
             field,

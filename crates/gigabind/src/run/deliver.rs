@@ -8,6 +8,7 @@ use super::append::Log;
 use super::reduce;
 use super::schedule::{Chunk, Turn};
 use super::slot::Slot;
+use super::split::Errand;
 use super::stream::Stream;
 use super::table::Table;
 use crate::device::Command;
@@ -75,16 +76,16 @@ impl<'a> Stream<'_, 'a> {
         Ok(commands)
     }
 
-    /// Delivers `chunk` from `slot`, and fills another slot in the same sweep of copies.
+    /// Delivers `chunk` from `slot`, and does `errand` in the same sweep of copies.
     ///
     /// Whatever can fail comes before the first change that could not be taken back.
     pub(super) fn deliver(
         &mut self,
         turn: &mut Turn<'_, 'a>,
-        (slot, chunk): (&Slot, &mut Chunk<'a>),
+        (slot, chunk): (&mut Slot, &mut Chunk<'a>),
         commit: Vec<Command>,
         logs: &[Log],
-        filling: Option<(&mut Slot, &Chunk)>,
+        errand: Errand,
     ) -> Result<()> {
         let groups = self.station.plan.groups(chunk.len());
         let partials = turn.results.reductions.iter().map(|(field, _)| {
@@ -108,7 +109,7 @@ impl<'a> Stream<'_, 'a> {
             self.context.schedule.set_ahead(true);
             outcome = self.station.device.enqueue(commit, std::time::Duration::ZERO);
         }
-        if let Err(error) = outcome.and_then(|()| self.exchange(filling, Some((slot, chunk)))) {
+        if let Err(error) = outcome.and_then(|()| self.exchange(slot, Some(chunk), errand)) {
             turn.results
                 .appends
                 .iter_mut()

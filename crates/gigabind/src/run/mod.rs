@@ -3,6 +3,7 @@
 mod append;
 mod deliver;
 mod fields;
+mod flights;
 mod orders;
 mod redo;
 mod reduce;

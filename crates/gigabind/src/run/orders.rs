@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gigabind_codegen::{FieldWord, Resource, Role, Word};
 
 use super::fields::Inputs;
+use super::schedule::Schedule;
 use super::slot::Slot;
 use super::table::Table;
 use super::{append, reduce, split};
@@ -19,6 +20,7 @@ pub(super) struct Station<'r, 'a> {
     pub plan: Plan<'r>,
     pub pipeline: Arc<Pipeline>,
     pub inputs: &'r Inputs<'a>,
+    pub schedule: &'r Schedule<'a>,
     pub tables: Vec<Table>,
 }
 
@@ -74,8 +76,18 @@ impl Binding {
 }
 
 impl Station<'_, '_> {
+    /// The orders of `pass`, for which the slot is now the device's.
+    pub(super) fn hand_over(&self, slot: &mut Slot, pass: &Pass) -> Result<Orders> {
+        let orders = self.orders(slot, pass)?;
+        slot.hand_over(self.device)?;
+        if orders.writes_early {
+            self.schedule.set_ahead(true);
+        }
+        Ok(orders)
+    }
+
     pub(super) fn orders(&self, slot: &Slot, pass: &Pass) -> Result<Orders> {
-        let mut orders = Orders::default();
+        let mut orders = Orders { run: Vec::with_capacity(1), ..Orders::default() };
         let groups = match pass.merge {
             Some((field, partials)) => reduce::merge_groups(self, field, partials),
             None => self.plan.groups(pass.items.end - pass.items.start),

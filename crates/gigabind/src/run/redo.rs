@@ -5,6 +5,7 @@ use super::orders::{Orders, Pass};
 use super::reduce;
 use super::schedule::{Chunk, Turn};
 use super::slot::Slot;
+use super::split::Errand;
 use super::stream::Stream;
 use crate::Result;
 use crate::error::within;
@@ -55,7 +56,7 @@ impl<'a> Stream<'_, 'a> {
             }
             undoes = false;
             logs.iter_mut().zip(earlier).for_each(|(log, records)| log.earlier = records);
-            self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, None)?;
+            self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, Errand::default())?;
         }
         Ok(())
     }
@@ -106,11 +107,11 @@ impl<'a> Stream<'_, 'a> {
         pass: &Pass<'_>,
     ) -> Result<(Orders, Vec<Log>)> {
         self.patience.check()?;
-        self.exchange(chunk.map(|chunk| (&mut *slot, chunk)), None)?;
-        let mut orders = self.dispatch(slot, pass)?;
+        self.exchange(slot, None, Errand { incoming: chunk, meanwhile: None })?;
+        let mut orders = self.station.hand_over(slot, pass)?;
         let commands = orders.run.drain(..).chain(orders.download.drain(..)).collect();
         let ticket = self.station.device.submit(commands, slot.remaps())?;
-        self.wait(slot, ticket).await?;
+        self.wait(slot, &orders, ticket).await?;
         let logs = if chunk.is_some() { Log::all(&self.station, slot, pass)? } else { Vec::new() };
         Ok((orders, logs))
     }

@@ -38,7 +38,8 @@ impl<'a> Reduced<'a> {
         let mut reduced =
             Self { target, ty: field.ty.clone(), leaves: partial.leaves(), partial, state };
         if field.access == Access::ReadWrite && !reduced.target.is_empty() {
-            reduced.start_from(&reduced.target.to_vec());
+            let held = reduced.target.to_vec();
+            reduced.start_from(&held);
         }
         reduced
     }
@@ -52,14 +53,12 @@ impl<'a> Reduced<'a> {
         match &mut self.state {
             State::Custom(pending) => pending.extend_from_slice(partials),
             State::BuiltIn(reduction, totals) => {
-                for partial in partials.chunks(self.partial.size() as usize) {
-                    for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
-                        *total = combine(
-                            reduction,
-                            *total,
-                            Number::read(leaf.scalar, &partial[leaf.offset as usize..]),
-                        );
-                    }
+                let partials = partials.chunks(self.partial.size() as usize);
+                for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
+                    let shares = partials.clone().map(|partial| &partial[leaf.offset as usize..]);
+                    *total = shares.fold(*total, |total, share| {
+                        combine(reduction, total, Number::read(leaf.scalar, share))
+                    });
                 }
             }
         }
@@ -100,6 +99,7 @@ fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
 }
 
 /// As on the device, a comparison with NaN is false, so `min` and `max` pass over it.
+#[inline]
 fn combine(reduction: &Reduction, total: Number, next: Number) -> Number {
     match (reduction, total, next) {
         (Reduction::Min, ..) if next < total => next,

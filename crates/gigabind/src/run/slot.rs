@@ -2,10 +2,10 @@
 
 use crate::Result;
 use crate::device::{Command, Device, HostBuffer, Lease, Remap, Span, Tenure, Timer};
-use crate::plan::{Plan, Room};
+use crate::plan::Plan;
 
 pub(super) struct Slot {
-    /// For each field, as its [`Room`] lays out.
+    /// For each field, as its `Room` lays out.
     pub bays: Vec<Bay>,
     pub timer: Option<Timer>,
 }
@@ -13,12 +13,13 @@ pub(super) struct Slot {
 pub(super) struct Bay {
     pub upload: Option<HostBuffer>,
     device: Option<Lease>,
-    readback: Option<HostBuffer>,
+    pub readback: Option<HostBuffer>,
 }
 
 impl Slot {
     pub(super) fn new(device: &Device, plan: &Plan, is_timed: bool) -> Result<Self> {
-        let bay = |room: &Room| {
+        let mut bays = Vec::with_capacity(plan.rooms.len());
+        for room in &plan.rooms {
             let host = |buffer: Option<_>| {
                 buffer.map(|(kind, size)| HostBuffer::new(device, kind, size)).transpose()
             };
@@ -26,14 +27,14 @@ impl Slot {
                 .device
                 .map(|(kind, size)| device.lease(kind, size, Tenure::Passing))
                 .transpose()?;
-            Ok(Bay {
+            bays.push(Bay {
                 upload: host(room.upload)?,
                 device: on_device,
                 readback: host(room.readback)?,
-            })
-        };
+            });
+        }
         let timer = is_timed.then(|| Timer::new(device)).transpose()?;
-        Ok(Self { bays: plan.rooms.iter().map(bay).collect::<Result<_>>()?, timer })
+        Ok(Self { bays, timer })
     }
 
     fn host_buffers(&mut self) -> impl Iterator<Item = &mut HostBuffer> {

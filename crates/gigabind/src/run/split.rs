@@ -9,6 +9,7 @@ use super::orders::{Binding, Orders, Station};
 use super::schedule::Chunk;
 use super::slot::{Bay, Slot};
 use crate::Result;
+use crate::device::Writer;
 use crate::lanes::Copies;
 use crate::plan::{Home, Route};
 
@@ -61,67 +62,72 @@ pub(super) fn bind(
     })
 }
 
-/// Copies one chunk into its slot, and another out of its own, all at once.
+/// What a sweep of copies does besides emptying a slot.
+#[derive(Default)]
+pub(super) struct Errand<'e, 'a> {
+    /// The chunk to fill the slot with.
+    pub incoming: Option<&'e Chunk<'a>>,
+    /// What this thread does while the others start copying.
+    pub meanwhile: Option<&'e mut (dyn FnMut(&Station) + Send)>,
+}
+
+/// Copies one chunk out of `slot` and another into it, all at once.
 ///
 /// Returns what share of the bytes went in.
 pub(super) fn exchange(
     station: &Station,
-    incoming: Option<(&mut Slot, &Chunk)>,
-    outgoing: Option<(&Slot, &mut Chunk)>,
+    slot: &mut Slot,
+    mut outgoing: Option<&mut Chunk>,
+    Errand { incoming, meanwhile }: Errand,
 ) -> Result<f64> {
     let Station { device, plan, inputs, .. } = station;
-    let is_staged = |index: usize, items: &Range<u64>| {
-        plan.workload.field(index).role.is_split() && plan.route(index, items) == Route::Staged
-    };
-
-    let mut fills = Vec::new();
-    if let Some((slot, chunk)) = incoming {
-        for (index, bay) in slot.bays.iter_mut().enumerate() {
-            let access = plan.workload.field(index).access;
-            let Some(upload) = bay
-                .upload
-                .as_mut()
-                .filter(|_| access != Access::Out && is_staged(index, &chunk.items))
-            else {
-                continue;
-            };
-            let sources = match access {
-                Access::Read => plan
-                    .workload
-                    .window(index, &chunk.items)
-                    .stretches
-                    .map(|at| &inputs[index].bytes[at.start as usize..at.end as usize]),
-                _ => [&*chunk.shares[index], &[]],
-            };
-            fills.push((sources, upload.writer(device)?));
-        }
-    }
-    let mut drains = Vec::new();
-    if let Some((slot, Chunk { items, shares })) = outgoing {
-        for (index, share) in shares
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, share)| !share.is_empty() && is_staged(*index, items))
-        {
-            drains.extend(
-                slot.bays[index]
-                    .results()
-                    .map(|it| it.reader(device))
-                    .transpose()?
-                    .map(|reader| (reader, share)),
-            );
+    let mut moves = Vec::new();
+    for ((index, field, _), bay) in plan.workload.fields().zip(&mut slot.bays) {
+        let is_staged =
+            |items: &Range<u64>| field.role.is_split() && plan.route(index, items) == Route::Staged;
+        let sources = match (incoming.filter(|chunk| is_staged(&chunk.items)), field.access) {
+            (Some(chunk), Access::Read) => {
+                let stretches = plan.workload.window(index, &chunk.items).stretches;
+                stretches.map(|at| &inputs[index].bytes[at.start as usize..at.end as usize])
+            }
+            (Some(chunk), Access::ReadWrite) => [&*chunk.shares[index], &[]],
+            _ => [&[][..]; 2],
+        };
+        let leaving = outgoing.as_mut().filter(|chunk| is_staged(&chunk.items));
+        let share = leaving.map_or(&mut [][..], |chunk| std::mem::take(&mut chunk.shares[index]));
+        let upload = bay.upload.as_mut().filter(|_| !sources[0].is_empty() || !share.is_empty());
+        let readback = bay.readback.as_ref().filter(|_| !share.is_empty());
+        if upload.is_some() || readback.is_some() {
+            let writer = upload.map(|buffer| buffer.writer(device)).transpose()?;
+            let reader = readback.map(|buffer| buffer.reader(device)).transpose()?;
+            moves.push((sources, writer, reader, share));
         }
     }
 
     let mut copies = Copies::default();
-    for (sources, writer) in &mut fills {
-        sources.iter().fold(writer.bytes(), |room, source| copies.add(source, room));
+    let (mut bytes_in, mut bytes_out) = (0, 0);
+    for ([first, second], writer, reader, share) in &mut moves {
+        (bytes_in, bytes_out) = (bytes_in + first.len() + second.len(), bytes_out + share.len());
+        let room = match writer {
+            // An imported buffer serves both ways, and a field that is written has no second stretch.
+            Some(Writer::Imported(staging)) => {
+                if !share.is_empty() {
+                    copies.swap(share, staging, first);
+                    continue;
+                }
+                Some(WriteOnly::from_mut(&mut **staging))
+            }
+            Some(Writer::Mapped(view)) => Some(view.slice(..)),
+            None => None,
+        };
+        if let Some(room) = room {
+            let rest = copies.stage(first, room);
+            copies.stage(second, rest);
+        }
+        if let Some(staging) = reader {
+            copies.unstage(staging, share);
+        }
     }
-    let bytes_in = copies.bytes();
-    for (reader, share) in &mut drains {
-        copies.add(&reader[..share.len()], WriteOnly::from_mut(share));
-    }
-    let share_in = bytes_in as f64 / copies.bytes().max(1) as f64;
-    copies.run();
-    Ok(share_in)
+    copies.run(|| meanwhile.into_iter().for_each(|work| work(station)));
+    Ok(bytes_in as f64 / (bytes_in + bytes_out).max(1) as f64)
 }

@@ -1,23 +1,25 @@
 //! One device's share of a job.
 //!
 //! One thread keeps a few slots under way. In each step all cores copy the next chunk in and the
-//! oldest one out, while the device works on those between.
+//! oldest one out, while that thread submits the one before and the device works on those between.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gigabind_codegen::{Field, Role};
 
 use super::append::{self, Log};
+use super::flights::{Filled, Flight, Flights};
 use super::orders::{Orders, Pass, Station};
 use super::schedule::{Chunk, FailOnPanic};
 use super::slot::Slot;
+use super::split::Errand;
 use super::table::Table;
 use super::{Context, split};
 use crate::device::{Admission, Command, Device, Ticket};
 use crate::plan::{Home, Pace, Plan, Workload};
 use crate::sync::Patience;
+use crate::tuning::FULL_DEPTH;
 use crate::{Report, Result};
 
 pub(super) struct Stream<'r, 'a> {
@@ -26,25 +28,12 @@ pub(super) struct Stream<'r, 'a> {
     pub idle: Vec<Slot>,
     pub patience: Patience,
     pub report: Report,
-    /// The most pushes for each item that the latest chunk made to any field.
+    /// The most pushes for each item that recent chunks made to any field.
     pub pushes_per_item: Option<f64>,
     pace: Pace,
     cost_key: u64,
     /// Last, so that it ends after the buffers have gone back.
     _admission: Admission,
-}
-
-/// A chunk that the device has been given.
-struct Flight<'a> {
-    slot: Slot,
-    chunk: Chunk<'a>,
-    pass: Pass<'static>,
-    orders: Orders,
-    /// Absent until its download has been submitted too.
-    ticket: Option<Ticket>,
-    submitted: Instant,
-    /// Whether it had the device to itself, so that its time is its own.
-    is_alone: bool,
 }
 
 /// The first field that keeps a job from being queued and left.
@@ -93,7 +82,7 @@ impl<'r, 'a> Stream<'r, 'a> {
         let cost_key = inputs.cost_key(kernel.id, workload);
         Ok(Self {
             context,
-            station: Station { device, plan, pipeline, inputs, tables },
+            station: Station { device, plan, pipeline, inputs, schedule: context.schedule, tables },
             idle,
             patience,
             report: Report { kernel: time_kernel.then_some(Duration::ZERO), ..Report::default() },
@@ -167,48 +156,68 @@ impl<'r, 'a> Stream<'r, 'a> {
         Ok(())
     }
 
+    /// How many chunks may be under way. While time sets their size, each runs alone to be measured.
+    fn depth(&self, slots: usize) -> usize {
+        if self.pace.allowed() >= self.station.plan.most_items() { slots } else { 1 }
+    }
+
     async fn stream(&mut self) -> Result<()> {
         let slots = self.idle.len();
-        let mut flights: VecDeque<Flight> = VecDeque::new();
-        loop {
-            // While time sets the size of chunks, each runs alone so that it can be measured.
-            let depth =
-                if self.pace.allowed() >= self.station.plan.most_items() { slots } else { 1 };
-            let chunk = (flights.len() < depth).then(|| self.claim()).flatten();
-            let mut incoming = chunk.and_then(|chunk| Some((self.idle.pop()?, chunk)));
-            if incoming.is_none() && flights.is_empty() {
-                return Ok(());
+        let (mut flights, mut filled, mut is_drained) = (Flights::default(), None, false);
+        while !is_drained || self.idle.len() < slots {
+            let depth = self.depth(slots);
+            let is_duplex = depth >= FULL_DEPTH && self.station.plan.is_duplex();
+            if is_drained || depth < FULL_DEPTH {
+                flights.submit(&self.station, filled.take(), is_duplex)?;
             }
-            let is_due = incoming.is_none() || flights.len() + 1 == depth;
-            let outgoing = match flights
-                .front_mut()
-                .and_then(|oldest| oldest.ticket.take_if(|_| is_due))
-                .and_then(|it| Some((it, flights.pop_front()?)))
-            {
-                Some((ticket, oldest)) => self.land(oldest, ticket, depth).await?,
+            let is_due = is_drained || slots - self.idle.len() >= depth;
+            let landed = match is_due.then(|| flights.take_oldest()).flatten() {
+                Some((oldest, ticket)) => self.land(oldest, ticket, depth).await?,
                 None => None,
             };
+            let mut incoming = None;
+            if flights.len() + usize::from(filled.is_some()) < self.depth(slots) {
+                incoming = self.claim();
+                is_drained = incoming.is_none();
+            }
             if incoming.is_some() {
                 self.patience.check()?;
             }
-            let filling = incoming.as_mut().map(|(slot, chunk)| (slot, &*chunk));
-            match outgoing {
-                Some((mut flight, logs)) => {
-                    let mut turn = self.context.schedule.turn_of(flight.chunk.items.start)?;
-                    self.deliver(
-                        &mut turn,
-                        (&flight.slot, &mut flight.chunk),
-                        flight.orders.commit,
-                        &logs,
-                        filling,
-                    )?;
-                    self.merge_if_large(&mut turn, &mut flight.slot).await?;
-                    self.idle.push(flight.slot);
-                }
-                None => self.exchange(filling, None)?,
+            let mut submitted = Ok(());
+            let errand = Errand {
+                incoming: incoming.as_ref(),
+                meanwhile: Some(&mut |station| {
+                    if filled.is_some() {
+                        submitted = flights.submit(station, filled.take(), is_duplex);
+                    }
+                }),
+            };
+            let slot = self.turn_round(landed, errand).await?;
+            submitted?;
+            let pushes_per_item = self.pushes_per_item;
+            match (slot, incoming) {
+                (Some(slot), Some(chunk)) => filled = Some(Filled { slot, chunk, pushes_per_item }),
+                (slot, _) => self.idle.extend(slot),
             }
-            self.submit(&mut flights, incoming, depth)?;
         }
+        Ok(())
+    }
+
+    /// Does `errand` on the slot of the flight that has landed while delivering that, or else on an
+    /// idle one. Returns the slot.
+    async fn turn_round(
+        &mut self,
+        landed: Option<(Flight<'a>, Vec<Log>)>,
+        errand: Errand<'_, 'a>,
+    ) -> Result<Option<Slot>> {
+        let Some((Flight { mut slot, mut chunk, orders, .. }, logs)) = landed else {
+            let Some(mut slot) = self.idle.pop() else { return Ok(None) };
+            return self.exchange(&mut slot, None, errand).map(|()| Some(slot));
+        };
+        let mut turn = self.context.schedule.turn_of(chunk.items.start)?;
+        self.deliver(&mut turn, (&mut slot, &mut chunk), orders.commit, &logs, errand)?;
+        self.merge_if_large(&mut turn, &mut slot).await?;
+        Ok(Some(slot))
     }
 
     /// Waits for a flight. Returns it unless it had to be run again, which also delivers it.
@@ -218,15 +227,17 @@ impl<'r, 'a> Stream<'r, 'a> {
         ticket: Ticket,
         depth: usize,
     ) -> Result<Option<(Flight<'a>, Vec<Log>)>> {
-        self.wait(&mut flight.slot, ticket).await?;
+        self.wait(&mut flight.slot, &flight.orders, ticket).await?;
         let (items, time) = (flight.chunk.len(), flight.submitted.elapsed());
         match flight.is_alone {
             true => self.pace.measure(items, time),
             false => self.pace.slow_down(items, time / depth.max(2) as u32),
         }
         let logs = Log::all(&self.station, &flight.slot, &flight.pass)?;
-        self.pushes_per_item =
-            logs.iter().map(|log| log.pushes).max().map(|pushes| pushes as f64 / items as f64);
+        // Matches often come in bursts, so a high rate is forgotten slowly.
+        let earlier = self.pushes_per_item.unwrap_or(0.0) * 0.9;
+        let pushes = logs.iter().map(|log| log.pushes).max();
+        self.pushes_per_item = pushes.map(|pushes| (pushes as f64 / items as f64).max(earlier));
         if logs.iter().any(Log::overflowed) {
             self.redo(&mut flight.slot, flight.chunk).await?;
             self.idle.push(flight.slot);
@@ -235,72 +246,18 @@ impl<'r, 'a> Stream<'r, 'a> {
         Ok(Some((flight, logs)))
     }
 
-    /// Submits the download that was held back, and the incoming chunk.
-    fn submit(
-        &mut self,
-        flights: &mut VecDeque<Flight<'a>>,
-        incoming: Option<(Slot, Chunk<'a>)>,
-        depth: usize,
-    ) -> Result<()> {
-        let is_duplex = depth >= 4 && self.station.plan.is_duplex();
-        let mut run = Vec::new();
-        if let Some((mut slot, chunk)) = incoming {
-            let pass = Pass {
-                items: chunk.items.clone(),
-                pushes_per_item: self.pushes_per_item,
-                ..Pass::default()
-            };
-            let mut orders = self.dispatch(&mut slot, &pass)?;
-            run = std::mem::take(&mut orders.run);
-            let is_alone = flights.is_empty();
-            flights.iter_mut().for_each(|flight| flight.is_alone = false);
-            flights.push_back(Flight {
-                slot,
-                chunk,
-                pass,
-                orders,
-                ticket: None,
-                submitted: Instant::now(),
-                is_alone,
-            });
-        }
-        // The newest flight holds its download back, so that it travels beside the next upload.
-        let has_newest = !run.is_empty();
-        let mut unticketed = flights.iter_mut().filter(|flight| flight.ticket.is_none());
-        let newest = has_newest.then(|| unticketed.next_back()).flatten();
-        let device = self.station.device;
-        if let Some(held) = unticketed.next() {
-            let commands = held.orders.download.drain(..).chain(run.drain(..)).collect();
-            held.ticket = Some(device.submit(commands, held.slot.remaps())?);
-        }
-        match newest {
-            Some(newest) if !is_duplex => {
-                run.append(&mut newest.orders.download);
-                newest.ticket = Some(device.submit(run, newest.slot.remaps())?);
-            }
-            Some(_) if !run.is_empty() => device.submit_now(run)?,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// The orders of `pass`, for which the slot is now the device's.
-    pub(super) fn dispatch(&mut self, slot: &mut Slot, pass: &Pass) -> Result<Orders> {
-        let orders = self.station.orders(slot, pass)?;
-        slot.hand_over(self.station.device)?;
-        if orders.writes_early {
-            self.context.schedule.set_ahead(true);
-        }
-        self.report.bytes_uploaded += orders.bytes_uploaded;
-        self.report.bytes_downloaded += orders.bytes_downloaded;
-        Ok(orders)
-    }
-
     /// Waits for the slot's last submission, after which it is the host's again.
-    pub(super) async fn wait(&mut self, slot: &mut Slot, ticket: Ticket) -> Result<()> {
+    pub(super) async fn wait(
+        &mut self,
+        slot: &mut Slot,
+        orders: &Orders,
+        ticket: Ticket,
+    ) -> Result<()> {
         let device = self.station.device;
         device.wait(ticket, self.patience).await?;
         slot.take_back();
+        self.report.bytes_uploaded += orders.bytes_uploaded;
+        self.report.bytes_downloaded += orders.bytes_downloaded;
         if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {
             *total += timer.read(device)?;
         }
@@ -309,12 +266,13 @@ impl<'r, 'a> Stream<'r, 'a> {
 
     pub(super) fn exchange(
         &mut self,
-        incoming: Option<(&mut Slot, &Chunk)>,
-        outgoing: Option<(&Slot, &mut Chunk)>,
+        slot: &mut Slot,
+        outgoing: Option<&mut Chunk>,
+        errand: Errand,
     ) -> Result<()> {
         let started = Instant::now();
         let share_in = tracing::trace_span!("copy")
-            .in_scope(|| split::exchange(&self.station, incoming, outgoing))?;
+            .in_scope(|| split::exchange(&self.station, slot, outgoing, errand))?;
         let time = started.elapsed();
         self.report.copy_in += time.mul_f64(share_in);
         self.report.copy_out += time.mul_f64(1.0 - share_in);
