@@ -84,13 +84,13 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     )?;
 
     spv::write_vec(&module, &info, &spv::Options::default(), None).context("SPIR-V")?;
+    if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {
+        return Ok("SPIR-V (wgpu has f64 on Vulkan only)");
+    }
     let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
     hlsl::Writer::new(String::new(), &options, &Default::default())
         .write(&module, &info, None)
         .context("HLSL")?;
-    if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {
-        return Ok("SPIR-V, HLSL (Metal has no f64)");
-    }
     let options = msl::Options { lang_version: (2, 4), ..Default::default() };
     let (_, translation) =
         msl::write_string(&module, &info, &options, &Default::default()).context("MSL")?;
