@@ -43,3 +43,15 @@ struct Kernels;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/running.md")]
 struct Running;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/workgroups.md")]
+struct Workgroups;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/textures.md")]
+struct Textures;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/run-time.md")]
+struct RunTime;

@@ -1,6 +1,7 @@
 use gigabind::GpuBindings;
 
 #[derive(GpuBindings)]
+#[gpu(entry = "main")]
 struct NoShader {}
 
 #[derive(GpuBindings)]

@@ -76,12 +76,13 @@ fn translate(wgsl: &str) -> Result<&'static str> {
         naga::front::wgsl::parse_str(wgsl).map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
     let info = info.map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
-    let (module, info) = naga::back::pipeline_constants::process_overrides(
-        &module,
-        &info,
-        None,
-        &Default::default(),
-    )?;
+    // Fields give these their values at run time.
+    let unset = module.overrides.iter().map(|(_, it)| it).filter(|it| it.init.is_none());
+    let constants = unset
+        .filter_map(|it| Some((it.id.map(|id| id.to_string()).or(it.name.clone())?, 1.0)))
+        .collect();
+    let (module, info) =
+        naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants)?;
 
     spv::write_vec(&module, &info, &spv::Options::default(), None).context("SPIR-V")?;
     if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {

@@ -1,10 +1,12 @@
 //! What a generated shader expects from whoever runs it.
 
+use crate::{TextureAccess, TextureType};
+
 /// The name of the generated entry point.
 pub const ENTRY_POINT: &str = "gb_main";
 
 /// An append buffer starts with the number of pushes and a flag that this number wrapped. Records
-/// follow: the index of the pushing item in its chunk, then the words of the value.
+/// follow: the index of the pushing item or invocation in its chunk, then the words of the value.
 pub const APPEND_PREFIX_BYTES: u64 = 8;
 
 /// How many earlier partial results of a reduction one invocation merges.
@@ -13,7 +15,7 @@ pub const MERGE_FAN_IN: u32 = 4;
 /// The bindings and the header of one generated shader.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
-    /// Its bindings, in order within each group.
+    /// Its bindings, by group and then by number.
     pub bindings: Vec<Binding>,
     /// The 32-bit words of its header, in order.
     pub header: Vec<Word>,
@@ -42,7 +44,7 @@ pub struct Binding {
     pub resource: Resource,
 }
 
-/// The address space and access of a binding.
+/// How a binding is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BindingKind {
     /// `var<uniform>`.
@@ -51,6 +53,10 @@ pub enum BindingKind {
     Read,
     /// `var<storage, read_write>`.
     ReadWrite,
+    /// A texture.
+    Texture(TextureType, TextureAccess),
+    /// A sampler.
+    Sampler,
 }
 
 /// What a binding holds.
@@ -64,6 +70,13 @@ pub enum Resource {
         field: usize,
         /// Which page; zero unless the field is paged.
         page: u32,
+    },
+    /// A parameter that travels with the commands, as the header can.
+    Value {
+        /// The field's index.
+        field: usize,
+        /// Its size.
+        bytes: u64,
     },
     /// Every page of a field, as a binding array.
     Pages {
@@ -91,6 +104,10 @@ pub enum Word {
     Origin(usize),
     /// Non-zero if these items have run before, so their atomic updates must not repeat.
     Replay,
+    /// The first invocation of the chunk whose pushes count.
+    FirstPusher,
+    /// How many invocations' pushes count.
+    Pushers,
     /// A fact about the field of this index.
     Field(usize, FieldWord),
 }
@@ -102,7 +119,7 @@ pub enum FieldWord {
     Value(u32),
     /// Where the data starts in its binding: in bytes, or in elements if the field is paged.
     Offset,
-    /// How many elements are bound: of a table, of a halo's window, of partial results to merge,
+    /// How many elements are bound: of a table, of rows, of a halo's window, of partial results to merge,
     /// or of room for appended records.
     Len,
     /// The length of a row, or the radius of a halo.
@@ -125,4 +142,6 @@ pub struct Needs {
     pub float64: bool,
     /// WGSL's own `f16`.
     pub float16: bool,
+    /// Subgroup operations or builtins.
+    pub subgroups: bool,
 }

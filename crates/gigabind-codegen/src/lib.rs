@@ -8,24 +8,32 @@
 
 mod check;
 mod diagnostic;
+mod entry;
 pub mod fingerprint;
 mod generate;
 mod interface;
+mod link;
 mod program;
+mod reflect;
 mod signature;
 mod text;
+mod texture;
 mod types;
 mod variant;
 
 pub use check::reserved_name;
 pub use diagnostic::{Diagnostic, Excerpt, Place};
+pub use entry::Kind;
 pub use generate::Shader;
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,
 };
+pub use link::{Passage, Sizes};
 pub use program::{Profile, Program};
+pub use reflect::Reflection;
 pub use signature::{Access, Edge, Field, Reduction, Role, Signature};
-pub use text::Source;
+pub use text::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, Source, check_bounds};
+pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use variant::{Paging, Variant};

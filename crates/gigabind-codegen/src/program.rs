@@ -1,11 +1,14 @@
 //! A signature and its shader text, taken together.
 
-use crate::text::{Declaration, Keyword, Outline, TokenKind, tokens};
-use crate::{Diagnostic, Place, Reduction, Role, Scalar, Shader, Signature, Source, Type, Variant};
+use crate::entry::{self, is_entry};
+use crate::generate::Scope;
+use crate::link::{self, Links};
+use crate::text::{ComputeEntry, Declaration, Keyword, Outline, tokens};
+use crate::{
+    Diagnostic, Field, Kind, Passage, Place, Reduction, Role, Scalar, Shader, Signature, Source,
+    Type, Variant,
+};
 use crate::{check, generate};
-
-/// The function that an item kernel runs unless `entry` names another.
-const DEFAULT_ENTRY: &str = "kernel";
 
 /// A thread that moves this many bytes of an array at once saturates device memory.
 const BYTES_PER_THREAD: u64 = 16;
@@ -18,9 +21,13 @@ const HEAVY_BYTES: u64 = 128;
 pub struct Program {
     signature: Signature,
     sources: Vec<Source>,
+    kind: Kind,
     profile: Profile,
     pub(crate) outline: Outline,
     pub(crate) entry: String,
+    /// Present in a workgroup kernel.
+    pub(crate) compute: Option<ComputeEntry>,
+    pub(crate) links: Links,
     /// For each declaration, whether the kernel runs it.
     live: Vec<bool>,
     /// For each declaration, whether it stays: one that only other kernels use does not.
@@ -34,37 +41,74 @@ pub struct Profile {
     pub items_per_thread: u32,
     /// Whether an item's cost is not bounded by the length of the shader.
     pub loops: bool,
-    /// Whether the kernel calls `index()`, which holds 32 bits.
+    /// Whether the kernel calls `index()` or takes `global_invocation_id`, which hold 32 bits.
     pub uses_index: bool,
     /// The workgroup memory that each invocation adds, in bytes.
     pub shared_bytes_per_thread: u64,
 }
 
 impl Program {
-    /// Reads `sources`, the kernel's own first, and checks all that can be checked without naga.
-    pub fn new(signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
-        check::signature(&signature)?;
-        let outline = Outline::new(&sources).map_err(|problem| vec![problem])?;
-        let entry = find_entry(&signature, &outline).map_err(|problem| vec![problem])?;
-
-        let mut roots = vec![entry];
-        for field in &signature.fields {
-            if let Role::Reduce(Reduction::Custom { function, identity }) = &field.role {
-                let names = tokens(identity).map(|token| token.text).chain([&**function]);
-                roots.extend(names.filter_map(|name| outline.position(name)));
+    /// Reads `sources`, the kernel's own first, and checks its declarations against the fields.
+    /// With no sources, it is bindings only.
+    pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
+        let only = |problem| vec![problem];
+        let outline = Outline::new(&sources).map_err(only)?;
+        let found = (!sources.is_empty())
+            .then(|| entry::find(&signature, &outline))
+            .transpose()
+            .map_err(only)?;
+        let kind = found.map_or(Kind::Bindings, |(kind, _)| kind);
+        for field in signature.fields.iter_mut().filter(|_| kind != Kind::Items) {
+            let is_single = field.role == Role::Parameter && field.is_writable();
+            if is_single || field.role == Role::Element {
+                field.role = Role::Plain { is_single };
             }
         }
-        let live = outline.reach(roots);
-        let is_foreign = |&index: &usize| !live[index] && is_entry(&outline.declarations[index]);
-        let foreign = outline.reach((0..live.len()).filter(is_foreign));
-        let kept = live.iter().zip(foreign).map(|(live, foreign)| *live || !foreign).collect();
-
-        let entry = outline.declarations[entry].name.clone();
-        let profile = Profile::default();
-        let mut program = Self { signature, sources, profile, outline, entry, live, kept };
+        let (live, kept) = survey(&signature, &outline, found);
+        let declaration = found.map(|(_, index)| &outline.declarations[index]);
+        let compute = declaration
+            .filter(|_| kind == Kind::Workgroups)
+            .map(|it| ComputeEntry::read(it, &outline, &sources));
+        let (compute, entry) = (
+            compute.transpose().map_err(only)?,
+            declaration.map_or(String::new(), |it| it.name.clone()),
+        );
+        let (profile, links) = (Profile::default(), Links::default());
+        let mut program =
+            Self { signature, sources, kind, profile, outline, entry, compute, links, live, kept };
+        if program.signature.binds_by_position {
+            let names = link::names_by_position(&program).map_err(only)?;
+            program
+                .signature
+                .fields
+                .iter_mut()
+                .zip(names)
+                .for_each(|(field, name)| field.name = name);
+        }
+        check::signature(&program)?;
         program.profile = program.measure();
         check::text(&program)?;
+        program.links = link::all(&program)?;
         Ok(program)
+    }
+
+    /// What its shader is.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// How the field at `index` reaches the shader.
+    pub fn passage(&self, index: usize) -> &Passage {
+        &self.links.passages[index]
+    }
+
+    /// The key and the value of each override that `variant` sets.
+    pub fn constants<'a>(&'a self, variant: &'a Variant) -> impl Iterator<Item = (&'a str, f64)> {
+        let keys = self.links.passages.iter().filter_map(|passage| match passage {
+            Passage::Override { key } => Some(&**key),
+            _ => None,
+        });
+        keys.zip(variant.overrides.iter().map(|bits| f64::from_bits(*bits)))
     }
 
     /// The kernel's arguments.
@@ -84,7 +128,23 @@ impl Program {
 
     /// The complete shader of one variant.
     pub fn generate(&self, variant: &Variant) -> Shader {
-        generate::shader(self, variant)
+        generate::shader(
+            self,
+            variant,
+            if self.kind == Kind::Bindings { Scope::Bare } else { Scope::Whole },
+        )
+    }
+
+    /// The shader for a pipeline of the user's own, if there is one: their text as it is, and the
+    /// declarations. Item kernels and roles need the generated entry point, and so have none.
+    pub fn bare(&self) -> Option<Shader> {
+        let is_bare = self.kind != Kind::Items && !self.links.passages.contains(&Passage::Words);
+        is_bare.then(|| generate::shader(self, &Variant::default(), Scope::Bare))
+    }
+
+    /// The shader that users are shown: the bare one, or else the default variant.
+    pub fn published(&self) -> Shader {
+        self.bare().unwrap_or_else(|| self.generate(&Variant::default()))
     }
 
     /// The default variant's shader, once naga has validated it.
@@ -116,6 +176,47 @@ impl Program {
         Some(&self.outline.declarations[index])
     }
 
+    pub(crate) fn is_live(&self, name: &str) -> bool {
+        self.outline.position(name).is_some_and(|index| self.live[index])
+    }
+
+    /// Whether the shader has its own declaration of `field`, and may.
+    pub(crate) fn is_declared_by_shader(&self, field: &Field) -> bool {
+        self.declared(&field.name).is_some_and(|own| match field.role {
+            Role::Parameter if own.keyword == Keyword::Override => true,
+            Role::Parameter | Role::Plain { .. } | Role::Texture(_) | Role::Sampler => {
+                self.kind == Kind::Workgroups && own.is_binding()
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether `field` is a `bool` that becomes an override, as a uniform cannot hold one.
+    pub(crate) fn is_flag(&self, field: &Field) -> bool {
+        self.kind == Kind::Workgroups
+            && field.ty == Type::Scalar(Scalar::Bool)
+            && self.declared(&field.name).is_none()
+    }
+
+    /// Whether a texture that is written must be readable too.
+    pub(crate) fn reads_texture(&self, field: &Field) -> bool {
+        let loads = ["load", "load_masked", "sample"]
+            .iter()
+            .any(|it| self.call_of(&format!("{}_{it}", field.name)).is_some());
+        let is_free = self.kind == Kind::Bindings
+            && matches!(field.role, Role::Texture(it) if it.format.is_single_channel());
+        is_free || loads || self.callers_of(&field.name).any(|function| function == "textureLoad")
+    }
+
+    /// The name before each mention of `name` in a function: the callee, for a first argument.
+    pub(crate) fn callers_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let pairs = self
+            .kept()
+            .filter(|it| it.keyword == Keyword::Function)
+            .flat_map(|it| it.mentions.windows(2));
+        pairs.filter(move |pair| pair[1].name == name).map(|pair| &*pair[0].name)
+    }
+
     /// Where the text first calls `name` without defining it.
     pub(crate) fn call_of(&self, name: &str) -> Option<Place> {
         self.declared(name).map_or_else(|| first_call(self.kept(), name), |_| None)
@@ -134,6 +235,7 @@ impl Program {
         let saturating = BYTES_PER_THREAD.div_ceil(sizes().max().unwrap_or(4)).next_power_of_two();
         // A kernel that loops is bound by arithmetic, and gains more from threads than from width.
         let is_heavy = text_loops
+            || self.kind != Kind::Items
             || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
         let items_per_thread = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
@@ -141,8 +243,12 @@ impl Program {
         Profile {
             items_per_thread: items_per_thread as u32,
             loops: text_loops || fields.iter().any(|field| retries(&field.role, &field.ty)),
-            uses_index: self.declared("index").is_none()
-                && first_call(self.live(), "index").is_some(),
+            uses_index: match &self.compute {
+                Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),
+                None => {
+                    self.declared("index").is_none() && first_call(self.live(), "index").is_some()
+                }
+            },
             shared_bytes_per_thread: reductions.map(|field| field.ty.wgsl_stride()).sum(),
         }
     }
@@ -155,32 +261,32 @@ fn first_call<'a>(mut within: impl Iterator<Item = &'a Declaration>, name: &str)
     })
 }
 
-fn is_entry(declaration: &Declaration) -> bool {
-    declaration.takes_and_returns_nothing
-        || ["compute", "vertex", "fragment"].iter().any(|stage| declaration.has_attribute(stage))
-}
-
-fn find_entry(signature: &Signature, outline: &Outline) -> Result<usize, Diagnostic> {
-    let name = signature.entry.as_deref().unwrap_or(DEFAULT_ENTRY);
-    let is_name = tokens(name).map(|token| token.kind).eq([TokenKind::Word]);
-    let found = outline.position(name).filter(|_| is_name);
-    let Some(index) = found.filter(|&it| outline.declarations[it].keyword == Keyword::Function)
-    else {
-        let others = outline.declarations.iter().filter(|it| is_entry(it));
-        let others: Vec<_> = others.map(|it| format!("`{}`", it.name)).collect();
-        let place = Place::Kernel(signature.entry.as_ref().map(|_| "entry"));
-        let problem = Diagnostic::new(place, format!("the shader has no `fn {name}()`"));
-        return Err(match &others[..] {
-            [] => problem.help(format!("write what each item does as `fn {name}() {{ … }}`")),
-            _ => problem.help(format!("choose one of {} with `entry = \"…\"`", others.join(", "))),
-        });
-    };
-    let declaration = &outline.declarations[index];
-    if !declaration.takes_and_returns_nothing || declaration.has_attribute("compute") {
-        let message = format!("an item kernel is written `fn {name}()`, with nothing more");
-        return Err(Diagnostic::new(declaration.place(), message).help(
-            "it reads and writes the struct's fields by name, and `index()` is its position",
-        ));
+/// For each declaration, whether the kernel runs it, and whether it stays.
+fn survey(
+    signature: &Signature,
+    outline: &Outline,
+    entry: Option<(Kind, usize)>,
+) -> (Vec<bool>, Vec<bool>) {
+    let Some((kind, entry)) = entry else { return Default::default() };
+    let mut roots = vec![entry];
+    for field in &signature.fields {
+        if let Role::Reduce(Reduction::Custom { function, identity }) = &field.role {
+            let names = tokens(identity).map(|token| token.text).chain([&**function]);
+            roots.extend(names.filter_map(|name| outline.position(name)));
+        }
     }
-    Ok(index)
+    let live = outline.reach(roots.iter().copied());
+    let indices = 0..live.len();
+    // Fields are checked against their declarations even where this entry point does not use them.
+    roots.extend(indices.clone().filter(|&index| {
+        let it = &outline.declarations[index];
+        let is_set = it.keyword == Keyword::Override
+            && signature.fields.iter().any(|field| field.name == it.name);
+        is_set || kind == Kind::Workgroups && it.is_binding()
+    }));
+    let is_foreign = |index: &usize| !live[*index] && is_entry(&outline.declarations[*index]);
+    let (needed, foreign) =
+        (outline.reach(roots), outline.reach(indices.clone().filter(is_foreign)));
+    let kept = indices.map(|index| needed[index] || !foreign[index]).collect();
+    (live, kept)
 }

@@ -1,9 +1,6 @@
 //! A kernel's arguments as plain data.
 
-use crate::Type;
-
-/// Parameters larger than this get a storage buffer, as every thread copies the smaller ones.
-const INLINE_PARAMETER_BYTES: u64 = 128;
+use crate::{TextureType, Type};
 
 /// Everything about a kernel but its shader text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +15,8 @@ pub struct Signature {
     pub shape: Option<usize>,
     /// WGSL aliases for the type parameters of a generic struct.
     pub aliases: Vec<(String, Type)>,
+    /// Whether each field is the shader's own binding of that number, whatever its name.
+    pub binds_by_position: bool,
 }
 
 /// One argument.
@@ -55,6 +54,15 @@ pub enum Role {
     Atomic,
     /// A vector that items push onto.
     Append,
+    /// What an array with no role becomes in a workgroup kernel: a binding that is never split.
+    Plain {
+        /// Whether it is one value, and not an array.
+        is_single: bool,
+    },
+    /// A texture. The field's own type means nothing.
+    Texture(TextureType),
+    /// A sampler. The field's own type means nothing.
+    Sampler,
 }
 
 /// Which way a field's data moves.
@@ -102,8 +110,12 @@ pub enum Reduction {
 impl Signature {
     /// How many axes the job has: those of its shape, or one.
     pub fn axes(&self) -> usize {
-        let shape = self.shape.and_then(|field| self.fields.get(field)?.ty.as_vector());
-        shape.map_or(1, |(_, len)| len as usize)
+        match self.shape.and_then(|field| self.fields.get(field)) {
+            Some(Field { role: Role::Texture(texture), .. }) => texture.axes,
+            shape => {
+                shape.and_then(|field| field.ty.as_vector()).map_or(1, |(_, len)| len as usize)
+            }
+        }
     }
 }
 
@@ -115,7 +127,7 @@ impl Role {
 
     /// Whether all of the array stays on the device for the job.
     pub fn is_table(&self) -> bool {
-        matches!(self, Self::Whole { .. } | Self::Atomic)
+        matches!(self, Self::Whole { .. } | Self::Atomic | Self::Plain { .. })
     }
 }
 
@@ -130,8 +142,18 @@ impl Field {
         self.access != Access::Read
     }
 
-    /// Whether it is a parameter that has a buffer of its own, in WGSL's layout.
-    pub fn is_large_parameter(&self) -> bool {
-        self.role == Role::Parameter && self.ty.size() > INLINE_PARAMETER_BYTES
+    /// How Rust would declare it.
+    pub fn rust(&self) -> String {
+        let (reference, ty) = (if self.is_writable() { "&mut " } else { "&" }, self.ty.rust());
+        let ty = match self.role {
+            Role::Parameter => ty,
+            Role::Sampler => "Sampler".to_owned(),
+            Role::Texture(TextureType { format, axes }) => {
+                format!("{reference}Texture{axes}d<{format:?}>")
+            }
+            Role::Plain { is_single: true } | Role::Reduce(_) => format!("{reference}{ty}"),
+            _ => format!("{reference}[{ty}]"),
+        };
+        format!("{}: {ty}", self.name)
     }
 }

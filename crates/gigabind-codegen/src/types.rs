@@ -119,6 +119,8 @@ pub struct Leaf {
     pub scalar: Scalar,
     /// Its byte offset in host memory.
     pub offset: u64,
+    /// What it is in the shader.
+    pub wgsl_scalar: Scalar,
     /// Its byte offset under WGSL's rules for storage buffers.
     pub wgsl_offset: u64,
 }
@@ -197,7 +199,7 @@ impl Type {
         match self {
             &Self::Scalar(scalar) => {
                 let offset = leaves.last().map_or(0, |last| last.offset + last.scalar.size());
-                leaves.push(Leaf { scalar, offset, wgsl_offset });
+                leaves.push(Leaf { scalar, offset, wgsl_scalar: scalar.widened(), wgsl_offset });
             }
             Self::Array(element, len) => {
                 let stride = element.wgsl_stride();
@@ -249,6 +251,20 @@ impl Type {
         }
     }
 
+    /// How WGSL spells it in a buffer, which cannot hold `bool`.
+    pub(crate) fn bound_wgsl(&self) -> String {
+        if *self == Self::Scalar(Scalar::Bool) { "u32".to_owned() } else { self.wgsl() }
+    }
+
+    /// How Rust spells it.
+    pub fn rust(&self) -> String {
+        match self {
+            Self::Scalar(scalar) => scalar.rust_name().to_owned(),
+            Self::Array(element, len) => format!("[{}; {len}]", element.rust()),
+            Self::Struct(it) => it.name.clone(),
+        }
+    }
+
     pub(crate) fn wgsl_align(&self) -> u64 {
         match (self, self.as_vector()) {
             (_, Some((scalar, len))) => scalar.size().max(4) * u64::from(len.next_power_of_two()),
@@ -282,6 +298,12 @@ impl Struct {
     /// The byte offset of each member in host memory.
     pub fn offsets(&self) -> impl Iterator<Item = u64> {
         self.members.iter().scan(0, |end, m| Some(std::mem::replace(end, *end + m.ty.size())))
+    }
+
+    pub(crate) fn rust(&self) -> String {
+        let members: Vec<_> =
+            self.members.iter().map(|m| format!("{}: {}", m.name, m.ty.rust())).collect();
+        format!("struct {} {{ {} }}", self.name, members.join(", "))
     }
 
     pub(crate) fn declaration(&self) -> String {

@@ -1,9 +1,9 @@
-//! The choices in a generated shader that depend on the device or the data, never on the kernel.
+//! The choices in a generated shader that depend on the device or the data.
 
-/// One way to generate a kernel. Every variant computes the same result.
+/// One way to generate a kernel. Only its overrides can change the result.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
-    /// Invocations in a workgroup: a power of two.
+    /// Invocations in a workgroup of an item kernel: a power of two.
     pub workgroup_size: u32,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
@@ -15,6 +15,8 @@ pub struct Variant {
     pub binding_arrays: bool,
     /// A header of up to this many bytes travels in the commands, and takes no binding.
     pub immediate_bytes: u32,
+    /// For each field that sets an override, in order, the bits of its value as an `f64`.
+    pub overrides: Vec<u64>,
 }
 
 /// How a table is spread over bindings.
@@ -37,6 +39,7 @@ impl Default for Variant {
             paging: Vec::new(),
             binding_arrays: false,
             immediate_bytes: 0,
+            overrides: Vec::new(),
         }
     }
 }

@@ -1,11 +1,23 @@
 //! A struct's fields with their types erased, as the derive hands them to the runtime.
 
+use std::sync::Arc;
+
 use crate::data::element::{bytes_of, bytes_of_mut, zero};
 use crate::data::slice::Bytes;
-use crate::{Error, GpuType, Result, Slice, SliceMut};
+use crate::device::Image;
+use crate::formats::TextureFormat;
+use crate::kernel::Kernel;
+use crate::{Error, GpuType, Result, Slice, SliceMut, Texture, TextureSampler};
 
 /// One for each field, in order.
 pub type Arguments<'a> = Vec<Argument<'a>>;
+
+/// A kernel, and the data for one run of it.
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub(crate) kernel: &'a Arc<Kernel>,
+    pub(crate) arguments: Arguments<'a>,
+}
 
 /// One field's data.
 pub struct Argument<'a> {
@@ -18,17 +30,19 @@ pub(crate) enum Data<'a> {
     Read(Bytes<'a, &'a [u8]>),
     Write(Bytes<'a, &'a mut [u8]>),
     Vector(&'a mut dyn Growable),
+    Texture { image: &'a Image, is_mutable: bool },
+    Sampler(TextureSampler),
 }
 
 /// A `Vec` of any element type.
-pub(crate) trait Growable: Send {
+pub(crate) trait Growable: Send + 'static {
     fn clear(&mut self);
 
-    /// Adds `count` zeros, and returns their bytes.
-    fn grow(&mut self, count: usize) -> Result<&mut [u8]>;
+    /// Adds `bytes` zeros, which make whole elements, and returns them.
+    fn grow(&mut self, bytes: usize) -> Result<&mut [u8]>;
 
-    /// Removes the last `count` elements.
-    fn shrink(&mut self, count: usize);
+    /// Removes the last `bytes`.
+    fn shrink(&mut self, bytes: usize);
 }
 
 impl<T: GpuType> Growable for Vec<T> {
@@ -36,16 +50,15 @@ impl<T: GpuType> Growable for Vec<T> {
         Vec::clear(self);
     }
 
-    fn grow(&mut self, count: usize) -> Result<&mut [u8]> {
-        let len = self.len();
-        self.try_reserve(count)
-            .map_err(|_| Error::out_of_memory((count * size_of::<T>()) as u64, None))?;
+    fn grow(&mut self, bytes: usize) -> Result<&mut [u8]> {
+        let (len, count) = (self.len(), bytes / size_of::<T>());
+        self.try_reserve(count).map_err(|_| Error::out_of_memory(bytes as u64, None))?;
         self.resize(len + count, zero());
         Ok(bytes_of_mut(&mut self[len..]))
     }
 
-    fn shrink(&mut self, count: usize) {
-        self.truncate(self.len() - count);
+    fn shrink(&mut self, bytes: usize) {
+        self.truncate(self.len() - bytes / size_of::<T>());
     }
 }
 
@@ -77,6 +90,36 @@ impl<'a> Argument<'a> {
 
     pub fn vector<T: GpuType>(vector: &'a mut Vec<T>) -> Self {
         Self::new(Data::Vector(vector))
+    }
+
+    pub fn texture<F: TextureFormat, const D: usize>(texture: &'a Texture<F, D>) -> Self {
+        Self::new(Data::Texture { image: &texture.image, is_mutable: false })
+    }
+
+    pub fn sampler(sampler: &TextureSampler) -> Self {
+        Self::new(Data::Sampler(*sampler))
+    }
+
+    /// The same data, to look at.
+    pub(crate) fn inspect(&self) -> Argument<'_> {
+        let data = match self.data {
+            Data::Read(bytes) => Data::Read(bytes),
+            Data::Write(ref bytes) => Data::Read(bytes.to_read()),
+            Data::Vector(_) => Data::Read(Bytes::Host(&[])),
+            Data::Texture { image, is_mutable } => Data::Texture { image, is_mutable },
+            Data::Sampler(sampler) => Data::Sampler(sampler),
+        };
+        Argument { data, extent: self.extent }
+    }
+
+    /// The same data for a shorter time.
+    pub(crate) fn lend(&mut self) -> Argument<'_> {
+        let extent = self.extent;
+        match self.data {
+            Data::Write(ref mut bytes) => Argument { data: Data::Write(bytes.reborrow()), extent },
+            Data::Vector(ref mut vector) => Argument { data: Data::Vector(&mut **vector), extent },
+            _ => self.inspect(),
+        }
     }
 
     pub fn with_extent(self, extent: impl Count) -> Self {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use gigabind_codegen::{Diagnostic, Excerpt, Place, Source};
+
 /// The result of anything that touches a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -70,6 +72,8 @@ pub enum Error {
         kernel: String,
         /// The compiler's words.
         message: String,
+        /// See [`Error::position`].
+        position: Option<SourcePosition>,
     },
     /// The call took longer than [`GpuBuilder::timeout`](crate::GpuBuilder::timeout).
     #[error("timed out after {limit:?}")]
@@ -107,6 +111,16 @@ pub enum Error {
     },
 }
 
+/// A place in a shader's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePosition {
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+}
+
 /// How arguments fail to fit together. Fields go by their names in WGSL.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -132,6 +146,38 @@ pub enum Mismatch {
         "the buffer needs the usages STORAGE, COPY_SRC and COPY_DST, and a size that is a multiple of 4 and of {element_bytes}"
     )]
     Buffer { element_bytes: u64 },
+    #[error("a workgroup kernel needs a grid: give one with `dispatch`, or a task's `workgroups`")]
+    NoGrid,
+    #[error("an item kernel has no grid: start it with `run`")]
+    UnwantedGrid,
+    #[error(
+        "it has no shader to run: give it one, or use `bind_group` with a pipeline of your own"
+    )]
+    NoShader,
+    #[error("`{field}` has {rows} rows, but the grid has {workgroups} workgroups along x")]
+    Grid { field: String, rows: u64, workgroups: u64 },
+    #[error(
+        "`{field}` is empty, which neither a texture nor an array whose `arrayLength` is asked can be"
+    )]
+    Empty { field: String },
+    #[error("`{field}` has {bytes} bytes, and the shader declares {expected}")]
+    Size { field: String, bytes: u64, expected: u64 },
+    #[error("`{field}` has {bytes} bytes, and takes {least} or more in steps of {stride}")]
+    Stride { field: String, bytes: u64, least: u64, stride: u64 },
+    #[error("item kernels, roles and groups other than 0 cannot be bound for another pipeline")]
+    NotBindable,
+    #[error(
+        "`{field}` is written and cannot be bound where it lies: use `with_bind_group`, or a whole `GpuVec`"
+    )]
+    NeedsCopy { field: String },
+    #[error("there is no `{field}`")]
+    UnknownField { field: String },
+    #[error("`{field}` was given no data")]
+    MissingField { field: String },
+    #[error("the data for `{field}` does not fit `{expected}`")]
+    FieldType { field: String, expected: String },
+    #[error("there is no scalar type `{name}`")]
+    UnknownType { name: String },
 }
 
 impl Error {
@@ -142,6 +188,39 @@ impl Error {
     /// split fields in ordinary host memory. A job that was refused gives `None`, and wrote nothing.
     pub fn resume_at(&self) -> Option<u64> {
         *self.clone().resume_slot()?
+    }
+
+    /// Where in its text a shader was refused, if that is known.
+    pub fn position(&self) -> Option<SourcePosition> {
+        match self {
+            Self::Shader { position, .. } => *position,
+            _ => None,
+        }
+    }
+
+    pub(crate) fn shader(kernel: &str, problems: &[Diagnostic], sources: &[Source]) -> Self {
+        const MOST_SHOWN: usize = 10;
+        let excerpt = |problem: &Diagnostic| match &problem.place {
+            Place::Text(source, range) => {
+                Some(Excerpt::new(&sources[*source].path, &sources[*source].text, range.clone()))
+            }
+            _ => None,
+        };
+        let messages: Vec<_> =
+            problems.iter().take(MOST_SHOWN).map(|it| it.render(excerpt(it).as_ref())).collect();
+        let position = problems
+            .iter()
+            .find_map(excerpt)
+            .map(|it| SourcePosition { line: it.line, column: it.column });
+        Self::Shader { kernel: kernel.to_owned(), message: messages.join("\n"), position }
+    }
+
+    /// Adds the size of a request to the driver's refusal of it.
+    pub(crate) fn needing(self, bytes: u64) -> Self {
+        match self {
+            Self::OutOfMemory { available: None, .. } => Self::out_of_memory(bytes, None),
+            other => other,
+        }
     }
 
     pub(crate) fn resuming_at(mut self, item: Option<u64>) -> Self {

@@ -3,9 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use gigabind_codegen::Passage;
+
 use crate::device::{Device, open};
+use crate::run::{self, Extent, Loan};
 use crate::sync::Mode;
-use crate::{DeviceInfo, GpuBindings, GpuBuilder, Job, JobPlan, Report, Result, Task, plan, run};
+use crate::{
+    Capacity, DeviceInfo, GpuBindings, GpuBuilder, Job, JobPlan, KernelArguments, KernelInfo,
+    Report, Result, Task,
+};
 
 /// A device to run kernels on. Clones share it, and any thread may use it.
 #[derive(Clone)]
@@ -47,7 +53,21 @@ impl Gpu {
         &self.device.info
     }
 
-    /// The wgpu device, which also gives the queue. Call [`flush`](Self::flush) before submitting work that depends on a kernel.
+    /// What the device can take.
+    pub fn capacity(&self) -> Capacity {
+        let caps = &self.device.caps;
+        Capacity {
+            binding_bytes: caps.binding_bytes,
+            storage_bindings: caps.storage_bindings,
+            workgroup_size: caps.workgroup_axes,
+            workgroup_invocations: caps.invocations,
+            workgroup_memory_bytes: caps.shared_bytes,
+            memory_budget: self.device.memory.budget(),
+        }
+    }
+
+    /// The wgpu device, which also gives the queue. Call [`flush`](Self::flush) before submitting
+    /// work that depends on a kernel.
     pub fn device(&self) -> &wgpu::Device {
         &self.device.raw
     }
@@ -56,29 +76,75 @@ impl Gpu {
     ///
     /// If every array is on the device, this may return once the work is queued. Otherwise it
     /// returns finished.
-    pub fn run(&self, arguments: impl GpuBindings) -> Result<Report> {
+    pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
         self.job(arguments).run()
     }
 
     /// Runs only `items`, under their positions in the whole job. It also gives a job with no split
     /// field its length.
-    pub fn run_range(&self, arguments: impl GpuBindings, items: Range<u64>) -> Result<Report> {
+    pub fn run_range(&self, arguments: impl KernelArguments, items: Range<u64>) -> Result<Report> {
         self.job(arguments).range(items).run()
     }
 
     /// [`run`](Self::run), without blocking. See [`Job::run_async`].
-    pub async fn run_async(&self, arguments: impl GpuBindings) -> Result<Report> {
+    pub async fn run_async(&self, arguments: impl KernelArguments) -> Result<Report> {
         self.job(arguments).run_async().await
     }
 
-    /// A job to give options to: a range, a progress callback, timing.
-    pub fn job<A: GpuBindings>(&self, arguments: A) -> Job<'_, A> {
+    /// Runs a workgroup kernel over a grid of `workgroups`, which may pass the device's limit on any
+    /// axis. It returns as [`run`](Self::run) does. [`KernelInfo::grid_for`] finds the grid for a size.
+    pub fn dispatch(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.job(arguments).grid(workgroups).run()
+    }
+
+    /// [`dispatch`](Self::dispatch), without blocking. See [`Job::run_async`].
+    pub async fn dispatch_async(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.job(arguments).grid(workgroups).run_async().await
+    }
+
+    /// A job to give options to: a range, a grid, a progress callback, timing.
+    pub fn job<A: KernelArguments>(&self, arguments: A) -> Job<'_, A> {
         Job::new(std::slice::from_ref(self), arguments)
     }
 
     /// The chunks, memory and traffic that [`run`](Self::run) would have. Nothing runs.
-    pub fn plan<A: GpuBindings>(&self, arguments: &A) -> Result<JobPlan> {
-        run::preview(&self.device, A::__kernel().get()?, arguments.__inspect(), None)
+    pub fn plan(&self, arguments: &impl KernelArguments) -> Result<JobPlan> {
+        run::preview(&self.device, arguments.__to_inspect()?, Extent::default())
+    }
+
+    /// Compiles a kernel with the overrides that `arguments` set, and reports its workgroups.
+    pub fn inspect(&self, arguments: &impl KernelArguments) -> Result<KernelInfo> {
+        run::inspect(&self.device, arguments.__to_inspect()?)
+    }
+
+    /// A bind group that fits [`GpuBindings::layout_entries`], for a pipeline of the caller's own.
+    ///
+    /// It holds a copy of whatever is read from the host. What is written must be on the device,
+    /// and start where a binding can; [`with_bind_group`](Self::with_bind_group) takes anything.
+    pub fn bind_group(&self, mut arguments: impl KernelArguments) -> Result<wgpu::BindGroup> {
+        pollster::block_on(run::bind(
+            &self.device,
+            arguments.__to_run()?,
+            Loan::Lasting,
+            Clone::clone,
+        ))
+    }
+
+    /// Lends `work` such a bind group, and then brings what it submitted back to the fields.
+    pub fn with_bind_group<T>(
+        &self,
+        mut arguments: impl KernelArguments,
+        work: impl FnOnce(&wgpu::BindGroup) -> T,
+    ) -> Result<T> {
+        pollster::block_on(run::bind(&self.device, arguments.__to_run()?, Loan::Scoped, work))
     }
 
     /// Records a kernel whose arrays are all on the device into the caller's `encoder`.
@@ -88,19 +154,24 @@ impl Gpu {
     pub fn record(
         &self,
         encoder: &mut wgpu::CommandEncoder,
-        arguments: impl GpuBindings,
+        arguments: impl KernelArguments,
     ) -> Result<()> {
         self.job(arguments).record(encoder)
     }
 
     /// Compiles a kernel in the background, so that its first run need not. Dropping the task lets
-    /// it carry on.
+    /// it carry on. A kernel whose fields set overrides needs their values, and so
+    /// [`inspect`](Self::inspect); for one of those this does nothing.
     pub fn prepare<A: GpuBindings>(&self) -> Task<Result<()>> {
         let (device, kernel) = (Arc::clone(&self.device), A::__kernel());
         Task::spawn(move || {
             let kernel = kernel.get()?;
-            let variant = plan::default_variant(&kernel.program, &device.caps)?;
-            pollster::block_on(device.pipeline(kernel, &variant, Mode::Blocking)).map(drop)
+            let mut passages =
+                (0..kernel.program.signature().fields.len()).map(|it| kernel.program.passage(it));
+            if passages.any(|passage| matches!(passage, Passage::Override { .. })) {
+                return Ok(());
+            }
+            pollster::block_on(run::prepare(&device, kernel, Vec::new())).map(drop)
         })
     }
 

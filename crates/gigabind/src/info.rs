@@ -1,4 +1,4 @@
-//! Which device is in use.
+//! Which device is in use, what it can take, and what a kernel is like on it.
 
 use std::fmt;
 
@@ -44,5 +44,47 @@ impl fmt::Display for DeviceInfo {
             DeviceType::Other => "unclassified",
         };
         write!(f, "{} ({kind}, {})", self.0.name, self.0.backend)
+    }
+}
+
+/// What a device can take. No API tells how much memory it has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capacity {
+    /// The most bytes in one plain array, or in one buffer of a task.
+    pub binding_bytes: u64,
+    /// The most storage buffers in one kernel.
+    pub storage_bindings: u64,
+    /// The most invocations in a workgroup along each axis.
+    pub workgroup_size: [u32; 3],
+    /// The most invocations in a workgroup in all.
+    pub workgroup_invocations: u32,
+    /// The most workgroup memory, in bytes.
+    pub workgroup_memory_bytes: u64,
+    /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
+    pub memory_budget: Option<u64>,
+}
+
+/// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelInfo {
+    pub(crate) workgroup_size: [u32; 3],
+    pub(crate) workgroup_bytes: u64,
+}
+
+impl KernelInfo {
+    /// The invocations in a workgroup, along each axis.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.workgroup_size
+    }
+
+    /// The workgroup memory that it uses, with each variable rounded up to 16 bytes as devices do.
+    pub fn workgroup_memory_bytes(&self) -> u64 {
+        self.workgroup_bytes
+    }
+
+    /// The least grid that has an invocation for each of `items` along each axis.
+    pub fn grid_for(&self, items: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|axis| items[axis].div_ceil(self.workgroup_size[axis]))
     }
 }

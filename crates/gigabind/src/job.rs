@@ -2,9 +2,10 @@
 
 use std::ops::{ControlFlow, Range};
 
+use crate::argument::Call;
 use crate::run::{self, Options};
 use crate::sync::Mode;
-use crate::{Error, Gpu, GpuBindings, JobPlan, Progress, Report, Result};
+use crate::{Error, Gpu, JobPlan, KernelArguments, Progress, Report, Result};
 
 /// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`].
 #[must_use = "a job does nothing until it is run"]
@@ -15,15 +16,23 @@ pub struct Job<'a, A> {
     options: Options<'a>,
 }
 
-impl<'a, A: GpuBindings> Job<'a, A> {
+impl<'a, A: KernelArguments> Job<'a, A> {
     pub(crate) fn new(gpus: &'a [Gpu], arguments: A) -> Self {
         Self { gpus, arguments, options: Options::default() }
     }
 
     /// Runs only these items, under their positions in the whole job. It also gives a job with no
     /// split field its length.
+    ///
+    /// The items of a workgroup kernel are its workgroups, x fastest; or its rows, if it has any.
     pub fn range(mut self, items: Range<u64>) -> Self {
-        self.options.range = Some(items);
+        self.options.extent.range = Some(items);
+        self
+    }
+
+    /// Gives a workgroup kernel its grid. See [`Gpu::dispatch`].
+    pub fn grid(mut self, workgroups: [u32; 3]) -> Self {
+        self.options.extent.grid = Some(workgroups);
         self
     }
 
@@ -50,15 +59,14 @@ impl<'a, A: GpuBindings> Job<'a, A> {
     pub fn plan(&self) -> Result<JobPlan> {
         run::preview(
             &self.gpus[0].device,
-            A::__kernel().get()?,
-            self.arguments.__inspect(),
-            self.options.range.clone(),
+            self.arguments.__to_inspect()?,
+            self.options.extent.clone(),
         )
     }
 
     /// Runs the job.
     pub fn run(mut self) -> Result<Report> {
-        run_blocking(self.gpus, A::__kernel(), self.arguments.__lend(), self.options)
+        run_blocking(self.gpus, self.arguments.__to_run()?, self.options)
     }
 
     /// Runs the job on the first device without blocking, on any executor.
@@ -67,43 +75,26 @@ impl<'a, A: GpuBindings> Job<'a, A> {
     /// it is safe, and leaves the job partly done. That also means that each poll copies a chunk,
     /// and that pinned memory is staged; [`Gpu::spawn`] has neither cost.
     pub async fn run_async(mut self) -> Result<Report> {
-        run::run(
-            &self.gpus[..1],
-            A::__kernel().get()?,
-            self.arguments.__lend(),
-            self.options,
-            Mode::Async,
-        )
-        .await
+        let call = self.arguments.__to_run()?;
+        run::run(&self.gpus[..1], call, self.options, Mode::Async).await
     }
 
     /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
     pub fn record(mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        run::record(
-            &self.gpus[0].device,
-            encoder,
-            A::__kernel().get()?,
-            self.arguments.__lend(),
-            self.options.range,
-        )
+        run::record(&self.gpus[0].device, encoder, self.arguments.__to_run()?, self.options.extent)
     }
 }
 
 /// Not generic, so that the runtime is compiled once and not in every user's crate.
-fn run_blocking<'a>(
-    gpus: &[Gpu],
-    kernel: &crate::kernel::LazyKernel,
-    arguments: crate::argument::Arguments<'a>,
-    options: Options<'a>,
-) -> Result<Report> {
-    pollster::block_on(run::run(gpus, kernel.get()?, arguments, options, Mode::Blocking))
+fn run_blocking<'a>(gpus: &[Gpu], call: Call<'a>, options: Options<'a>) -> Result<Report> {
+    pollster::block_on(run::run(gpus, call, options, Mode::Blocking))
 }
 
 impl<A> std::fmt::Debug for Job<'_, A> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Job")
             .field("gpus", &self.gpus)
-            .field("range", &self.options.range)
+            .field("extent", &self.options.extent)
             .finish_non_exhaustive()
     }
 }
@@ -111,7 +102,7 @@ impl<A> std::fmt::Debug for Job<'_, A> {
 /// Several devices that share each job, every chunk going to whichever is free.
 ///
 /// Results are those of one device. A job that has data on a device runs there alone, and one that
-/// writes a `whole` or `atomic` field runs on the first.
+/// writes a `whole`, `atomic` or plain array runs on the first.
 #[derive(Clone, Debug)]
 pub struct GpuGroup(Vec<Gpu>);
 
@@ -132,12 +123,21 @@ impl GpuGroup {
     }
 
     /// Runs an item kernel on all its items.
-    pub fn run(&self, arguments: impl GpuBindings) -> Result<Report> {
+    pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
         self.job(arguments).run()
     }
 
+    /// Runs a workgroup kernel over a grid.
+    pub fn dispatch(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.job(arguments).grid(workgroups).run()
+    }
+
     /// A job to give options to.
-    pub fn job<A: GpuBindings>(&self, arguments: A) -> Job<'_, A> {
+    pub fn job<A: KernelArguments>(&self, arguments: A) -> Job<'_, A> {
         Job::new(&self.0, arguments)
     }
 }

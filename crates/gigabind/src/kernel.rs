@@ -1,24 +1,35 @@
 //! What `#[derive(GpuBindings)]` gives a struct.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use gigabind_codegen::{Program, Signature, Source, Variant};
+use gigabind_codegen::{
+    Diagnostic, Interface, Program, Reflection, Signature, Source, Variant, check_bounds,
+};
 
-use crate::argument::Arguments;
+use crate::argument::{Arguments, Call};
 use crate::device::layout_entries;
+use crate::sync::{Mode, lock};
 use crate::{Error, Result};
+
+/// naga recurses as deep as a shader nests, with frames of many kilobytes in a debug build.
+const COMPILER_STACK_BYTES: usize = 256 << 20;
+
+/// Each value of an override has its own facts, so only the latest are kept.
+const MOST_REFLECTIONS: usize = 64;
 
 /// The arguments of a kernel. Derive it.
 pub trait GpuBindings {
-    /// The complete shader that naga checked: the kernel's own text, then the generated code.
+    /// The complete shader: the kernel's own text, then the generated code.
+    ///
+    /// For a struct with no shader, that is only declarations. A workgroup kernel with no roles keeps
+    /// its own entry point. Both serve a pipeline of the user's own; see [`Gpu::bind_group`](crate::Gpu::bind_group).
     const WGSL: &'static str;
 
     /// The layout of bind group 0 of [`WGSL`](Self::WGSL): the arrays in field order, then the
     /// parameters.
     fn layout_entries() -> Vec<wgpu::BindGroupLayoutEntry> {
-        let interface =
-            Self::__kernel().get().map(|it| it.program.generate(&Variant::default()).interface);
+        let interface = Self::__kernel().get().map(|it| it.program.published().interface);
         layout_entries(&interface.unwrap_or_default(), 0, false)
     }
 
@@ -49,22 +60,119 @@ impl<A: GpuBindings> GpuBindings for &mut A {
     }
 }
 
+/// What a [`Gpu`](crate::Gpu) can run: a struct that derives [`GpuBindings`], or the
+/// [`Arguments`](crate::runtime::Arguments) of a kernel that was built at run time.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the arguments of a kernel",
+    note = "give the struct `#[derive(GpuBindings)]`"
+)]
+pub trait KernelArguments {
+    #[doc(hidden)]
+    fn __to_inspect(&self) -> Result<Call<'_>>;
+
+    #[doc(hidden)]
+    fn __to_run(&mut self) -> Result<Call<'_>>;
+}
+
+impl<A: GpuBindings> KernelArguments for A {
+    fn __to_inspect(&self) -> Result<Call<'_>> {
+        Ok(Call { kernel: A::__kernel().get()?, arguments: self.__inspect() })
+    }
+
+    fn __to_run(&mut self) -> Result<Call<'_>> {
+        Ok(Call { kernel: A::__kernel().get()?, arguments: self.__lend() })
+    }
+}
+
+/// Runs `work`, which hands a shader to naga, on a stack that is deep enough for any that is let in.
+pub(crate) fn in_compiler<T: Send>(
+    kernel: &str,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .name("gigabind-compiler".to_owned())
+            .stack_size(COMPILER_STACK_BYTES);
+        let thread = thread
+            .spawn_scoped(scope, work)
+            .map_err(|_| Error::out_of_memory(COMPILER_STACK_BYTES as u64, None))?;
+        thread.join().unwrap_or_else(|_| {
+            Err(Error::Shader {
+                kernel: kernel.to_owned(),
+                message: "the compiler panicked".to_owned(),
+                position: None,
+            })
+        })
+    })
+}
+
 /// A program, and the number that devices know its pipelines by.
 #[derive(Debug)]
 pub(crate) struct Kernel {
     pub id: u64,
     pub program: Program,
+    /// Latest first.
+    reflections: Mutex<Vec<(Variant, Arc<Reflection>)>>,
+    bare: OnceLock<Option<Interface>>,
 }
 
 impl Kernel {
-    pub(crate) fn new(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
+    /// For text that the derive has checked.
+    fn new(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
+        Self::build(signature, sources, Program::new)
+    }
+
+    /// For text that comes at run time.
+    pub(crate) fn checked(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
+        Self::build(signature, sources, |signature, sources| {
+            check_bounds(&sources).map_err(|problem| vec![problem])?;
+            let program = Program::new(signature, sources)?;
+            program.check().map(|_| program)
+        })
+    }
+
+    fn build(
+        signature: Signature,
+        sources: Vec<Source>,
+        read: fn(Signature, Vec<Source>) -> Result<Program, Vec<Diagnostic>>,
+    ) -> Result<Arc<Self>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let kernel = signature.name.clone();
-        let program = Program::new(signature, sources).map_err(|problems| {
-            let messages: Vec<_> = problems.iter().map(|problem| problem.render(None)).collect();
-            Error::Shader { kernel, message: messages.join("\n") }
+        let name = &signature.name.clone();
+        let program = in_compiler(name, || {
+            read(signature, sources.clone())
+                .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
-        Ok(Arc::new(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), program }))
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Ok(Arc::new(Self { id, program, reflections: Mutex::default(), bare: OnceLock::new() }))
+    }
+
+    /// The bindings for a pipeline of the user's own, if it can have one.
+    pub(crate) fn bare(&self) -> Option<&Interface> {
+        self.bare.get_or_init(|| self.program.bare().map(|shader| shader.interface)).as_ref()
+    }
+
+    pub(crate) async fn reflect(
+        self: &Arc<Self>,
+        variant: Variant,
+        mode: Mode,
+    ) -> Result<Arc<Reflection>> {
+        if let Some((_, facts)) = lock(&self.reflections).iter().find(|(it, _)| *it == variant) {
+            return Ok(Arc::clone(facts));
+        }
+        let kernel = Arc::clone(self);
+        let reflect = move || {
+            let (program, name) = (&kernel.program, kernel.name());
+            let facts = Arc::new(in_compiler(name, || {
+                program
+                    .reflect(&variant)
+                    .map_err(|it| Error::shader(name, &[it], program.sources()))
+            })?);
+            let mut known = lock(&kernel.reflections);
+            known.truncate(MOST_REFLECTIONS - 1);
+            known.insert(0, (variant, Arc::clone(&facts)));
+            Ok(facts)
+        };
+        mode.block(reflect).await
     }
 
     pub(crate) fn name(&self) -> &str {

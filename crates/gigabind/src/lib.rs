@@ -28,6 +28,7 @@ mod builder;
 mod data;
 mod device;
 mod error;
+pub mod formats;
 mod gpu;
 mod info;
 mod job;
@@ -36,6 +37,7 @@ mod lanes;
 mod plan;
 mod report;
 mod run;
+pub mod runtime;
 mod sync;
 mod tuning;
 
@@ -43,13 +45,14 @@ pub use builder::GpuBuilder;
 pub use data::element::GpuType;
 pub use data::pinned::PinnedVec;
 pub use data::slice::{Slice, SliceMut};
+pub use data::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d, TextureSampler};
 pub use data::vec::GpuVec;
-pub use error::{Error, Mismatch, Result};
+pub use error::{Error, Mismatch, Result, SourcePosition};
 pub use gpu::Gpu;
 pub use half::{bf16, f16};
-pub use info::DeviceInfo;
+pub use info::{Capacity, DeviceInfo, KernelInfo};
 pub use job::{GpuGroup, Job};
-pub use kernel::GpuBindings;
+pub use kernel::{GpuBindings, KernelArguments};
 pub use report::{JobPlan, Progress, Report};
 pub use sync::Task;
 pub use {bytemuck, wgpu};
@@ -67,6 +70,10 @@ pub use {bytemuck, wgpu};
 /// | `#[gpu(reduce = sum)] s: &mut T` | `s`, which takes this item's share |
 /// | `#[gpu(atomic)] b: &mut [T]` | `b_len()`, and one of `b_add(j, v)`, `b_min` and `b_max` |
 /// | `#[gpu(append)] h: &mut Vec<T>` | `h_push(v)` |
+/// | `t: &Texture2d<F>` or `&mut` | `t`, `t_load(p)`, `t_store(p, v)`, `t_sample(uv)`, `t_size()` |
+///
+/// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
+/// role as a plain `array<T>`. A struct with no shader only declares bindings.
 ///
 /// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
 /// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
@@ -94,11 +101,13 @@ pub use gigabind_derive::GpuType;
 /// What the derives expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use gigabind_codegen::{Access, Edge, Field, Reduction, Role, Signature, Type};
+    pub use gigabind_codegen::{
+        Access, Edge, Field, Format, Reduction, Role, Signature, TextureType, Type,
+    };
     pub use gigabind_derive::resume;
 
     pub use crate::__gigabind_unknown_type as unknown_type;
-    pub use crate::argument::{Argument, Arguments, Count};
+    pub use crate::argument::{Argument, Arguments, Call, Count};
     pub use crate::kernel::LazyKernel;
 
     pub const BOOL: Type = Type::Scalar(gigabind_codegen::Scalar::Bool);

@@ -4,7 +4,7 @@ use gigabind::{Error, GpuBindings, Slice, SliceMut};
 use gigabind_kernels::Add;
 
 use crate::support::{
-    Churn, Stamp, assert_same, builder, churned, for_all_cases, gpu, noisy, stamped,
+    Churn, Stamp, assert_same, builder, churned, counting, for_all_cases, gpu, noisy, stamped,
 };
 
 #[test]
@@ -82,51 +82,15 @@ fn two_read_only_ranges_of_one_array() {
         .unwrap();
     assert_eq!(d, [3, 32, 70]);
 }
-
-/// Counts the submissions that this thread makes, from the runtime's trace events.
-fn submissions_in(work: impl FnOnce()) -> usize {
-    use std::sync::Arc;
-    use std::sync::atomic::{AtomicUsize, Ordering};
-
-    use tracing::span::{Attributes, Id, Record};
-    struct Counter(Arc<AtomicUsize>, std::thread::ThreadId);
-    impl tracing::Subscriber for Counter {
-        fn enabled(&self, _: &tracing::Metadata) -> bool {
-            true
-        }
-        fn event(&self, event: &tracing::Event) {
-            let is_submission = event.fields().any(|field| field.name() == "commands");
-            self.0.fetch_add(
-                usize::from(is_submission && std::thread::current().id() == self.1),
-                Ordering::Relaxed,
-            );
-        }
-        fn new_span(&self, _: &Attributes) -> Id {
-            Id::from_u64(1)
-        }
-        fn record(&self, _: &Id, _: &Record) {}
-        fn record_follows_from(&self, _: &Id, _: &Id) {}
-        fn enter(&self, _: &Id) {}
-        fn exit(&self, _: &Id) {}
-    }
-    let count = Arc::new(AtomicUsize::new(0));
-    tracing::subscriber::set_global_default(Counter(
-        Arc::clone(&count),
-        std::thread::current().id(),
-    ))
-    .unwrap();
-    work();
-    count.load(Ordering::Relaxed)
-}
-
 #[test]
 fn dependent_steps_share_few_submissions() {
     let gpu = builder().build().unwrap();
     let mut expected = noisy(1024);
     let mut values = gpu.upload(&expected).unwrap();
-    let submissions = submissions_in(|| {
+    let submissions = counting(|| {
         (0..1000).for_each(|_| drop(gpu.run(Stamp { value: (&mut values).into() }).unwrap()))
-    });
+    })
+    .submissions;
     assert!((1..=10).contains(&submissions), "{submissions} submissions");
     (0..1000).for_each(|_| expected = stamped(&expected, 0..1024));
     assert_same(&values.to_vec().unwrap(), &expected);

@@ -1,5 +1,6 @@
 //! Everything that can be wrong with a kernel, found before it runs.
 
+mod barriers;
 mod names;
 mod rules;
 mod signature;
@@ -7,12 +8,16 @@ mod structs;
 mod validate;
 mod writes;
 
-use crate::{Diagnostic, Program, Shader, Signature};
+use naga::valid::ModuleInfo;
+use naga::{Expression, Function, Handle, Module};
+
+use crate::{Diagnostic, Kind, Program, Shader};
 pub use names::reserved_name;
+pub(crate) use validate::{innermost, parse};
 
 /// Checks that the fields make sense on their own and together.
-pub(crate) fn signature(signature: &Signature) -> Result<(), Vec<Diagnostic>> {
-    verdict([signature::problems(signature), names::in_signature(signature)].concat())
+pub(crate) fn signature(program: &Program) -> Result<(), Vec<Diagnostic>> {
+    verdict([signature::problems(program), names::in_signature(program)].concat())
 }
 
 /// Checks what the words of the user's text reveal.
@@ -26,8 +31,31 @@ pub(crate) fn module(program: &Program, shader: &Shader) -> Result<(), Vec<Diagn
     verdict(structs::problems(program))?;
     let module = validate::parse(program, shader).map_err(|problem| vec![problem])?;
     verdict(writes::problems(program, shader, &module))?;
-    let info = validate::validate(shader, &module).map_err(|problem| vec![problem])?;
-    verdict(rules::impure_reductions(program, &module, &info))
+    let info = validate::validate(program, shader, &module).map_err(|problem| vec![problem])?;
+    verdict(match program.kind() {
+        Kind::Items => rules::impure_reductions(program, &module, &info),
+        _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)]
+            .concat(),
+    })
+}
+
+/// The module of a shader whose kernel has been checked already.
+pub(crate) fn validated(
+    program: &Program,
+    shader: &Shader,
+) -> Result<(Module, ModuleInfo), Diagnostic> {
+    let module = parse(program, shader)?;
+    validate::validate(program, shader, &module).map(|info| (module, info))
+}
+
+/// The variable or argument that `pointer` points into.
+pub(crate) fn root(function: &Function, mut pointer: Handle<Expression>) -> &Expression {
+    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
+        function.expressions[pointer]
+    {
+        pointer = base;
+    }
+    &function.expressions[pointer]
 }
 
 fn verdict(problems: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {

@@ -6,7 +6,7 @@ use naga::keywords::wgsl::RESERVED;
 
 use crate::generate::helper_names;
 use crate::text::{Keyword, TokenKind, tokens};
-use crate::{Diagnostic, Place, Program, Role, Signature, Type};
+use crate::{Diagnostic, Field, Place, Program, Role, Type};
 
 /// The prefix of every generated name.
 const PREFIX: &str = "gb_";
@@ -16,6 +16,7 @@ const RENAME: &str = "give it another name in WGSL with `#[gpu(name = \"…\")]`
 /// The built-in names that generated code relies on, apart from vector and matrix types.
 const RELIED_ON: &[&str] = &[
     "array",
+    "arrayLength",
     "atomic",
     "atomicAdd",
     "atomicAnd",
@@ -32,7 +33,11 @@ const RELIED_ON: &[&str] = &[
     "f64",
     "i32",
     "i64",
+    "sampler",
     "select",
+    "textureDimensions",
+    "textureLoad",
+    "textureStore",
     "u32",
     "u64",
     "workgroupBarrier",
@@ -69,14 +74,17 @@ enum Meaning {
 }
 
 /// Each name that the signature declares, and the place to blame for it.
-fn declared_names(signature: &Signature) -> Vec<(&str, Meaning, Place)> {
+fn declared_names(program: &Program) -> Vec<(&str, Meaning, Place)> {
+    let signature = program.signature();
     let mut names = Vec::new();
     for (name, _) in &signature.aliases {
         names.push((&**name, Meaning::Alias, Place::Kernel(Some("types"))));
     }
     for (index, field) in signature.fields.iter().enumerate() {
         field.ty.visit(&mut |ty| {
-            if let Type::Struct(it) = ty {
+            if let Type::Struct(it) = ty
+                && !program.is_declared_by_shader(field)
+            {
                 names.push((&*it.name, Meaning::Struct(ty.widened()), Place::Field(index, None)));
             }
         });
@@ -85,10 +93,10 @@ fn declared_names(signature: &Signature) -> Vec<(&str, Meaning, Place)> {
     names
 }
 
-pub(super) fn in_signature(signature: &Signature) -> Vec<Diagnostic> {
+pub(super) fn in_signature(program: &Program) -> Vec<Diagnostic> {
     let mut seen = HashMap::new();
     let mut problems = Vec::new();
-    for (name, meaning, place) in declared_names(signature) {
+    for (name, meaning, place) in declared_names(program) {
         let message = match (seen.get(name), &meaning) {
             (None, _) => reserved_name(name).or_else(|| unavailable(name)),
             (Some(earlier), _) if *earlier == meaning => None,
@@ -106,11 +114,12 @@ pub(super) fn in_signature(signature: &Signature) -> Vec<Diagnostic> {
 pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
     let signature = program.signature();
     let mut problems = Vec::new();
-    for (name, meaning, _) in declared_names(signature) {
+    for (name, meaning, _) in declared_names(program) {
         let is_struct = matches!(meaning, Meaning::Struct(_));
         let is_variable =
             matches!(meaning, Meaning::Field(index) if has_variable(&signature.fields[index].role));
         let problem = match (program.declared(name), program.call_of(name)) {
+            _ if matches!(meaning, Meaning::Field(index) if program.is_declared_by_shader(&signature.fields[index])) => continue,
             (Some(own), _) if is_struct && own.keyword == Keyword::Struct => continue,
             (Some(own), _) => {
                 Diagnostic::new(own.place(), format!("`{name}` is already declared by the Rust struct"))
@@ -125,7 +134,10 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
             problems.push(problem);
         }
     }
-    for helper in signature.fields.iter().flat_map(helper_names) {
+    // A field that is there under its own name needs no accessor, and existing shaders use such names.
+    let needs_helpers =
+        |field: &&Field| !matches!(field.role, Role::Plain { .. } | Role::Texture(_));
+    for helper in signature.fields.iter().filter(needs_helpers).flat_map(helper_names) {
         problems.extend(program.declared(&helper).map(|own| {
             Diagnostic::new(own.place(), format!("`{helper}` is the name of a field's accessor"))
                 .help("rename this, or the field with `#[gpu(name = \"…\")]`")
@@ -145,5 +157,5 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
 
 /// Whether a kernel sees a field of this role under the field's own name.
 pub(super) fn has_variable(role: &Role) -> bool {
-    matches!(role, Role::Parameter | Role::Element | Role::Halo(_) | Role::Reduce(_))
+    !matches!(role, Role::Rows | Role::Whole { .. } | Role::Atomic | Role::Append)
 }

@@ -1,15 +1,16 @@
-//! What an item kernel may not do, because its result would depend on how the job is cut.
+//! What a kernel may not do, because its result would depend on how the job is cut.
 
+use naga::common::wgsl::TypeContext;
 use naga::valid::ModuleInfo;
 
 use crate::text::Keyword;
-use crate::{Diagnostic, Place, Program, Reduction, Role};
+use crate::{Diagnostic, Kind, Place, Program, Reduction, Role};
 
 const ALONE: &str = "an item runs alone, so that the result cannot depend on how items are grouped";
 
 pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
-    for declaration in program.live() {
+    for declaration in program.live().filter(|_| program.kind() == Kind::Items) {
         let name = &declaration.name;
         if declaration.keyword == Keyword::Variable && declaration.mentions("workgroup") {
             let message = format!("an item kernel cannot use the workgroup memory `{name}`");
@@ -29,7 +30,7 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
             }
         }
     }
-    problems.extend(mixed_atomics(program));
+    problems.extend(mixed_atomics(program).chain(unrepeatable_textures(program)));
     problems
 }
 
@@ -50,6 +51,68 @@ fn mixed_atomics(program: &Program) -> impl Iterator<Item = Diagnostic> {
             format!("`{first}` and `{second}` together give a result that depends on their order");
         Some(Diagnostic::new(place, message).help("use one kind of update for each atomic field"))
     })
+}
+
+/// A chunk whose appends overflow runs again, and a texture is not restored for that.
+fn unrepeatable_textures(program: &Program) -> impl Iterator<Item = Diagnostic> {
+    let fields = &program.signature().fields;
+    let appends = fields.iter().any(|field| field.role == Role::Append);
+    let updated = fields.iter().enumerate().filter(move |(_, field)| {
+        appends
+            && matches!(field.role, Role::Texture(_))
+            && field.is_writable()
+            && program.reads_texture(field)
+    });
+    updated.map(|(index, field)| {
+        Diagnostic::new(
+            Place::Field(index, None),
+            format!("a kernel that appends cannot both read and write `{}`", field.name),
+        )
+        .help("read one texture, and write another")
+    })
+}
+
+/// The shader's own bindings that the entry point uses and no field serves.
+pub(super) fn missing_fields(
+    program: &Program,
+    module: &naga::Module,
+    info: &ModuleInfo,
+) -> Vec<Diagnostic> {
+    let signature = program.signature();
+    let is_used = |global: naga::Handle<naga::GlobalVariable>| {
+        (0..module.entry_points.len()).any(|entry| !info.get_entry_point(entry)[global].is_empty())
+    };
+    let bound = module
+        .global_variables
+        .iter()
+        .filter(|(global, it)| it.binding.is_some() && is_used(*global));
+    let missing = bound.filter_map(|(_, it)| {
+        let own = program
+            .declared(it.name.as_ref()?)
+            .filter(|own| signature.fields.iter().all(|field| field.name != own.name))?;
+        let binding = format!("`{}: {}`", own.name, module.to_ctx().type_to_string(it.ty));
+        let fields: Vec<_> =
+            signature.fields.iter().map(|field| format!("`{}`", field.rust())).collect();
+        Some(match signature.binds_by_position {
+            true => Diagnostic::new(
+                own.place(),
+                format!("the shader binds {binding}, and no input or output is there"),
+            )
+            .help(format!(
+                "{} buffers were given, for the first bindings of group 0",
+                fields.len()
+            )),
+            false => Diagnostic::new(
+                own.place(),
+                format!("the shader binds {binding}, and `{}` has no such field", signature.name),
+            )
+            .help(format!(
+                "Rust has {}",
+                if fields.is_empty() { "no fields".to_owned() } else { fields.join(", ") }
+            )),
+        })
+    });
+    missing.collect()
 }
 
 /// Partial results are also combined outside any item, where only parameters have a value.

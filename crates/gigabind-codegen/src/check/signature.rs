@@ -1,18 +1,21 @@
 //! Which roles, types and accesses go together.
 
 use crate::text::tokens;
-use crate::{Diagnostic, Field, Place, Reduction, Role, Scalar, Signature, Type};
+use crate::{Diagnostic, Field, Kind, Place, Program, Reduction, Role, Scalar, Signature, Type};
 
 /// The largest element or parameter. Offsets inside one then fit 32 bits, padded or not.
 const MAX_TYPE_BYTES: u64 = 1 << 24;
 
-pub(super) fn problems(signature: &Signature) -> Vec<Diagnostic> {
+pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
+    let (signature, kind) = (program.signature(), program.kind());
     let fields = signature.fields.iter().enumerate();
     let of_fields = fields.filter_map(|(index, field)| {
-        let (option, message, help) = type_problem(field).or_else(|| role_problem(field))?;
+        let (option, message, help) = type_problem(field)
+            .or_else(|| kind_problem(field, kind))
+            .or_else(|| role_problem(field))?;
         Some(Diagnostic::new(Place::Field(index, option), message).help(help))
     });
-    of_fields.chain(shape_problem(signature)).collect()
+    of_fields.chain(shape_problem(signature, kind)).collect()
 }
 
 /// The option to blame, the message and the remedy.
@@ -36,10 +39,51 @@ fn type_problem(Field { name, ty, role, .. }: &Field) -> Option<Problem> {
                 format!("one value of `{name}` is over 16 MiB"),
                 "pass a slice with `#[gpu(whole)]` or `#[gpu(rows = …)]`",
             )
+        } else if ty.contains(has_misaligned_part) {
+            (
+                format!("`{name}` holds a struct with a member that is not aligned"),
+                "order members from the widest scalar down, and pad the end to a multiple of it",
+            )
         } else {
             return None;
         };
     Some((None, message, help))
+}
+
+/// Only a type that is described at run time can be like this.
+fn has_misaligned_part(ty: &Type) -> bool {
+    let Type::Struct(it) = ty else { return false };
+    let mut members = it.members.iter().zip(it.offsets());
+    !ty.size().is_multiple_of(ty.align())
+        || members.any(|(member, offset)| !offset.is_multiple_of(member.ty.align()))
+}
+
+fn kind_problem(Field { name, role, .. }: &Field, kind: Kind) -> Option<Problem> {
+    let option = match role {
+        Role::Rows => "rows",
+        Role::Halo(_) => "halo",
+        Role::Whole { .. } => "whole",
+        Role::Reduce(_) => "reduce",
+        Role::Atomic => "atomic",
+        Role::Append => "append",
+        _ => return None,
+    };
+    let (message, help) = match (kind, role) {
+        (Kind::Bindings, _) => (
+            format!("`{option}` needs a shader, and this struct has none"),
+            "add `#[gpu(wgsl = \"…\")]` or `#[gpu(shader = \"path\")]`",
+        ),
+        (Kind::Workgroups, Role::Halo(_)) => (
+            format!("a workgroup kernel cannot give `{name}` a halo"),
+            "use `whole`, or write an item kernel",
+        ),
+        (Kind::Workgroups, Role::Reduce(_)) => (
+            format!("a workgroup kernel cannot reduce into `{name}`"),
+            "use `atomic` or an array of partial results, or write an item kernel",
+        ),
+        _ => return None,
+    };
+    Some((Some(option), message, help))
 }
 
 fn role_problem(field: &Field) -> Option<Problem> {
@@ -54,6 +98,9 @@ fn role_problem(field: &Field) -> Option<Problem> {
             format!("the parameter `{name}` cannot be written"),
             "give it a `reduce`, or drop the `mut`",
         )),
+        (Role::Sampler, true) => {
+            Some((None, format!("the sampler `{name}` cannot be written"), "drop the `mut`"))
+        }
         (Role::Halo(_), true) => Some((
             Some("halo"),
             format!(
@@ -73,7 +120,9 @@ fn role_problem(field: &Field) -> Option<Problem> {
                 "use `u32`, `i32` or `f32`, or `reduce` into an array",
             ))
         }
-        (Role::Reduce(Reduction::Custom { identity, .. }), true) if !is_expression(identity) => {
+        (Role::Reduce(Reduction::Custom { identity, function }), true)
+            if !is_expression(identity) || tokens(function).count() != 1 =>
+        {
             Some((
                 Some("identity"),
                 format!("the identity of `{name}` is not one WGSL expression"),
@@ -89,14 +138,23 @@ fn is_expression(text: &str) -> bool {
         && tokens(text).all(|token| !matches!(token.text, ";" | "{" | "}"))
 }
 
-fn shape_problem(signature: &Signature) -> Option<Diagnostic> {
+fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {
+    if signature.shape.is_some() && kind != Kind::Items {
+        return Some(
+            Diagnostic::new(Place::Kernel(Some("shape")), "only an item kernel has a shape")
+                .help("remove it: `dispatch` takes the grid"),
+        );
+    }
     let is_shape = |field: &Field| {
-        field.role == Role::Parameter && matches!(field.ty.as_vector(), Some((Scalar::U32, 2 | 3)))
+        matches!(
+            (&field.role, field.ty.as_vector()),
+            (Role::Texture(_), _) | (Role::Parameter, Some((Scalar::U32, 2 | 3)))
+        )
     };
     (!signature.fields.get(signature.shape?).is_some_and(is_shape)).then(|| {
         Diagnostic::new(
             Place::Kernel(Some("shape")),
-            "a shape is a `[u32; 2]` or `[u32; 3]` parameter",
+            "a shape is a `[u32; 2]` or `[u32; 3]` parameter, or a texture",
         )
         .help("add a field such as `size: [u32; 2]`, x first, and write `shape = size`")
     })

@@ -6,17 +6,27 @@ use naga::common::wgsl::TypeContext;
 use naga::{ArraySize, Handle, Module, ScalarKind, TypeInner};
 
 use crate::text::Keyword;
-use crate::{Diagnostic, Program, Scalar, Struct, Type};
+use crate::{Diagnostic, Kind, Passage, Program, Scalar, Struct, Type};
 
 pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     // For each struct, whether it is ever bound as it is, so that its offsets matter too.
     let mut structs: Vec<&Struct> = Vec::new();
     let mut is_bound = HashMap::new();
-    for field in &program.signature().fields {
+    // Linking has compared those that a workgroup kernel binds as they are.
+    let fields = program
+        .signature()
+        .fields
+        .iter()
+        .enumerate()
+        .map(|(index, field)| (program.passage(index), field));
+    for (passage, field) in
+        fields.filter(|(passage, _)| program.kind() == Kind::Items || **passage == Passage::Words)
+    {
         field.ty.visit(&mut |ty| {
             if let Type::Struct(it) = ty {
                 structs.extend((!is_bound.contains_key(&it.name)).then_some(it));
-                *is_bound.entry(&it.name).or_insert(false) |= field.is_large_parameter();
+                *is_bound.entry(&it.name).or_insert(false) |=
+                    matches!(passage, Passage::Value { .. });
             }
         });
     }
@@ -46,7 +56,10 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
 /// A module of the user's types and constants alone, which parses whatever the functions say.
 fn parse_types(program: &Program, structs: &[&Struct]) -> Option<Module> {
     let mut text = String::from("enable wgpu_f64; enable f16;");
-    for it in program.kept().filter(|it| matches!(it.keyword, Keyword::Struct | Keyword::Other)) {
+    for it in program
+        .kept()
+        .filter(|it| matches!(it.keyword, Keyword::Struct | Keyword::Override | Keyword::Other))
+    {
         text += &program.sources()[it.source].text[it.range.clone()];
     }
     for it in structs.iter().filter(|it| program.declared(&it.name).is_none()) {

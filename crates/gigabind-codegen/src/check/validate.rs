@@ -6,10 +6,10 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, Span};
 
 use super::names::has_variable;
-use crate::generate::helper_names;
+use crate::generate::{helper_names, is_write};
 use crate::{Diagnostic, Place, Program, Shader};
 
-pub(super) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
+pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
     naga::front::wgsl::parse_str(&shader.wgsl).map_err(|error| {
         let spans: Vec<_> = error.labels().map(|(span, _)| span).collect();
         let mut problem = Diagnostic::new(blame(shader, spans.iter().copied()), error.message());
@@ -27,19 +27,32 @@ pub(super) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagno
 }
 
 /// Device features are not known yet, so all are allowed.
-pub(super) fn validate(shader: &Shader, module: &Module) -> Result<ModuleInfo, Diagnostic> {
-    if let Some((unset, _)) = module.overrides.iter().find(|(_, it)| it.init.is_none()) {
+pub(super) fn validate(
+    program: &Program,
+    shader: &Shader,
+    module: &Module,
+) -> Result<ModuleInfo, Diagnostic> {
+    let is_set = |it: &naga::Override| {
+        it.init.is_some()
+            || program.signature().fields.iter().any(|field| it.name.as_ref() == Some(&field.name))
+    };
+    if let Some((unset, _)) = module.overrides.iter().find(|(_, it)| !is_set(it)) {
         let place = blame(shader, [module.overrides.get_span(unset)].into_iter());
         return Err(Diagnostic::new(place, "nothing gives this override a value")
             .help("give it a default, or make it a field of the Rust struct"));
     }
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
-        let chain = std::iter::successors(Some(error.as_inner() as &dyn Error), |&it| it.source());
-        let cause = chain.last().map(ToString::to_string).unwrap_or_default();
+        let cause = innermost(error.as_inner());
         // naga lists spans from the whole function inwards.
         let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
         Diagnostic::new(blame(shader, spans.into_iter().rev()), cause)
     })
+}
+
+/// What is at the bottom of `error`.
+pub(crate) fn innermost(error: &dyn Error) -> String {
+    let chain = std::iter::successors(error.source(), |&it| it.source());
+    chain.last().map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 /// The first of `spans` to lie in the user's text, or else what the first was generated for.
@@ -61,9 +74,10 @@ fn explain_unknown(program: &Program, name: &str, problem: &mut Diagnostic) {
     problem.message = format!("cannot find `{name}` in the shader or in `{}`", signature.name);
     let mut offered = Vec::new();
     for field in &signature.fields {
-        if name.strip_suffix("_set") == Some(&field.name) && !field.is_writable() {
+        let suffix = name.strip_prefix(&field.name).and_then(|rest| rest.strip_prefix('_'));
+        if suffix.is_some_and(is_write) && !field.is_writable() {
             problem.message = format!("cannot call `{name}`, as `{}` is read-only", field.name);
-            problem.help.push("make the field a `&mut [T]` to write it".to_owned());
+            problem.help.push("make the field `&mut` to write it".to_owned());
             return;
         }
         offered.extend(has_variable(&field.role).then(|| format!("`{}`", field.name)));

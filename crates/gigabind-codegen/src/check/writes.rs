@@ -1,10 +1,10 @@
 //! Finds assignments to variables that a kernel may only read.
 //!
-//! Fields are private variables, which WGSL would let a kernel assign with no effect on the data.
+//! An item's fields are private variables, which WGSL would let a kernel assign with no effect on the data.
 
 use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
 
-use crate::{Diagnostic, Place, Program, Role, Shader};
+use crate::{Diagnostic, Kind, Place, Program, Role, Shader};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
@@ -20,7 +20,7 @@ pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> V
     for (_, function) in module.functions.iter() {
         let mut writes = Vec::new();
         collect(function, &function.body, &by_function, &mut writes);
-        let is_live = program.live().any(|it| Some(&it.name) == function.name.as_ref());
+        let is_live = function.name.as_ref().is_some_and(|name| program.is_live(name));
         for (target, span) in writes.iter().filter(|_| is_live) {
             if let (Target::Global(global), Some(range)) = (target, span.to_range()) {
                 let name = module.global_variables[*global].name.as_deref().unwrap_or_default();
@@ -39,7 +39,7 @@ fn judge(program: &Program, name: &str, place: Place) -> Option<Diagnostic> {
             format!("cannot assign to the parameter `{name}`"),
             format!("work on a copy: `var own = {name};`"),
         ),
-        Some(field) if field.role == Role::Element => (
+        Some(field) if !matches!(field.role, Role::Halo(_)) => (
             format!("cannot assign to `{name}`, which is read-only"),
             "make the field a `&mut [T]` to write it".to_owned(),
         ),
@@ -47,6 +47,7 @@ fn judge(program: &Program, name: &str, place: Place) -> Option<Diagnostic> {
             format!("cannot assign to `{name}`, which has a halo"),
             "write to a second, `&mut [T]` field".to_owned(),
         ),
+        None if program.kind() != Kind::Items => return None,
         None => (
             format!("an item kernel cannot keep state in `{name}`, which would leak between items"),
             "declare it inside the function, and pass a pointer to helpers".to_owned(),
@@ -88,15 +89,10 @@ fn collect(
     }
 }
 
-fn target(function: &Function, mut pointer: Handle<Expression>) -> Option<Target> {
-    loop {
-        match function.expressions[pointer] {
-            Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => {
-                pointer = base
-            }
-            Expression::GlobalVariable(global) => return Some(Target::Global(global)),
-            Expression::FunctionArgument(position) => return Some(Target::Argument(position)),
-            _ => return None,
-        }
+fn target(function: &Function, pointer: Handle<Expression>) -> Option<Target> {
+    match *super::root(function, pointer) {
+        Expression::GlobalVariable(global) => Some(Target::Global(global)),
+        Expression::FunctionArgument(position) => Some(Target::Argument(position)),
+        _ => None,
     }
 }

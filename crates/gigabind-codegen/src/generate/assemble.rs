@@ -1,14 +1,13 @@
 //! Joins the user's text and the generated declarations, remembering where each came from.
 
-use super::Shader;
-use crate::text::{Keyword, TokenKind, tokens};
-use crate::{Interface, Needs, Place, Program, Resource};
+use std::ops::Range;
 
-pub(super) fn shader(
-    program: &Program,
-    generated: Vec<(Place, String)>,
-    mut interface: Interface,
-) -> Shader {
+use super::{Generator, Scope, Shader};
+use crate::text::{Keyword, TokenKind, tokens};
+use crate::{Needs, Place, Resource};
+
+pub(super) fn shader(generator: Generator) -> Shader {
+    let Generator { program, scope, pieces: generated, mut interface, .. } = generator;
     let mut directives = Vec::new();
     let mut body = Vec::new();
     for (index, source) in program.sources().iter().enumerate() {
@@ -16,20 +15,30 @@ pub(super) fn shader(
         let declarations = program.outline.declarations.iter().zip(&program.kept);
         for (declaration, kept) in declarations.filter(|(it, _)| it.source == index) {
             let range = declaration.range.clone();
-            let own = &source.text[range.clone()];
             if declaration.keyword == Keyword::Directive {
-                directives.push((Place::Text(index, range.clone()), format!("{own} ")));
-            } else if *kept {
+                directives.push((
+                    Place::Text(index, range.clone()),
+                    directive(&source.text[range.clone()]),
+                ));
+            } else if *kept
+                && (scope != Scope::Declarations || declaration.keyword != Keyword::Function)
+            {
                 continue;
             }
-            let blank = own.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
-            text.replace_range(range, &blank.collect::<String>());
+            blank(&mut text, range);
         }
+        let wrapped =
+            program.compute.iter().filter(|entry| scope == Scope::Whole && entry.source == index);
+        wrapped
+            .flat_map(|entry| &entry.attributes)
+            .for_each(|range| blank(&mut text, range.clone()));
         body.push((Place::Text(index, 0..text.len()), text + "\n"));
     }
     body.extend(generated.into_iter().map(|(place, text)| (place, format!("\n{text}\n"))));
 
     interface.needs = needs(body.iter().map(|(_, text)| &**text));
+    let mut builtins = program.compute.iter().flat_map(|entry| entry.builtins());
+    interface.needs.subgroups |= builtins.any(|name| name.contains("subgroup"));
     let has_arrays =
         interface.bindings.iter().any(|it| matches!(it.resource, Resource::Pages { .. }));
     for (used, extension) in
@@ -49,12 +58,36 @@ pub(super) fn shader(
     shader
 }
 
+/// Replaces `range` with spaces, so that all else keeps its position.
+fn blank(text: &mut String, range: Range<usize>) {
+    let spaces: String =
+        text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    text.replace_range(range, &spaces);
+}
+
+/// Browsers require `enable subgroups;`, and naga refuses it.
+fn directive(text: &str) -> String {
+    let words: Vec<_> =
+        tokens(text).filter(|it| it.kind == TokenKind::Word).map(|it| it.text).collect();
+    match &words[..] {
+        ["enable", names @ ..] if names.contains(&"subgroups") => names
+            .iter()
+            .filter(|name| **name != "subgroups")
+            .map(|name| format!("enable {name}; "))
+            .collect(),
+        _ => format!("{text} "),
+    }
+}
+
 fn needs<'a>(texts: impl Iterator<Item = &'a str>) -> Needs {
     let mut needs = Needs::default();
     for token in texts.flat_map(tokens) {
         let has_suffix = |suffix| token.kind == TokenKind::Number && token.text.ends_with(suffix);
         needs.int64 |= matches!(token.text, "u64" | "i64") || has_suffix("lu") || has_suffix("li");
         needs.float64 |= token.text == "f64" || has_suffix("lf");
+        let operation = token.text.strip_prefix("subgroup");
+        needs.subgroups |= operation.is_some_and(|it| it.starts_with(char::is_uppercase))
+            || ["quadBroadcast", "quadSwap"].iter().any(|it| token.text.starts_with(it));
         needs.float16 |=
             matches!(token.text, "f16" | "vec2h" | "vec3h" | "vec4h") || has_suffix("h");
     }

@@ -57,7 +57,8 @@ pub(super) fn declare_types(generator: &mut Generator) {
     let program = generator.program;
     let signature = program.signature();
     let aliased = signature.aliases.iter().map(|(_, ty)| ty);
-    for ty in signature.fields.iter().map(|field| &field.ty).chain(aliased) {
+    let generated = signature.fields.iter().filter(|field| !program.is_declared_by_shader(field));
+    for ty in generated.map(|field| &field.ty).chain(aliased) {
         ty.visit(&mut |ty| match ty {
             Type::Struct(it) if program.declared(&it.name).is_none() => {
                 generator.shared(it.declaration());

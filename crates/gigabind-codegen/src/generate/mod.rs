@@ -6,12 +6,13 @@ mod entry;
 mod memory;
 mod roles;
 mod template;
+mod workgroups;
 
 use std::ops::Range;
 
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
-use crate::{Type, Variant, Word};
-pub(crate) use roles::helper_names;
+use crate::{Role, Type, Variant, Word};
+pub(crate) use roles::{helper_names, is_write};
 use template::wgsl;
 
 /// A complete shader.
@@ -39,27 +40,62 @@ impl Shader {
     }
 }
 
-pub(crate) fn shader(program: &Program, variant: &Variant) -> Shader {
-    let mut generator = Generator {
-        program,
-        variant,
-        interface: Interface::default(),
-        header_members: Vec::new(),
-        pieces: Vec::new(),
-        codecs: Vec::new(),
-        stages: entry::Stages::default(),
-    };
+/// How much of a shader to write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// All that the runtime needs.
+    Whole,
+    /// The user's entry point as it is, and the declarations.
+    Bare,
+    /// No functions.
+    Declarations,
+}
+
+pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shader {
+    let mut generator = Generator::new(program, variant, scope);
     codec::declare_types(&mut generator);
     // Arrays are numbered in field order, and parameters after them.
     let fields = program.signature().fields.iter().enumerate();
     let (parameters, arrays): (Vec<_>, Vec<_>) =
-        fields.partition(|(_, field)| field.role == crate::Role::Parameter);
+        fields.partition(|(_, field)| field.role == Role::Parameter);
     for (index, field) in arrays.into_iter().chain(parameters) {
         roles::generate(&mut generator, Subject { index, field });
     }
-    entry::generate(&mut generator);
-    generator.declare_header();
-    assemble::shader(program, generator.pieces, generator.interface)
+    if scope == Scope::Whole {
+        match &program.compute {
+            Some(entry) => workgroups::generate(&mut generator, entry),
+            None => entry::generate(&mut generator),
+        }
+        generator.declare_header();
+    }
+    generator.interface.bindings.sort_by_key(|binding| (binding.group, binding.index));
+    assemble::shader(generator)
+}
+
+/// The user's declarations, and a variable whose type shows how WGSL lays out each other field.
+pub(crate) fn declarations(program: &Program) -> Shader {
+    let variant = Variant::default();
+    let mut generator = Generator::new(program, &variant, Scope::Declarations);
+    if !program.signature().binds_by_position {
+        codec::declare_types(&mut generator);
+        for (index, field) in program.signature().fields.iter().enumerate() {
+            let text = match program.is_flag(field) {
+                true => "override $X: bool;".to_owned(),
+                false if program.is_declared_by_shader(field) => continue,
+                false => format!(
+                    "var<private> {}: array<{}, 2>;",
+                    probe_name(index),
+                    field.ty.bound_wgsl()
+                ),
+            };
+            generator.declare(Subject { index, field }, &text);
+        }
+    }
+    assemble::shader(generator)
+}
+
+pub(crate) fn probe_name(field: usize) -> String {
+    format!("gb_probe{field}")
 }
 
 /// The field that code is being generated for.
@@ -87,6 +123,7 @@ impl Subject<'_> {
 struct Generator<'a> {
     program: &'a Program,
     variant: &'a Variant,
+    scope: Scope,
     interface: Interface,
     header_members: Vec<String>,
     /// The generated declarations, each with what it was generated for.
@@ -96,7 +133,20 @@ struct Generator<'a> {
     stages: entry::Stages,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(program: &'a Program, variant: &'a Variant, scope: Scope) -> Self {
+        Self {
+            program,
+            variant,
+            scope,
+            interface: Interface::default(),
+            header_members: Vec::new(),
+            pieces: Vec::new(),
+            codecs: Vec::new(),
+            stages: entry::Stages::default(),
+        }
+    }
+
     /// Adds a declaration that belongs to no field, unless it is there already.
     fn shared(&mut self, text: impl Into<String>) {
         let piece = (Place::Kernel(None), text.into());
@@ -123,6 +173,8 @@ impl Generator<'_> {
             Word::FirstLow => "low".to_owned(),
             Word::FirstHigh => "high".to_owned(),
             Word::Replay => "replay".to_owned(),
+            Word::FirstPusher => "pusher".to_owned(),
+            Word::Pushers => "pushers".to_owned(),
             Word::Shape(axis) => format!("shape{axis}"),
             Word::Origin(axis) => format!("origin{axis}"),
             Word::Field(field, fact) => {
@@ -141,19 +193,55 @@ impl Generator<'_> {
         self.word(Word::Field(subject.index, fact))
     }
 
-    /// Takes the next binding, and returns its declaration up to the variable's name.
+    /// Takes the next free binding, and returns its declaration up to the variable's name.
     fn bind(&mut self, resource: Resource, kind: BindingKind) -> String {
+        let (taken, bindings) = (&self.program.links.taken, &mut self.interface.bindings);
         // wgpu allows no uniform buffer in a group that has a binding array.
-        let group = u32::from(matches!(resource, Resource::Pages { .. }));
-        let bindings = &mut self.interface.bindings;
-        let index = bindings.iter().filter(|binding| binding.group == group).count() as u32;
+        let group = match resource {
+            Resource::Pages { .. } => {
+                taken.iter().map(|(group, _)| *group).max().unwrap_or(0).saturating_add(1)
+            }
+            _ => 0,
+        };
+        let is_free = |index: &u32| {
+            !taken.contains(&(group, *index))
+                && bindings.iter().all(|it| (it.group, it.index) != (group, *index))
+        };
+        let index = (0..).find(is_free).unwrap_or_default();
         bindings.push(Binding { group, index, kind, resource });
         let space = match kind {
-            BindingKind::Uniform => "uniform",
-            BindingKind::Read => "storage, read",
-            BindingKind::ReadWrite => "storage, read_write",
+            BindingKind::Uniform => "<uniform>",
+            BindingKind::Read => "<storage, read>",
+            BindingKind::ReadWrite => "<storage, read_write>",
+            BindingKind::Texture(..) | BindingKind::Sampler => "",
         };
-        format!("@group({group}) @binding({index}) var<{space}>")
+        format!("@group({group}) @binding({index}) var{space}")
+    }
+
+    /// Binds a field under its own name as a `ty`, or where the shader has declared it.
+    fn declare_resource(
+        &mut self,
+        subject: Subject,
+        resource: Resource,
+        kind: BindingKind,
+        ty: &str,
+    ) {
+        let Program { links, .. } = self.program;
+        let Some((group, index)) = links.own[subject.index] else {
+            let binding = self.bind(resource, kind);
+            return self.declare(subject, &format!("{binding} $X: {ty};"));
+        };
+        // Entry points may give one binding to different variables, and only this one's counts.
+        let rivals = self.program.signature().fields.iter().zip(&links.own).enumerate();
+        let rivals = rivals.filter(|(_, (_, own))| **own == Some((group, index)));
+        let winner = rivals.max_by_key(|(_, (field, _))| self.program.is_live(&field.name));
+        if winner.is_some_and(|(field, _)| field == subject.index) {
+            self.interface.bindings.push(Binding { group, index, kind, resource });
+        }
+    }
+
+    fn declare_bound(&mut self, subject: Subject, kind: BindingKind, ty: &str) {
+        self.declare_resource(subject, Resource::Field { field: subject.index, page: 0 }, kind, ty);
     }
 
     /// Takes the binding of a field that is not paged.

@@ -3,9 +3,13 @@
 //! naga cannot parse a shader while names are undefined, and which names get defined depends on
 //! what the text declares and calls.
 
+mod bounds;
+mod entry;
 mod lexer;
 mod outline;
 
+pub use bounds::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, check_bounds};
+pub(crate) use entry::{ComputeEntry, Parameter};
 pub(crate) use lexer::{TokenKind, tokens};
 pub(crate) use outline::{Declaration, Keyword, Outline};
 

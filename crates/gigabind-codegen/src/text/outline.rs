@@ -14,6 +14,7 @@ pub(crate) enum Keyword {
     Function,
     Struct,
     Variable,
+    Override,
     Other,
 }
 
@@ -48,6 +49,14 @@ impl Declaration {
 
     pub(crate) fn has_attribute(&self, name: &str) -> bool {
         self.attributes.iter().any(|attribute| attribute == name)
+    }
+
+    pub(crate) fn is_stage(&self) -> bool {
+        ["compute", "vertex", "fragment"].iter().any(|stage| self.has_attribute(stage))
+    }
+
+    pub(crate) fn is_binding(&self) -> bool {
+        self.keyword == Keyword::Variable && self.has_attribute("binding")
     }
 
     pub(crate) fn mentions(&self, name: &str) -> bool {
@@ -92,7 +101,9 @@ impl Outline {
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut reached[index], true) {
                 let mentions = self.declarations[index].mentions.iter();
-                pending.extend(mentions.filter_map(|mention| self.position(&mention.name)));
+                let named = mentions.filter_map(|mention| self.position(&mention.name));
+                // An entry point cannot be called, so its name here is a local variable's.
+                pending.extend(named.filter(|&index| !self.declarations[index].is_stage()));
             }
         }
         reached
@@ -149,7 +160,8 @@ fn describe(source: usize, tokens: &[Token]) -> Declaration {
             (Keyword::Variable, Some(at + 1 + group_len(&tokens[at + 1..], "<", ">")))
         }
         "var" => (Keyword::Variable, Some(at + 1)),
-        "const" | "override" | "alias" => (Keyword::Other, Some(at + 1)),
+        "override" => (Keyword::Override, Some(at + 1)),
+        "const" | "alias" => (Keyword::Other, Some(at + 1)),
         _ => (Keyword::Other, None),
     };
     let name = name_at.and_then(|index| tokens.get(index));
@@ -181,7 +193,7 @@ fn describe(source: usize, tokens: &[Token]) -> Declaration {
 }
 
 /// How many of `tokens` it takes to close the bracket that they begin with.
-fn group_len(tokens: &[Token], open: &str, close: &str) -> usize {
+pub(super) fn group_len(tokens: &[Token], open: &str, close: &str) -> usize {
     let mut depth = 0;
     let closes = |token: &Token| {
         depth += i32::from(token.text == open) - i32::from(token.text == close);

@@ -1,6 +1,6 @@
 //! The `GpuBindings` implementation.
 
-use gigabind_codegen::{Access, Reduction, Role, Scalar, Type};
+use gigabind_codegen::{Access, Reduction, Role, Scalar, TextureType, Type};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -97,6 +97,7 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
             entry: #entry,
             shape: #shape,
             aliases: ::core::convert::From::from([#(#aliases),*]),
+            binds_by_position: false,
         }
     }
 }
@@ -109,6 +110,13 @@ fn variant(value: &impl std::fmt::Debug) -> Ident {
 fn role(private: &TokenStream, role: &Role) -> TokenStream {
     let (name, payload) = match role {
         Role::Whole { rows } => (quote!(Whole), quote!({ rows: #rows })),
+        Role::Texture(TextureType { format, axes }) => {
+            let format = variant(format);
+            (
+                quote!(Texture),
+                quote!((#private::TextureType { format: #private::Format::#format, axes: #axes })),
+            )
+        }
         Role::Halo(edge) => {
             let edge = variant(edge);
             (quote!(Halo), quote!((#private::Edge::#edge)))
@@ -142,6 +150,11 @@ fn arguments_of(krate: &Path, model: &Model, instance: &Instance, lend: bool) ->
         let through =
             (!matches!(field.holder, Holder::Value | Holder::AnySlice)).then(|| quote!(*));
         let constructor = match (field.holder, writes) {
+            _ if let Role::Texture(TextureType { format, axes }) = field.role => {
+                let format = variant(&format);
+                quote!(texture::<#krate::formats::#format, #axes>)
+            }
+            _ if field.role == Role::Sampler => quote!(sampler),
             _ if instance.signature.fields[index].ty == BOOL => quote!(flag),
             (Holder::Value | Holder::Reference, false) => quote!(value::<#element>),
             (Holder::Value | Holder::Reference, true) => quote!(value_mut::<#element>),

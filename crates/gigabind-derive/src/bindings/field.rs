@@ -72,7 +72,21 @@ impl FieldModel {
             (true, Some(_)) => Access::Out,
             (true, None) => Access::ReadWrite,
         };
-        let role = role(&options, holder)?;
+        let role = match super::handle::role(&element, holder)? {
+            Some(handle) => {
+                if let Some(key) =
+                    ROLES.iter().chain(&["edge", "identity"]).find_map(|name| options.key(name))
+                {
+                    return fail(
+                        key,
+                        format!("`{key}` does not apply to textures and samplers\nhelp: remove it"),
+                    );
+                }
+                element = syn::parse_quote!(u32);
+                handle
+            }
+            None => role(&options, holder)?,
+        };
         Ok(Self { ident, ty: field.ty.clone(), options, holder, element, role, access })
     }
 

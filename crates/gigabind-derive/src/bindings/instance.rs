@@ -91,7 +91,14 @@ fn instantiate(model: &Model, choice: Choice, known: &Known) -> Result<Instance,
     }
     let entry = model.options.value::<LitStr>("entry").map(|entry| entry.value());
     Ok(Instance {
-        signature: Signature { name, fields, entry, shape: model.shape, aliases },
+        signature: Signature {
+            name,
+            fields,
+            entry,
+            shape: model.shape,
+            aliases,
+            ..Signature::default()
+        },
         choice,
         elements,
     })

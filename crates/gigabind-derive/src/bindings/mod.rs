@@ -3,6 +3,7 @@
 mod dump;
 mod emit;
 mod field;
+mod handle;
 mod instance;
 mod model;
 mod text;
@@ -29,11 +30,11 @@ pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
                 instance.signature.clone(),
                 sources.iter().map(|it| it.source.clone()).collect(),
             );
-            let shader = program.and_then(|program| program.check());
-            let shader =
-                shader.map_err(|problems| text::report(&model, instance, &sources, &problems))?;
+            let shaders = program.and_then(|program| Ok((program.check()?, program.published())));
+            let (shader, published) =
+                shaders.map_err(|problems| text::report(&model, instance, &sources, &problems))?;
             dump::write(&instance.signature.name, &sources, &shader.wgsl)?;
-            Ok(emit::implementation(&krate, &model, instance, &sources, &shader.wgsl))
+            Ok(emit::implementation(&krate, &model, instance, &sources, &published.wgsl))
         };
         // One type's errors are enough: the others' are mostly the same.
         instances.iter().map(implement).collect::<Result<TokenStream, Stop>>()

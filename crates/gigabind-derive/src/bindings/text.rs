@@ -19,7 +19,7 @@ pub(super) struct Text {
     literal: LitStr,
 }
 
-/// The kernel's own text, then its includes.
+/// The kernel's own text, then its includes; or nothing, for bindings only.
 pub(super) fn load(model: &Model) -> Result<Vec<Text>, Stop> {
     let options = &model.options;
     let own = match (options.value::<LitStr>("wgsl"), options.value("shader")) {
@@ -31,10 +31,15 @@ pub(super) fn load(model: &Model) -> Result<Vec<Text>, Stop> {
             options.key("shader"),
             "a kernel has `wgsl` or `shader`, not both\nhelp: bring shared code in with `include = [\"…\"]`",
         ),
-        (None, None) => fail(
-            &model.item.ident,
-            "this kernel has no shader\nhelp: add `#[gpu(wgsl = \"fn kernel() { … }\")]` or `#[gpu(shader = \"path\")]`",
-        ),
+        (None, None) => match options.key("include").or(options.key("entry")) {
+            None => return Ok(Vec::new()),
+            Some(key) => fail(
+                key,
+                format!(
+                    "`{key}` needs a shader\nhelp: add `#[gpu(wgsl = \"fn kernel() {{ … }}\")]` or `#[gpu(shader = \"path\")]`"
+                ),
+            ),
+        },
     };
     let mut texts = gather([own].into_iter().chain(options.list("include").into_iter().map(read)))?;
     let mut seen = Vec::new();

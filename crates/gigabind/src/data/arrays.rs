@@ -1,19 +1,18 @@
 //! The methods of [`Gpu`] that make, copy and fill arrays.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use gigabind_codegen::{Access, Field, Role, Scalar, Signature, Source, Type};
 use tracing::Instrument;
 
 use super::element::element_bytes;
 use super::slice::{Bytes, Located};
-use crate::argument::Argument;
+use crate::argument::{Argument, Call};
 use crate::device::transfer::{self, HostSide};
 use crate::kernel::Kernel;
-use crate::sync::{Mode, lock};
+use crate::sync::Mode;
 use crate::{
-    Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result, Slice, SliceMut, lanes, run,
+    Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result, Slice, SliceMut, lanes, run, runtime,
 };
 
 impl Gpu {
@@ -74,11 +73,10 @@ impl Gpu {
             return Ok(());
         }
         let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];
-        let kernel = fill_kernel(element_bytes::<T>())?;
+        let kernel = &fill_kernel(element_bytes::<T>())?;
         pollster::block_on(run::run(
             std::slice::from_ref(self),
-            &kernel,
-            arguments,
+            Call { kernel, arguments },
             run::Options::default(),
             Mode::Blocking,
         ))
@@ -141,11 +139,6 @@ impl Gpu {
 
 /// The kernel that fills elements of `size` bytes, which it treats as integers to keep every bit.
 fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
-    static BY_SIZE: Mutex<BTreeMap<u64, Arc<Kernel>>> = Mutex::new(BTreeMap::new());
-    let mut known = lock(&BY_SIZE);
-    if let Some(kernel) = known.get(&size) {
-        return Ok(Arc::clone(kernel));
-    }
     let scalar = if size.is_multiple_of(4) { Scalar::U32 } else { Scalar::U8 };
     let ty = Type::array(Type::Scalar(scalar), (size / scalar.size()) as u32);
     let fields = vec![
@@ -153,7 +146,6 @@ fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
         Field::new("value", ty, Role::Parameter, Access::Read),
     ];
     let signature = Signature { name: "fill".to_owned(), fields, ..Signature::default() };
-    let kernel =
-        Kernel::new(signature, vec![Source::new("fill", "fn kernel() { element = value; }")])?;
-    Ok(Arc::clone(known.entry(size).or_insert(kernel)))
+    let source = Source::new("fill", "fn kernel() { element = value; }");
+    pollster::block_on(runtime::cached(signature, vec![source], Mode::Blocking))
 }

@@ -5,4 +5,5 @@ pub(crate) mod element;
 pub(crate) mod number;
 pub(crate) mod pinned;
 pub(crate) mod slice;
+pub(crate) mod texture;
 pub(crate) mod vec;

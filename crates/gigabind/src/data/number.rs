@@ -1,6 +1,6 @@
 //! Scalars whose type is known only at run time.
 
-use gigabind_codegen::{Scalar, Type};
+use gigabind_codegen::{Leaf, Scalar, Type};
 use half::{bf16, f16};
 
 /// A scalar of any type, held without loss.
@@ -45,6 +45,13 @@ impl Number {
         bytes[..size].copy_from_slice(&bits.to_le_bytes()[..size]);
     }
 
+    pub(crate) fn to_f64(self) -> f64 {
+        match self {
+            Self::Integer(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
     /// Roughly the logarithm of its size.
     pub(crate) fn magnitude(self) -> u64 {
         match self {
@@ -73,12 +80,15 @@ pub(crate) fn write_all(ty: &Type, numbers: &[Number]) -> Vec<u8> {
     bytes
 }
 
-/// One value of `ty`, moved from Rust's layout to WGSL's.
-pub(crate) fn in_wgsl_layout(ty: &Type, bytes: &[u8]) -> Vec<u8> {
-    let mut moved = vec![0; ty.wgsl_stride() as usize];
-    for leaf in ty.leaves() {
-        let number = Number::read(leaf.scalar, &bytes[leaf.offset as usize..]);
-        number.write(leaf.scalar.widened(), &mut moved[leaf.wgsl_offset as usize..]);
+/// A value's `bytes`, moved to where `leaves` say within `len` bytes.
+pub(crate) fn in_wgsl_layout(leaves: &[Leaf], len: u64, bytes: &[u8]) -> Vec<u8> {
+    let mut moved = vec![0; len as usize];
+    for leaf in leaves {
+        let (from, to) = (&bytes[leaf.offset as usize..], &mut moved[leaf.wgsl_offset as usize..]);
+        match leaf.scalar.size() as usize {
+            size if leaf.scalar == leaf.wgsl_scalar => to[..size].copy_from_slice(&from[..size]),
+            _ => Number::read(leaf.scalar, from).write(leaf.wgsl_scalar, to),
+        }
     }
     moved
 }

@@ -116,6 +116,24 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
     }
 }
 
+impl Bytes<'_, &mut [u8]> {
+    pub(crate) fn to_read(&self) -> Bytes<'_, &[u8]> {
+        match *self {
+            Bytes::Host(ref bytes) => Bytes::Host(&**bytes),
+            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        }
+    }
+
+    pub(crate) fn reborrow(&mut self) -> Bytes<'_, &mut [u8]> {
+        match *self {
+            Bytes::Host(ref mut bytes) => Bytes::Host(&mut **bytes),
+            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        }
+    }
+}
+
 impl<H: AsRef<[u8]>> Located<H> {
     pub(crate) fn len(&self) -> u64 {
         match self {
@@ -168,20 +186,12 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
 
     /// The same elements, to read.
     pub fn as_slice(&self) -> Slice<'_, T> {
-        Slice::new(match self.bytes {
-            Bytes::Host(ref bytes) => Bytes::Host(&**bytes),
-            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
-        })
+        Slice::new(self.bytes.to_read())
     }
 
     /// The same elements for a shorter time, so that this slice can be used again.
     pub fn reborrow(&mut self) -> SliceMut<'_, T> {
-        SliceMut::new(match self.bytes {
-            Bytes::Host(ref mut bytes) => Bytes::Host(&mut **bytes),
-            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
-        })
+        SliceMut::new(self.bytes.reborrow())
     }
 
     /// A part of it. A range that is out of bounds is an error in the call that uses the part.

@@ -3,85 +3,134 @@
 use std::num::NonZeroU64;
 use std::sync::{Arc, Mutex};
 
-use gigabind_codegen::Resource;
+use gigabind_codegen::{Interface, Resource};
 use rustc_hash::FxHashMap;
+use wgpu::BindingResource;
 
-use super::{Device, Pipeline, Span};
+use super::{Device, Pipeline, Span, layout};
 use crate::Result;
 use crate::sync::lock;
 
 const MOST_REMEMBERED: usize = 512;
 
+/// What one binding holds, or one page of a binding array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bound {
+    Buffer(Span),
+    Texture(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
 /// The groups of one launch, from group 0 on.
 pub(super) type Groups = Arc<[wgpu::BindGroup]>;
 
-/// A pipeline's id, and its groups.
-type PipelineGroups = (u64, Groups);
-
-/// By the spans that they bind, then by pipeline.
+/// By the pipeline's id, and what they bind.
 #[derive(Default)]
-pub(super) struct BindGroups(Mutex<FxHashMap<Vec<Span>, Vec<PipelineGroups>>>);
+pub(super) struct BindGroups(Mutex<FxHashMap<(u64, Vec<Bound>), Groups>>);
 
 impl BindGroups {
     pub(super) fn get(
         &self,
         device: &Device,
         pipeline: &Pipeline,
-        spans: Vec<Span>,
-        headers: &wgpu::Buffer,
+        bound: Vec<Bound>,
+        inline: &wgpu::Buffer,
     ) -> Result<Groups> {
-        let find = |known: &Vec<PipelineGroups>| {
-            known.iter().find(|it| it.0 == pipeline.id).map(|it| Arc::clone(&it.1))
-        };
-        if let Some(groups) = lock(&self.0).get(&spans).and_then(find) {
-            return Ok(groups);
+        let key = (pipeline.id, bound);
+        if let Some(groups) = lock(&self.0).get(&key) {
+            return Ok(Arc::clone(groups));
         }
-        let groups = create(device, pipeline, &spans, headers)?;
+        let groups = create(device, pipeline, &key.1, inline)?;
         let mut known = lock(&self.0);
         if known.len() == MOST_REMEMBERED {
             known.clear();
         }
-        known.entry(spans).or_default().push((pipeline.id, Arc::clone(&groups)));
+        known.insert(key, Arc::clone(&groups));
         Ok(groups)
     }
 
     /// Lets go of `buffer`, which a bind group would otherwise keep alive.
     pub(super) fn forget(&self, buffer: &wgpu::Buffer) {
-        lock(&self.0).retain(|spans, _| spans.iter().all(|span| span.buffer != *buffer));
+        self.forget_where(|it| matches!(it, Bound::Buffer(span) if span.buffer == *buffer));
+    }
+
+    pub(super) fn forget_view(&self, view: &wgpu::TextureView) {
+        self.forget_where(|it| matches!(it, Bound::Texture(bound) if bound == view));
+    }
+
+    fn forget_where(&self, is_gone: impl Fn(&Bound) -> bool) {
+        lock(&self.0).retain(|(_, bound), _| !bound.iter().any(&is_gone));
     }
 }
 
-/// Binds `spans` in the order of the pipeline's interface, and the header in `headers`.
+/// Binds `bound` in the order of the pipeline's interface, and its inline data in `inline`.
 pub(super) fn create(
     device: &Device,
     pipeline: &Pipeline,
-    spans: &[Span],
-    headers: &wgpu::Buffer,
+    bound: &[Bound],
+    inline: &wgpu::Buffer,
 ) -> Result<Groups> {
+    device.guarded(|| {
+        groups(device, &pipeline.label, &pipeline.layouts, &pipeline.interface, bound, inline)
+            .into()
+    })
+}
+
+impl Device {
+    /// Group 0 of a shader that has no other, and no inline data.
+    pub(crate) fn bare_group(
+        &self,
+        label: &str,
+        interface: &Interface,
+        bound: &[Bound],
+    ) -> Result<wgpu::BindGroup> {
+        self.check_interface(label, interface)?;
+        self.guarded(|| {
+            let layouts = layout::create(&self.raw, label, interface, false);
+            groups(self, label, &layouts, interface, bound, &self.blanks[0]).swap_remove(0)
+        })
+    }
+}
+
+fn groups(
+    device: &Device,
+    label: &str,
+    layouts: &[wgpu::BindGroupLayout],
+    interface: &Interface,
+    bound: &[Bound],
+    inline: &wgpu::Buffer,
+) -> Vec<wgpu::BindGroup> {
     let binding =
         |buffer, offset, len| wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(len) };
-    let bound: Vec<_> =
-        spans.iter().map(|span| binding(&span.buffer, span.offset, span.len)).collect();
-    let mut rest = &bound[..];
-    let mut entries = vec![Vec::new(); pipeline.layouts.len()];
-    for declared in &pipeline.interface.bindings {
-        let mut take = |count: u32| rest.split_off(..count as usize).unwrap_or_default();
-        let resource = match declared.resource {
-            Resource::Header => {
-                wgpu::BindingResource::Buffer(binding(headers, 0, pipeline.header_bytes()))
+    let buffers = bound.iter().map(|it| match it {
+        Bound::Buffer(span) => binding(&span.buffer, span.offset, span.len),
+        _ => binding(inline, 0, 0),
+    });
+    let (buffers, mut next): (Vec<_>, _) = (buffers.collect(), 0);
+    let mut entries = vec![Vec::new(); layouts.len()];
+    for declared in &interface.bindings {
+        let (resource, count) = match (layout::inline_bytes(interface, declared), declared.resource)
+        {
+            (Some(bytes), _) => (BindingResource::Buffer(binding(inline, 0, bytes)), 0),
+            (_, Resource::Pages { pages, .. }) => {
+                (BindingResource::BufferArray(&buffers[next..][..pages as usize]), pages)
             }
-            Resource::Field { .. } => wgpu::BindingResource::Buffer(take(1)[0].clone()),
-            Resource::Pages { pages, .. } => wgpu::BindingResource::BufferArray(take(pages)),
+            _ => match &bound[next] {
+                Bound::Buffer(_) => (BindingResource::Buffer(buffers[next].clone()), 1),
+                Bound::Texture(view) => (BindingResource::TextureView(view), 1),
+                Bound::Sampler(sampler) => (BindingResource::Sampler(sampler), 1),
+            },
         };
+        next += count as usize;
         entries[declared.group as usize]
             .push(wgpu::BindGroupEntry { binding: declared.index, resource });
     }
     let create = |(layout, entries): (_, &Vec<_>)| {
         device.raw.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some(&pipeline.label),
+            label: Some(label),
             layout,
             entries,
         })
     };
-    device.guarded(|| pipeline.layouts.iter().zip(&entries).map(create).collect())
+    layouts.iter().zip(&entries).map(create).collect()
 }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use gigabind_codegen::Resource;
+
 use super::bind_groups::{self, Groups};
-use super::{Device, Pipeline};
+use super::{Bound, Device, Pipeline, layout};
 use crate::Result;
 
 /// The size of the least binding that any generated shader accepts.
@@ -60,12 +62,25 @@ pub(crate) enum Command {
 
 pub(crate) struct Launch {
     pub pipeline: Arc<Pipeline>,
-    /// What to bind, in the order of the pipeline's interface and without the header.
-    pub spans: Vec<Span>,
+    /// What to bind, in the order of the pipeline's interface, apart from inline data.
+    pub bound: Vec<Bound>,
     pub header: Vec<u32>,
+    /// The parameters that are inline data, in that same order.
+    pub values: Vec<Vec<u8>>,
     pub grid: [u32; 3],
     /// Where to note when it starts and ends.
     pub queries: Option<wgpu::QuerySet>,
+}
+
+impl Launch {
+    pub(crate) fn new(
+        pipeline: Arc<Pipeline>,
+        bound: Vec<Bound>,
+        header: Vec<u32>,
+        grid: [u32; 3],
+    ) -> Self {
+        Self { pipeline, bound, header, values: Vec::new(), grid, queries: None }
+    }
 }
 
 /// Commands ready to encode, and the bytes that they expect in their buffer of inline data.
@@ -83,15 +98,11 @@ enum Step {
 struct Dispatch {
     pipeline: Arc<Pipeline>,
     groups: Groups,
-    header: Header,
+    header: Vec<u32>,
+    /// Where its inline data lies.
+    offsets: Vec<u32>,
     grid: [u32; 3],
     queries: Option<wgpu::QuerySet>,
-}
-
-enum Header {
-    Immediate(Vec<u32>),
-    /// At this offset of the inline data.
-    Bound(u32),
 }
 
 impl Command {
@@ -99,7 +110,14 @@ impl Command {
     pub(super) fn inline_bytes(&self, align: u64) -> u64 {
         match self {
             Self::Write { bytes, .. } => (bytes.len() as u64).next_multiple_of(align),
-            Self::Launch(launch) => launch.pipeline.header_bytes().next_multiple_of(align),
+            Self::Launch(Launch { pipeline, .. }) => {
+                let sizes = pipeline
+                    .interface
+                    .bindings
+                    .iter()
+                    .filter_map(|it| layout::inline_bytes(&pipeline.interface, it));
+                sizes.map(|bytes| bytes.next_multiple_of(align)).sum()
+            }
             _ => 0,
         }
     }
@@ -123,7 +141,7 @@ impl Recording {
         command: Command,
         inline_buffer: &wgpu::Buffer,
         align: u64,
-        bind: impl FnOnce(&Pipeline, Vec<Span>) -> Result<Groups>,
+        bind: impl FnOnce(&Pipeline, Vec<Bound>) -> Result<Groups>,
     ) -> Result<()> {
         let offset = self.inline.len();
         let end = offset + command.inline_bytes(align) as usize;
@@ -135,15 +153,20 @@ impl Recording {
                     to,
                 })
             }
-            Command::Launch(Launch { pipeline, spans, header, grid, queries }) => {
-                let groups = bind(&pipeline, spans)?;
-                let header = if end == offset {
-                    Header::Immediate(header)
-                } else {
-                    self.inline.extend_from_slice(bytemuck::cast_slice(&header));
-                    Header::Bound(offset as u32)
-                };
-                Step::Launch(Dispatch { pipeline, groups, header, grid, queries })
+            Command::Launch(Launch { pipeline, bound, header, values, grid, queries }) => {
+                let groups = bind(&pipeline, bound)?;
+                let (mut values, mut offsets) = (values.iter(), Vec::new());
+                for binding in &pipeline.interface.bindings {
+                    let bytes = match binding.resource {
+                        Resource::Header => bytemuck::cast_slice(&header),
+                        Resource::Value { .. } => values.next().map_or(&[][..], Vec::as_slice),
+                        _ => continue,
+                    };
+                    offsets.push(self.inline.len() as u32);
+                    self.inline.extend_from_slice(bytes);
+                    self.inline.resize(self.inline.len().next_multiple_of(align as usize), 0);
+                }
+                Step::Launch(Dispatch { pipeline, groups, header, offsets, grid, queries })
             }
             other => Step::Other(other),
         };
@@ -195,21 +218,29 @@ fn encode_pass(
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     let mut current = None;
     for step in steps {
-        let Step::Launch(Dispatch { pipeline, groups, header, grid: [x, y, z], .. }) = step else {
+        let Step::Launch(Dispatch { pipeline, groups, header, offsets, grid: [x, y, z], .. }) =
+            step
+        else {
             continue;
         };
         if current.replace(pipeline.id) != Some(pipeline.id) {
             pass.set_pipeline(&pipeline.raw);
         }
-        let offsets = match header {
-            Header::Bound(offset) => std::slice::from_ref(offset),
-            Header::Immediate(words) => {
-                pass.set_immediates(0, bytemuck::cast_slice(words));
-                &[]
-            }
-        };
+        let interface = &pipeline.interface;
+        if interface.immediate_bytes() > 0 {
+            pass.set_immediates(0, bytemuck::cast_slice(header));
+        }
+        let mut offsets = &offsets[..];
         for (index, group) in (0..).zip(groups.iter()) {
-            pass.set_bind_group(index, group, if index == 0 { offsets } else { &[] });
+            let moving = interface
+                .bindings
+                .iter()
+                .filter(|it| it.group == index && layout::inline_bytes(interface, it).is_some());
+            pass.set_bind_group(
+                index,
+                group,
+                offsets.split_off(..moving.count()).unwrap_or_default(),
+            );
         }
         pass.dispatch_workgroups(*x, *y, *z);
     }
@@ -240,8 +271,8 @@ impl Device {
         let inline = self.guarded(|| self.raw.create_buffer(&descriptor))?;
         let mut recording = Recording::default();
         for command in commands {
-            recording.push(command, &inline, align, |pipeline, spans| {
-                bind_groups::create(self, pipeline, &spans, &inline)
+            recording.push(command, &inline, align, |pipeline, bound| {
+                bind_groups::create(self, pipeline, &bound, &inline)
             })?;
         }
         self.guarded(|| {

@@ -71,6 +71,12 @@ pub(crate) struct Lease {
     memory: Arc<Memory>,
 }
 
+/// A share of the budget, held by a texture.
+pub(super) struct Reservation {
+    bytes: u64,
+    pub memory: Arc<Memory>,
+}
+
 /// Marks a call as running, so that others may wait for its memory.
 pub(crate) struct Admission(Option<Arc<Memory>>);
 
@@ -86,6 +92,7 @@ pub(super) fn create(raw: &wgpu::Device, kind: Kind, size: u64) -> wgpu::Buffer 
             Usages::STORAGE
                 | Usages::COPY_SRC
                 | Usages::COPY_DST
+                | Usages::UNIFORM
                 | Usages::VERTEX
                 | Usages::INDEX
                 | Usages::INDIRECT
@@ -108,6 +115,10 @@ impl Memory {
             call_ended: Condvar::new(),
             bind_groups: BindGroups::default(),
         }
+    }
+
+    pub(crate) fn budget(&self) -> Option<u64> {
+        Some(self.budget).filter(|bytes| *bytes < u64::MAX)
     }
 
     /// The bytes lent and idle.
@@ -173,11 +184,20 @@ impl Device {
             Some(pages) => import::buffer(&self.raw, pages, 0, size),
             None => Some(create(&self.raw, kind, size)),
         });
-        match buffer {
-            Ok(Some(buffer)) => Ok(Block { buffer, kind, pages }),
-            Ok(None) | Err(Error::OutOfMemory { .. }) => Err(Error::out_of_memory(size, None)),
-            Err(other) => Err(other),
+        let buffer = buffer.map_err(|error| error.needing(size))?;
+        Ok(Block { buffer: buffer.ok_or(Error::out_of_memory(size, None))?, kind, pages })
+    }
+
+    /// Counts `bytes` that are no buffer towards the budget.
+    pub(super) fn reserve(&self, bytes: u64) -> Result<Reservation> {
+        let mut state = lock(&self.memory.state);
+        let free = self.memory.budget - state.lent;
+        if bytes > free {
+            return Err(Error::out_of_memory(bytes, Some(free)));
         }
+        self.memory.evict(&mut state, |_| true, free - bytes);
+        (state.lent, state.resident) = (state.lent + bytes, state.resident + bytes);
+        Ok(Reservation { bytes, memory: Arc::clone(&self.memory) })
     }
 
     /// Wraps a buffer that is not the pool's, so that caches let go of it in time.
@@ -274,6 +294,13 @@ impl Drop for Lease {
         let on_device = block.kind == Kind::Device;
         let keep = if on_device { IDLE_DEVICE_BYTES } else { IDLE_HOST_BYTES };
         memory.evict(&mut state, |kind| (kind == Kind::Device) == on_device, keep);
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let mut state = lock(&self.memory.state);
+        (state.lent, state.resident) = (state.lent - self.bytes, state.resident - self.bytes);
     }
 }
 

@@ -6,11 +6,13 @@ mod disk_cache;
 mod guard;
 mod host_buffer;
 mod host_pages;
+mod image;
 #[cfg_attr(
     not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
     path = "import_none.rs"
 )]
 mod import;
+mod layout;
 mod memory;
 mod mover;
 pub(crate) mod open;
@@ -28,11 +30,14 @@ use std::time::Duration;
 use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
 use crate::{DeviceInfo, Result};
+pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
 pub(crate) use host_buffer::{Direction, HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
+pub(crate) use image::Image;
+pub(crate) use layout::layout_entries;
 pub(crate) use memory::{Admission, Kind, Lease, Tenure};
-pub(crate) use pipeline::{Pipeline, layout_entries};
+pub(crate) use pipeline::Pipeline;
 pub(crate) use queue::Remap;
 pub(crate) use storage::{Region, Storage};
 pub(crate) use ticket::{Settle, Ticket};
@@ -61,6 +66,7 @@ pub(crate) struct Device {
     queue: queue::Queue,
     pipelines: pipeline::Pipelines,
     movers: mover::Movers,
+    images: image::ImageTools,
     /// What is bound where a field has no data: to read, and to write.
     blanks: [wgpu::Buffer; 2],
     /// Every live `PinnedVec` that the driver shares, by its address.
@@ -84,6 +90,7 @@ impl Device {
             timeout: settings.timeout,
             paces: PaceBook::default(),
             movers: mover::Movers::default(),
+            images: image::ImageTools::default(),
             pinned: Mutex::default(),
             raw,
             info,

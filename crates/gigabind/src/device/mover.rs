@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use gigabind_codegen::{Binding, BindingKind, Interface, Resource, Word};
 
-use super::{Command, Device, Launch, Pipeline, Span};
+use super::pipeline::Recipe;
+use super::{Bound, Command, Device, Launch, Pipeline, Span};
 use crate::Result;
 use crate::tuning::BUS_WORKGROUPS;
 
@@ -138,13 +139,12 @@ impl Device {
         let full = (len / unit + 2).div_ceil(caps.workgroup_size.into());
         let groups =
             if crosses_bus { full.min(BUS_WORKGROUPS).max(full / MOST_TURNS) } else { full };
-        commands.push(Command::Launch(Launch {
-            pipeline: self.mover(wide)?,
-            spans: vec![source, destination],
-            header: vec![source_lead, lead, len as u32, keep],
-            grid: [groups.min(caps.grid_axis) as u32, 1, 1],
-            queries: None,
-        }));
+        let (bound, header) = (
+            vec![Bound::Buffer(source), Bound::Buffer(destination)],
+            vec![source_lead, lead, len as u32, keep],
+        );
+        let grid = [groups.min(caps.grid_axis) as u32, 1, 1];
+        commands.push(Command::Launch(Launch::new(self.mover(wide)?, bound, header, grid)));
         Ok(())
     }
 
@@ -179,7 +179,7 @@ impl Device {
             "const GROUP = {}u;\n{header} header: Header;{body}{PRELUDE}",
             self.caps.workgroup_size
         );
-        let pipeline = self.compile("gigabind copy", &wgsl, interface)?;
+        let pipeline = self.compile(&Recipe::new("gigabind copy", &wgsl), interface)?;
         Ok(Arc::clone(cell.get_or_init(|| pipeline)))
     }
 }

@@ -15,6 +15,8 @@ const WANTED: Features = Features::SHADER_F16
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
     .union(Features::SHADER_FLOAT32_ATOMIC)
+    .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
     .union(Features::SUBGROUP)
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::TIMESTAMP_QUERY)

@@ -1,20 +1,20 @@
 //! Compiles each variant of each kernel once.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use gigabind_codegen::{BindingKind, ENTRY_POINT, Interface, Resource, Variant};
+use gigabind_codegen::{ENTRY_POINT, Interface, Kind, Variant};
 use rustc_hash::FxHashMap;
-use wgpu::Features;
 
-use super::Device;
 use super::disk_cache::DiskCache;
-use crate::error::within;
-use crate::kernel::Kernel;
+use super::{Device, layout};
+use crate::kernel::{Kernel, in_compiler};
 use crate::sync::{Mode, lock};
 use crate::{Error, Result};
+
+/// Each value of an override is a variant, so only the latest of a kernel are kept.
+const MOST_VARIANTS: usize = 64;
 
 pub(crate) struct Pipeline {
     pub(super) id: u64,
@@ -24,12 +24,33 @@ pub(crate) struct Pipeline {
     pub interface: Interface,
 }
 
+/// What a pipeline is compiled from.
+pub(super) struct Recipe<'a> {
+    label: &'a str,
+    wgsl: &'a str,
+    constants: Vec<(&'a str, f64)>,
+    /// Only a user's own code may read workgroup memory before it writes it.
+    zeroes_workgroup_memory: bool,
+}
+
+impl<'a> Recipe<'a> {
+    pub(super) fn new(label: &'a str, wgsl: &'a str) -> Self {
+        Self { label, wgsl, constants: Vec::new(), zeroes_workgroup_memory: false }
+    }
+}
+
 /// A pipeline, or the wait for the one thread that compiles it.
 type Entry = Arc<OnceLock<Result<Arc<Pipeline>>>>;
 
+/// The pipelines of one kernel, which are kept for as long as it lives.
+struct Compiled {
+    kernel: Weak<Kernel>,
+    variants: Vec<(Variant, Entry)>,
+}
+
 pub(super) struct Pipelines {
-    /// By the kernel's id. A kernel has one variant, or a few.
-    known: Mutex<FxHashMap<u64, Vec<(Variant, Entry)>>>,
+    /// By the kernel's id.
+    known: Mutex<FxHashMap<u64, Compiled>>,
     disk: Option<DiskCache>,
 }
 
@@ -40,44 +61,25 @@ impl Pipelines {
             disk: cache_folder.and_then(|folder| DiskCache::open(raw, &folder)),
         }
     }
-}
 
-impl Pipeline {
-    /// The size of the header's binding, or zero if it has none.
-    pub(super) fn header_bytes(&self) -> u64 {
-        header_bytes(&self.interface)
+    fn entry(&self, kernel: &Arc<Kernel>, variant: &Variant) -> Entry {
+        let mut known = lock(&self.known);
+        // A failure is not remembered, as it may have been for want of memory.
+        let serves =
+            |(it, entry): &&(Variant, Entry)| it == variant && !matches!(entry.get(), Some(Err(_)));
+        if let Some((_, entry)) =
+            known.get(&kernel.id).and_then(|it| it.variants.iter().find(serves))
+        {
+            return Arc::clone(entry);
+        }
+        known.retain(|_, compiled| compiled.kernel.strong_count() > 0);
+        let fresh = || Compiled { kernel: Arc::downgrade(kernel), variants: Vec::new() };
+        let (variants, entry) =
+            (&mut known.entry(kernel.id).or_insert_with(fresh).variants, Entry::default());
+        variants.truncate(MOST_VARIANTS - 1);
+        variants.insert(0, (variant.clone(), Arc::clone(&entry)));
+        entry
     }
-}
-
-fn header_bytes(interface: &Interface) -> u64 {
-    (interface.header.len() as u64 * 4 - u64::from(interface.immediate_bytes()))
-        .next_multiple_of(16)
-}
-
-/// The layout of one group of `interface`. A `moving_header` is bound with a dynamic offset.
-pub(crate) fn layout_entries(
-    interface: &Interface,
-    group: u32,
-    moving_header: bool,
-) -> Vec<wgpu::BindGroupLayoutEntry> {
-    let entries =
-        interface.bindings.iter().filter(|binding| binding.group == group).map(|binding| {
-            let ty = match binding.kind {
-                BindingKind::Uniform => wgpu::BufferBindingType::Uniform,
-                kind => wgpu::BufferBindingType::Storage { read_only: kind == BindingKind::Read },
-            };
-            let has_dynamic_offset = moving_header && binding.resource == Resource::Header;
-            wgpu::BindGroupLayoutEntry {
-                binding: binding.index,
-                visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
-                count: match binding.resource {
-                    Resource::Pages { pages, .. } => NonZeroU32::new(pages),
-                    _ => None,
-                },
-            }
-        });
-    entries.collect()
 }
 
 impl Device {
@@ -87,65 +89,34 @@ impl Device {
         variant: &Variant,
         mode: Mode,
     ) -> Result<Arc<Pipeline>> {
-        let entry = {
-            let mut known = lock(&self.pipelines.known);
-            let variants = known.entry(kernel.id).or_default();
-            // A failure is not remembered, as it may have been for want of memory.
-            variants.retain(|(_, entry)| !matches!(entry.get(), Some(Err(_))));
-            let index = variants.iter().position(|(it, _)| it == variant).unwrap_or_else(|| {
-                variants.push((variant.clone(), Entry::default()));
-                variants.len() - 1
-            });
-            match variants[index].1.get() {
-                Some(ready) => return ready.clone(),
-                None => Arc::clone(&variants[index].1),
-            }
-        };
+        let entry = self.pipelines.entry(kernel, variant);
+        if let Some(ready) = entry.get() {
+            return ready.clone();
+        }
         let (device, kernel, variant) = (Arc::clone(self), Arc::clone(kernel), variant.clone());
         let compile = move || {
             let shader = kernel.program.generate(&variant);
-            device.compile(kernel.name(), &shader.wgsl, shader.interface)
+            let recipe = Recipe {
+                constants: kernel.program.constants(&variant).collect(),
+                zeroes_workgroup_memory: kernel.program.kind() == Kind::Workgroups,
+                ..Recipe::new(kernel.name(), &shader.wgsl)
+            };
+            device.compile(&recipe, shader.interface)
         };
         mode.block(move || entry.get_or_init(compile).clone()).await
     }
 
-    /// Refuses a kernel that needs `features` unless the device has them.
-    pub(crate) fn require(&self, features: Features, kernel: &str) -> Result<()> {
-        let features = features - self.caps.features;
-        if features.is_empty() {
-            return Ok(());
-        }
-        Err(Error::MissingFeature {
-            kernel: kernel.to_owned(),
-            features,
-            adapter: self.info.name().to_owned(),
-        })
-    }
-
-    pub(super) fn compile(
-        &self,
-        label: &str,
-        wgsl: &str,
-        interface: Interface,
-    ) -> Result<Arc<Pipeline>> {
+    pub(super) fn compile(&self, recipe: &Recipe, interface: Interface) -> Result<Arc<Pipeline>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let label = recipe.label;
         let _span = tracing::debug_span!("compile", kernel = label).entered();
-        let mut features = Features::empty();
-        features.set(Features::SHADER_F16, interface.needs.float16);
-        features.set(Features::SHADER_F64, interface.needs.float64);
-        features.set(Features::SHADER_INT64, interface.needs.int64);
-        self.require(features, label)?;
-        let subject = || format!("the header of `{label}`");
-        within(
-            header_bytes(&interface),
-            self.caps.header_bytes,
-            "max_uniform_buffer_binding_size",
-            subject,
-        )?;
-
-        let compiled = self.guarded(|| self.create_pipeline(label, wgsl, &interface));
+        self.check_interface(label, &interface)?;
+        let compiled =
+            in_compiler(label, || self.guarded(|| self.create_pipeline(recipe, &interface)));
         let (raw, layouts) = compiled.map_err(|error| match error {
-            Error::Driver { message, .. } => Error::Shader { kernel: label.to_owned(), message },
+            Error::Driver { message, .. } => {
+                Error::Shader { kernel: label.to_owned(), message, position: None }
+            }
             other => other,
         })?;
         self.pipelines.disk.iter().for_each(DiskCache::save);
@@ -155,25 +126,15 @@ impl Device {
 
     fn create_pipeline(
         &self,
-        label: &str,
-        wgsl: &str,
+        recipe: &Recipe,
         interface: &Interface,
     ) -> (wgpu::ComputePipeline, Vec<wgpu::BindGroupLayout>) {
-        let label = Some(label);
+        let label = Some(recipe.label);
         let module = self.raw.create_shader_module(wgpu::ShaderModuleDescriptor {
             label,
-            source: wgpu::ShaderSource::Wgsl(wgsl.into()),
+            source: wgpu::ShaderSource::Wgsl(recipe.wgsl.into()),
         });
-        let last_group = interface.bindings.iter().map(|binding| binding.group).max().unwrap_or(0);
-        let layouts: Vec<_> = (0..=last_group)
-            .map(|group| layout_entries(interface, group, true))
-            .map(|entries| {
-                self.raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                    label,
-                    entries: &entries,
-                })
-            })
-            .collect();
+        let layouts = layout::create(&self.raw, recipe.label, interface, true);
         let bind_group_layouts: &Vec<_> = &layouts.iter().map(Some).collect();
         let layout = self.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
@@ -185,10 +146,9 @@ impl Device {
             layout: Some(&layout),
             module: &module,
             entry_point: Some(ENTRY_POINT),
-            // Generated code writes its workgroup memory before it reads it.
             compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &[],
-                zero_initialize_workgroup_memory: false,
+                constants: &recipe.constants,
+                zero_initialize_workgroup_memory: recipe.zeroes_workgroup_memory,
             },
             cache: self.pipelines.disk.as_ref().map(DiskCache::raw),
         });

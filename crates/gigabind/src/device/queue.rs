@@ -129,7 +129,7 @@ impl Device {
                 self.submit_unawaited(state)?;
             }
             let bind =
-                |pipeline: &_, spans| self.memory.bind_groups.get(self, pipeline, spans, inline);
+                |pipeline: &_, bound| self.memory.bind_groups.get(self, pipeline, bound, inline);
             if let Err(error) = state.pending.push(command, inline, align, bind) {
                 // What was recorded must not wait, as its caller is about to give up its buffers.
                 self.submit_unawaited(state)?;

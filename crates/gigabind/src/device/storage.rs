@@ -45,15 +45,10 @@ impl Storage {
             return Err(Error::out_of_memory(needed, Some(free).filter(|&it| it < MOST_BYTES)));
         }
         let lease = |len: u64| device.lease(Kind::Device, len.next_multiple_of(16), tenure);
-        let leases =
-            page_lens(bytes, page_bytes).map(lease).collect::<Result<_>>().map_err(|error| {
-                match error {
-                    Error::OutOfMemory { available: None, .. } => {
-                        Error::out_of_memory(needed, None)
-                    }
-                    other => other,
-                }
-            })?;
+        let leases = page_lens(bytes, page_bytes)
+            .map(lease)
+            .collect::<Result<_>>()
+            .map_err(|error| error.needing(needed))?;
         Ok(Self::of_leases(device, leases, page_bytes, bytes))
     }
 

@@ -1,5 +1,6 @@
 //! A device's limits and the user's settings, in the form that planning needs.
 
+use gigabind_codegen::Reflection;
 use wgpu::{Features, Limits};
 
 use crate::device::{HostPages, Kind, Settings};
@@ -28,13 +29,16 @@ pub(crate) struct Caps {
     pub uniform_align: u64,
     /// The size of the buffer that takes a submission's headers and small writes.
     pub inline_bytes: u64,
-    pub header_bytes: u64,
+    pub uniform_bytes: u64,
     /// The most bytes that can travel in the commands themselves.
     pub immediate_bytes: u32,
     /// The most workgroups along one axis.
     pub grid_axis: u64,
     /// A power of two.
     pub workgroup_size: u32,
+    /// The most invocations in a user's workgroup: along each axis, and in all.
+    pub workgroup_axes: [u32; 3],
+    pub invocations: u32,
     pub shared_bytes: u64,
     pub storage_bindings: u64,
     /// The most pages in binding arrays; zero without them.
@@ -131,7 +135,7 @@ impl Caps {
             offset_align: u64::from(limits.min_storage_buffer_offset_alignment).max(16),
             uniform_align,
             inline_bytes,
-            header_bytes: limits.max_uniform_buffer_binding_size.min(inline_bytes),
+            uniform_bytes: limits.max_uniform_buffer_binding_size,
             immediate_bytes: if features.contains(Features::IMMEDIATES) {
                 limits.max_immediate_size
             } else {
@@ -139,6 +143,12 @@ impl Caps {
             },
             grid_axis: limits.max_compute_workgroups_per_dimension.into(),
             workgroup_size: 1 << threads.clamp(1, 256).ilog2(),
+            workgroup_axes: [
+                limits.max_compute_workgroup_size_x,
+                limits.max_compute_workgroup_size_y,
+                limits.max_compute_workgroup_size_z,
+            ],
+            invocations: limits.max_compute_invocations_per_workgroup,
             shared_bytes: limits.max_compute_workgroup_storage_size.into(),
             storage_bindings: storage_bindings.into(),
             array_bindings: if has_arrays {
@@ -151,6 +161,27 @@ impl Caps {
             imports: false,
             shares_memory: false,
         }
+    }
+
+    /// Refuses a kernel whose workgroups are too much for the device.
+    pub(crate) fn check_workgroup(&self, kernel: &str, facts: &Reflection) -> Result<()> {
+        let (size, most) =
+            (facts.workgroup_size.map(u64::from), self.workgroup_axes.map(u64::from));
+        let needs = [
+            (size[0], most[0], "max_compute_workgroup_size_x"),
+            (size[1], most[1], "max_compute_workgroup_size_y"),
+            (size[2], most[2], "max_compute_workgroup_size_z"),
+            (
+                size.into_iter().fold(1, u64::saturating_mul),
+                self.invocations.into(),
+                "max_compute_invocations_per_workgroup",
+            ),
+            (facts.workgroup_bytes, self.shared_bytes, "max_compute_workgroup_storage_size"),
+        ];
+        let subject = || format!("a workgroup of `{kernel}`");
+        needs
+            .into_iter()
+            .try_for_each(|(needed, available, limit)| within(needed, available, limit, subject))
     }
 
     /// The size of the pages of an array of `bytes`, whose elements are `size` bytes each.

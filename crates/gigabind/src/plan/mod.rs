@@ -7,6 +7,7 @@
 mod caps;
 mod conveyor;
 mod cut;
+mod grid;
 mod pace;
 mod rooms;
 mod tables;
@@ -55,7 +56,10 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             workload,
             caps,
-            variant: default_variant(workload.program, caps)?,
+            variant: Variant {
+                overrides: workload.overrides.clone(),
+                ..default_variant(workload.program, caps)?
+            },
             tables: Vec::new(),
             rooms: Vec::new(),
             slots: 1,
@@ -77,7 +81,10 @@ impl<'a> Plan<'a> {
 
     /// How many workgroups run `items`.
     pub(crate) fn groups(&self, items: u64) -> u64 {
-        items.div_ceil(self.items_per_group())
+        self.workload.grid.map_or_else(
+            || items.div_ceil(self.items_per_group()),
+            |grid| items * grid.groups_per_item,
+        )
     }
 
     /// A grid of at least `groups` workgroups.

@@ -81,10 +81,7 @@ impl Plan<'_> {
             })?;
         }
         let launchable =
-            self.caps.grid_axis.saturating_pow(2).saturating_mul(self.items_per_group());
-        let launchable = launchable
-            .min(MOST_CHUNK_ITEMS)
-            .min(self.within_chunk_bytes(self.caps.max_chunk_bytes));
+            self.launchable_items()?.min(self.within_chunk_bytes(self.caps.max_chunk_bytes));
         self.direct_items = self.rounded(launchable);
         self.staged_items = self.direct_items;
         if self.workload.fields().any(|(index, ..)| self.needs_room(index, launchable)) {
@@ -96,6 +93,21 @@ impl Plan<'_> {
             self.is_in_place = self.workload.split_fields().all(|(.., load)| load.len > 0);
         }
         Ok(())
+    }
+
+    /// The most items in one launch.
+    fn launchable_items(&self) -> Result<u64> {
+        let groups = self.caps.grid_axis.saturating_pow(2);
+        let Some(grid) = self.workload.grid.filter(|_| self.workload.items() > 0) else {
+            return Ok(groups.saturating_mul(self.items_per_group()).min(MOST_CHUNK_ITEMS));
+        };
+        // Each push is logged with its invocation's position in the chunk.
+        let appends = self.workload.has_role(|role| *role == Role::Append);
+        let groups = groups.min(MOST_CHUNK_ITEMS / if appends { grid.threads } else { 1 });
+        within(grid.groups_per_item, groups, "the workgroups of one launch", || {
+            format!("one row of {}", self.subject())
+        })?;
+        Ok(groups / grid.groups_per_item.max(1))
     }
 
     /// Whether any chunk may need the slot for this field, if none has more than `capacity` items.
@@ -180,7 +192,9 @@ impl Plan<'_> {
             workload.fields().filter(|(index, ..)| self.needs_room(*index, u64::MAX))
         {
             let bytes = match field.role {
-                Role::Append => log_record_bytes(&field.ty),
+                Role::Append => {
+                    log_record_bytes(&field.ty).saturating_mul(workload.threads_per_item())
+                }
                 Role::Reduce(_) => field.ty.widened().size() / self.items_per_group(),
                 _ => workload.item_bytes(index),
             };
@@ -205,7 +219,18 @@ impl Plan<'_> {
         let items = capacity.min(self.workload.items());
         let spare = capacity.min(SPARE_RECORDS);
         match &field.role {
-            Role::Append => APPEND_PREFIX_BYTES + items.max(spare) * log_record_bytes(&field.ty),
+            Role::Append => {
+                let (record, threads) =
+                    (log_record_bytes(&field.ty), self.workload.threads_per_item());
+                let records = match capacity {
+                    // A lone item can run again for whatever does not fit.
+                    1 => {
+                        threads.min(SPARE_RECORDS).min(self.caps.binding_bytes / 2 / record).max(1)
+                    }
+                    _ => items.saturating_mul(threads).max(spare),
+                };
+                records.saturating_mul(record).min(1 << 48) + APPEND_PREFIX_BYTES
+            }
             // Merging needs room for some inputs beside their result.
             Role::Reduce(Reduction::Custom { .. }) => {
                 self.groups(items).max(spare / 4).max(u64::from(MERGE_FAN_IN) + 1)

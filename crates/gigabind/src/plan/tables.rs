@@ -1,6 +1,6 @@
 //! Places the fields that stay on the device for the whole job.
 
-use gigabind_codegen::{Access, Paging, Role};
+use gigabind_codegen::{Access, BindingKind, Paging, Passage, Role};
 
 use super::{Conveyor, Home, Paged, Plan};
 use crate::device::Direction;
@@ -17,6 +17,8 @@ pub(crate) struct TablePlan {
     pub len: u64,
     /// Whether the job works on a copy, rather than on the user's `GpuVec`.
     pub is_copy: bool,
+    /// Whether it is an empty plain array, for which one element of zeros is bound.
+    pub is_stand_in: bool,
     /// Whether a second copy is kept, to undo a chunk that must run again.
     pub has_backup: bool,
     /// Absent where nothing crosses the bus, or so little that it travels with the commands.
@@ -43,15 +45,14 @@ impl Plan<'_> {
     pub(super) fn place_tables(&mut self, budget: u64) -> Result<()> {
         let (workload, caps) = (self.workload, self.caps);
         let mut layouts = Vec::new();
-        for (index, field, load) in
-            workload.fields().filter(|(_, it, _)| it.role.is_table() || it.is_large_parameter())
-        {
-            let size = if field.role.is_table() { field.ty.size() } else { field.ty.wgsl_stride() };
-            let subject = || format!("one value of `{}` in {}", field.name, self.subject());
-            within(size * load.len.min(1), caps.binding_bytes, caps.binding_limit, subject)?;
+        for (index, field, load) in workload.fields() {
+            let Some(size) = self.table_element_bytes(index)? else { continue };
+            let is_stand_in = load.len == 0 && matches!(field.role, Role::Plain { .. });
             let bytes = size * load.len;
             let (is_copy, paged) = match load.home {
-                Home::Device(paged) => (false, paged),
+                Home::Device(paged) if self.can_bind_in_place(index, paged, bytes) => {
+                    (false, paged)
+                }
                 _ => (
                     true,
                     Paged { offset: 0, page_bytes: caps.page_bytes(size, bytes)?, is_padded: true },
@@ -63,17 +64,19 @@ impl Plan<'_> {
                     (pages.try_into().unwrap_or(u32::MAX), (paged.page_bytes / size) as u32);
                 self.variant.paging.push(Paging { field: index, pages, page_len });
             }
-            let has_backup = matches!(field.role, Role::Whole { .. })
+            let has_backup = matches!(field.role, Role::Whole { .. } | Role::Plain { .. })
                 && field.is_writable()
                 && workload.has_role(|it| *it == Role::Append);
-            let copies_bytes =
-                caps.storage_footprint(size, bytes)? * (u64::from(is_copy) + u64::from(has_backup));
+            let copies_bytes = caps
+                .storage_footprint(size, if is_stand_in { size } else { bytes })?
+                * (u64::from(is_copy) + u64::from(has_backup));
             let (upload, download) = (None, None);
             self.tables.push(TablePlan {
                 field: index,
                 size,
                 len: load.len,
                 is_copy,
+                is_stand_in,
                 has_backup,
                 upload,
                 download,
@@ -85,11 +88,55 @@ impl Plan<'_> {
         self.add_conveyors(&layouts, budget)
     }
 
-    fn count_bindings(&mut self) -> Result<()> {
-        let is_bound = |field: &gigabind_codegen::Field| {
-            field.role != Role::Parameter || field.is_large_parameter()
+    /// The size of an element of the field's own buffer, if it has one and that fits a binding.
+    fn table_element_bytes(&self, index: usize) -> Result<Option<u64>> {
+        let (field, len) = (self.workload.field(index), self.workload.loads[index].len);
+        let (size, bound, kind) = match *self.workload.program.passage(index) {
+            Passage::Value { bytes, is_inline, kind, .. }
+                if !is_inline || self.workload.is_bare =>
+            {
+                (bytes, bytes, kind)
+            }
+            Passage::Plain { kind, sizes } if len == 0 => (sizes.step, sizes.step, kind),
+            Passage::Plain { kind, .. } => (field.ty.size(), field.ty.size() * len, kind),
+            _ if field.role.is_table() => {
+                (field.ty.size(), field.ty.size() * len.min(1), BindingKind::Read)
+            }
+            _ => return Ok(None),
         };
-        let fields = self.workload.fields().filter(|(_, field, _)| is_bound(field)).count() as u64;
+        let subject = || match field.role {
+            Role::Plain { .. } => format!(
+                "the plain array `{}` in {}, which `rows` would stream and `whole` would spread over bindings,",
+                field.name,
+                self.subject()
+            ),
+            _ => format!("one value of `{}` in {}", field.name, self.subject()),
+        };
+        within(bound, self.caps.binding_bytes, self.caps.binding_limit, subject)?;
+        if kind == BindingKind::Uniform {
+            within(bound, self.caps.uniform_bytes, "max_uniform_buffer_binding_size", subject)?;
+        }
+        Ok(Some(size))
+    }
+
+    /// A plain array has no offset to add to its indices, so it must start where a binding can.
+    fn can_bind_in_place(&self, index: usize, paged: Paged, bytes: u64) -> bool {
+        let Passage::Plain { kind, .. } = self.workload.program.passage(index) else { return true };
+        let start = paged.offset % paged.page_bytes;
+        *kind != BindingKind::Uniform
+            && bytes > 0
+            && start.is_multiple_of(self.caps.offset_align)
+            && start + bytes <= paged.page_bytes
+    }
+
+    fn count_bindings(&mut self) -> Result<()> {
+        let is_storage = |index: &usize| match self.workload.program.passage(*index) {
+            Passage::Value { kind, .. } | Passage::Plain { kind, .. } => {
+                *kind != BindingKind::Uniform
+            }
+            passage => *passage == Passage::Words,
+        };
+        let fields = (0..self.workload.loads.len()).filter(is_storage).count() as u64;
         let paged = self.variant.paging.len() as u64;
         let pages: u64 = self.variant.paging.iter().map(|it| u64::from(it.pages)).sum();
         let mut needed = fields - paged + pages;

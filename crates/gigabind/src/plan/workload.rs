@@ -5,6 +5,7 @@ use std::ops::Range;
 use gigabind_codegen::{Field, Program, Role};
 
 use super::Paged;
+use super::grid::Grid;
 use crate::error::within;
 use crate::{Error, Mismatch, Result};
 
@@ -40,6 +41,12 @@ pub(crate) struct Workload<'a> {
     pub range: Range<u64>,
     /// The extent along each axis, of a job that has a shape.
     pub shape: Vec<u64>,
+    /// Present for a workgroup kernel, whose shape counts workgroups.
+    pub grid: Option<Grid>,
+    /// As in a variant.
+    pub overrides: Vec<u64>,
+    /// Whether the fields are only to be bound, so that nothing can travel with commands.
+    pub is_bare: bool,
 }
 
 impl<'a> Workload<'a> {
@@ -50,18 +57,34 @@ impl<'a> Workload<'a> {
         shape: Vec<u64>,
         range: Option<Range<u64>>,
     ) -> Result<Self> {
-        let mut workload = Self { program, loads, range: 0..0, shape };
-        let name = &program.signature().name;
-        let mismatch = |problem| Error::mismatch(name, problem);
-        let total = workload.total_items().map_err(mismatch)?;
+        let workload = Self { shape, ..Self::empty(program, loads) };
+        let total =
+            workload.total_items().map_err(|it| Error::mismatch(&program.signature().name, it))?;
+        workload.select(range, total)
+    }
+
+    pub(super) fn empty(program: &'a Program, loads: Vec<Load>) -> Self {
+        Self {
+            program,
+            loads,
+            range: 0..0,
+            shape: Vec::new(),
+            grid: None,
+            overrides: Vec::new(),
+            is_bare: false,
+        }
+    }
+
+    /// Chooses `range` of the `total` items, or all of them.
+    pub(super) fn select(mut self, range: Option<Range<u64>>, total: Option<u64>) -> Result<Self> {
+        let mismatch = |problem| Error::mismatch(&self.program.signature().name, problem);
         let Range { start, end } =
             range.or(total.map(|total| 0..total)).ok_or_else(|| mismatch(Mismatch::NoLength))?;
         if start > end || total.is_some_and(|total| end > total) {
             return Err(mismatch(Mismatch::Range { start, end, len: total.unwrap_or(u64::MAX) }));
         }
-        workload.range = start..end;
-        workload.check_indices()?;
-        Ok(workload)
+        self.range = start..end;
+        self.check_indices().map(|()| self)
     }
 
     pub(crate) fn items(&self) -> u64 {
@@ -87,6 +110,12 @@ impl<'a> Workload<'a> {
         self.fields().any(|(_, field, _)| test(&field.role))
     }
 
+    /// The bytes of the split field at `index` that come before `item`. Its last row may be short.
+    pub(crate) fn bytes_before(&self, index: usize, item: u64) -> u64 {
+        item.saturating_mul(self.item_bytes(index))
+            .min(self.loads[index].len * self.field(index).ty.size())
+    }
+
     /// The coordinates of `item`, in a job that has a shape.
     pub(crate) fn coordinate(&self, item: u64, axis: usize) -> u64 {
         item / self.shape[..axis].iter().product::<u64>().max(1) % self.shape[axis].max(1)
@@ -103,7 +132,7 @@ impl<'a> Workload<'a> {
         let mut agreed = shaped;
         for (_, field, Load { len, extent, .. }) in self.fields() {
             let items = match field.role {
-                Role::Rows | Role::Whole { rows: true } if !len.is_multiple_of(extent) => {
+                Role::Rows if !len.is_multiple_of(extent) => {
                     return Err(Mismatch::Rows { field: field.name.clone(), len, row: extent });
                 }
                 Role::Reduce(_) if len != 1 => {
@@ -130,13 +159,20 @@ impl<'a> Workload<'a> {
     /// Refuses a job whose positions would not fit the integers that the kernel sees them as.
     fn check_indices(&self) -> Result<()> {
         let name = &self.program.signature().name;
-        if self.program.profile().uses_index && self.items() > 0 {
+        if self.program.profile().uses_index && self.grid.is_none() && self.items() > 0 {
             let subject = || format!("`{name}`, which calls `index()` and could call `index64()`,");
             within(self.range.end, 1 << 32, "the range of u32", subject)?;
         }
         for (_, field, Load { len, extent, .. }) in self.fields() {
             let subject = |part: &str| format!("{part} `{}` in `{name}`", field.name);
-            if field.role.is_table() {
+            if field.role == (Role::Whole { rows: true }) && !len.is_multiple_of(extent) {
+                return Err(Error::mismatch(
+                    name,
+                    Mismatch::Rows { field: field.name.clone(), len, row: extent },
+                ));
+            }
+            // A plain array meets the binding limit first, and that error has the remedy.
+            if matches!(field.role, Role::Whole { .. } | Role::Atomic) {
                 within(len.max(extent), u32::MAX.into(), "the range of u32", || {
                     subject("indexing")
                 })?;

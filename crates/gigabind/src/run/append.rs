@@ -34,23 +34,23 @@ impl<'a> Appended<'a> {
         }
     }
 
-    /// Adds the values of `records`, which a chunk of `items` pushed. Returns how many.
+    /// Adds the values of `records`, which came from `pushers` items or invocations. Returns how many.
     ///
-    /// An item's pushes are logged in order, so a stable sort by item is all it takes.
-    pub(super) fn extend(&mut self, records: &[u8], items: u64) -> Result<usize> {
+    /// Each one's pushes are logged in order, so a stable sort is all it takes.
+    pub(super) fn extend(&mut self, records: &[u8], pushers: u64) -> Result<usize> {
         self.begin();
         let (count, size) = (records.len() / self.record_bytes, self.size);
-        let room = self.vector.grow(count)?;
-        let pushers = records
+        let room = self.vector.grow(count * size)?;
+        let origins = records
             .chunks_exact(self.record_bytes)
             .map(|record| bytemuck::pod_read_unaligned::<u32>(&record[..4]));
         let mut place = |position: usize, record: usize| {
             room[position * size..][..size]
                 .copy_from_slice(&records[record * self.record_bytes + 4..][..size]);
         };
-        if (count as u64) < items / 16 {
+        if (count as u64) < pushers / 16 {
             let mut order: Vec<_> =
-                pushers.zip(0..).map(|(item, record)| u64::from(item) << 32 | record).collect();
+                origins.zip(0..).map(|(item, record)| u64::from(item) << 32 | record).collect();
             order.sort_unstable();
             order
                 .iter()
@@ -58,10 +58,10 @@ impl<'a> Appended<'a> {
                 .for_each(|(position, key)| place(position, *key as u32 as usize));
             return Ok(count);
         }
-        let mut next = vec![0_u32; items as usize];
-        pushers.clone().for_each(|item| next[item as usize] += 1);
+        let mut next = vec![0_u32; pushers as usize];
+        origins.clone().for_each(|item| next[item as usize] += 1);
         next.iter_mut().fold(0, |before, pushes| before + std::mem::replace(pushes, before));
-        for (record, item) in pushers.enumerate() {
+        for (record, item) in origins.enumerate() {
             place(next[item as usize] as usize, record);
             next[item as usize] += 1;
         }
@@ -70,7 +70,7 @@ impl<'a> Appended<'a> {
 
     /// Takes back the last `count` values.
     pub(super) fn retract(&mut self, count: usize) {
-        self.vector.shrink(count);
+        self.vector.shrink(count * self.size);
     }
 }
 
@@ -151,8 +151,12 @@ pub(super) fn items_that_fit(station: &Station, rate: f64) -> u64 {
         .fields()
         .filter(|(_, it, _)| it.role == gigabind_codegen::Role::Append);
     let least = fields.map(|(field, ..)| capacity(station, field)).min().unwrap_or(u64::MAX);
-    // Logs are sized for one push an item, so only a higher rate calls for caution.
-    if rate <= 1.0 { u64::MAX } else { ((least as f64 / rate / HEADROOM) as u64).max(1) }
+    // Logs are sized for one push an invocation, so only a higher rate calls for caution.
+    if rate <= station.plan.workload.threads_per_item() as f64 {
+        u64::MAX
+    } else {
+        ((least as f64 / rate / HEADROOM) as u64).max(1)
+    }
 }
 
 pub(super) fn bind(

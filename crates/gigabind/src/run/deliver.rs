@@ -19,8 +19,8 @@ impl<'a> Stream<'_, 'a> {
     /// Gives tables and reductions the values that they start from.
     pub(super) async fn begin(&mut self) -> Result<()> {
         let (device, inputs) = (self.station.device, self.context.inputs);
-        if !self.station.tables.is_empty() {
-            let commands = self.fill_tables().await?;
+        let commands = self.fill_tables().await?;
+        if !commands.is_empty() {
             device.enqueue(commands, self.station.tables.iter().map(Table::cost).sum())?;
         }
         for (index, field, _) in
@@ -51,10 +51,14 @@ impl<'a> Stream<'_, 'a> {
         Ok(())
     }
 
-    /// Uploads the large tables, and returns the commands that fill the others.
+    /// Uploads the large tables, and returns the commands that fill the others and clear textures.
     pub(super) async fn fill_tables(&mut self) -> Result<Vec<Command>> {
+        let mut commands =
+            self.context.inputs.clear_textures(self.station.device, self.context.workload)?;
+        if self.station.tables.is_empty() {
+            return Ok(commands);
+        }
         let started = Instant::now();
-        let mut commands = Vec::new();
         let is_written = |table: &Table| self.context.workload.field(table.field()).is_writable();
         // A job that writes a table runs on one device, so nobody else wants the turn.
         let turn =
@@ -93,13 +97,14 @@ impl<'a> Stream<'_, 'a> {
             self.with_results(slot, *field, |results| results[..bytes as usize].to_vec())
         });
         let partials = partials.collect::<Result<Vec<_>>>()?;
-        let mut added = Vec::new();
+        let (mut added, pushers) =
+            (Vec::new(), chunk.len().saturating_mul(self.context.workload.threads_per_item()));
         let mut outcome =
             turn.results.appends.iter_mut().zip(logs).try_for_each(|((_, appended), log)| {
                 let extend = |results: &[u8]| match &log.earlier[..] {
-                    [] => appended.extend(&results[log.records()], chunk.len()),
+                    [] => appended.extend(&results[log.records()], pushers),
                     earlier => {
-                        appended.extend(&[earlier, &results[log.records()]].concat(), chunk.len())
+                        appended.extend(&[earlier, &results[log.records()]].concat(), pushers)
                     }
                 };
                 added.push(self.with_results(slot, log.field, extend)??);
@@ -190,19 +195,12 @@ impl<'a> Stream<'_, 'a> {
     async fn conclude_tables(&mut self, turn: &mut Turn<'_, 'a>) -> Result<()> {
         let device = self.station.device;
         for table in &mut self.station.tables {
-            let mut commands = Vec::new();
-            table.restore(device, &self.station.plan, &mut commands)?;
-            if !commands.is_empty() {
-                device.enqueue(commands, table.cost())?;
-            }
-            if let Some((_, host)) =
-                turn.results.tables.iter_mut().find(|(field, _)| *field == table.field())
-            {
-                let started = Instant::now();
-                table.download(device, host, self.patience).await?;
-                self.report.copy_out += started.elapsed();
-                self.report.bytes_downloaded += host.len() as u64;
-            }
+            let started = Instant::now();
+            let host = turn.results.tables.iter_mut().find(|(field, _)| *field == table.field());
+            let host = host.map_or(&mut [][..], |(_, host)| host);
+            table.deliver(device, &self.station.plan, host, self.patience).await?;
+            self.report.copy_out += started.elapsed();
+            self.report.bytes_downloaded += host.len() as u64;
         }
         Ok(())
     }

@@ -1,13 +1,11 @@
 //! Takes a job's arguments apart: into lengths for the planner, data to read, and data to write.
 
-use std::sync::Arc;
-
-use gigabind_codegen::{Field, Program, Role, fingerprint};
+use gigabind_codegen::{Access, Field, Passage, Program, Role, fingerprint};
 
 use crate::argument::{Argument, Arguments, Data, Growable};
-use crate::data::number::{Number, read_all};
+use crate::data::number::{Number, in_wgsl_layout, read_all};
 use crate::data::slice::{Bytes, Located};
-use crate::device::{Device, Region, Storage};
+use crate::device::{Bound, Command, Device, Image, Region};
 use crate::plan::{Home, Load, Workload};
 use crate::sync::Mode;
 use crate::{Error, Mismatch, Result};
@@ -29,6 +27,9 @@ pub(super) struct Input<'a> {
     pub bytes: &'a [u8],
     /// The device's view of the array, if it has one.
     pub region: Option<Region>,
+    /// What a texture or a sampler binds.
+    pub handle: Option<Bound>,
+    image: Option<&'a Image>,
 }
 
 pub(super) enum Output<'a> {
@@ -68,6 +69,16 @@ impl<'a> Fields<'a> {
                     Located::Device(region) => input.region = Some(region),
                 },
                 Data::Vector(vector) => output = Output::Vector(vector),
+                Data::Texture { image, .. } if image.is_on(device) => {
+                    (input.handle, input.image) = (Some(image.bound()), Some(image))
+                }
+                Data::Texture { .. } => {
+                    return Err(Error::mismatch(
+                        &signature.name,
+                        Mismatch::OtherDevice { field: field.name.clone() },
+                    ));
+                }
+                Data::Sampler(sampler) => input.handle = Some(device.sampler(sampler)?),
             }
             let on_host = match &output {
                 Output::Bytes(bytes) if !bytes.is_empty() => bytes,
@@ -91,8 +102,18 @@ impl<'a> Fields<'a> {
             outputs.push(output);
         }
         separate(&signature.fields, &mut inputs, &mut loads);
-        let extents = signature.shape.map_or(&[][..], |field| inputs[field].bytes.as_chunks().0);
-        let shape = extents.iter().map(|extent| u32::from_ne_bytes(*extent).into()).collect();
+        let shape = match signature.shape.map(|field| &inputs[field]) {
+            None => Vec::new(),
+            Some(Input { image: Some(image), .. }) => {
+                image.size()[..signature.axes()].iter().map(|it| u64::from(*it)).collect()
+            }
+            Some(Input { bytes, .. }) => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|extent| u32::from_ne_bytes(*extent).into())
+                .collect(),
+        };
         Ok(Self { loads, shape, inputs: Inputs(inputs), outputs })
     }
 }
@@ -132,6 +153,29 @@ impl Inputs<'_> {
         self.0.iter().filter_map(|input| input.region.as_ref())
     }
 
+    /// The values of the fields that set overrides, as a variant holds them.
+    pub(super) fn overrides(&self, program: &Program) -> Vec<u64> {
+        let fields = program.signature().fields.iter().enumerate();
+        let set =
+            fields.filter(|(index, _)| matches!(program.passage(*index), Passage::Override { .. }));
+        set.flat_map(|(index, field)| read_all(&field.ty, self[index].bytes))
+            .map(|it| it.to_f64().to_bits())
+            .collect()
+    }
+
+    /// The commands that start each `out` texture afresh.
+    pub(super) fn clear_textures(
+        &self,
+        device: &Device,
+        workload: &Workload,
+    ) -> Result<Vec<Command>> {
+        let fresh = workload.fields().filter(|(_, field, _)| field.access == Access::Out);
+        fresh
+            .filter_map(|(index, ..)| self[index].image)
+            .map(|image| device.clear_image(image))
+            .collect()
+    }
+
     /// A hash of all that may set how long an item takes, apart from the data. Only magnitudes
     /// count, so that a step counter does not make every launch measure again.
     pub(super) fn cost_key(&self, kernel: u64, workload: &Workload) -> u64 {
@@ -149,12 +193,22 @@ impl Inputs<'_> {
     }
 }
 
-/// The `GpuVec` that `argument` lies in, if any.
-pub(super) fn storage_of<'a>(argument: &Argument<'a>) -> Option<&'a Arc<Storage>> {
+/// The `bytes` of the field at `index` as its binding holds them, if it is a parameter that has one.
+pub(super) fn encode(program: &Program, index: usize, bytes: &[u8]) -> Option<Vec<u8>> {
+    let Passage::Value { bytes: len, leaves, .. } = program.passage(index) else { return None };
+    Some(match leaves {
+        Some(leaves) => in_wgsl_layout(leaves, *len, bytes),
+        None => in_wgsl_layout(&program.signature().fields[index].ty.leaves(), *len, bytes),
+    })
+}
+
+/// Whether `argument` lies on `device`, if it lies on any.
+pub(super) fn is_on(argument: &Argument, device: &Device) -> Option<bool> {
     match argument.data {
         Data::Read(Bytes::Device { storage, .. }) | Data::Write(Bytes::Device { storage, .. }) => {
-            Some(storage)
+            Some(storage.is_on(device))
         }
+        Data::Texture { image, .. } => Some(image.is_on(device)),
         _ => None,
     }
 }

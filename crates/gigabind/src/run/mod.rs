@@ -1,6 +1,7 @@
 //! Executes a job: takes its arguments apart, plans it for each device, and streams the chunks.
 
 mod append;
+mod bare;
 mod deliver;
 mod fields;
 mod flights;
@@ -17,15 +18,16 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use gigabind_codegen::Access;
+use gigabind_codegen::{Access, Kind, Variant};
 use tracing::Instrument;
 
-use crate::argument::Arguments;
+use crate::argument::{Arguments, Call};
 use crate::device::{Device, Settle};
 use crate::kernel::Kernel;
-use crate::plan::{Home, Plan, Workload};
+use crate::plan::{Home, Load, Plan, Workload, default_variant};
 use crate::sync::Mode;
-use crate::{Error, Gpu, JobPlan, Mismatch, Report, Result};
+use crate::{Error, Gpu, JobPlan, KernelInfo, Mismatch, Report, Result};
+pub(crate) use bare::{Loan, bind};
 use fields::{Fields, Inputs};
 pub(crate) use schedule::Callback;
 use schedule::Schedule;
@@ -34,9 +36,16 @@ use stream::Stream;
 /// What a [`Job`](crate::Job) adds to its arguments.
 #[derive(Default)]
 pub(crate) struct Options<'a> {
-    pub range: Option<Range<u64>>,
+    pub extent: Extent,
     pub on_progress: Option<Callback<'a>>,
     pub time_kernel: bool,
+}
+
+/// Which items to run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extent {
+    pub range: Option<Range<u64>>,
+    pub grid: Option<[u32; 3]>,
 }
 
 /// One job, as every device that works on it sees it.
@@ -54,8 +63,7 @@ struct Context<'r, 'a> {
 /// Runs a job on `gpus`, which are at least one; on several only if `mode` is blocking.
 pub(crate) async fn run<'a>(
     gpus: &[Gpu],
-    kernel: &Arc<Kernel>,
-    arguments: Arguments<'a>,
+    Call { kernel, arguments }: Call<'a>,
     options: Options<'a>,
     mode: Mode,
 ) -> Result<Report> {
@@ -65,7 +73,8 @@ pub(crate) async fn run<'a>(
     let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
     let Fields { loads, shape, inputs, outputs } =
         Fields::new(&gpus[0].device, &kernel.program, arguments, pinning)?;
-    let workload = Workload::new(&kernel.program, loads, shape, options.range)?;
+    let devices = gpus.iter().map(|gpu| &*gpu.device);
+    let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
     let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && gpus.len() == 1;
     let schedule = Schedule::new(&workload, outputs, options.on_progress);
     let time_kernel = options.time_kernel;
@@ -90,13 +99,70 @@ pub(crate) async fn run<'a>(
     Ok(Report { items: workload.items(), elapsed: started.elapsed(), ..report })
 }
 
+/// Checks the lengths of a job against each other, and its workgroups against each of `devices`.
+async fn measure<'k>(
+    devices: impl IntoIterator<Item = &Device>,
+    kernel: &'k Arc<Kernel>,
+    (loads, shape, inputs): (Vec<Load>, Vec<u64>, &Inputs<'_>),
+    Extent { range, grid }: Extent,
+    mode: Mode,
+) -> Result<Workload<'k>> {
+    let program = &kernel.program;
+    let overrides = inputs.overrides(program);
+    let workload = match (program.kind(), grid) {
+        (Kind::Items, None) => Workload::new(program, loads, shape, range)?,
+        (Kind::Workgroups, Some(grid)) => {
+            let facts = kernel
+                .reflect(Variant { overrides: overrides.clone(), ..Variant::default() }, mode)
+                .await?;
+            devices
+                .into_iter()
+                .try_for_each(|device| device.caps.check_workgroup(kernel.name(), &facts))?;
+            Workload::over_grid(program, loads, grid, &facts, range)?
+        }
+        (Kind::Items, _) => return Err(Error::mismatch(kernel.name(), Mismatch::UnwantedGrid)),
+        (Kind::Workgroups, _) => return Err(Error::mismatch(kernel.name(), Mismatch::NoGrid)),
+        (Kind::Bindings, _) => return Err(Error::mismatch(kernel.name(), Mismatch::NoShader)),
+    };
+    Ok(Workload { overrides, ..workload })
+}
+
+/// Compiles the variant that runs unless data is unaligned or paged, and says what it is like.
+pub(crate) async fn prepare(
+    device: &Arc<Device>,
+    kernel: &Arc<Kernel>,
+    overrides: Vec<u64>,
+) -> Result<KernelInfo> {
+    if kernel.program.kind() == Kind::Bindings {
+        return Err(Error::mismatch(kernel.name(), Mismatch::NoShader));
+    }
+    let variant = Variant { overrides, ..default_variant(&kernel.program, &device.caps)? };
+    let facts = kernel.reflect(variant.clone(), Mode::Blocking).await?;
+    device.caps.check_workgroup(kernel.name(), &facts)?;
+    device.pipeline(kernel, &variant, Mode::Blocking).await?;
+    Ok(KernelInfo { workgroup_size: facts.workgroup_size, workgroup_bytes: facts.workgroup_bytes })
+}
+
+/// [`prepare`], with the overrides that the arguments set.
+pub(crate) fn inspect(
+    device: &Arc<Device>,
+    Call { kernel, arguments }: Call,
+) -> Result<KernelInfo> {
+    let inputs = Fields::new(device, &kernel.program, arguments, Mode::Async)?.inputs;
+    pollster::block_on(prepare(device, kernel, inputs.overrides(&kernel.program)))
+}
+
 /// The devices that can share the job: one, if it writes a table or has data on a device.
 fn participants<'g>(gpus: &'g [Gpu], kernel: &Kernel, arguments: &Arguments) -> &'g [Gpu] {
     if gpus.len() == 1 {
         return gpus;
     }
-    if let Some(storage) = arguments.iter().find_map(fields::storage_of) {
-        let home = gpus.iter().position(|gpu| storage.is_on(&gpu.device)).unwrap_or(0);
+    if let Some(resident) = arguments.iter().find(|it| fields::is_on(it, &gpus[0].device).is_some())
+    {
+        let home = gpus
+            .iter()
+            .position(|gpu| fields::is_on(resident, &gpu.device) == Some(true))
+            .unwrap_or(0);
         return &gpus[home..=home];
     }
     let writes_table =
@@ -137,13 +203,18 @@ async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
 /// What `run` would do, without doing it.
 pub(crate) fn preview(
     device: &Device,
-    kernel: &Kernel,
-    arguments: Arguments,
-    range: Option<Range<u64>>,
+    Call { kernel, arguments }: Call,
+    extent: Extent,
 ) -> Result<JobPlan> {
-    let Fields { loads, shape, .. } =
+    let Fields { loads, shape, inputs, .. } =
         Fields::new(device, &kernel.program, arguments, Mode::Blocking)?;
-    let workload = Workload::new(&kernel.program, loads, shape, range)?;
+    let workload = pollster::block_on(measure(
+        [device],
+        kernel,
+        (loads, shape, &inputs),
+        extent,
+        Mode::Blocking,
+    ))?;
     let plan = Plan::new(&workload, &device.caps, device.memory.free_eventually())?;
     let mut preview = JobPlan {
         items: workload.items(),
@@ -172,13 +243,18 @@ pub(crate) fn preview(
 pub(crate) fn record(
     device: &Arc<Device>,
     encoder: &mut wgpu::CommandEncoder,
-    kernel: &Arc<Kernel>,
-    arguments: Arguments,
-    range: Option<Range<u64>>,
+    Call { kernel, arguments }: Call,
+    extent: Extent,
 ) -> Result<()> {
     let Fields { loads, shape, inputs, outputs } =
         Fields::new(device, &kernel.program, arguments, Mode::Async)?;
-    let workload = Workload::new(&kernel.program, loads, shape, range)?;
+    let workload = pollster::block_on(measure(
+        [&**device],
+        kernel,
+        (loads, shape, &inputs),
+        extent,
+        Mode::Blocking,
+    ))?;
     if let Some(field) = stream::first_needing_host(&workload) {
         return Err(Error::mismatch(
             kernel.name(),

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use gigabind_codegen::{FieldWord, Resource, Role, Word};
 
-use super::fields::Inputs;
+use super::fields::{Inputs, encode};
 use super::schedule::Schedule;
 use super::slot::Slot;
 use super::table::Table;
 use super::{append, reduce, split};
 use crate::Result;
-use crate::device::{Command, Device, Launch, Pipeline, Span};
+use crate::device::{Bound, Command, Device, Launch, Pipeline, Span};
 use crate::plan::Plan;
 
 /// All that stays the same from chunk to chunk on one device.
@@ -32,6 +32,8 @@ pub(super) struct Pass<'p> {
     pub pushes_per_item: Option<f64>,
     /// How many full logs of pushes to leave out, as earlier passes have read them.
     pub logs_read: u64,
+    /// The invocations whose pushes count, if not all.
+    pub pushers: Option<Range<u32>>,
     /// Whether these items have run before, and their atomic updates stand.
     pub is_replay: bool,
     /// Whether the previous pass was dropped, and its writes to tables must be undone.
@@ -101,7 +103,11 @@ impl Station<'_, '_> {
                     split::bind(self, index, bay, &pass.items, &mut orders)?
                 }
                 Role::Append => append::bind(self, index, bay, pass, &mut orders)?,
-                Role::Parameter | Role::Whole { .. } | Role::Atomic => {
+                Role::Texture(_) | Role::Sampler => {
+                    orders.writes_early |= field.is_writable();
+                    Binding::default()
+                }
+                Role::Parameter | Role::Whole { .. } | Role::Atomic | Role::Plain { .. } => {
                     match self.tables.iter().find(|it| it.field() == index) {
                         Some(table) => table.bind(self, pass, &mut orders)?,
                         None => Binding::default(),
@@ -112,21 +118,34 @@ impl Station<'_, '_> {
         let interface = &self.pipeline.interface;
         let header =
             interface.header.iter().map(|word| self.word(*word, pass, groups, &bindings)).collect();
-        let mut spans = Vec::with_capacity(interface.bindings.len());
+        let (mut bound, mut values) = (Vec::with_capacity(interface.bindings.len()), Vec::new());
         for declared in &interface.bindings {
             let (field, pages) = match declared.resource {
                 Resource::Header => continue,
+                Resource::Value { field, .. } => {
+                    values.extend(encode(
+                        self.plan.workload.program,
+                        field,
+                        self.inputs[field].bytes,
+                    ));
+                    continue;
+                }
                 Resource::Field { field, page } => (field, page..page + 1),
                 Resource::Pages { field, pages } => (field, 0..pages),
             };
             let blank = || self.device.blank(self.plan.workload.field(field).is_writable());
-            spans.extend(pages.map(|page| {
-                bindings[field].spans.get(page as usize).cloned().unwrap_or_else(blank)
-            }));
+            let buffer = |page| {
+                Bound::Buffer(
+                    bindings[field].spans.get(page as usize).cloned().unwrap_or_else(blank),
+                )
+            };
+            bound.extend(
+                pages.map(|page| self.inputs[field].handle.clone().unwrap_or_else(|| buffer(page))),
+            );
         }
         let (pipeline, grid) = (Arc::clone(&self.pipeline), self.plan.grid(groups));
         let queries = slot.timer.as_ref().map(|timer| timer.queries.clone());
-        orders.run.push(Command::Launch(Launch { pipeline, spans, header, grid, queries }));
+        orders.run.push(Command::Launch(Launch { pipeline, bound, header, values, grid, queries }));
         orders.download.extend(slot.timer.iter().flat_map(|timer| timer.download()));
         Ok(orders)
     }
@@ -142,6 +161,8 @@ impl Station<'_, '_> {
             Word::Shape(axis) => workload.shape[axis] as u32,
             Word::Origin(axis) => workload.coordinate(start, axis) as u32,
             Word::Replay => pass.is_replay.into(),
+            Word::FirstPusher => pass.pushers.as_ref().map_or(0, |it| it.start),
+            Word::Pushers => pass.pushers.as_ref().map_or(u32::MAX, |it| it.end - it.start),
             Word::Field(field, fact) => match (fact, &bindings[field], workload.loads[field]) {
                 (FieldWord::Value(number), ..) => {
                     let bytes =

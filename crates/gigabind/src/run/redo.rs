@@ -22,43 +22,76 @@ impl<'a> Stream<'_, 'a> {
             .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
         let mut undoes = true;
         // Later pieces first, so that the next is on top.
-        let mut pieces = Vec::new();
-        while let Some(mut piece) =
-            pieces.pop().or_else(|| (rest.len() > 0).then(|| rest.take(most.min(rest.len()))))
+        let (mut pieces, workload) = (Vec::new(), self.context.workload);
+        while let Some(mut piece) = pieces
+            .pop()
+            .or_else(|| (rest.len() > 0).then(|| rest.take(most.min(rest.len()), workload)))
         {
-            let mut pass =
+            let pass =
                 Pass { items: piece.items.clone(), is_replay: true, undoes, ..Pass::default() };
             let (mut orders, mut logs) = self.run_alone(slot, Some(&piece), &pass).await?;
             undoes = logs.iter().any(Log::overflowed);
             if undoes && piece.len() > 1 {
                 most = most.min(piece.len() / 2);
-                let first = piece.take(piece.len() / 2);
+                let first = piece.take(piece.len() / 2, workload);
                 pieces.extend([piece, first]);
                 continue;
             }
-            // One item pushes more than a log holds, so it runs once for each log's worth.
-            let mut earlier = vec![Vec::new(); logs.len()];
-            while logs.iter().any(Log::overflowed) {
-                for (log, records) in logs.iter().zip(&mut earlier) {
-                    let subject = || {
-                        format!(
-                            "one item pushing to `{}`",
-                            self.context.workload.field(log.field).name
-                        )
-                    };
-                    within(log.pushes, u32::MAX.into(), "the range of u32", subject)?;
-                    self.with_results(slot, log.field, |bytes| {
-                        records.extend_from_slice(&bytes[log.records()])
-                    })?;
-                }
-                pass = Pass { logs_read: pass.logs_read + 1, undoes: true, ..pass };
-                (orders, logs) = self.run_alone(slot, Some(&piece), &pass).await?;
+            if std::mem::take(&mut undoes) {
+                (orders, logs) = self.drain_item(slot, &piece, logs.len()).await?;
             }
-            undoes = false;
-            logs.iter_mut().zip(earlier).for_each(|(log, records)| log.earlier = records);
             self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, Errand::default())?;
         }
         Ok(())
+    }
+
+    /// Gathers the pushes of one item that makes more than its `count` logs hold.
+    ///
+    /// Only a single invocation pushes in a repeatable order. So this halves the invocations that
+    /// count until their pushes fit, and runs a lone one again for each log's worth.
+    async fn drain_item(
+        &mut self,
+        slot: &mut Slot,
+        item: &Chunk<'a>,
+        count: usize,
+    ) -> Result<(Orders, Vec<Log>)> {
+        let mut earlier = vec![Vec::new(); count];
+        let (mut pushers, mut logs_read) = (0..self.context.workload.threads_per_item() as u32, 0);
+        let mut later = Vec::new();
+        loop {
+            let pass = Pass {
+                items: item.items.clone(),
+                is_replay: true,
+                undoes: true,
+                pushers: Some(pushers.clone()),
+                logs_read,
+                ..Pass::default()
+            };
+            let (orders, mut logs) = self.run_alone(slot, Some(item), &pass).await?;
+            let overflowed = logs.iter().any(Log::overflowed);
+            if overflowed && pushers.len() > 1 {
+                let middle = pushers.start.midpoint(pushers.end);
+                later.push(middle..std::mem::replace(&mut pushers.end, middle));
+                continue;
+            }
+            if overflowed {
+                logs_read += 1;
+            } else if let Some(next) = later.pop() {
+                (pushers, logs_read) = (next, 0);
+            } else {
+                logs.iter_mut().zip(earlier).for_each(|(log, records)| log.earlier = records);
+                return Ok((orders, logs));
+            }
+            for (log, records) in logs.iter().zip(&mut earlier) {
+                let subject = || {
+                    format!("one item pushing to `{}`", self.context.workload.field(log.field).name)
+                };
+                within(log.pushes, u32::MAX.into(), "the range of u32", subject)?;
+                self.with_results(slot, log.field, |bytes| {
+                    records.extend_from_slice(&bytes[log.records()])
+                })?;
+            }
+        }
     }
 
     pub(super) async fn merge_if_large(

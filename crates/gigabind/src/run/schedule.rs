@@ -30,13 +30,17 @@ impl<'a> Chunk<'a> {
     }
 
     /// Takes its first `count` items away.
-    pub(super) fn take(&mut self, count: u64) -> Self {
-        let len = self.len().max(1);
-        let take = |share: &mut &'a mut [u8]| {
-            let bytes = share.len() as u64 / len * count;
-            share.split_off_mut(..bytes as usize).unwrap_or_default()
+    pub(super) fn take(&mut self, count: u64, workload: &Workload) -> Self {
+        let first = self.items.start;
+        let take = |(index, share): (usize, &mut &'a mut [u8])| match share.is_empty() {
+            true => Default::default(),
+            false => {
+                let bytes = workload.bytes_before(index, first + count)
+                    - workload.bytes_before(index, first);
+                share.split_off_mut(..bytes as usize).unwrap_or_default()
+            }
         };
-        let shares = self.shares.iter_mut().map(take).collect();
+        let shares = self.shares.iter_mut().enumerate().map(take).collect();
         self.items.start += count;
         Self { items: self.items.start - count..self.items.start, shares }
     }
@@ -102,8 +106,9 @@ impl<'a> Schedule<'a> {
                     results.tables.push((index, bytes))
                 }
                 (Output::Bytes(bytes), _) => {
-                    let size = workload.item_bytes(index);
-                    share = &mut bytes[(range.start * size) as usize..(range.end * size) as usize];
+                    let [start, end] = [range.start, range.end]
+                        .map(|item| workload.bytes_before(index, item) as usize);
+                    share = &mut bytes[start..end];
                 }
             }
             shares.push(share);
@@ -121,12 +126,16 @@ impl<'a> Schedule<'a> {
     }
 
     /// The next chunk, of as many items as `cut` says for its start.
-    pub(super) fn claim(&self, cut: impl FnOnce(u64) -> u64) -> Option<Chunk<'a>> {
+    pub(super) fn claim(
+        &self,
+        workload: &Workload,
+        cut: impl FnOnce(u64) -> u64,
+    ) -> Option<Chunk<'a>> {
         let mut state = lock(&self.state);
         let is_open = state.unclaimed.len() > 0 && !state.is_cancelled && state.failure.is_none();
         is_open.then(|| {
             let count = cut(state.unclaimed.items.start);
-            state.unclaimed.take(count)
+            state.unclaimed.take(count, workload)
         })
     }
 

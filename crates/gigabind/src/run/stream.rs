@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gigabind_codegen::{Field, Role};
+use gigabind_codegen::{Field, Passage, Role};
 
 use super::append::{self, Log};
 use super::flights::{Filled, Flight, Flights};
@@ -38,8 +38,9 @@ pub(super) struct Stream<'r, 'a> {
 
 /// The first field that keeps a job from being queued and left.
 pub(super) fn first_needing_host<'w>(workload: &Workload<'w>) -> Option<&'w Field> {
-    let mut needy = workload.fields().filter(|(_, field, load)| match field.role {
-        Role::Parameter => field.ty.wgsl_stride() > crate::tuning::INLINE_WRITE_BYTES,
+    let mut needy = workload.fields().filter(|(index, field, load)| match field.role {
+        Role::Parameter => matches!(workload.program.passage(*index), Passage::Value { bytes, .. } if *bytes > crate::tuning::INLINE_WRITE_BYTES),
+        Role::Texture(_) | Role::Sampler => false,
         Role::Reduce(_) | Role::Append => true,
         _ => matches!(load.home, Home::Host | Home::Pinned(_)),
     });
@@ -100,7 +101,9 @@ impl<'r, 'a> Stream<'r, 'a> {
         let can_queue =
             !schedule.is_watched && !time_kernel && first_needing_host(workload).is_none();
         let mut outcome = self.begin().await;
-        if outcome.is_ok() && can_queue && self.pace.is_settled_for(self.station.plan.most_items())
+        if outcome.is_ok()
+            && can_queue
+            && self.pace.is_settled_for(self.threads(self.station.plan.most_items()))
         {
             outcome = self.queue().await;
         } else if outcome.is_ok() {
@@ -130,13 +133,22 @@ impl<'r, 'a> Stream<'r, 'a> {
         Ok(commands)
     }
 
+    /// A pace counts invocations, as the workgroups of different kernels differ so much.
+    fn threads(&self, items: u64) -> u64 {
+        items.saturating_mul(self.context.workload.threads_per_item())
+    }
+
+    fn allowed_items(&self) -> u64 {
+        (self.pace.allowed() / self.threads(1)).max(1)
+    }
+
     fn claim(&self) -> Option<Chunk<'a>> {
         let fitting = self
             .pushes_per_item
             .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
-        self.context
-            .schedule
-            .claim(|start| self.station.plan.cut(start, self.pace.allowed().min(fitting)))
+        self.context.schedule.claim(self.context.workload, |start| {
+            self.station.plan.cut(start, self.allowed_items().min(fitting))
+        })
     }
 
     /// Queues every chunk, and waits for none.
@@ -149,7 +161,7 @@ impl<'r, 'a> Stream<'r, 'a> {
                 .orders(&self.idle[0], &Pass { items: chunk.items.clone(), ..Pass::default() })?;
             run.extend(commit);
             self.context.schedule.set_ahead(true);
-            device.enqueue(run, self.pace.estimate(chunk.len()))?;
+            device.enqueue(run, self.pace.estimate(self.threads(chunk.len())))?;
             self.context.schedule.turn_of(chunk.items.start)?.commit(chunk.items.end);
             self.report.chunks += 1;
         }
@@ -158,7 +170,7 @@ impl<'r, 'a> Stream<'r, 'a> {
 
     /// How many chunks may be under way. While time sets their size, each runs alone to be measured.
     fn depth(&self, slots: usize) -> usize {
-        if self.pace.allowed() >= self.station.plan.most_items() { slots } else { 1 }
+        if self.allowed_items() >= self.station.plan.most_items() { slots } else { 1 }
     }
 
     async fn stream(&mut self) -> Result<()> {
@@ -230,8 +242,8 @@ impl<'r, 'a> Stream<'r, 'a> {
         self.wait(&mut flight.slot, &flight.orders, ticket).await?;
         let (items, time) = (flight.chunk.len(), flight.submitted.elapsed());
         match flight.is_alone {
-            true => self.pace.measure(items, time),
-            false => self.pace.slow_down(items, time / depth.max(2) as u32),
+            true => self.pace.measure(self.threads(items), time),
+            false => self.pace.slow_down(self.threads(items), time / depth.max(2) as u32),
         }
         let logs = Log::all(&self.station, &flight.slot, &flight.pass)?;
         // Matches often come in bursts, so a high rate is forgotten slowly.

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use gigabind_codegen::{Access, Role};
+use gigabind_codegen::Access;
 
-use super::fields::Inputs;
+use super::fields::{Inputs, encode};
 use super::orders::{Binding, Orders, Pass, Station};
 use crate::Result;
-use crate::data::number::in_wgsl_layout;
 use crate::device::transfer::Belt;
-use crate::device::{Command, Device, Region, Storage, Tenure};
+use crate::device::{Command, Device, Region, Span, Storage, Tenure};
 use crate::plan::{Plan, TablePlan};
 use crate::sync::Patience;
 
@@ -27,8 +26,15 @@ pub(super) struct Table {
 
 impl Table {
     pub(super) fn new(device: &Device, plan: TablePlan, inputs: &Inputs) -> Result<Self> {
-        let allocate =
-            || Storage::allocate(device, plan.size, plan.len, Tenure::Passing).map(Region::all);
+        let allocate = || {
+            Storage::allocate(
+                device,
+                plan.size,
+                plan.len + u64::from(plan.is_stand_in),
+                Tenure::Passing,
+            )
+            .map(Region::all)
+        };
         let (region, original) = match inputs[plan.field].region.clone() {
             Some(region) if !plan.is_copy => (region, None),
             original => (allocate()?, original),
@@ -60,13 +66,13 @@ impl Table {
         patience: Patience,
     ) -> Result<u64> {
         let field = plan.workload.field(self.plan.field);
-        if field.access == Access::Out {
+        if field.access == Access::Out || self.plan.is_stand_in {
             return device.clear(commands, self.region.spans()).map(|()| 0);
         }
         if let Some(original) = &self.original {
             return device.copy(commands, original.spans(), self.region.spans()).map(|()| 0);
         }
-        let moved = (field.role == Role::Parameter).then(|| in_wgsl_layout(&field.ty, host));
+        let moved = encode(plan.workload.program, self.plan.field, host);
         let host = moved.as_deref().unwrap_or(host);
         if let Some(mut belt) = self.up.take() {
             belt.upload(device, host, &self.region, patience).await?;
@@ -104,6 +110,11 @@ impl Table {
         })
     }
 
+    /// All of a table that has one page, as a binding.
+    pub(super) fn whole(&self, device: &Device) -> Option<Span> {
+        Binding::of(device, self.region.spans().next(), 4).spans.pop()
+    }
+
     /// Adds what it takes to bring a written copy back to the user's `GpuVec`.
     pub(super) fn restore(
         &self,
@@ -118,13 +129,19 @@ impl Table {
         }
     }
 
-    /// Brings a written table back to `host`.
-    pub(super) async fn download(
+    /// Brings a written copy back to where it came from: the user's `GpuVec`, or `host`.
+    pub(super) async fn deliver(
         &mut self,
         device: &Arc<Device>,
+        plan: &Plan<'_>,
         host: &mut [u8],
         patience: Patience,
     ) -> Result<()> {
+        let mut commands = Vec::new();
+        self.restore(device, plan, &mut commands)?;
+        if !commands.is_empty() {
+            device.enqueue(commands, self.cost())?;
+        }
         let Some(mut belt) = self.down.take() else { return Ok(()) };
         belt.download(device, &self.region, host, patience).await?;
         belt.put_away(device);

@@ -2,10 +2,12 @@
 
 mod devices;
 mod property;
+mod trace;
 
 pub(crate) use devices::{bare_device, builder, default_limits, gpu, tiny_limits};
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use property::{Case, for_all_cases};
+pub(crate) use trace::counting;
 
 /// A number that depends on every bit of `index` and `seed`.
 pub(crate) fn noise(index: usize, seed: u32) -> u32 {

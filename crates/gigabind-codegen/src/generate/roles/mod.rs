@@ -9,12 +9,14 @@ mod element;
 mod halo;
 mod pages;
 mod parameter;
+mod plain;
 mod reduce;
 mod rows;
+mod texture;
 mod whole;
 
 use super::{Generator, Subject};
-use crate::{Field, Role};
+use crate::{BindingKind, Field, Passage, Role, Scalar};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     match &subject.field.role {
@@ -26,21 +28,44 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         Role::Reduce(reduction) => reduce::generate(generator, subject, reduction),
         Role::Atomic => atomic::generate(generator, subject),
         Role::Append => append::generate(generator, subject),
+        Role::Plain { .. } | Role::Texture(_) | Role::Sampler => {
+            match *generator.program.passage(subject.index) {
+                Passage::Plain { kind, .. } => plain::generate(generator, subject, kind),
+                Passage::Handle(BindingKind::Texture(ty, access)) => {
+                    texture::generate(generator, subject, ty, access)
+                }
+                _ => generator.declare_bound(subject, BindingKind::Sampler, "sampler"),
+            }
+        }
     }
 }
 
 /// The functions through which a kernel may use `field`.
 pub(crate) fn helper_names(field: &Field) -> Vec<String> {
     let suffixes: &[&str] = match field.role {
-        Role::Parameter | Role::Element | Role::Reduce(_) => &[],
+        Role::Parameter
+        | Role::Element
+        | Role::Reduce(_)
+        | Role::Sampler
+        | Role::Plain { is_single: true } => &[],
+        Role::Plain { .. } => &["len"],
+        Role::Texture(it) if it.format.channel() == Scalar::F32 => {
+            &["load", "load_masked", "sample", "store", "store_masked", "size"]
+        }
+        Role::Texture(_) => &["load", "load_masked", "store", "store_masked", "size"],
         Role::Rows | Role::Whole { rows: false } => &["at", "set", "len"],
         Role::Whole { rows: true } => &["at", "set", "len", "rows"],
         Role::Halo(_) => &["at"],
         Role::Atomic => &["add", "min", "max", "len"],
         Role::Append => &["push"],
     };
-    let allowed = suffixes.iter().filter(|suffix| field.is_writable() || **suffix != "set");
+    let allowed = suffixes.iter().filter(|suffix| field.is_writable() || !is_write(suffix));
     allowed.map(|suffix| format!("{}_{suffix}", field.name)).collect()
+}
+
+/// Whether the helper that ends in `suffix` writes its field.
+pub(crate) fn is_write(suffix: &str) -> bool {
+    matches!(suffix, "set" | "store" | "store_masked")
 }
 
 /// Declares each helper of `helpers`, a suffix and a template, that the user's text calls.

@@ -1,15 +1,27 @@
 //! `a: T`: one value for the whole job.
 
-use crate::FieldWord;
 use crate::generate::codec::codec;
-use crate::generate::{Generator, Subject};
+use crate::generate::{Generator, Scope, Subject};
+use crate::{FieldWord, Passage, Resource};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
-    if subject.field.is_large_parameter() {
-        let binding = generator.bind_field(subject);
-        generator.declare(subject, &format!("{binding} $X: $T;"));
-        return;
+    match *generator.program.passage(subject.index) {
+        Passage::Value { kind, is_inline: true, bytes, .. } if generator.scope != Scope::Bare => {
+            let resource = Resource::Value { field: subject.index, bytes };
+            generator.declare_resource(subject, resource, kind, &subject.field.ty.bound_wgsl());
+        }
+        Passage::Value { kind, .. } => {
+            generator.declare_bound(subject, kind, &subject.field.ty.bound_wgsl())
+        }
+        Passage::Override { .. } if generator.program.is_flag(subject.field) => {
+            generator.declare(subject, "override $X: bool;")
+        }
+        Passage::Header => read_from_header(generator, subject),
+        _ => {}
     }
+}
+
+fn read_from_header(generator: &mut Generator, subject: Subject) {
     let count = subject.field.ty.words() as u32;
     let words: Vec<_> = (0..count).map(|k| generator.fact(subject, FieldWord::Value(k))).collect();
     let number = codec(generator, &subject.field.ty);

@@ -1,0 +1,235 @@
+//! Shaders that were written for plain wgpu, and pipelines that are built by hand.
+
+use gigabind::formats::R32Float;
+use gigabind::{Error, Gpu, GpuBindings, GpuType, Mismatch, Slice, SliceMut, Texture2d, wgpu};
+
+use crate::grids::Double;
+use crate::support::{Stamp, assert_same, default_limits, gpu};
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuType)]
+#[repr(C)]
+struct Mote {
+    position: [f32; 3],
+    _gap: u32,
+    speed: [f32; 3],
+    bounces: u32,
+}
+
+/// It has none of WGSL's padding, which a parameter need not have.
+#[derive(Clone, Copy, GpuType)]
+#[repr(C)]
+struct Settings {
+    step: f32,
+    wind: [f32; 3],
+    limit: f32,
+}
+
+#[derive(GpuBindings)]
+#[gpu(shader = "shaders/particles.wgsl", entry = "advance")]
+struct Advance<'a> {
+    settings: Settings,
+    swarm: &'a mut [Mote],
+    escaped: &'a mut u32,
+    pulls: &'a [f32],
+    /// Only the other entry point uses it, under the binding that this one gives `pulls`.
+    #[gpu(out)]
+    heights: &'a mut [f32],
+}
+
+#[derive(GpuBindings)]
+#[gpu(shader = "shaders/particles.wgsl", entry = "measure")]
+struct Heights<'a> {
+    swarm: &'a mut [Mote],
+    #[gpu(out)]
+    heights: &'a mut [f32],
+    /// The shader has no such name at all.
+    spare: &'a [u32],
+}
+
+#[test]
+fn an_existing_shader_runs_unedited() {
+    let mote = |i: u32, y: f32, bounces| Mote {
+        position: [0.0, y, 0.0],
+        _gap: i,
+        speed: [-1.0, i as f32, -3.0],
+        bounces,
+    };
+    let settings = Settings { step: 0.5, wind: [0.5, 4.0, 1.0], limit: 40.0 };
+    for gpu in [gpu(), default_limits()] {
+        let mut swarm: Vec<_> = (0..100).map(|i| mote(i, 1.0, i)).collect();
+        let (mut escaped, mut heights) = (1000, [7.0; 100]);
+        let advance = Advance {
+            settings,
+            swarm: &mut swarm,
+            escaped: &mut escaped,
+            pulls: &[0.5, 2.0, 2.0],
+            heights: &mut heights,
+        };
+        gpu.dispatch(advance, [3, 1, 1]).unwrap();
+        let height = |i: u32| 4.0 + 0.5 * i as f32;
+        assert_same(
+            &swarm,
+            &(0..100).map(|i| mote(i, height(i), i + u32::from(i > 72))).collect::<Vec<_>>(),
+        );
+        assert_eq!((escaped, heights), (1027, [0.0; 100]));
+
+        gpu.dispatch(Heights { swarm: &mut swarm, heights: &mut heights, spare: &[] }, [100, 1, 1])
+            .unwrap();
+        assert_same(&heights, &(0..100).map(height).collect::<Vec<_>>());
+
+        let short = Advance {
+            settings,
+            swarm: &mut swarm,
+            escaped: &mut escaped,
+            pulls: &[0.0; 2],
+            heights: &mut [],
+        };
+        let error = gpu.dispatch(short, [1; 3]).unwrap_err();
+        assert!(
+            matches!(
+                error,
+                Error::Mismatch { problem: Mismatch::Size { bytes: 8, expected: 12, .. }, .. }
+            ),
+            "{error}"
+        );
+    }
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+@compute @workgroup_size(4) @diagnostic(off, gigabind.barrier_uniformity)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    if id.x >= value_len() { return; }
+    let other = value[id.x ^ 3u];
+    storageBarrier();
+    value[id.x] = other;
+}")]
+struct Waived<'a> {
+    value: &'a mut [u32],
+}
+
+#[test]
+fn the_barrier_check_can_be_switched_off() {
+    let mut values = [0, 1, 2, 3, 4, 5, 6, 7];
+    gpu().dispatch(Waived { value: &mut values }, [3, 1, 1]).unwrap();
+    assert_eq!(values, [3, 2, 1, 0, 7, 6, 5, 4]);
+}
+
+#[derive(GpuBindings)]
+struct Blend<'a> {
+    weights: [f32; 3],
+    x: Slice<'a, f32>,
+    y: SliceMut<'a, f32>,
+    image: &'a Texture2d<R32Float>,
+    is_on: bool,
+}
+
+const BLEND: &str = "
+@compute @workgroup_size(1)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    y[id.x] += f32(is_on) * weights.z * x[id.x] + textureLoad(image, id.xy, 0).r;
+}";
+
+/// A pipeline of `wgsl` and `A`'s layout, as a function that runs it on a bind group.
+fn by_hand<A: GpuBindings>(gpu: &Gpu, wgsl: &str, groups: u32) -> impl Fn(&wgpu::BindGroup) {
+    let device = gpu.device();
+    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
+    });
+    let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &A::layout_entries(),
+    });
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(&group)],
+        ..Default::default()
+    });
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: Some(&layout),
+        module: &module,
+        entry_point: Some("main"),
+        compilation_options: Default::default(),
+        cache: None,
+    });
+    move |group| {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, group, &[]);
+        pass.dispatch_workgroups(groups, 1, 1);
+        drop(pass);
+        device.queue().submit([encoder.finish()]);
+    }
+}
+
+#[test]
+fn a_struct_with_no_shader_drives_a_pipeline_built_by_hand() {
+    let declarations: Vec<_> = Blend::WGSL.lines().filter(|line| !line.is_empty()).collect();
+    let expected = [
+        "@group(0) @binding(0) var<storage, read> x: array<f32>;",
+        "@group(0) @binding(1) var<storage, read_write> y: array<f32>;",
+        "@group(0) @binding(2) var image: texture_2d<f32>;",
+        "@group(0) @binding(3) var<uniform> weights: vec3<f32>;",
+        "@group(0) @binding(4) var<uniform> is_on: u32;",
+    ];
+    assert_eq!((declarations, Blend::layout_entries().len()), (expected.to_vec(), 5));
+
+    let wgsl = format!("{}{BLEND}", Blend::WGSL);
+    let run = by_hand::<Blend>(gpu(), &wgsl, 2);
+    let image = &gpu().upload_texture([2, 1], &[100.0, 200.0]).unwrap();
+    let blend =
+        |y| Blend { weights: [0.0, 0.0, 10.0], x: (&[1.0, 2.0]).into(), y, image, is_on: true };
+    let (mut host, mut resident) = ([0.5; 2], gpu().upload(&[0.0, 0.25, 0.25]).unwrap());
+    gpu().with_bind_group(blend((&mut host).into()), &run).unwrap();
+    gpu()
+        .with_bind_group(
+            Blend {
+                weights: [0.0; 3],
+                x: (&[0.0; 2]).into(),
+                y: resident.slice_mut(1..),
+                image,
+                is_on: false,
+            },
+            &run,
+        )
+        .unwrap();
+    let group = gpu()
+        .bind_group(Blend {
+            weights: [1.0; 3],
+            x: (&[1.0, 2.0]).into(),
+            y: (&mut resident).into(),
+            image,
+            is_on: true,
+        })
+        .unwrap();
+    run(&group);
+    run(&group);
+    assert_eq!((host, resident.to_vec().unwrap()), ([110.5, 220.5], vec![202.0, 504.25, 200.25]));
+
+    let mut on_host =
+        Blend { weights: [0.0; 3], x: (&[0.0]).into(), y: (&mut host).into(), image, is_on: true };
+    assert!(matches!(
+        gpu().bind_group(&mut on_host),
+        Err(Error::Mismatch { problem: Mismatch::NeedsCopy { .. }, .. })
+    ));
+    assert!(matches!(
+        gpu().dispatch(on_host, [1; 3]),
+        Err(Error::Mismatch { problem: Mismatch::NoShader, .. })
+    ));
+    let item_kernel = gpu().bind_group(Stamp { value: (&mut [1]).into() });
+    assert!(matches!(item_kernel, Err(Error::Mismatch { problem: Mismatch::NotBindable, .. })));
+}
+
+#[test]
+fn so_does_a_workgroup_kernel_with_its_own_entry_point() {
+    let mut values = [1.0, 2.0, 3.0];
+    gpu()
+        .with_bind_group(
+            Double { value: (&mut values).into() },
+            by_hand::<Double>(gpu(), Double::WGSL, 1),
+        )
+        .unwrap();
+    assert_eq!(values, [2.0, 4.0, 6.0]);
+}
