@@ -43,7 +43,7 @@ fn swap<T>([r, g, b, a]: [T; 4]) -> [T; 4] {
 
 /// Any finite float, subnormals included.
 fn float(bits: u32) -> f32 {
-    f32::from_bits(if bits % 8 == 0 { bits & 0x807f_ffff } else { bits & !(1 << 23) })
+    f32::from_bits(if bits.is_multiple_of(8) { bits & 0x807f_ffff } else { bits & !(1 << 23) })
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn masked_channels_and_pixels_out_of_range_are_zero() {
         let mut to = case.gpu.upload_texture(size, &vec![[f16::ONE; 4]; pixels.len()]).unwrap();
         case.gpu.run(Shift { source, to: &mut to }).unwrap();
         let expected = |i: usize| {
-            let [r, _, b, _] = if i % width > 0 { pixels[i - 1] } else { [0.0; 4] };
+            let [r, _, b, _] = if i.is_multiple_of(width) { [0.0; 4] } else { pixels[i - 1] };
             if i < width { [0.0; 4] } else { [r + width as f32, height as f32, b + 0.5, 0.0] }
                 .map(f16::from_f32)
         };

@@ -2,7 +2,7 @@
 //!
 //! A [`ShaderTask`] runs a complete shader over numbered buffers. A [`Kernel`] is all that the
 //! derive gives, with every role and all the chunking. Both are checked as the derive checks, and
-//! a mistake is an [`Error::Shader`](crate::Error::Shader) with its position.
+//! a mistake is an [`Error::Shader`] with its position.
 
 mod arguments;
 mod field;
