@@ -4,7 +4,7 @@ import statistics
 import sys
 import time
 
-RUNS = 7
+RUNS = 15
 
 
 def median(work, runs=RUNS):

@@ -6,19 +6,27 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 /// Timed runs, after one to warm up.
-pub(crate) const RUNS: usize = 7;
+pub(crate) const RUNS: usize = 15;
 
 /// The median time of `runs` runs of `work`, after one to warm up.
 pub(crate) fn median(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
-    work()?;
-    let mut times = Vec::new();
-    for _ in 0..runs {
-        let started = Instant::now();
-        work()?;
-        times.push(started.elapsed());
+    medians(runs, [&mut work]).map(|[time]| time)
+}
+
+/// The same for several, which take turns, so that a busy moment on the host hits them alike.
+pub(crate) fn medians<const N: usize>(
+    runs: usize,
+    mut works: [&mut dyn FnMut() -> Result<()>; N],
+) -> Result<[Duration; N]> {
+    let mut times = [const { Vec::new() }; N];
+    for run in 0..=runs {
+        for (work, times) in works.iter_mut().zip(&mut times) {
+            let started = Instant::now();
+            work()?;
+            times.extend((run > 0).then(|| started.elapsed()));
+        }
     }
-    times.sort();
-    Ok(times[runs / 2])
+    Ok(times.map(|mut times| *times.select_nth_unstable(runs / 2).1))
 }
 
 /// Prints a row, with the rate at which `bytes` went through.

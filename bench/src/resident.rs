@@ -6,7 +6,7 @@ use anyhow::Result;
 use gigabind::{Gpu, GpuVec};
 use gigabind_kernels::Add;
 
-use crate::measure::{RUNS, generate, median, pattern, row, verify};
+use crate::measure::{RUNS, generate, median, medians, pattern, row, verify};
 use crate::plain_wgpu::PlainWgpu;
 use crate::round_trip;
 
@@ -36,19 +36,25 @@ pub(crate) fn add_one(gpu: &Gpu, len: usize) -> Result<()> {
 
 pub(crate) fn small_jobs(gpu: &Gpu, _: usize) -> Result<()> {
     const LEN: usize = 1024;
-    const TRIPS: usize = 2001;
+    const TRIPS: usize = 200;
     const LAUNCHES: usize = 4096;
     let print =
         |name: &str, time: Duration| println!("  {name:<44} {:>10.1} µs", time.as_secs_f64() * 1e6);
-    let round_trip = |name: &str, trip: &mut dyn FnMut(&mut [f32]) -> Result<()>| {
-        let mut values = generate(LEN, pattern);
-        print(name, median(TRIPS, || trip(&mut values))?);
-        verify(&values, |index| pattern(index) + (TRIPS + 1) as f32)
-    };
     let plain = PlainWgpu::beside(gpu)?;
     let buffers = plain.buffers(LEN);
-    round_trip("4 KiB round trip, plain wgpu", &mut |values| plain.careful(&buffers, values))?;
-    round_trip("4 KiB round trip, gigabind", &mut |values| round_trip::add_one(gpu, values))?;
+    let (mut theirs, mut ours) = (generate(LEN, pattern), generate(LEN, pattern));
+    // Each takes many trips in its turn, as the card is slow to switch between two devices.
+    let times = medians(
+        RUNS,
+        [&mut || (0..TRIPS).try_for_each(|_| plain.careful(&buffers, &mut theirs)), &mut || {
+            (0..TRIPS).try_for_each(|_| round_trip::add_one(gpu, &mut ours))
+        }],
+    )?;
+    [theirs, ours].iter().try_for_each(|values| {
+        verify(values, |index| pattern(index) + ((RUNS + 1) * TRIPS) as f32)
+    })?;
+    print("4 KiB round trip, plain wgpu", times[0] / TRIPS as u32);
+    print("4 KiB round trip, gigabind", times[1] / TRIPS as u32);
     print(
         "queued launch, plain wgpu in one batch",
         median(RUNS, || plain.launch(&buffers, LAUNCHES))? / LAUNCHES as u32,

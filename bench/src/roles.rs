@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use gigabind::{Gpu, GpuBindings, GpuType};
 use rayon::prelude::*;
 
-use crate::measure::{RUNS, generate, median, pattern, row, time_add_one, verify};
+use crate::measure::{RUNS, generate, medians, pattern, row, verify};
 use crate::round_trip::add_one;
 
 #[derive(GpuBindings)]
@@ -54,14 +54,37 @@ struct Select<'a> {
 
 /// The rate is that of the input, as for add-one.
 pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
-    let (bytes, passes) = (4 * len, RUNS + 1);
-    let mut v = vec![0.0; len];
-    time_add_one("add one", RUNS, &mut v, |values| add_one(gpu, values))?;
-
-    let u = &generate(len, pattern);
-    let width = 1 << 14;
-    let size = [width as u32, (len / width) as u32];
-    let time = median(RUNS, || Ok(gpu.run(Laplace { u, v: &mut v, size }).map(drop)?))?;
+    let (bytes, passes, width) = (4 * len, RUNS + 1, 1 << 14);
+    let sample = |i: usize, steps: usize| Sample {
+        position: [pattern(i), pattern(i + 7)].map(|it| it + steps as f32),
+        hits: (i + steps) as u32,
+    };
+    let (u, size) = (&generate(len, pattern), [width as u32, (len / width) as u32]);
+    let (mut added, mut v, mut total, mut kept) = (u.clone(), vec![0.0; len], 0.0, Vec::new());
+    let mut image = generate(bytes, |i| (i % 251) as u8);
+    let mut points = generate(bytes / size_of::<Sample>(), |i| sample(i, 0));
+    let names = [
+        "add one",
+        "u8 kernel",
+        "12-byte struct kernel",
+        "5-point stencil",
+        "sum",
+        "append 1 in 100",
+    ];
+    let times = medians(
+        RUNS,
+        [
+            &mut || add_one(gpu, &mut added),
+            &mut || Ok(gpu.run(Brighten { byte: &mut image }).map(drop)?),
+            &mut || Ok(gpu.run(Step { point: &mut points }).map(drop)?),
+            &mut || Ok(gpu.run(Laplace { u, v: &mut v, size }).map(drop)?),
+            &mut || Ok(gpu.run(Sum { x: u, total: &mut total }).map(drop)?),
+            &mut || Ok(gpu.run(Select { x: u, kept: &mut kept }).map(drop)?),
+        ],
+    )?;
+    verify(&added, |i| pattern(i) + passes as f32)?;
+    verify(&image, |i| (i % 251 + passes) as u8)?;
+    verify(&points, |i| sample(i, passes))?;
     verify(&v, |i| {
         let (left, right) =
             (i - usize::from(i % width > 0), i + usize::from(i % width < width - 1));
@@ -69,34 +92,12 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
             (i.checked_sub(width).unwrap_or(i), if i + width < len { i + width } else { i });
         u[left] + u[right] + u[up] + u[down] - 4.0 * u[i]
     })?;
-    row("5-point stencil", time, bytes);
-
-    let mut total = 0.0;
-    let time = median(RUNS, || Ok(gpu.run(Sum { x: u, total: &mut total }).map(drop)?))?;
     let expected: f64 = u.par_iter().map(|value| f64::from(*value)).sum();
     ensure!((f64::from(total) / expected - 1.0).abs() < 1e-6, "the sum is {total}, not {expected}");
-    row("sum", time, bytes);
-
-    let mut kept = Vec::new();
-    let time = median(RUNS, || Ok(gpu.run(Select { x: u, kept: &mut kept }).map(drop)?))?;
     ensure!(
         kept == u.par_iter().copied().filter(|x| *x < 10000.0).collect::<Vec<_>>(),
         "the selection is wrong"
     );
-    row("append 1 in 100", time, bytes);
-
-    let mut image = generate(bytes, |i| (i % 251) as u8);
-    let time = median(RUNS, || Ok(gpu.run(Brighten { byte: &mut image }).map(drop)?))?;
-    verify(&image, |i| (i % 251 + passes) as u8)?;
-    row("u8 kernel", time, bytes);
-
-    let sample = |i: usize, steps: usize| Sample {
-        position: [pattern(i), pattern(i + 7)].map(|it| it + steps as f32),
-        hits: (i + steps) as u32,
-    };
-    let mut points = generate(bytes / size_of::<Sample>(), |i| sample(i, 0));
-    let time = median(RUNS, || Ok(gpu.run(Step { point: &mut points }).map(drop)?))?;
-    verify(&points, |i| sample(i, passes))?;
-    row("12-byte struct kernel", time, bytes);
+    names.into_iter().zip(times).for_each(|(name, time)| row(name, time, bytes));
     Ok(())
 }

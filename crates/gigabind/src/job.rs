@@ -1,10 +1,11 @@
 //! A job with options, and several devices for one job.
 
 use std::ops::{ControlFlow, Range};
+use std::pin::pin;
 
 use crate::argument::Call;
 use crate::run::{self, Options};
-use crate::sync::Mode;
+use crate::sync::{Mode, in_place};
 use crate::{Error, Gpu, JobPlan, KernelArguments, Progress, Report, Result};
 
 /// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`].
@@ -87,7 +88,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
 /// Not generic, so that the runtime is compiled once and not in every user's crate.
 fn run_blocking<'a>(gpus: &[Gpu], call: Call<'a>, options: Options<'a>) -> Result<Report> {
-    pollster::block_on(run::run(gpus, call, options, Mode::Blocking))
+    in_place(pin!(run::run(gpus, call, options, Mode::Blocking)))
 }
 
 impl<A> std::fmt::Debug for Job<'_, A> {

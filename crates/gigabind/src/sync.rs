@@ -54,6 +54,14 @@ impl Mode {
     }
 }
 
+/// The result of a future in blocking mode, which waits in place and so is ready when first polled.
+pub(crate) fn in_place<T>(mut future: Pin<&mut impl Future<Output = T>>) -> T {
+    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => value,
+        Poll::Pending => pollster::block_on(future),
+    }
+}
+
 /// How one call waits, and until when.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patience {

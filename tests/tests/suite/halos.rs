@@ -163,3 +163,30 @@ fn a_shape_gives_a_job_its_length_and_may_pass_32_bits() {
         .unwrap();
     assert_same(&seen, &[[0, 0], [1, 0], [0, 1], [1, 1], [u32::MAX - 1, 1], [0, 2], [1, 2]]);
 }
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { wide = vec2(u_at(-3), u_at(3)); narrow = u + v_at(1); }")]
+struct Unequal<'a> {
+    #[gpu(halo = 3, edge = clamp)]
+    u: &'a [u16],
+    #[gpu(halo = 1, edge = zero)]
+    v: &'a [u32],
+    #[gpu(out)]
+    wide: &'a mut [[u32; 2]],
+    #[gpu(out)]
+    narrow: &'a mut [u8],
+}
+
+/// Across a bus, an output returns through the staging of an input.
+#[test]
+fn outputs_may_be_wider_or_narrower_than_inputs() {
+    let (gpu, len) = (crate::support::builder().shared_memory(false).build().unwrap(), 3_000_001);
+    let v = &crate::support::noisy(len);
+    let u: &Vec<_> = &v.iter().map(|n| (n >> 9) as u16).collect();
+    let (mut wide, mut narrow) = (vec![[0; 2]; len], vec![0; len]);
+    assert!(gpu.run(Unequal { u, v, wide: &mut wide, narrow: &mut narrow }).unwrap().chunks() > 5);
+    let far = |i: usize| [u[i.saturating_sub(3)], u[(len - 1).min(i + 3)]].map(u32::from);
+    crate::support::assert_same(&wide, &(0..len).map(far).collect::<Vec<_>>());
+    let near = |i: usize| (u[i] as u8).wrapping_add(v.get(i + 1).map_or(0, |next| *next as u8));
+    crate::support::assert_same(&narrow, &(0..len).map(near).collect::<Vec<_>>());
+}

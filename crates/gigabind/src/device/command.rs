@@ -223,11 +223,12 @@ fn encode_pass(
         else {
             continue;
         };
-        if current.replace(pipeline.id) != Some(pipeline.id) {
+        let previous = current.replace((pipeline.id, header));
+        if previous.is_none_or(|(id, _)| id != pipeline.id) {
             pass.set_pipeline(&pipeline.raw);
         }
         let interface = &pipeline.interface;
-        if interface.immediate_bytes() > 0 {
+        if previous != current && interface.immediate_bytes() > 0 {
             pass.set_immediates(0, bytemuck::cast_slice(header));
         }
         let mut offsets = &offsets[..];

@@ -78,6 +78,7 @@ pub(super) struct Reservation {
 }
 
 /// Marks a call as running, so that others may wait for its memory.
+#[derive(Default)]
 pub(crate) struct Admission(Option<Arc<Memory>>);
 
 pub(super) fn create(raw: &wgpu::Device, kind: Kind, size: u64) -> wgpu::Buffer {
@@ -134,7 +135,7 @@ impl Memory {
 
     /// What is left of the budget once the calls that are running have ended.
     pub(crate) fn free_eventually(&self) -> u64 {
-        self.budget.saturating_sub(lock(&self.state).resident)
+        self.budget().map_or(u64::MAX, |budget| budget.saturating_sub(lock(&self.state).resident))
     }
 
     /// Drops idle buffers, oldest first, until those `among` some kinds take at most `keep` bytes.

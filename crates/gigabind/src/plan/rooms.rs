@@ -42,6 +42,8 @@ pub(crate) struct Room {
     /// What the kernel binds. Without it, that is the first of the other two.
     pub device: Option<(Kind, u64)>,
     pub readback: Option<(Kind, u64)>,
+    /// The field whose `upload` takes this one's results, if it has no host buffer of its own.
+    pub lender: Option<usize>,
 }
 
 impl Room {
@@ -63,11 +65,10 @@ impl Plan<'_> {
     /// Whether downloads should travel beside the next chunk's upload.
     pub(crate) fn is_duplex(&self) -> bool {
         self.workload.split_fields().any(|(index, field, _)| {
+            let Room { device, lender, .. } = self.rooms[index];
             field.is_writable()
-                && matches!(
-                    self.rooms[index],
-                    Room { upload: Some((Kind::Imported, _)), device: Some(_), .. }
-                )
+                && device.is_some()
+                && matches!(self.rooms[lender.unwrap_or(index)].upload, Some((Kind::Imported, _)))
         })
     }
 
@@ -294,16 +295,42 @@ impl Plan<'_> {
                     bytes,
                     upload: buffer(Kind::Imported, true),
                     device: device(!(self.caps.shares_memory || is_split && all_stream)),
-                    readback: None,
+                    ..Room::default()
                 },
                 _ => Room {
                     bytes,
                     upload: buffer(Kind::Upload, uploads),
                     device: device(!maps),
                     readback: buffer(Kind::Readback, downloads),
+                    lender: None,
                 },
             }
         });
-        rooms.collect()
+        let mut rooms: Vec<_> = rooms.collect();
+        self.pair(&mut rooms);
+        rooms
+    }
+
+    /// Lets each output return through the staging of an input, which the host then empties and
+    /// refills in one sweep, as it does for a field that is updated in place.
+    fn pair(&self, rooms: &mut [Room]) {
+        let staged = |access| {
+            let fields = self.workload.split_fields().filter(|(index, field, load)| {
+                let is_moved = matches!(
+                    rooms[*index],
+                    Room { upload: Some((Kind::Imported, _)), device: Some(_), .. }
+                );
+                field.access == access
+                    && field.role != Role::Halo(Edge::Wrap)
+                    && matches!(load.home, Home::Host)
+                    && is_moved
+            });
+            fields.map(|(index, ..)| index).collect::<Vec<_>>()
+        };
+        for (input, output) in staged(Access::Read).into_iter().zip(staged(Access::Out)) {
+            let both = [rooms[input].upload, rooms[output].upload.take()];
+            rooms[input].upload = both.into_iter().flatten().max_by_key(|(_, size)| *size);
+            rooms[output].lender = Some(input);
+        }
     }
 }

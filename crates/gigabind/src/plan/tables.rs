@@ -85,7 +85,7 @@ impl Plan<'_> {
             layouts.push(paged);
         }
         self.count_bindings()?;
-        self.add_conveyors(&layouts, budget)
+        if layouts.is_empty() { Ok(()) } else { self.add_conveyors(&layouts, budget) }
     }
 
     /// The size of an element of the field's own buffer, if it has one and that fits a binding.

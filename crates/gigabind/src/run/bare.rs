@@ -40,8 +40,7 @@ pub(crate) async fn bind<T>(
         if let Some(field) = copied.find(|field| field.is_writable() && loan == Loan::Lasting) {
             return Err(mismatch(Mismatch::NeedsCopy { field: field.name.clone() }));
         }
-        let tables = plan.tables.iter().map(|table| Table::new(device, *table, &inputs));
-        Ok((tables.collect::<Result<Vec<_>>>()?, plan))
+        Ok((Table::all(device, &plan, &inputs)?, plan))
     };
     let patience = device.patience(Mode::Blocking);
     let ((mut tables, plan), _admission) = device.admit(patience, false, take).await?;

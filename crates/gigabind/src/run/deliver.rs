@@ -162,9 +162,11 @@ impl<'a> Stream<'_, 'a> {
             }
             return Err(failure);
         }
-        schedule.set_ahead(true);
-        self.conclude_reductions(&mut turn).await?;
-        self.conclude_tables(&mut turn).await?;
+        if !turn.results.reductions.is_empty() || !self.station.tables.is_empty() {
+            schedule.set_ahead(true);
+            self.conclude_reductions(&mut turn).await?;
+            self.conclude_tables(&mut turn).await?;
+        }
         turn.results.appends.iter_mut().for_each(|(_, appended)| appended.begin());
         schedule.set_ahead(false);
         if turn.is_complete() { Ok(()) } else { Err(Error::Cancelled { resume_at: None }) }

@@ -15,6 +15,7 @@ mod stream;
 mod table;
 
 use std::ops::Range;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -89,7 +90,8 @@ pub(crate) async fn run<'a>(
     };
 
     let span = tracing::debug_span!("job", kernel = kernel.name(), items = workload.items());
-    let report = on_devices(gpus, &context).instrument(span).await.map_err(|error| {
+    let work = pin!(on_devices(gpus, &context));
+    let report = work.instrument(span).await.map_err(|error| {
         let Range { start, .. } = workload.range;
         // Running the rest would start such a field afresh again.
         let restarts =

@@ -100,7 +100,7 @@ impl Station<'_, '_> {
                 Role::Reduce(_) => reduce::bind(self, index, bay, pass, groups, &mut orders)?,
                 _ if pass.merge.is_some() && field.role != Role::Parameter => Binding::default(),
                 Role::Element | Role::Rows | Role::Halo(_) => {
-                    split::bind(self, index, bay, &pass.items, &mut orders)?
+                    split::bind(self, index, slot, &pass.items, &mut orders)?
                 }
                 Role::Append => append::bind(self, index, bay, pass, &mut orders)?,
                 Role::Texture(_) | Role::Sampler => {

@@ -95,7 +95,18 @@ impl Bay {
         commands: &mut Vec<Command>,
         len: u64,
     ) -> Result<()> {
-        self.connect(len, self.results())
+        self.fetch_into(self, device, commands, len)
+    }
+
+    /// The same, to the host's buffer of `lender`.
+    pub(super) fn fetch_into(
+        &self,
+        lender: &Self,
+        device: &Device,
+        commands: &mut Vec<Command>,
+        len: u64,
+    ) -> Result<()> {
+        self.connect(len, lender.results())
             .map_or(Ok(()), |(host, bound)| device.copy(commands, [bound], [host]))
     }
 

@@ -7,7 +7,7 @@ use wgpu::WriteOnly;
 
 use super::orders::{Binding, Orders, Station};
 use super::schedule::Chunk;
-use super::slot::{Bay, Slot};
+use super::slot::Slot;
 use crate::Result;
 use crate::device::Writer;
 use crate::lanes::Copies;
@@ -16,14 +16,14 @@ use crate::plan::{Home, Route};
 pub(super) fn bind(
     station: &Station,
     index: usize,
-    bay: &Bay,
+    slot: &Slot,
     items: &Range<u64>,
     orders: &mut Orders,
 ) -> Result<Binding> {
     let Station { device, plan, .. } = station;
     let (field, home) = (plan.workload.field(index), plan.workload.loads[index].home);
     let (window, route) = (plan.workload.window(index, items), plan.route(index, items));
-    let bytes = window.bytes();
+    let (bay, bytes) = (&slot.bays[index], window.bytes());
     let (reads, writes) = (field.access != Access::Out, field.is_writable());
     let is_on_host = matches!(home, Home::Host | Home::Pinned(_));
     let region = station.inputs[index].region.iter();
@@ -47,7 +47,10 @@ pub(super) fn bind(
             device.copy(&mut orders.download, bound.clone(), in_place())?
         }
         Route::Moved if writes => device.copy(&mut orders.commit, bound.clone(), in_place())?,
-        Route::Staged if writes => bay.fetch(device, &mut orders.download, bytes)?,
+        Route::Staged if writes => {
+            let lender = &slot.bays[plan.rooms[index].lender.unwrap_or(index)];
+            bay.fetch_into(lender, device, &mut orders.download, bytes)?
+        }
         _ => {}
     }
     orders.writes_early |=
@@ -93,8 +96,11 @@ pub(super) fn exchange(
             (Some(chunk), Access::ReadWrite) => [&*chunk.shares[index], &[]],
             _ => [&[][..]; 2],
         };
-        let leaving = outgoing.as_mut().filter(|chunk| is_staged(&chunk.items));
-        let share = leaving.map_or(&mut [][..], |chunk| std::mem::take(&mut chunk.shares[index]));
+        let owner = plan.rooms.iter().position(|room| room.lender == Some(index)).unwrap_or(index);
+        let leaving = outgoing
+            .as_mut()
+            .filter(|chunk| plan.rooms[index].lender.is_none() && is_staged(&chunk.items));
+        let share = leaving.map_or(&mut [][..], |chunk| std::mem::take(&mut chunk.shares[owner]));
         let upload = bay.upload.as_mut().filter(|_| !sources[0].is_empty() || !share.is_empty());
         let readback = bay.readback.as_ref().filter(|_| !share.is_empty());
         if upload.is_some() || readback.is_some() {
@@ -109,7 +115,7 @@ pub(super) fn exchange(
     for ([first, second], writer, reader, share) in &mut moves {
         (bytes_in, bytes_out) = (bytes_in + first.len() + second.len(), bytes_out + share.len());
         let room = match writer {
-            // An imported buffer serves both ways, and a field that is written has no second stretch.
+            // An imported buffer serves both ways, but never for a window that wraps.
             Some(Writer::Imported(staging)) => {
                 if !share.is_empty() {
                     copies.swap(share, staging, first);

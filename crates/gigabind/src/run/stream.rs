@@ -64,22 +64,21 @@ impl<'r, 'a> Stream<'r, 'a> {
         // Compiling is not the device's time, and happens once.
         let patience = device.patience(mode);
 
+        let takes_memory = first_plan.memory_bytes() > 0 || time_kernel;
         let mut first_plan = Some(first_plan);
-        let take = |budget| {
+        let mut take = |budget| {
             let plan = first_plan.take().filter(|_| budget == first_budget);
             let plan = plan.map_or_else(|| Plan::new(workload, &device.caps, budget), Ok)?;
-            let tables = plan
-                .tables
-                .iter()
-                .map(|table| Table::new(device, *table, inputs))
-                .collect::<Result<Vec<_>>>()?;
+            let tables = Table::all(device, &plan, inputs)?;
             let mut slots = vec![Slot::new(device, &plan, time_kernel)?];
             // Further slots only add overlap, so the job does without those it cannot have.
             slots.extend((1..plan.slots).map_while(|_| Slot::new(device, &plan, time_kernel).ok()));
             Ok((plan, tables, slots))
         };
-        let ((plan, tables, idle), _admission) =
-            device.admit(patience, context.is_independent, take).await?;
+        let ((plan, tables, idle), _admission) = match takes_memory {
+            true => device.admit(patience, context.is_independent, take).await?,
+            false => (take(first_budget)?, Admission::default()),
+        };
         let cost_key = inputs.cost_key(kernel.id, workload);
         Ok(Self {
             context,

@@ -25,7 +25,15 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(device: &Device, plan: TablePlan, inputs: &Inputs) -> Result<Self> {
+    pub(super) fn all(device: &Device, plan: &Plan, inputs: &Inputs) -> Result<Vec<Self>> {
+        let mut tables = Vec::with_capacity(plan.tables.len());
+        for table in &plan.tables {
+            tables.push(Self::new(device, *table, inputs)?);
+        }
+        Ok(tables)
+    }
+
+    fn new(device: &Device, plan: TablePlan, inputs: &Inputs) -> Result<Self> {
         let allocate = || {
             Storage::allocate(
                 device,
