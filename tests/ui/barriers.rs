@@ -54,4 +54,14 @@ struct Uniform {
     count: u32,
 }
 
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+struct Ids { @builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32 }
+@compute @workgroup_size(64)
+fn main(ids: Ids) {
+    if ids.group.x > 0u { workgroupBarrier(); }
+    if ids.lane > 0u { workgroupBarrier(); }
+}")]
+struct ByOneMemberOnly {}
+
 fn main() {}

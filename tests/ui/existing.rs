@@ -49,4 +49,20 @@ struct MissingField<'a> {
     y: &'a mut [f32],
 }
 
+#[derive(Clone, Copy, GpuType)]
+#[repr(C)]
+struct Window {
+    stride: u32,
+    pad: u32,
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+struct Params { stride: u32, padding: u32 }
+@group(0) @binding(0) var<uniform> params: Params;
+@compute @workgroup_size(1) fn main() { _ = params.padding; }")]
+struct PaddingThatIsRead {
+    params: Window,
+}
+
 fn main() {}

@@ -19,7 +19,8 @@ pub enum Kind {
 }
 
 pub(crate) fn is_entry(declaration: &Declaration) -> bool {
-    declaration.takes_and_returns_nothing || declaration.is_stage()
+    declaration.takes_and_returns_nothing
+        || ["compute", "vertex", "fragment"].iter().any(|stage| declaration.has_attribute(stage))
 }
 
 /// The index of the entry's declaration.
@@ -58,8 +59,15 @@ fn not_found(signature: &Signature, outline: &Outline, name: &str) -> Diagnostic
     let others = outline.declarations.iter().filter(|it| is_entry(it));
     let others: Vec<_> = others.map(|it| format!("`{}`", it.name)).collect();
     let place = Place::Kernel(signature.entry.as_ref().map(|_| "entry"));
-    let problem = Diagnostic::new(place, format!("the shader has no `fn {name}()`"));
+    let message = match others.len() {
+        2.. if signature.entry.is_none() => "the shader has several entry points".to_owned(),
+        _ => format!("the shader has no `fn {name}()`"),
+    };
+    let problem = Diagnostic::new(place, message);
     match &others[..] {
+        [_, ..] if signature.binds_by_position => {
+            problem.help(format!("choose one of {} with `.entry(\"…\")`", others.join(", ")))
+        }
         [] => problem.help(format!(
             "write what each item does as `fn {name}() {{ … }}`, or a `@compute` entry point"
         )),

@@ -287,6 +287,7 @@ fn survey(
     let is_foreign = |index: &usize| !live[*index] && is_entry(&outline.declarations[*index]);
     let (needed, foreign) =
         (outline.reach(roots), outline.reach(indices.clone().filter(is_foreign)));
-    let kept = indices.map(|index| needed[index] || !foreign[index]).collect();
-    (live, kept)
+    // What nothing needs goes too, if it leans on something that goes.
+    let dropped = outline.reach_back(indices.filter(|&index| foreign[index] && !needed[index]));
+    (live, dropped.into_iter().map(|is_dropped| !is_dropped).collect())
 }

@@ -1,10 +1,10 @@
 //! What only naga can tell of a kernel, once its overrides have their values.
 
 use naga::back::pipeline_constants::process_overrides;
-use naga::{AddressSpace, Expression, Function, Module};
+use naga::{AddressSpace, Expression, Function, Module, ShaderStage};
 
 use crate::check::{root, validated};
-use crate::{Diagnostic, Place, Program, Variant};
+use crate::{Diagnostic, ENTRY_POINT, Place, Program, Variant};
 
 /// The facts of one variant's entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,21 +19,26 @@ pub struct Reflection {
 
 impl Program {
     /// Validates `variant`, and reads its facts.
-    pub fn reflect(&self, variant: &Variant) -> Result<Reflection, Diagnostic> {
+    pub fn reflect(&self, variant: &Variant) -> Result<Reflection, Vec<Diagnostic>> {
         let shader = self.generate(variant);
         let (module, info) = validated(self, &shader)?;
         let constants =
             self.constants(variant).map(|(key, value)| (key.to_owned(), value)).collect();
-        let (module, info) =
-            process_overrides(&module, &info, None, &constants).map_err(|error| {
-                let cause = crate::check::innermost(&error);
-                Diagnostic::new(
-                    Place::Kernel(None),
-                    format!("its overrides cannot have these values: {cause}"),
-                )
-            })?;
+        let (module, info) = process_overrides(
+            &module,
+            &info,
+            Some((ShaderStage::Compute, ENTRY_POINT)),
+            &constants,
+        )
+        .map_err(|error| {
+            let cause = crate::check::innermost(&error);
+            vec![Diagnostic::new(
+                Place::Kernel(None),
+                format!("its overrides cannot have these values: {cause}"),
+            )]
+        })?;
         let Some(entry) = module.entry_points.first() else {
-            return Err(Diagnostic::new(Place::Kernel(None), "it has no entry point"));
+            return Err(vec![Diagnostic::new(Place::Kernel(None), "it has no entry point")]);
         };
         let usage = info.get_entry_point(0);
         let shared = module.global_variables.iter().filter(|(global, it)| {

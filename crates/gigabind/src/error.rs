@@ -185,7 +185,8 @@ impl Error {
     ///
     /// With `Some(n)`, every field holds exactly the effect of the items before `n`, so
     /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. That is always so for
-    /// split fields in ordinary host memory. A job that was refused gives `None`, and wrote nothing.
+    /// split fields in ordinary host memory. A mismatch, a limit, a missing feature
+    /// or a bad shader gives `None`, as the job wrote nothing and would only be refused again.
     pub fn resume_at(&self) -> Option<u64> {
         *self.clone().resume_slot()?
     }

@@ -125,7 +125,7 @@ impl Kernel {
     /// For text that comes at run time.
     pub(crate) fn checked(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
         Self::build(signature, sources, |signature, sources| {
-            check_bounds(&sources).map_err(|problem| vec![problem])?;
+            check_bounds(&signature, &sources).map_err(|problem| vec![problem])?;
             let program = Program::new(signature, sources)?;
             program.check().map(|_| program)
         })
@@ -163,9 +163,7 @@ impl Kernel {
         let reflect = move || {
             let (program, name) = (&kernel.program, kernel.name());
             let facts = Arc::new(in_compiler(name, || {
-                program
-                    .reflect(&variant)
-                    .map_err(|it| Error::shader(name, &[it], program.sources()))
+                program.reflect(&variant).map_err(|it| Error::shader(name, &it, program.sources()))
             })?);
             let mut known = lock(&kernel.reflections);
             known.truncate(MOST_REFLECTIONS - 1);

@@ -53,7 +53,8 @@ async fn a_slow_job_neither_blocks_its_executor_nor_spins() {
         counted.await.unwrap()
     };
     assert!(ticks.load(Ordering::Relaxed) > 0);
-    assert!(polls <= report.chunks() + 2, "{polls} polls for {} chunks", report.chunks());
+    // One poll starts it. It then waits for its kernel, for the runtime's own shaders, and for each chunk.
+    assert!(polls <= report.chunks() + 3, "{polls} polls for {} chunks", report.chunks());
     assert_eq!(values[19_999], churned(noisy(20_000)[19_999], 20_000));
 }
 
@@ -96,4 +97,49 @@ fn a_forgotten_future_never_touches_its_data_again() {
     assert_same(&pinned, &vec![7; 100_000]);
     gpu.run(Stamp { value: (&mut pinned).into() }).unwrap();
     assert_same(&pinned, &stamped(&vec![7; 100_000], 0..100_000));
+}
+
+#[test]
+fn futures_take_turns_at_a_budget_and_compile_nothing_on_the_executor() {
+    let gpu =
+        crate::support::builder().shared_memory(false).memory_budget(1 << 20).build().unwrap();
+    let start = noisy(1_000_000);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let counts = crate::support::counting(|| {
+        let spawn = |_| {
+            let (gpu, mut values) = (gpu.clone(), start.clone());
+            runtime.spawn(async move {
+                gpu.run_async(Stamp { value: (&mut values).into() })
+                    .await
+                    .map(|report| (values, report))
+            })
+        };
+        for task in (0..6).map(spawn).collect::<Vec<_>>() {
+            let (values, report) = runtime.block_on(task).unwrap().unwrap();
+            assert_same(&values, &stamped(&start, 0..start.len()));
+            assert!(report.chunks() < 1000, "{report}");
+        }
+        let odd = runtime.block_on(gpu.upload_async(&[1_u8, 2, 3])).unwrap();
+        assert_eq!(runtime.block_on(odd.to_vec_async()).unwrap(), [1, 2, 3]);
+    });
+    assert_eq!(counts.compilations, 0);
+}
+
+#[test]
+fn a_future_that_is_never_polled_again_holds_up_nobody_for_good() {
+    let gpu = crate::support::builder().memory_budget(1 << 20).build().unwrap();
+    gpu.prepare::<Stamp>().join().unwrap();
+    let mut values = noisy(1_000_000);
+    let mut parked = Box::pin(gpu.run_async(Stamp { value: (&mut values).into() }));
+    while gpu.memory_in_use() == 0 {
+        assert!(
+            parked
+                .as_mut()
+                .poll(&mut std::task::Context::from_waker(std::task::Waker::noop()))
+                .is_pending()
+        );
+    }
+    assert!(matches!(gpu.zeros::<u8>(1 << 20), Err(gigabind::Error::OutOfMemory { .. })));
+    drop(parked);
+    assert_eq!(gpu.zeros::<u8>(1 << 20).unwrap().len(), 1 << 20);
 }

@@ -1,7 +1,7 @@
 //! Shaders that were written for plain wgpu, and pipelines that are built by hand.
 
 use gigabind::formats::R32Float;
-use gigabind::{Error, Gpu, GpuBindings, GpuType, Mismatch, Slice, SliceMut, Texture2d, wgpu};
+use gigabind::{Error, Gpu, GpuBindings, GpuType, Mismatch, Slice, SliceMut, Texture2d, f16, wgpu};
 
 use crate::grids::Double;
 use crate::support::{Stamp, assert_same, default_limits, gpu};
@@ -232,4 +232,115 @@ fn so_does_a_workgroup_kernel_with_its_own_entry_point() {
         )
         .unwrap();
     assert_eq!(values, [2.0, 4.0, 6.0]);
+}
+
+#[derive(Clone, Copy, GpuType)]
+#[repr(C)]
+struct Convolution {
+    padding: u32,
+    _seed: u32,
+    _pad: [u32; 2],
+}
+
+#[derive(GpuBindings)]
+#[gpu(
+    entry = "second",
+    wgsl = "
+const LANES = 64u;
+const_assert LANES > 0u;
+fn unused(k: u32) -> u32 { return k * LANES; }
+@compute @workgroup_size(LANES) fn first() { absent = 1u; }
+@compute @workgroup_size(1) fn second() { let first = p.padding; seen = first + p._seed; }"
+)]
+struct Second<'a> {
+    p: Convolution,
+    seen: &'a mut u32,
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn scale() { absent *= 2u; } fn kernel() { let scale = 3u; y *= scale; }")]
+struct Shadowing<'a> {
+    y: &'a mut [u32],
+}
+
+#[test]
+fn other_kernels_go_with_all_that_leans_on_them_and_members_named_like_padding_arrive() {
+    let mut seen = [0];
+    gpu()
+        .dispatch(
+            Second { p: Convolution { padding: 1, _seed: 20, _pad: [0; 2] }, seen: &mut seen[0] },
+            [1; 3],
+        )
+        .unwrap();
+    gpu().run(Shadowing { y: &mut seen }).unwrap();
+    assert_eq!(seen, [63]);
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+enable f16;
+@group(0) @binding(0) var<storage, read_write> x: array<f16>;
+@group(0) @binding(1) var<storage, read_write> y: array<f16>;
+@compute @workgroup_size(4)
+fn main(@builtin(local_invocation_index) i: u32) {
+    if i < arrayLength(&x) { x[i] += 1.0h; }
+    y[i] = 5.0h;
+}")]
+struct Halves<'a> {
+    x: SliceMut<'a, f16>,
+    y: SliceMut<'a, f16>,
+}
+
+#[test]
+fn a_plain_array_that_ends_inside_a_word_spares_its_neighbour() {
+    let [mut x, mut y] = [0, 1].map(|_| gpu().zeros::<f16>(4).unwrap());
+    let odd = gpu().dispatch(Halves { x: x.slice_mut(..3), y: (&mut y).into() }, [1; 3]);
+    assert!(matches!(odd, Err(Error::Mismatch { problem: Mismatch::Stride { bytes: 6, .. }, .. })));
+    gpu().dispatch(Halves { x: x.slice_mut(..2), y: y.slice_mut(..3) }, [1; 3]).unwrap();
+    let [x, y] =
+        [x, y].map(|it| it.to_vec().unwrap().into_iter().map(f32::from).collect::<Vec<_>>());
+    assert_eq!((x, y), (vec![1.0, 1.0, 0.0, 0.0], vec![5.0, 5.0, 5.0, 0.0]));
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuType)]
+#[repr(C)]
+struct Tally {
+    count: u32,
+    kept: [f32; 5],
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+struct Matrix { size: vec2f, numbers: array<f32> }
+struct List { count: atomic<u32>, kept: array<f32> }
+struct In { @builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32 }
+alias Ids = In;
+override unused: u32;
+@group(0) @binding(0) var<storage> matrix: Matrix;
+@group(0) @binding(1) var<storage, read_write> list: List;
+@compute @workgroup_size(2)
+fn main(ids: Ids) {
+    if ids.group.x >= u32(matrix.size.y) { return; }
+    workgroupBarrier();
+    let at = ids.group.x * u32(matrix.size.x) + ids.lane;
+    list.kept[at] = matrix.numbers[at] + f32(arrayLength(&list.kept));
+    atomicAdd(&list.count, 1u);
+}")]
+struct Headed<'a> {
+    matrix: &'a [f32],
+    list: &'a mut Tally,
+}
+
+#[test]
+fn a_struct_may_have_a_header_before_its_array() {
+    let mut list = Tally { count: 10, kept: [0.0; 5] };
+    gpu()
+        .dispatch(Headed { matrix: &[2.0, 2.0, 0.1, 0.2, 0.3, 0.4], list: &mut list }, [3, 1, 1])
+        .unwrap();
+    assert_eq!(list, Tally { count: 14, kept: [5.1, 5.2, 5.3, 5.4, 0.0] });
+    let error = gpu().dispatch(Headed { matrix: &[0.0; 2], list: &mut list }, [1; 3]).unwrap_err();
+    assert!(matches!(
+        error,
+        Error::Mismatch { problem: Mismatch::Stride { bytes: 8, least: 16, .. }, .. }
+    ));
 }

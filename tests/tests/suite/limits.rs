@@ -140,3 +140,14 @@ fn a_plan_says_what_the_run_then_does() {
     assert_eq!(gpu.memory_in_use(), plan.memory_bytes());
     assert_same(&values, &stamped(&noisy(100_000), 0..100_000));
 }
+
+#[test]
+fn a_timed_job_fits_a_budget_that_its_chunks_would_fill() {
+    for budget in [4096, 8192, 12_288] {
+        let gpu = crate::support::builder().memory_budget(budget).build().unwrap();
+        let mut values = noisy(1024);
+        let report = gpu.job(Stamp { value: (&mut values).into() }).timed().run().unwrap();
+        assert!(report.kernel_time().is_some());
+        assert_same(&values, &stamped(&noisy(1024), 0..1024));
+    }
+}

@@ -79,6 +79,11 @@ fn two_inputs_and_two_outputs_typed_or_as_bytes_and_async() {
 fn a_mistake_in_the_text_or_its_bindings_has_a_position_and_spoils_nothing() {
     let mistakes = [
         ("input[id.x] * 2.0", "input[id.x] * ", (5, 66), "expected expression"),
+        ("output: array<f32>;", "output: array<f32>", (2, 65), "expected `;`"),
+        ("size(64)", "size(LANES)", (3, 26), "cannot find `LANES`"),
+        ("global_invocation_id", "global_id", (4, 18), "unknown builtin"),
+        ("size(64)", "size(,64)", (3, 26), "expected expression"),
+        ("2.0; }\n}", "by; }\n}\nvar<immediate> by: f32;", (7, 16), "nothing sets"),
         ("* 2.0", "* two", (5, 66), "cannot find `two`"),
         ("2.0; }", "2.0; ", (4, 55), "never closed"),
         ("read> input", "read_write> input", (1, 48), "does not match the input at binding 0"),
@@ -133,6 +138,15 @@ fn a_mistake_in_the_text_or_its_bindings_has_a_position_and_spoils_nothing() {
         task().input(&[1.0_f32]).output::<f32>(usize::MAX).run(),
         Err(Error::OutOfMemory { .. })
     ));
+    let vectors =
+        DOUBLE.replace("input: array<f32>", "input: array<vec3f>").replace("] * 2.0", "].x");
+    let packed = gpu()
+        .shader_task(&vectors)
+        .input(&[[0.0_f32; 3]; 4])
+        .output_bytes(16)
+        .workgroups([1; 3])
+        .run();
+    assert!(packed.unwrap_err().to_string().contains("byte 16 in WGSL and at byte 12 in Rust"));
     let frugal = builder().memory_budget(1 << 20).build().unwrap();
     let run = |len| {
         frugal.shader_task(DOUBLE).input(&[4.0_f32]).output::<f32>(len).workgroups([1; 3]).run()
@@ -200,6 +214,22 @@ fn text_past_the_bounds_is_refused_and_text_within_them_overflows_no_stack() {
                 "{error}"
             );
         }
+        let link = |i| format!("fn g{}() {{ g{i}(); }}", i + 1);
+        let chain: String = (0..20_000).map(link).collect();
+        for leaf in ["let g20000 = 0;", "g20000();"] {
+            let error = double(&format!("{DOUBLE}{chain}fn g0() {{ {leaf} }}")).unwrap_err();
+            assert!(error.to_string().contains("more than 100 declarations"), "{error}");
+        }
+        let inferred: String =
+            (0..1000).map(|i| format!("let a{} = array(a{i});", i + 1)).collect();
+        let error =
+            double(&DOUBLE.replace("if id.x", &format!("let a0 = id.x; {inferred} if id.x")))
+                .unwrap_err();
+        assert!(error.to_string().contains("a type nests more than 100 deep"), "{error}");
+        let deep =
+            Field::parameter("x", Type::of::<u32>()).reduce("f", &("1u+".repeat(5000) + "1u"));
+        let error = Kernel::builder("k", "fn kernel() {}").field(deep).build().unwrap_err();
+        assert!(error.to_string().contains("more than 1000 operators"), "{error}");
         let padded = |len: usize| format!("{DOUBLE}{}", " ".repeat(len - DOUBLE.len()));
         assert_same(&double(&padded(MOST_TEXT_BYTES)).unwrap(), &doubled());
         assert!(

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use naga::diagnostic_filter::{FilterableTriggeringRule, Severity};
 use naga::{
     AddressSpace, Barrier, Binding, Block, BuiltIn, Expression, Function, Handle, Module, Span,
-    Statement,
+    Statement, TypeInner,
 };
 
 use super::root;
@@ -19,6 +19,14 @@ const RULE: [&str; 2] = ["gigabind", "barrier_uniformity"];
 
 /// Nested loops multiply the work, so the search gives up after this many statements.
 const MOST_STEPS: usize = 1 << 20;
+
+/// Which members of a struct differ between invocations, a bit to each. Any other value has all bits
+/// or none.
+type Parts = u64;
+
+fn all_or_none(varies: bool) -> Parts {
+    if varies { Parts::MAX } else { 0 }
+}
 
 /// The condition that split the invocations, if one has.
 type Split = Option<Span>;
@@ -38,7 +46,7 @@ pub(super) fn problems(shader: &Shader, module: &Module) -> Vec<Diagnostic> {
             )
         };
         let arguments: Vec<_> =
-            entry.function.arguments.iter().map(|it| varies(&it.binding)).collect();
+            entry.function.arguments.iter().map(|it| all_or_none(varies(&it.binding))).collect();
         search.function(&entry.function, &arguments, None, false);
     }
     let problem = |(barrier, condition): (Span, Span)| {
@@ -63,7 +71,7 @@ struct Search<'m> {
     /// For each global, whether it is private and has been given a value that varies.
     privates: Vec<bool>,
     /// Whether a call's result varies, by all that the call depends on.
-    results: HashMap<(Handle<Function>, Vec<bool>, bool, bool), bool>,
+    results: HashMap<(Handle<Function>, Vec<Parts>, bool, bool), bool>,
     /// Each barrier, and the condition.
     found: Vec<(Span, Span)>,
     steps: usize,
@@ -72,7 +80,7 @@ struct Search<'m> {
 /// One call. Each flag says whether something differs between invocations.
 struct Frame<'f> {
     function: &'f Function,
-    values: Vec<bool>,
+    values: Vec<Parts>,
     locals: Vec<bool>,
     result: bool,
     is_waived: bool,
@@ -100,11 +108,14 @@ impl Search<'_> {
     fn function(
         &mut self,
         function: &Function,
-        arguments: &[bool],
+        arguments: &[Parts],
         split: Split,
         is_waived: bool,
     ) -> bool {
-        let start = |(_, expression): (_, &Expression)| matches!(expression, Expression::FunctionArgument(it) if arguments[*it as usize]);
+        let start = |(_, expression): (_, &Expression)| match expression {
+            Expression::FunctionArgument(it) => arguments[*it as usize],
+            _ => 0,
+        };
         let mut frame = Frame {
             function,
             values: function.expressions.iter().map(start).collect(),
@@ -151,7 +162,7 @@ impl Search<'_> {
     fn statement(&mut self, frame: &mut Frame, statement: &Statement, split: Split) -> Exits {
         match *statement {
             Statement::Emit(ref range) => {
-                range.clone().for_each(|it| frame.values[it.index()] = self.varies(frame, it))
+                range.clone().for_each(|it| frame.values[it.index()] = self.parts(frame, it))
             }
             Statement::Block(ref block) => return self.block(frame, block, split),
             Statement::If { condition, ref accept, ref reject } => {
@@ -169,12 +180,11 @@ impl Search<'_> {
             Statement::Break => return Exits { breaks: split, ..Exits::default() },
             Statement::Continue => return Exits { continues: split, ..Exits::default() },
             Statement::Return { value } => {
-                frame.result |= split.is_some() || value.is_some_and(|it| frame.values[it.index()]);
+                frame.result |= split.is_some() || value.is_some_and(|it| frame.varies(it));
                 return Exits { returns: split, ..Exits::default() };
             }
             Statement::Store { pointer, value } => {
-                let varies =
-                    split.is_some() || frame.values[value.index()] || frame.values[pointer.index()];
+                let varies = split.is_some() || frame.varies(value) || frame.varies(pointer);
                 match *root(frame.function, pointer) {
                     Expression::LocalVariable(local) => {
                         let is_part = !matches!(
@@ -192,15 +202,21 @@ impl Search<'_> {
                 }
             }
             Statement::Call { function, ref arguments, result } => {
-                let arguments: Vec<_> =
-                    arguments.iter().map(|it| self.holds_varying(frame, *it)).collect();
+                let arguments: Vec<_> = arguments
+                    .iter()
+                    .map(|it| {
+                        frame.values[it.index()] | all_or_none(self.points_to_varying(frame, *it))
+                    })
+                    .collect();
                 let key = (function, arguments, split.is_some(), frame.is_waived);
                 let known = self.results.get(&key).copied();
                 let varies = known.unwrap_or_else(|| {
                     self.function(&self.module.functions[function], &key.1, split, key.3)
                 });
                 self.results.insert(key, varies);
-                result.into_iter().for_each(|result| frame.values[result.index()] = varies);
+                result
+                    .into_iter()
+                    .for_each(|result| frame.values[result.index()] = all_or_none(varies));
             }
             _ => {}
         }
@@ -249,29 +265,45 @@ impl Search<'_> {
         }
     }
 
-    /// Whether `value` varies, or what it points to does.
-    fn holds_varying(&self, frame: &Frame, value: Handle<Expression>) -> bool {
-        frame.values[value.index()]
-            || match *root(frame.function, value) {
-                Expression::LocalVariable(local) => frame.locals[local.index()],
-                Expression::GlobalVariable(global) => self.privates[global.index()],
-                _ => false,
+    fn points_to_varying(&self, frame: &Frame, value: Handle<Expression>) -> bool {
+        match *root(frame.function, value) {
+            Expression::LocalVariable(local) => frame.locals[local.index()],
+            Expression::GlobalVariable(global) => self.privates[global.index()],
+            _ => false,
+        }
+    }
+
+    /// A struct of builtins usually has some that are uniform.
+    fn parts(&self, frame: &Frame, expression: Handle<Expression>) -> Parts {
+        let bit = |member: u32| 1 << member.min(Parts::BITS - 1);
+        match frame.function.expressions[expression] {
+            Expression::Compose { ty, ref components }
+                if matches!(self.module.types[ty].inner, TypeInner::Struct { .. }) =>
+            {
+                (0..)
+                    .zip(components)
+                    .filter(|(_, it)| frame.varies(**it))
+                    .fold(0, |parts, (member, _)| parts | bit(member))
             }
+            Expression::AccessIndex { base, index } => {
+                all_or_none(frame.values[base.index()] & bit(index) != 0)
+            }
+            _ => all_or_none(self.varies(frame, expression)),
+        }
     }
 
     fn varies(&self, frame: &Frame, expression: Handle<Expression>) -> bool {
         use Expression::*;
-        let of = |operand: &Handle<Expression>| frame.values[operand.index()];
+        let of = |operand: &Handle<Expression>| frame.varies(*operand);
         match &frame.function.expressions[expression] {
-            Load { pointer } => self.holds_varying(frame, *pointer),
+            Load { pointer } => of(pointer) || self.points_to_varying(frame, *pointer),
             Compose { components, .. } => components.iter().any(of),
             Access { base: a, index: b } | Binary { left: a, right: b, .. } => of(a) || of(b),
             Select { condition, accept, reject } => of(condition) || of(accept) || of(reject),
             Math { arg, arg1, arg2, arg3, .. } => {
                 of(arg) || [arg1, arg2, arg3].into_iter().flatten().any(of)
             }
-            AccessIndex { base: it, .. }
-            | Splat { value: it, .. }
+            Splat { value: it, .. }
             | Swizzle { vector: it, .. }
             | Unary { expr: it, .. }
             | As { expr: it, .. }
@@ -285,8 +317,12 @@ impl Search<'_> {
 }
 
 impl Frame<'_> {
+    fn varies(&self, value: Handle<Expression>) -> bool {
+        self.values[value.index()] != 0
+    }
+
     fn split_at(&self, condition: Handle<Expression>) -> Split {
-        self.values[condition.index()].then(|| self.function.expressions.get_span(condition))
+        self.varies(condition).then(|| self.function.expressions.get_span(condition))
     }
 }
 

@@ -6,14 +6,17 @@ mod rules;
 mod signature;
 mod structs;
 mod validate;
+mod wording;
 mod writes;
 
 use naga::valid::ModuleInfo;
 use naga::{Expression, Function, Handle, Module};
 
-use crate::{Diagnostic, Kind, Program, Shader};
+use crate::generate::{self, Scope};
+use crate::{Diagnostic, Kind, Program, Shader, Variant};
 pub use names::reserved_name;
-pub(crate) use validate::{innermost, parse};
+pub(crate) use validate::parse;
+pub(crate) use wording::innermost;
 
 /// Checks that the fields make sense on their own and together.
 pub(crate) fn signature(program: &Program) -> Result<(), Vec<Diagnostic>> {
@@ -28,10 +31,12 @@ pub(crate) fn text(program: &Program) -> Result<(), Vec<Diagnostic>> {
 /// Checks the complete shader with naga.
 pub(crate) fn module(program: &Program, shader: &Shader) -> Result<(), Vec<Diagnostic>> {
     // A struct that has drifted makes generated code fail, with a message that explains nothing.
-    verdict(structs::problems(program))?;
-    let module = validate::parse(program, shader).map_err(|problem| vec![problem])?;
-    verdict(writes::problems(program, shader, &module))?;
-    let info = validate::validate(program, shader, &module).map_err(|problem| vec![problem])?;
+    verdict([structs::problems(program), rules::unrepeatable_textures(program)].concat())?;
+    if program.kind() == Kind::Workgroups {
+        // Mistakes in the entry point itself would otherwise show in the generated one, or not at all.
+        validated(program, &generate::shader(program, &Variant::default(), Scope::Unwrapped))?;
+    }
+    let (module, info) = validated(program, shader)?;
     verdict(match program.kind() {
         Kind::Items => rules::impure_reductions(program, &module, &info),
         _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)]
@@ -39,13 +44,14 @@ pub(crate) fn module(program: &Program, shader: &Shader) -> Result<(), Vec<Diagn
     })
 }
 
-/// The module of a shader whose kernel has been checked already.
 pub(crate) fn validated(
     program: &Program,
     shader: &Shader,
-) -> Result<(Module, ModuleInfo), Diagnostic> {
-    let module = parse(program, shader)?;
-    validate::validate(program, shader, &module).map(|info| (module, info))
+) -> Result<(Module, ModuleInfo), Vec<Diagnostic>> {
+    let module = parse(program, shader).map_err(|problem| vec![problem])?;
+    verdict(writes::problems(program, shader, &module))?;
+    let info = validate::validate(program, shader, &module).map_err(|problem| vec![problem])?;
+    Ok((module, info))
 }
 
 /// The variable or argument that `pointer` points into.

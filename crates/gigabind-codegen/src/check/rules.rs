@@ -4,7 +4,9 @@ use naga::common::wgsl::TypeContext;
 use naga::valid::ModuleInfo;
 
 use crate::text::Keyword;
-use crate::{Diagnostic, Kind, Place, Program, Reduction, Role};
+use crate::{
+    BindingKind, Diagnostic, Kind, Passage, Place, Program, Reduction, Role, TextureAccess,
+};
 
 const ALONE: &str = "an item runs alone, so that the result cannot depend on how items are grouped";
 
@@ -30,7 +32,13 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
             }
         }
     }
-    problems.extend(mixed_atomics(program).chain(unrepeatable_textures(program)));
+    let immediates =
+        program.live().filter(|it| it.keyword == Keyword::Variable && it.mentions("immediate"));
+    problems.extend(immediates.map(|it| {
+        Diagnostic::new(it.place(), format!("nothing sets the immediate `{}`", it.name))
+            .help("remove the declaration, and add a field of that name to the Rust struct")
+    }));
+    problems.extend(mixed_atomics(program));
     problems
 }
 
@@ -54,22 +62,24 @@ fn mixed_atomics(program: &Program) -> impl Iterator<Item = Diagnostic> {
 }
 
 /// A chunk whose appends overflow runs again, and a texture is not restored for that.
-fn unrepeatable_textures(program: &Program) -> impl Iterator<Item = Diagnostic> {
+pub(super) fn unrepeatable_textures(program: &Program) -> Vec<Diagnostic> {
     let fields = &program.signature().fields;
     let appends = fields.iter().any(|field| field.role == Role::Append);
-    let updated = fields.iter().enumerate().filter(move |(_, field)| {
+    let updated = fields.iter().enumerate().filter(|(index, _)| {
         appends
-            && matches!(field.role, Role::Texture(_))
-            && field.is_writable()
-            && program.reads_texture(field)
+            && matches!(
+                program.passage(*index),
+                Passage::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite))
+            )
     });
-    updated.map(|(index, field)| {
+    let problems = updated.map(|(index, field)| {
         Diagnostic::new(
             Place::Field(index, None),
             format!("a kernel that appends cannot both read and write `{}`", field.name),
         )
         .help("read one texture, and write another")
-    })
+    });
+    problems.collect()
 }
 
 /// The shader's own bindings that the entry point uses and no field serves.

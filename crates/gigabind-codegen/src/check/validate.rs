@@ -1,16 +1,14 @@
 //! Runs naga, and turns its errors into diagnostics about the user's text.
 
-use std::error::Error;
-
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{Module, Span};
+use naga::{Module, Span, TypeInner};
 
 use super::names::has_variable;
 use crate::generate::{helper_names, is_write};
-use crate::{Diagnostic, Place, Program, Shader};
+use crate::{Diagnostic, MOST_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
-    naga::front::wgsl::parse_str(&shader.wgsl).map_err(|error| {
+    let module = naga::front::wgsl::parse_str(&shader.wgsl).map_err(|error| {
         let spans: Vec<_> = error.labels().map(|(span, _)| span).collect();
         let mut problem = Diagnostic::new(blame(shader, spans.iter().copied()), error.message());
         let is_unknown = error.message().starts_with("no definition in scope");
@@ -23,7 +21,32 @@ pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagno
             }
         }
         problem
-    })
+    })?;
+    check_type_depth(shader, &module).map(|()| module)
+}
+
+/// Aliases and inference nest types with no brackets to show for it, and drivers take minutes over those.
+fn check_type_depth(shader: &Shader, module: &Module) -> Result<(), Diagnostic> {
+    // naga puts every type after those inside it.
+    let mut depths: Vec<usize> = Vec::new();
+    for (handle, ty) in module.types.iter() {
+        let depth = 1 + match &ty.inner {
+            TypeInner::Array { base, .. } => depths[base.index()],
+            TypeInner::Struct { members, .. } => {
+                members.iter().map(|it| depths[it.ty.index()]).max().unwrap_or(0)
+            }
+            _ => 0,
+        };
+        if depth > MOST_NESTING {
+            let place = blame(shader, [module.types.get_span(handle)].into_iter());
+            return Err(Diagnostic::new(
+                place,
+                format!("a type nests more than {MOST_NESTING} deep"),
+            ));
+        }
+        depths.push(depth);
+    }
+    Ok(())
 }
 
 /// Device features are not known yet, so all are allowed.
@@ -34,6 +57,7 @@ pub(super) fn validate(
 ) -> Result<ModuleInfo, Diagnostic> {
     let is_set = |it: &naga::Override| {
         it.init.is_some()
+            || !it.name.as_ref().is_some_and(|name| program.is_live(name))
             || program.signature().fields.iter().any(|field| it.name.as_ref() == Some(&field.name))
     };
     if let Some((unset, _)) = module.overrides.iter().find(|(_, it)| !is_set(it)) {
@@ -42,17 +66,11 @@ pub(super) fn validate(
             .help("give it a default, or make it a field of the Rust struct"));
     }
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
-        let cause = innermost(error.as_inner());
+        let cause = super::wording::of(&error, module);
         // naga lists spans from the whole function inwards.
         let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
         Diagnostic::new(blame(shader, spans.into_iter().rev()), cause)
     })
-}
-
-/// What is at the bottom of `error`.
-pub(crate) fn innermost(error: &dyn Error) -> String {
-    let chain = std::iter::successors(error.source(), |&it| it.source());
-    chain.last().map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 /// The first of `spans` to lie in the user's text, or else what the first was generated for.

@@ -17,7 +17,8 @@ pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> V
     let mut problems = Vec::new();
     // naga puts every function after those that it calls.
     let mut by_function: Vec<Vec<(Target, Span)>> = Vec::new();
-    for (_, function) in module.functions.iter() {
+    let functions = module.functions.iter().map(|(_, function)| function);
+    for function in functions.chain(module.entry_points.iter().map(|entry| &entry.function)) {
         let mut writes = Vec::new();
         collect(function, &function.body, &by_function, &mut writes);
         let is_live = function.name.as_ref().is_some_and(|name| program.is_live(name));

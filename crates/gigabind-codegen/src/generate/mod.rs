@@ -45,6 +45,8 @@ impl Shader {
 pub(crate) enum Scope {
     /// All that the runtime needs.
     Whole,
+    /// The same with the user's entry point as it is, so that naga can judge that.
+    Unwrapped,
     /// The user's entry point as it is, and the declarations.
     Bare,
     /// No functions.
@@ -61,7 +63,7 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
     for (index, field) in arrays.into_iter().chain(parameters) {
         roles::generate(&mut generator, Subject { index, field });
     }
-    if scope == Scope::Whole {
+    if scope != Scope::Bare {
         match &program.compute {
             Some(entry) => workgroups::generate(&mut generator, entry),
             None => entry::generate(&mut generator),

@@ -3,8 +3,8 @@
 //! A launch is a flat run of the grid's workgroups. The user's entry point becomes a plain function,
 //! and is told the builtins that it would have had in one launch of the whole grid.
 
-use super::Generator;
 use super::template::wgsl;
+use super::{Generator, Scope};
 use crate::text::{ComputeEntry, Parameter};
 use crate::{ENTRY_POINT, Place, Role, Word};
 
@@ -92,7 +92,9 @@ pub(super) fn generate(generator: &mut Generator, entry: &ComputeEntry) {
         KERNEL = program.entry,
         ARGUMENTS = arguments.collect::<Vec<_>>().join(", "),
     );
-    generator.pieces.push((Place::Kernel(Some("entry")), text));
+    if generator.scope == Scope::Whole {
+        generator.pieces.push((Place::Kernel(Some("entry")), text));
+    }
 }
 
 /// The builtins that the entry point has anyway, or must adjust.

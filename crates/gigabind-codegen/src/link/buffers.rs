@@ -29,14 +29,15 @@ impl Uniforms {
 }
 
 pub(super) fn value(
+    program: &Program,
     module: &Module,
     index: usize,
-    field: &Field,
     own: Option<&GlobalVariable>,
     uniforms: &mut Uniforms,
 ) -> Result<Passage, String> {
+    let field = &program.signature().fields[index];
     let ty = own.map_or_else(|| Ok::<_, String>(probe(module, index)?.0), |own| Ok(own.ty))?;
-    let leaves = Comparison::converting(module).of(ty, &field.ty, &field.name)?;
+    let leaves = Comparison::converting(program, module).of(ty, &field.ty, &field.name)?;
     let bytes = size(module, ty);
     let kind = match own {
         Some(own) => declared_kind(own, field)?,
@@ -80,18 +81,28 @@ pub(super) fn plain(
         let kind = if field.is_writable() { BindingKind::ReadWrite } else { BindingKind::Read };
         let sizes =
             if is_single { repeated(size(module, ty), Some(1)) } else { repeated(stride, None) };
-        return same_layout(module, ty, sizes.step, field).map(|()| Passage::Plain { kind, sizes });
+        return same_layout(program, module, ty, sizes.step, field)
+            .map(|()| Passage::Plain { kind, sizes });
     };
     let kind = declared_kind(own, field)?;
-    if program.signature().binds_by_position {
-        return same_scalars(module, own.ty, &field.ty)
+    if program.signature().binds_by_position
+        && let Type::Scalar(scalar) = field.ty
+    {
+        return same_scalars(module, own.ty, scalar)
             .map(|()| Passage::Plain { kind, sizes: any_sizes(module, own.ty) });
     }
-    let one = (own.ty, repeated(size(module, own.ty), Some(1)));
+    let is_open = module.types[own.ty].inner.is_dynamically_sized(&module.types);
+    let one = (
+        own.ty,
+        repeated(size(module, own.ty).max(if is_open { field.ty.size() } else { 0 }), Some(1)),
+    );
     let fits = |(ty, sizes): (_, Sizes)| {
-        same_layout(module, ty, sizes.step, field).map(|()| Passage::Plain { kind, sizes })
+        same_layout(program, module, ty, sizes.step, field).map(|()| Passage::Plain { kind, sizes })
     };
-    match as_array(module, own.ty).filter(|_| !is_single) {
+    match as_array(module, own.ty)
+        .or_else(|| behind_a_header(module, own.ty))
+        .filter(|_| !is_single)
+    {
         // A slice of one element may stand for the whole of a fixed array.
         Some(array) => fits(array).or_else(|difference| fits(one).map_err(|_| difference)),
         None => fits(one),
@@ -112,6 +123,15 @@ fn as_array(module: &Module, ty: Handle<naga::Type>) -> Option<(Handle<naga::Typ
     }
 }
 
+/// The same for a struct that ends in a runtime-sized array, if whole elements cover what is before.
+fn behind_a_header(module: &Module, ty: Handle<naga::Type>) -> Option<(Handle<naga::Type>, Sizes)> {
+    let TypeInner::Struct { members, span } = &module.types[ty].inner else { return None };
+    let last = members.last()?;
+    let (element, sizes) = as_array(module, last.ty)?;
+    let fits = sizes.most == u64::MAX && u64::from(last.offset).is_multiple_of(sizes.step);
+    fits.then(|| (element, Sizes { least: u64::from(*span).next_multiple_of(sizes.step), ..sizes }))
+}
+
 fn repeated(step: u64, len: Option<u32>) -> Sizes {
     let exact = len.map(|len| step * u64::from(len));
     Sizes { least: exact.unwrap_or(0), most: exact.unwrap_or(u64::MAX), step }
@@ -129,12 +149,13 @@ fn any_sizes(module: &Module, ty: Handle<naga::Type>) -> Sizes {
 }
 
 fn same_layout(
+    program: &Program,
     module: &Module,
     ty: Handle<naga::Type>,
     stride: u64,
     field: &Field,
 ) -> Result<(), String> {
-    Comparison::exact(module).of(ty, &field.ty, &field.name)?;
+    Comparison::exact(program, module).of(ty, &field.ty, &field.name)?;
     match field.ty.size() {
         size if size == stride => Ok(()),
         size => Err(format!(
@@ -143,13 +164,14 @@ fn same_layout(
     }
 }
 
-/// Bytes fit anything. Other data must be made of the scalars that the shader reads.
-fn same_scalars(module: &Module, ty: Handle<naga::Type>, rust: &Type) -> Result<(), String> {
-    let is_lacking = |scalar: &Scalar| !rust.contains(|it| *it == Type::Scalar(*scalar));
-    match compare::scalars_in(module, ty).into_iter().find(is_lacking) {
-        Some(scalar) if *rust != Type::Scalar(Scalar::U8) => {
-            Err(format!("it holds `{}` in WGSL and `{}` in Rust", scalar.rust_name(), rust.rust()))
-        }
+/// Bytes fit anything, and other scalars whatever is made of them alone.
+fn same_scalars(module: &Module, ty: Handle<naga::Type>, rust: Scalar) -> Result<(), String> {
+    match compare::scalars_in(module, ty).into_iter().find(|scalar| *scalar != rust) {
+        Some(scalar) if rust != Scalar::U8 => Err(format!(
+            "it holds `{}` in WGSL and `{}` in Rust",
+            scalar.rust_name(),
+            rust.rust_name()
+        )),
         _ => Ok(()),
     }
 }

@@ -1,12 +1,15 @@
 //! Compares a type of the shader with a Rust type, scalar by scalar.
 
+use std::collections::HashSet;
+
 use naga::common::wgsl::TypeContext;
 use naga::{ArraySize, Handle, Module, ScalarKind, StructMember, TypeInner};
 
-use crate::{Leaf, Scalar, Struct, Type};
+use crate::{Leaf, Program, Scalar, Struct, Type};
 
 pub(super) struct Comparison<'m> {
     module: &'m Module,
+    members_used: &'m HashSet<String>,
     /// Whether the bytes are bound as they are, rather than moved into place by the host.
     is_exact: bool,
     leaves: Vec<Leaf>,
@@ -27,12 +30,17 @@ impl Part<'_> {
 }
 
 impl<'m> Comparison<'m> {
-    pub(super) fn exact(module: &'m Module) -> Self {
-        Self { module, is_exact: true, leaves: Vec::new() }
+    pub(super) fn exact(program: &'m Program, module: &'m Module) -> Self {
+        Self {
+            module,
+            members_used: &program.outline.members_used,
+            is_exact: true,
+            leaves: Vec::new(),
+        }
     }
 
-    pub(super) fn converting(module: &'m Module) -> Self {
-        Self { is_exact: false, ..Self::exact(module) }
+    pub(super) fn converting(program: &'m Program, module: &'m Module) -> Self {
+        Self { is_exact: false, ..Self::exact(program, module) }
     }
 
     /// Where each scalar goes, or else the first difference.
@@ -57,10 +65,9 @@ impl<'m> Comparison<'m> {
             (TypeInner::Matrix { columns, rows, scalar }, Type::Array(column, len)) => {
                 *len == *columns as u32 && self.columns(*scalar, *rows as u32, column, *len, at)?
             }
-            (
-                TypeInner::Array { base, size: ArraySize::Constant(size), stride },
-                Type::Array(element, len),
-            ) if size.get() == *len => {
+            (TypeInner::Array { base, size, stride }, Type::Array(element, len))
+                if self.has_len(*size, *len) =>
+            {
                 // Two elements show whether the strides agree.
                 let count = if self.is_exact { (*len).min(2) } else { *len };
                 for i in 0..u64::from(count) {
@@ -84,6 +91,12 @@ impl<'m> Comparison<'m> {
         } else {
             Err(format!("`{path}` is `{}` in WGSL and `{}` in Rust", own(), rust.rust()))
         }
+    }
+
+    /// A runtime-sized array takes its length from what is bound.
+    fn has_len(&self, size: ArraySize, len: u32) -> bool {
+        matches!(size, ArraySize::Constant(it) if it.get() == len)
+            || size == ArraySize::Dynamic && self.is_exact
     }
 
     /// A column of three may be padded to four in Rust.
@@ -141,17 +154,23 @@ impl<'m> Comparison<'m> {
         Ok(true)
     }
 
-    /// Members agree in name and order, apart from padding that only one side spells out.
+    /// Members agree in name and order, apart from padding that the shader never touches.
     fn members(&mut self, own: &[StructMember], rust: &Struct, at: Part) -> Result<(), String> {
         let is_padding = |name: &str| {
             let word = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
             name.starts_with('_') || matches!(word, "pad" | "padding")
         };
-        let in_both = |name: &str| {
-            own.iter().any(|it| it.name.as_deref() == Some(name))
-                && rust.members.iter().any(|it| it.name == name)
-        };
-        let counts = |name: &str| !is_padding(name) || in_both(name) && !name.starts_with('_');
+        let in_wgsl = |name: &str| own.iter().find(|it| it.name.as_deref() == Some(name));
+        let used = self.members_used;
+        let counts =
+            |name: &str| !is_padding(name) || used.contains(name) && in_wgsl(name).is_some();
+        // Padding that both sides have is carried along if it agrees, and is no error if it does not.
+        for (rust, offset) in
+            rust.members.iter().zip(rust.offsets()).filter(|(it, _)| !counts(&it.name))
+        {
+            let _ = in_wgsl(&rust.name)
+                .map(|own| self.value(own.ty, &rust.ty, at.after(offset, own.offset.into())));
+        }
         let mut own = own
             .iter()
             .map(|it| (it.name.as_deref().unwrap_or_default(), it))

@@ -127,7 +127,7 @@ pub(crate) fn all(program: &Program) -> Result<Links, Vec<Diagnostic>> {
                 overridden(module, field)
             }
             Role::Parameter if program.kind() == Kind::Items => Ok(item_parameter(&field.ty)),
-            Role::Parameter => buffers::value(module, index, field, own, &mut uniforms),
+            Role::Parameter => buffers::value(program, module, index, own, &mut uniforms),
             Role::Plain { .. } => buffers::plain(program, module, index, own),
             Role::Texture(ty) => handles::texture(program, module, field, *ty, own),
             Role::Sampler => handles::sampler(module, own),

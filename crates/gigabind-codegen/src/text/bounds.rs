@@ -2,7 +2,7 @@
 
 use super::lexer::{TokenKind, tokens};
 use super::{Outline, Source};
-use crate::{Diagnostic, Place};
+use crate::{Diagnostic, Place, Reduction, Role, Signature};
 
 /// The most text in a kernel that is built at run time.
 pub const MOST_TEXT_BYTES: usize = 1 << 20;
@@ -14,13 +14,24 @@ pub const MOST_NESTING: usize = 100;
 pub const MOST_CHAINED: usize = 1000;
 
 /// Checks text that comes at run time against the bounds above, in linear time.
-pub fn check_bounds(sources: &[Source]) -> Result<(), Diagnostic> {
-    let bytes: usize = sources.iter().map(|source| source.text.len()).sum();
+pub fn check_bounds(signature: &Signature, sources: &[Source]) -> Result<(), Diagnostic> {
+    let identities =
+        signature.fields.iter().enumerate().filter_map(|(index, field)| match &field.role {
+            Role::Reduce(Reduction::Custom { identity, .. }) => Some((index, identity)),
+            _ => None,
+        });
+    let texts =
+        sources.iter().map(|source| &source.text).chain(identities.clone().map(|(_, text)| text));
+    let bytes: usize = texts.map(String::len).sum();
     if bytes > MOST_TEXT_BYTES {
         let message = format!("the text is {bytes} bytes, and may be at most {MOST_TEXT_BYTES}");
         return Err(Diagnostic::new(Place::Kernel(None), message));
     }
     sources.iter().enumerate().try_for_each(|(index, source)| check_depth(index, &source.text))?;
+    for (field, identity) in identities {
+        check_depth(0, identity)
+            .map_err(|it| Diagnostic { place: Place::Field(field, Some("identity")), ..it })?;
+    }
     check_dependencies(&Outline::new(sources)?)
 }
 
@@ -65,18 +76,12 @@ fn check_depth(source: usize, text: &str) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Finds the longest chain of uses. Cycles are left to naga, which refuses them.
+/// Takes away the declarations that use no other, round by round. Few may be left: those of a
+/// small cycle, which naga refuses with a better message.
 fn check_dependencies(outline: &Outline) -> Result<(), Diagnostic> {
-    let count = outline.declarations.len();
-    let (mut users, mut unresolved) = (vec![Vec::new(); count], vec![0_usize; count]);
-    for (user, declaration) in outline.declarations.iter().enumerate() {
-        let used = declaration.mentions.iter().filter_map(|it| outline.position(&it.name));
-        for used in used.filter(|used| *used != user) {
-            users[used].push(user);
-            unresolved[user] += 1;
-        }
-    }
-    let mut ready: Vec<_> = (0..count).filter(|index| unresolved[*index] == 0).collect();
+    let (users, indices) = (outline.users(), 0..outline.declarations.len());
+    let mut unresolved: Vec<_> = indices.clone().map(|it| outline.used_by(it).count()).collect();
+    let mut ready: Vec<_> = indices.clone().filter(|index| unresolved[*index] == 0).collect();
     for _ in 0..MOST_NESTING {
         let next = ready.iter().flat_map(|used| &users[*used]).filter(|user| {
             unresolved[**user] -= 1;
@@ -84,10 +89,9 @@ fn check_dependencies(outline: &Outline) -> Result<(), Diagnostic> {
         });
         ready = next.copied().collect();
     }
-    ready.first().map_or(Ok(()), |index| {
-        let message = format!(
-            "this ends a chain of more than {MOST_NESTING} declarations that use each other"
-        );
-        Err(Diagnostic::new(outline.declarations[*index].place(), message))
+    let in_cycles = indices.filter(|index| unresolved[*index] > 0).nth(MOST_NESTING);
+    ready.first().copied().or(in_cycles).map_or(Ok(()), |index| {
+        let message = format!("this is in a chain or a cycle of more than {MOST_NESTING} declarations that use each other");
+        Err(Diagnostic::new(outline.declarations[index].place(), message))
     })
 }

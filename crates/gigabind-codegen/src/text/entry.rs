@@ -89,9 +89,14 @@ fn struct_of_builtins(
     sources: &[Source],
 ) -> Option<Parameter> {
     let [_, _, ty] = parameter else { return None };
-    let declaration = &outline.declarations[outline.position(ty.text)?];
+    let named = |name: &str| outline.position(name).map(|index| &outline.declarations[index]);
+    // An alias mentions only what it stands for.
+    let mut chain =
+        std::iter::successors(named(ty.text), |alias| named(&alias.mentions.first()?.name))
+            .take(outline.declarations.len());
+    let declaration = chain.find(|it| it.keyword == Keyword::Struct)?;
     let all = tokens_of(declaration, sources);
-    let body = all.get(2..).filter(|_| declaration.keyword == Keyword::Struct)?;
+    let body = all.get(2..)?;
     let members = items(inside(body, "{", "}")).map(|member| Some(member.builtin?.0.to_owned()));
     Some(Parameter::Struct(ty.text.to_owned(), members.collect::<Option<_>>()?))
 }

@@ -1,6 +1,6 @@
 //! The top-level declarations of a shader, and which of them use which.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Source;
@@ -51,10 +51,6 @@ impl Declaration {
         self.attributes.iter().any(|attribute| attribute == name)
     }
 
-    pub(crate) fn is_stage(&self) -> bool {
-        ["compute", "vertex", "fragment"].iter().any(|stage| self.has_attribute(stage))
-    }
-
     pub(crate) fn is_binding(&self) -> bool {
         self.keyword == Keyword::Variable && self.has_attribute("binding")
     }
@@ -68,6 +64,8 @@ impl Declaration {
 pub(crate) struct Outline {
     pub declarations: Vec<Declaration>,
     by_name: HashMap<String, usize>,
+    /// Every name that follows a dot.
+    pub members_used: HashSet<String>,
 }
 
 impl Outline {
@@ -75,6 +73,8 @@ impl Outline {
         let mut outline = Self::default();
         for (source, Source { text, .. }) in sources.iter().enumerate() {
             let all: Vec<_> = tokens(text).collect();
+            let members = all.windows(2).filter(|pair| pair[0].text == ".");
+            outline.members_used.extend(members.map(|pair| pair[1].text.to_owned()));
             let mut rest = &all[..];
             while !rest.is_empty() {
                 let (own, tail) = rest.split_at(declaration_len(source, rest)?);
@@ -94,16 +94,45 @@ impl Outline {
         self.by_name.get(name).copied()
     }
 
+    /// The declarations that the one at `index` names. A function that is named and not called is
+    /// a local variable of the same name.
+    pub(crate) fn used_by(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.declarations[index].mentions.iter().filter_map(|mention| {
+            let used = self.position(&mention.name)?;
+            (mention.called || self.declarations[used].keyword != Keyword::Function).then_some(used)
+        })
+    }
+
+    /// For each declaration, those that name it, once for each time.
+    pub(crate) fn users(&self) -> Vec<Vec<usize>> {
+        let mut users = vec![Vec::new(); self.declarations.len()];
+        for user in 0..users.len() {
+            self.used_by(user).for_each(|used| users[used].push(user));
+        }
+        users
+    }
+
     /// For each declaration, whether it is one of `roots` or used by one, however indirectly.
     pub(crate) fn reach(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        self.spread(roots, |index| self.used_by(index))
+    }
+
+    /// For each declaration, whether it is one of `roots` or uses one, however indirectly.
+    pub(crate) fn reach_back(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let users = self.users();
+        self.spread(roots, |index| users[index].iter().copied())
+    }
+
+    fn spread<I: Iterator<Item = usize>>(
+        &self,
+        roots: impl IntoIterator<Item = usize>,
+        next: impl Fn(usize) -> I,
+    ) -> Vec<bool> {
         let mut reached = vec![false; self.declarations.len()];
         let mut pending: Vec<_> = roots.into_iter().collect();
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut reached[index], true) {
-                let mentions = self.declarations[index].mentions.iter();
-                let named = mentions.filter_map(|mention| self.position(&mention.name));
-                // An entry point cannot be called, so its name here is a local variable's.
-                pending.extend(named.filter(|&index| !self.declarations[index].is_stage()));
+                pending.extend(next(index));
             }
         }
         reached
@@ -116,8 +145,20 @@ impl Outline {
 fn declaration_len(source: usize, tokens: &[Token]) -> Result<usize, Diagnostic> {
     let error = |token: &Token, text| Diagnostic::new(Place::Text(source, token.range()), text);
     let mut open: Vec<&Token> = Vec::new();
+    let mut awaits_semicolon = false;
     for (index, token) in tokens.iter().enumerate() {
         match token.text {
+            "@" | "fn" | "struct" | "var" | "const" | "override" | "alias"
+                if open.is_empty() && awaits_semicolon =>
+            {
+                return Err(error(&tokens[index - 1], "expected `;` after this".to_owned()));
+            }
+            "var" | "const" | "override" | "alias" | "const_assert" | "enable" | "requires"
+                if open.is_empty() =>
+            {
+                awaits_semicolon = true
+            }
+            "diagnostic" if index == 0 => awaits_semicolon = true,
             _ if token.kind == TokenKind::UnclosedComment => {
                 return Err(error(token, "this comment is never closed".to_owned()));
             }

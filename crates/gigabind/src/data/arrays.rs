@@ -105,6 +105,9 @@ impl Gpu {
         size: u64,
         mode: Mode,
     ) -> Result<()> {
+        if mode == Mode::Async {
+            self.device.compile_tools(Vec::new()).await;
+        }
         let (device, patience) = (&self.device, self.device.patience(mode));
         let (from, to) = (from.locate(device, "copy", "from")?, to.locate(device, "copy", "to")?);
         if from.len() != to.len() {

@@ -153,9 +153,8 @@ impl Device {
         )))
     }
 
-    fn clearer(&self, ty: TextureType) -> Result<Arc<Pipeline>> {
-        let mut known = lock(&self.images.clears);
-        if let Some(pipeline) = known.get(&ty) {
+    pub(super) fn clearer(&self, ty: TextureType) -> Result<Arc<Pipeline>> {
+        if let Some(pipeline) = lock(&self.images.clears).get(&ty) {
             return Ok(Arc::clone(pipeline));
         }
         let (padding, axes) = (", 1u".repeat(3 - ty.axes), &"xyz"[..ty.axes]);
@@ -175,6 +174,6 @@ impl Device {
             ..Interface::default()
         };
         let pipeline = self.compile(&Recipe::new("gigabind clear", &wgsl), interface)?;
-        Ok(Arc::clone(known.entry(ty).or_insert(pipeline)))
+        Ok(Arc::clone(lock(&self.images.clears).entry(ty).or_insert(pipeline)))
     }
 }

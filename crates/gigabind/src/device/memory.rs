@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages as Usages;
 
 use super::bind_groups::BindGroups;
 use super::{Device, HostPages, Span, import};
-use crate::sync::{Patience, lock, wait_while};
+use crate::sync::lock;
 use crate::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES};
 use crate::{Error, Result};
 
@@ -38,9 +38,6 @@ pub(crate) enum Tenure {
 pub(crate) struct Memory {
     budget: u64,
     state: Mutex<State>,
-    /// Held while a call takes its buffers, so that two calls cannot each get half.
-    admitting: Mutex<()>,
-    call_ended: Condvar,
     pub(super) bind_groups: BindGroups,
 }
 
@@ -50,10 +47,6 @@ struct State {
     resident: u64,
     /// Oldest first.
     idle: VecDeque<Block>,
-    /// Calls that hold memory, and will return it with no help from another thread.
-    calls_running: usize,
-    calls_ended: u64,
-    calls_waiting: usize,
 }
 
 #[derive(Clone)]
@@ -76,10 +69,6 @@ pub(super) struct Reservation {
     bytes: u64,
     pub memory: Arc<Memory>,
 }
-
-/// Marks a call as running, so that others may wait for its memory.
-#[derive(Default)]
-pub(crate) struct Admission(Option<Arc<Memory>>);
 
 pub(super) fn create(raw: &wgpu::Device, kind: Kind, size: u64) -> wgpu::Buffer {
     let bindable = match raw.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS) {
@@ -112,8 +101,7 @@ impl Memory {
         Self {
             budget: budget.unwrap_or(u64::MAX),
             state: Mutex::default(),
-            admitting: Mutex::default(),
-            call_ended: Condvar::new(),
+
             bind_groups: BindGroups::default(),
         }
     }
@@ -206,53 +194,6 @@ impl Device {
         let (block, memory) = (Block { buffer, kind, pages: None }, Arc::clone(&self.memory));
         Lease { block, tenure: Tenure::Foreign, reusable: AtomicBool::new(false), memory }
     }
-
-    /// Has `take` lease all that a call needs, given how many bytes it may count on.
-    ///
-    /// While other calls hold the memory, this waits for them, holding none itself. `independent`
-    /// says whether this call will in turn end with no help from another thread.
-    pub(crate) async fn admit<T>(
-        &self,
-        patience: Patience,
-        independent: bool,
-        mut take: impl FnMut(u64) -> Result<T>,
-    ) -> Result<(T, Admission)> {
-        let memory = &self.memory;
-        loop {
-            let ended = {
-                let _alone = lock(&memory.admitting);
-                let (running, ended) = {
-                    let state = lock(&memory.state);
-                    (state.calls_running, state.calls_ended)
-                };
-                let hoped = memory.free_eventually();
-                let mut outcome = take(hoped);
-                let is_crowded = matches!(outcome, Err(Error::OutOfMemory { needed, available: Some(free), .. }) if free < hoped && needed <= hoped);
-                if !is_crowded || running == 0 || patience.is_nested {
-                    if is_crowded {
-                        outcome = take(memory.free());
-                    }
-                    let taken = outcome?;
-                    // A rayon worker may start another of the user's tasks while it waits for a copy.
-                    let counts = independent && rayon_core::current_thread_index().is_none();
-                    lock(&memory.state).calls_running += usize::from(counts);
-                    return Ok((taken, Admission(counts.then(|| Arc::clone(memory)))));
-                }
-                ended
-            };
-            let memory = Arc::clone(memory);
-            let wait = move || {
-                let mut state = lock(&memory.state);
-                state.calls_waiting += 1;
-                state = wait_while(&memory.call_ended, state, patience.remaining(), |it| {
-                    it.calls_ended == ended
-                });
-                state.calls_waiting -= 1;
-            };
-            patience.mode.block(wait).await;
-            patience.check()?;
-        }
-    }
 }
 
 impl Lease {
@@ -302,18 +243,5 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         let mut state = lock(&self.memory.state);
         (state.lent, state.resident) = (state.lent - self.bytes, state.resident - self.bytes);
-    }
-}
-
-impl Drop for Admission {
-    fn drop(&mut self) {
-        if let Some(memory) = &self.0 {
-            let mut state = lock(&memory.state);
-            state.calls_running -= 1;
-            state.calls_ended += 1;
-            if state.calls_waiting > 0 {
-                memory.call_ended.notify_all();
-            }
-        }
     }
 }

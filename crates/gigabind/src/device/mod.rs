@@ -1,5 +1,6 @@
 //! Everything that talks to wgpu. It knows buffers and commands, and nothing of roles or chunks.
 
+mod admission;
 mod bind_groups;
 mod command;
 mod disk_cache;
@@ -30,18 +31,19 @@ use std::time::Duration;
 use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
 use crate::{DeviceInfo, Result};
+pub(crate) use admission::Admission;
 pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
 pub(crate) use host_buffer::{Direction, HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
 pub(crate) use image::Image;
 pub(crate) use layout::layout_entries;
-pub(crate) use memory::{Admission, Kind, Lease, Tenure};
+pub(crate) use memory::{Kind, Lease, Tenure};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use queue::Remap;
 pub(crate) use storage::{Region, Storage};
 pub(crate) use ticket::{Settle, Ticket};
-pub(crate) use timer::Timer;
+pub(crate) use timer::{TIMER_BYTES, Timer};
 
 /// What the user chose on the builder.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +62,7 @@ pub(crate) struct Device {
     pub caps: Caps,
     pub paces: PaceBook,
     pub memory: Arc<memory::Memory>,
+    turnstile: Arc<admission::Turnstile>,
     timeout: Option<Duration>,
     /// Why the device is gone, once it is.
     lost: Arc<std::sync::OnceLock<String>>,
@@ -88,6 +91,7 @@ impl Device {
             memory: Arc::new(memory::Memory::new(settings.memory_budget)),
             pipelines: pipeline::Pipelines::new(&raw, settings.cache_folder),
             timeout: settings.timeout,
+            turnstile: Arc::default(),
             paces: PaceBook::default(),
             movers: mover::Movers::default(),
             images: image::ImageTools::default(),

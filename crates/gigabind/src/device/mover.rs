@@ -59,6 +59,12 @@ pub(super) struct Movers {
     any: OnceLock<Arc<Pipeline>>,
 }
 
+impl Movers {
+    pub(super) fn are_ready(&self) -> bool {
+        self.wide.get().and(self.any.get()).is_some()
+    }
+}
+
 impl Device {
     /// Adds commands that copy the bytes of `from` to `to`, in order, until either ends.
     /// No buffer may be in both.
@@ -148,7 +154,7 @@ impl Device {
         Ok(())
     }
 
-    fn mover(&self, wide: bool) -> Result<Arc<Pipeline>> {
+    pub(super) fn mover(&self, wide: bool) -> Result<Arc<Pipeline>> {
         let (cell, body) = if wide { (&self.movers.wide, WIDE) } else { (&self.movers.any, ANY) };
         if let Some(pipeline) = cell.get() {
             return Ok(Arc::clone(pipeline));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use gigabind_codegen::{ENTRY_POINT, Interface, Kind, Variant};
+use gigabind_codegen::{ENTRY_POINT, Interface, Kind, TextureType, Variant};
 use rustc_hash::FxHashMap;
 
 use super::disk_cache::DiskCache;
@@ -104,6 +104,20 @@ impl Device {
             device.compile(&recipe, shader.interface)
         };
         mode.block(move || entry.get_or_init(compile).clone()).await
+    }
+
+    /// Compiles the runtime's own shaders in the background, as an async call must not do so when it
+    /// comes to need them. A failure shows then.
+    pub(crate) async fn compile_tools(self: &Arc<Self>, cleared: Vec<TextureType>) {
+        if self.movers.are_ready() && cleared.is_empty() {
+            return;
+        }
+        let device = Arc::clone(self);
+        let compile = move || {
+            let _ = [true, false].map(|is_wide| device.mover(is_wide));
+            cleared.into_iter().for_each(|ty| drop(device.clearer(ty)));
+        };
+        Mode::Async.block(compile).await;
     }
 
     pub(super) fn compile(&self, recipe: &Recipe, interface: Interface) -> Result<Arc<Pipeline>> {

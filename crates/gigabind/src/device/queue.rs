@@ -32,6 +32,7 @@ struct State {
     is_promised: bool,
     /// Recent submissions that no call waits for.
     unawaited: VecDeque<wgpu::SubmissionIndex>,
+    submissions: u64,
 }
 
 /// A buffer to map once a submission is done.
@@ -82,6 +83,11 @@ impl Device {
             let device = Arc::clone(self);
             patience.mode.block(move || device.poll(Some(oldest), patience)).await?;
         }
+    }
+
+    /// How many there have been.
+    pub(super) fn submissions(&self) -> u64 {
+        lock(&self.queue.state).submissions
     }
 
     /// Submits whatever is queued.
@@ -159,6 +165,7 @@ impl Device {
         let recording = state.pending.take();
         let was_promised = std::mem::take(&mut state.is_promised);
         state.cost = Duration::ZERO;
+        state.submissions += 1;
         tracing::trace!(commands = recording.len(), "submit");
         let submitted = self.guarded(|| {
             if !recording.inline.is_empty() {

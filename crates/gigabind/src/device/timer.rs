@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::{Command, Device, HostBuffer, Kind, Span};
 use crate::Result;
 
-const TWO_TIMESTAMPS: u64 = 16;
+/// Two timestamps.
+pub(crate) const TIMER_BYTES: u64 = 16;
 
 pub(crate) struct Timer {
     pub queries: wgpu::QuerySet,
@@ -22,7 +23,7 @@ impl Timer {
                 wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count: 2 };
             let resolved = wgpu::BufferDescriptor {
                 label,
-                size: TWO_TIMESTAMPS,
+                size: TIMER_BYTES,
                 usage,
                 mapped_at_creation: false,
             };
@@ -31,7 +32,7 @@ impl Timer {
         Ok(Self {
             queries,
             resolved,
-            readback: HostBuffer::new(device, Kind::Readback, TWO_TIMESTAMPS)?,
+            readback: HostBuffer::new(device, Kind::Readback, TIMER_BYTES)?,
         })
     }
 
@@ -40,8 +41,8 @@ impl Timer {
         [
             Command::Resolve { queries: self.queries.clone(), to: self.resolved.clone() },
             Command::Copy {
-                from: Span::new(&self.resolved, 0, TWO_TIMESTAMPS),
-                to: self.readback.span(TWO_TIMESTAMPS),
+                from: Span::new(&self.resolved, 0, TIMER_BYTES),
+                to: self.readback.span(TIMER_BYTES),
             },
         ]
     }

@@ -177,7 +177,9 @@ pub(crate) async fn within(
             .then(|| device.lease(Kind::Device, size, Tenure::Passing))
             .transpose()
     };
-    let (relay, _admission) = device.admit(patience, patience.mode == Mode::Blocking, take).await?;
+    // A tuple drops in order, so the relay goes back before anyone is told that the call has ended.
+    let admitted = device.admit(patience, patience.mode == Mode::Blocking, take).await?;
+    let relay = &admitted.0;
     let step = relay.as_ref().map_or(1 << 30, |relay| relay.buffer().size());
     for skip in (0..from.len()).step_by(step as usize) {
         let len = step.min(from.len() - skip);

@@ -40,8 +40,8 @@ impl<'a> Workload<'a> {
             };
             return Err(Error::mismatch(name, problem));
         }
-        let subject = || format!("the grid of `{name}`");
-        within(x, u64::MAX / (y * z).max(1), "the range of u64", subject)?;
+        let subject = || format!("the grid of `{name}`, with this y and z,");
+        within(x, u64::MAX / (y * z).max(1), "the range of u64 along x", subject)?;
         for (groups, size) in
             [x, y, z].into_iter().zip(facts.workgroup_size).filter(|_| program.profile().uses_index)
         {
@@ -81,6 +81,10 @@ impl<'a> Workload<'a> {
                     stride: sizes.step,
                 },
                 0 if is_measured(index) => Mismatch::Empty { field: field() },
+                // A binding holds whole words, and `arrayLength` would count the rest of the last.
+                _ if is_measured(index) && !bytes.is_multiple_of(4) => {
+                    Mismatch::Stride { field: field(), bytes, least: 4, stride: 4 }
+                }
                 _ => continue,
             };
             return Err(Error::mismatch(&self.program.signature().name, problem));

@@ -119,12 +119,13 @@ impl Plan<'_> {
         Ok(Some(size))
     }
 
-    /// A plain array has no offset to add to its indices, so it must start where a binding can.
+    /// A plain array has no offset to add to its indices, so it must start and end where a binding can.
     fn can_bind_in_place(&self, index: usize, paged: Paged, bytes: u64) -> bool {
         let Passage::Plain { kind, .. } = self.workload.program.passage(index) else { return true };
         let start = paged.offset % paged.page_bytes;
         *kind != BindingKind::Uniform
             && bytes > 0
+            && bytes.is_multiple_of(4)
             && start.is_multiple_of(self.caps.offset_align)
             && start + bytes <= paged.page_bytes
     }

@@ -43,7 +43,9 @@ pub(crate) async fn bind<T>(
         Ok((Table::all(device, &plan, &inputs)?, plan))
     };
     let patience = device.patience(Mode::Blocking);
-    let ((mut tables, plan), _admission) = device.admit(patience, false, take).await?;
+    // A tuple drops in order, so the tables go back before anyone is told that the call has ended.
+    let mut admitted = device.admit(patience, false, take).await?;
+    let (tables, plan) = &mut admitted.0;
     let bound = interface.bindings.iter().filter_map(|binding| {
         let Resource::Field { field, .. } = binding.resource else { return None };
         let table = tables.iter().find(|table| table.field() == field);
@@ -57,22 +59,22 @@ pub(crate) async fn bind<T>(
     tables.iter().for_each(Table::never_reuse);
 
     let mut commands = inputs.clear_textures(device, &workload)?;
-    for table in &mut tables {
+    for table in &mut *tables {
         let host = match &outputs[table.field()] {
             Output::Bytes(written) if !written.is_empty() => written,
             _ => inputs[table.field()].bytes,
         };
-        table.fill(device, &plan, host, &mut commands, patience).await?;
+        table.fill(device, plan, host, &mut commands, patience).await?;
     }
     device.submit_now(commands)?;
     let result = work(&group);
     let patience = device.patience(Mode::Blocking);
-    for table in &mut tables {
+    for table in &mut *tables {
         let host = match &mut outputs[table.field()] {
             Output::Bytes(written) => &mut **written,
             Output::Vector(_) => &mut [],
         };
-        table.deliver(device, &plan, host, patience).await?;
+        table.deliver(device, plan, host, patience).await?;
     }
     Ok(result)
 }

@@ -169,11 +169,12 @@ impl Inputs<'_> {
         device: &Device,
         workload: &Workload,
     ) -> Result<Vec<Command>> {
+        self.fresh_images(workload).map(|image| device.clear_image(image)).collect()
+    }
+
+    pub(super) fn fresh_images(&self, workload: &Workload) -> impl Iterator<Item = &Image> {
         let fresh = workload.fields().filter(|(_, field, _)| field.access == Access::Out);
-        fresh
-            .filter_map(|(index, ..)| self[index].image)
-            .map(|image| device.clear_image(image))
-            .collect()
+        fresh.filter_map(|(index, ..)| self[index].image)
     }
 
     /// A hash of all that may set how long an item takes, apart from the data. Only magnitudes

@@ -16,10 +16,10 @@ use super::slot::Slot;
 use super::split::Errand;
 use super::table::Table;
 use super::{Context, split};
-use crate::device::{Admission, Command, Device, Ticket};
+use crate::device::{Admission, Command, Device, Image, TIMER_BYTES, Ticket};
 use crate::plan::{Home, Pace, Plan, Workload};
-use crate::sync::Patience;
-use crate::tuning::FULL_DEPTH;
+use crate::sync::{Mode, Patience};
+use crate::tuning::{FULL_DEPTH, SLOTS};
 use crate::{Report, Result};
 
 pub(super) struct Stream<'r, 'a> {
@@ -59,8 +59,14 @@ impl<'r, 'a> Stream<'r, 'a> {
             device.require(wgpu::Features::TIMESTAMP_QUERY, kernel.name())?;
         }
         let first_budget = device.memory.free_eventually();
-        let first_plan = Plan::new(workload, &device.caps, first_budget)?;
+        let timers = if time_kernel { SLOTS * TIMER_BYTES } else { 0 };
+        let plan_within =
+            |budget: u64| Plan::new(workload, &device.caps, budget.saturating_sub(timers));
+        let first_plan = plan_within(first_budget)?;
         let pipeline = device.pipeline(kernel, &first_plan.variant, mode).await?;
+        if mode == Mode::Async {
+            device.compile_tools(inputs.fresh_images(workload).map(Image::ty).collect()).await;
+        }
         // Compiling is not the device's time, and happens once.
         let patience = device.patience(mode);
 
@@ -68,7 +74,7 @@ impl<'r, 'a> Stream<'r, 'a> {
         let mut first_plan = Some(first_plan);
         let mut take = |budget| {
             let plan = first_plan.take().filter(|_| budget == first_budget);
-            let plan = plan.map_or_else(|| Plan::new(workload, &device.caps, budget), Ok)?;
+            let plan = plan.map_or_else(|| plan_within(budget), Ok)?;
             let tables = Table::all(device, &plan, inputs)?;
             let mut slots = vec![Slot::new(device, &plan, time_kernel)?];
             // Further slots only add overlap, so the job does without those it cannot have.

@@ -14,8 +14,8 @@ const NAME: &str = "task";
 /// A shader, its buffers and its grid. It comes from [`Gpu::shader_task`].
 ///
 /// In group 0, the inputs are bound from 0 on and are read-only. The outputs follow, are
-/// `read_write`, and start as zeros. Typed data must be made of the scalars that the shader
-/// declares, and bytes fit any declaration.
+/// `read_write`, and start as zeros. Bytes fit any declaration, and other scalars whatever is made
+/// of them alone. Vectors and structs are checked as the derive checks them.
 ///
 /// ```
 /// let wgsl = "

@@ -1,0 +1,112 @@
+//! Lets calls take turns at a memory budget that cannot serve them all at once.
+
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use super::Device;
+use crate::sync::{Patience, lock, wait_while};
+use crate::{Error, Result};
+
+/// How long calls that may be parked must show no sign of life before nobody waits for them.
+const STALL_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Turnstile {
+    /// Held while a call takes its buffers, so that two calls cannot each get half.
+    admitting: Mutex<()>,
+    calls: Mutex<Calls>,
+    call_ended: Condvar,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Calls {
+    /// Those that hold memory, and will return it with no help from the user's code.
+    independent: usize,
+    /// Those that may not, such as a future that nobody polls.
+    dependent: usize,
+    waiting: usize,
+    ended: u64,
+}
+
+/// Marks a call as holding memory, so that others may wait for it.
+#[derive(Default)]
+pub(crate) struct Admission(Option<(Arc<Turnstile>, bool)>);
+
+impl Device {
+    /// Has `take` lease all that a call needs, given how many bytes it may count on.
+    ///
+    /// While other calls hold the memory, this waits for them, holding none itself. `independent`
+    /// says whether this call will in turn end with no help from the user's code.
+    pub(crate) async fn admit<T>(
+        &self,
+        patience: Patience,
+        independent: bool,
+        mut take: impl FnMut(u64) -> Result<T>,
+    ) -> Result<(T, Admission)> {
+        let (memory, turnstile) = (&self.memory, &self.turnstile);
+        let mut is_stalled = false;
+        loop {
+            let before = {
+                let _alone = lock(&turnstile.admitting);
+                let (calls, hoped) = (*lock(&turnstile.calls), memory.free_eventually());
+                let is_crowded = |outcome: &Result<T>| matches!(*outcome, Err(Error::OutOfMemory { needed, available: Some(free), .. }) if free < hoped && needed <= hoped);
+                let may_wait = !patience.is_nested
+                    && (calls.independent > 0 || calls.dependent > 0 && !is_stalled);
+                let mut outcome = take(hoped);
+                // A fair share now beats a wait that may lead nowhere.
+                if is_crowded(&outcome)
+                    && (!may_wait || calls.independent == 0 && memory.free() >= hoped / 4)
+                {
+                    outcome = take(memory.free());
+                }
+                if !is_crowded(&outcome) || !may_wait {
+                    return outcome.map(|taken| (taken, turnstile.enter(independent)));
+                }
+                calls
+            };
+            let (turnstile, submissions) = (Arc::clone(turnstile), self.submissions());
+            let has_ended = patience.mode.block(move || turnstile.wait(before, patience)).await;
+            is_stalled = !has_ended && self.submissions() == submissions;
+            patience.check()?;
+        }
+    }
+}
+
+impl Turnstile {
+    fn enter(self: &Arc<Self>, independent: bool) -> Admission {
+        // A rayon worker may start another of the user's tasks while it waits for a copy.
+        let independent = independent && rayon_core::current_thread_index().is_none();
+        *lock(&self.calls).count(independent) += 1;
+        Admission(Some((Arc::clone(self), independent)))
+    }
+
+    /// Waits for a call to end, and says whether one has since `before`.
+    fn wait(&self, before: Calls, patience: Patience) -> bool {
+        let stall = (before.independent == 0).then_some(STALL_TIME);
+        let limit = [patience.remaining(), stall].into_iter().flatten().min();
+        let mut calls = lock(&self.calls);
+        calls.waiting += 1;
+        calls = wait_while(&self.call_ended, calls, limit, |it| it.ended == before.ended);
+        calls.waiting -= 1;
+        calls.ended != before.ended
+    }
+}
+
+impl Calls {
+    fn count(&mut self, independent: bool) -> &mut usize {
+        if independent { &mut self.independent } else { &mut self.dependent }
+    }
+}
+
+impl Drop for Admission {
+    fn drop(&mut self) {
+        if let Some((turnstile, independent)) = &self.0 {
+            let mut calls = lock(&turnstile.calls);
+            *calls.count(*independent) -= 1;
+            calls.ended += 1;
+            if calls.waiting > 0 {
+                turnstile.call_ended.notify_all();
+            }
+        }
+    }
+}
