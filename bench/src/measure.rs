@@ -14,16 +14,20 @@ pub(crate) fn median(runs: usize, mut work: impl FnMut() -> Result<()>) -> Resul
 }
 
 /// The same for several, which take turns, so that a busy moment on the host hits them alike.
+/// Each warms up again in every turn, and so runs `2 * runs` times.
 pub(crate) fn medians<const N: usize>(
     runs: usize,
     mut works: [&mut dyn FnMut() -> Result<()>; N],
 ) -> Result<[Duration; N]> {
     let mut times = [const { Vec::new() }; N];
-    for run in 0..=runs {
+    for run in 0..runs {
         for (work, times) in works.iter_mut().zip(&mut times) {
+            if run == 0 || N > 1 {
+                work()?;
+            }
             let started = Instant::now();
             work()?;
-            times.extend((run > 0).then(|| started.elapsed()));
+            times.push(started.elapsed());
         }
     }
     Ok(times.map(|mut times| *times.select_nth_unstable(runs / 2).1))

@@ -51,7 +51,7 @@ pub(crate) fn small_jobs(gpu: &Gpu, _: usize) -> Result<()> {
         }],
     )?;
     [theirs, ours].iter().try_for_each(|values| {
-        verify(values, |index| pattern(index) + ((RUNS + 1) * TRIPS) as f32)
+        verify(values, |index| pattern(index) + (2 * RUNS * TRIPS) as f32)
     })?;
     print("4 KiB round trip, plain wgpu", times[0] / TRIPS as u32);
     print("4 KiB round trip, gigabind", times[1] / TRIPS as u32);

@@ -54,7 +54,7 @@ struct Select<'a> {
 
 /// The rate is that of the input, as for add-one.
 pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
-    let (bytes, passes, width) = (4 * len, RUNS + 1, 1 << 14);
+    let (bytes, passes, width) = (4 * len, 2 * RUNS, 1 << 14);
     let sample = |i: usize, steps: usize| Sample {
         position: [pattern(i), pattern(i + 7)].map(|it| it + steps as f32),
         hits: (i + steps) as u32,

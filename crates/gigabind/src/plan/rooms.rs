@@ -211,7 +211,15 @@ impl Plan<'_> {
         // Several chunks let copies overlap the bus, and a halo is sent with each.
         let share =
             (workload.items().saturating_mul(per_item) / 16).clamp(MIN_CHUNK_BYTES, CHUNK_BYTES);
-        share.max(2 * halo_bytes).checked_div(per_item).unwrap_or(u64::MAX).max(self.granule())
+        // Buffers of one size serve one kernel after another, so what comes with a chunk counts too.
+        let prefix =
+            if workload.has_role(|role| *role == Role::Append) { APPEND_PREFIX_BYTES } else { 0 };
+        share
+            .saturating_sub(halo_bytes + prefix)
+            .max(2 * halo_bytes)
+            .checked_div(per_item)
+            .unwrap_or(u64::MAX)
+            .max(self.granule())
     }
 
     /// What the field at `index` holds in a slot that could carry `capacity` items.
