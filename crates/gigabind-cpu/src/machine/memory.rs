@@ -1,0 +1,300 @@
+//! Loads, stores and atomics on the memory that lanes share.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use super::Machine;
+use super::line::Line;
+use super::register::{Registers, Shape};
+use super::view::{Stripes, View, Words};
+use crate::code::{MOST_SWEPT_RISE, Space, Step, Value};
+use crate::lanes::{BLOCK_LANES, Block, MOST_LANES, Mask, Ones, Operand, widest};
+use crate::ops::{MOST_INPUTS, Op};
+
+/// A word of some kind of memory.
+pub(super) trait Word {
+    fn read(&self) -> u32;
+
+    /// Programs are only run with writable memory wherever they write.
+    fn write(&self, _word: u32) {}
+
+    /// Returns the old word. `change` may run more than once.
+    fn update(&self, mut change: impl FnMut(u32) -> u32) -> u32 {
+        let old = self.read();
+        self.write(change(old));
+        old
+    }
+}
+
+impl Word for u32 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        *self
+    }
+}
+
+impl Word for Cell<u32> {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        self.get()
+    }
+
+    #[inline(always)]
+    fn write(&self, word: u32) {
+        self.set(word);
+    }
+}
+
+impl Word for AtomicU32 {
+    #[inline(always)]
+    fn read(&self) -> u32 {
+        self.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn write(&self, word: u32) {
+        self.store(word, Relaxed);
+    }
+
+    fn update(&self, mut change: impl FnMut(u32) -> u32) -> u32 {
+        let changed = |old| Some(change(old)).filter(|new| *new != old);
+        self.fetch_update(AcqRel, Acquire, changed).unwrap_or_else(|old| old)
+    }
+}
+
+/// Evaluates `$work` with `$words` as the words of `$space` from `$offset` on, or else `$striped`.
+macro_rules! with_words {
+    ($machine:ident, $space:expr, $offset:expr, |$words:ident| $work:expr, |$stripes:pat_param| $striped:expr) => {{
+        macro_rules! on {
+            ($all:expr) => {{
+                let $words = $all.get($offset as usize..).unwrap_or_default();
+                $work
+            }};
+        }
+        match $space {
+            Space::Binding(slot) => match &$machine.views[slot] {
+                View::Words(Words::Read(all)) => on!(all),
+                View::Words(Words::Shared(all)) => on!(all),
+                View::Stripes($stripes) => $striped,
+                View::Image(_) | View::Sampler(_) => Default::default(),
+            },
+            Space::Immediates => on!($machine.dispatch.immediates),
+            Space::Workgroup => on!($machine.workgroup),
+        }
+    }};
+}
+
+impl Machine<'_, '_> {
+    pub(super) fn length(&mut self, slot: usize, outputs: &[Value]) {
+        let len = with_words!(self, Space::Binding(slot), 0, |words| words.len(), |it| it.len);
+        self.registers.set_uniforms(outputs, &[len.try_into().unwrap_or(u32::MAX)]);
+    }
+
+    pub(super) fn load(&mut self, space: Space, offset: u32, address: Value, output: Value) {
+        let (registers, active) = (&mut self.registers, &self.active);
+        with_words!(
+            self,
+            space,
+            offset,
+            |words| match registers.uniform(address) {
+                Some(address) => registers.set_uniforms(&[output], &[read(words, address)]),
+                None => registers.write(&[output], |registers, [blocks]| {
+                    gather(words, Addresses::of(registers, address), active, blocks);
+                }),
+            },
+            |stripes| registers.write(&[output], |registers, [blocks]| {
+                sweep(stripes, registers, (address, offset), active, |words, line, lanes| {
+                    gather(words, Addresses::Line(line), lanes, blocks);
+                });
+            })
+        );
+    }
+
+    pub(super) fn store(&mut self, space: Space, offset: u32, address: Value, value: Value) {
+        let active = &self.active;
+        self.registers.spell_out(&[value], active.live);
+        let (registers, values) = (&self.registers, self.registers.operand(value));
+        with_words!(
+            self,
+            space,
+            offset,
+            |words| match registers.uniform(address) {
+                // Lanes that store to one place race, and any of them may win.
+                Some(address) =>
+                    write(words, address, registers.lane(value, active.ends()[1] as usize)),
+                None => scatter(words, Addresses::of(registers, address), active, values),
+            },
+            |stripes| sweep(stripes, registers, (address, offset), active, |words, line, lanes| {
+                scatter(words, Addresses::Line(line), lanes, values);
+            })
+        );
+    }
+
+    pub(super) fn update(&mut self, space: Space, offset: u32, op: &Op, step: &Step) {
+        let (registers, active) = (&mut self.registers, &self.active);
+        with_words!(
+            self,
+            space,
+            offset,
+            |words| registers.write(&step.outputs, |registers, [old]| {
+                update(words, op, &step.inputs, registers, active, old);
+            }),
+            // A buffer that is updated does not count as swept.
+            |_| ()
+        );
+    }
+}
+
+/// Calls `work` with each stripe that is accessed, the addresses within it, and the lanes that do.
+fn sweep(
+    stripes: &Stripes,
+    registers: &Registers,
+    (address, offset): (Value, u32),
+    active: &Mask,
+    mut work: impl FnMut(&[Cell<u32>], Line, &Mask),
+) {
+    let (width, offset, lanes) = (stripes.width as u64, u64::from(offset), active.ends());
+    let mut visit = |stripe: u64, line: Line, lanes: &Mask| {
+        let base = line.base.wrapping_add(offset.wrapping_sub(stripe * width) as u32);
+        stripes.with(stripe as usize, |words| work(words, Line { base, ..line }, lanes));
+    };
+    let stripe_of = |address: u32| (u64::from(address) + offset) >> width.trailing_zeros();
+    if let Shape::Line(line @ Line { step: 1..=MOST_SWEPT_RISE, .. }) = registers.shape(address)
+        && let Some([low, high]) = line.between(lanes, false)
+    {
+        if stripe_of(low) == stripe_of(high) {
+            return visit(stripe_of(low), line, active);
+        }
+        let first_lane = |stripe: u64| {
+            let words = (stripe * width).saturating_sub(u64::from(low) + offset);
+            (u64::from(lanes[0]) + words.div_ceil(line.step.into())).min(MOST_LANES as u64) as usize
+        };
+        for stripe in stripe_of(low)..=stripe_of(high) {
+            visit(stripe, line, &active.within(first_lane(stripe), first_lane(stripe + 1)));
+        }
+        return;
+    }
+    for lane in active.lanes() {
+        let address = registers.lane(address, lane);
+        visit(stripe_of(address), Line::flat(address), &active.within(lane, lane + 1));
+    }
+}
+
+#[inline(always)]
+fn read(words: &[impl Word], address: u32) -> u32 {
+    words.get(address as usize).map_or(0, Word::read)
+}
+
+#[inline(always)]
+fn write(words: &[impl Word], address: u32, word: u32) {
+    if let Some(place) = words.get(address as usize) {
+        place.write(word);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Addresses<'a> {
+    Line(Line),
+    Listed(Operand<'a>),
+}
+
+impl<'a> Addresses<'a> {
+    fn of(registers: &'a Registers, address: Value) -> Self {
+        match registers.shape(address) {
+            Shape::Line(line) => Self::Line(line),
+            _ => Self::Listed(registers.operand(address)),
+        }
+    }
+
+    #[inline(always)]
+    fn block(self, block: usize) -> Block {
+        match self {
+            Self::Line(line) => line.block(block),
+            Self::Listed(operand) => *operand.block(block),
+        }
+    }
+
+    /// The words of a block's lanes, if they lie side by side.
+    #[inline(always)]
+    fn run<W>(self, block: usize, words: &[W]) -> Option<&[W; BLOCK_LANES]> {
+        let first = match self {
+            Self::Line(line) if line.step == 1 => line.at((block * BLOCK_LANES) as u32),
+            Self::Line(_) => return None,
+            Self::Listed(operand) => {
+                let listed = &operand.block(block).0;
+                let mut strays = 0;
+                for (lane, address) in listed.iter().enumerate() {
+                    strays |= address.wrapping_sub(lane as u32) ^ listed[0];
+                }
+                Some(listed[0]).filter(|_| strays == 0)?
+            }
+        };
+        words.get(first as usize..)?.first_chunk()
+    }
+}
+
+widest! {
+    fn gather<W: Word>(words: &[W], addresses: Addresses, active: &Mask, blocks: &mut [Block]) {
+        for block in Ones(active.live) {
+            let loaded = &mut blocks[block].0;
+            if let Some(run) = addresses.run(block, words) {
+                for lane in 0..BLOCK_LANES {
+                    loaded[lane] = run[lane].read();
+                }
+                continue;
+            }
+            let addresses = addresses.block(block).0;
+            for lane in Ones(active.bits[block]) {
+                loaded[lane] = read(words, addresses[lane]);
+            }
+        }
+    }
+}
+
+widest! {
+    fn scatter<W: Word>(words: &[W], addresses: Addresses, active: &Mask, values: Operand) {
+        for block in Ones(active.live) {
+            let (values, bits) = (values.block(block).0, active.bits[block]);
+            if let Some(run) = addresses.run(block, words).filter(|_| bits == u32::MAX) {
+                for lane in 0..BLOCK_LANES {
+                    run[lane].write(values[lane]);
+                }
+                continue;
+            }
+            let addresses = addresses.block(block).0;
+            for lane in Ones(bits) {
+                write(words, addresses[lane], values[lane]);
+            }
+        }
+    }
+}
+
+fn update(
+    words: &[impl Word],
+    op: &Op,
+    inputs: &[Value],
+    registers: &Registers,
+    active: &Mask,
+    old_words: &mut [Block],
+) {
+    let mut change = |old: u32, lane: usize| {
+        old_words[lane / BLOCK_LANES].0[lane % BLOCK_LANES] = old;
+        let mut operands = [old; MOST_INPUTS];
+        for (operand, input) in operands.iter_mut().zip(inputs).skip(1) {
+            *operand = registers.lane(*input, lane);
+        }
+        (op.once)(&operands)[0]
+    };
+    // Threads would fight over a counter, so all the lanes that share one take a single turn.
+    if let Some(word) = registers.uniform(inputs[0]).and_then(|it| words.get(it as usize)) {
+        word.update(|old| active.lanes().fold(old, &mut change));
+        return;
+    }
+    for lane in active.lanes() {
+        match words.get(registers.lane(inputs[0], lane) as usize) {
+            Some(word) => word.update(|old| change(old, lane)),
+            None => change(0, lane),
+        };
+    }
+}

@@ -1,0 +1,208 @@
+//! The registers of a batch. One holds a word for each lane only when no formula gives them.
+
+use super::line::Line;
+use crate::code::Value;
+use crate::lanes::{BLOCK_LANES, Block, Mask, Ones, Operand, widest};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Shape {
+    #[default]
+    Unset,
+    Line(Line),
+    Varying,
+}
+
+#[derive(Clone, Default)]
+struct Register {
+    shape: Shape,
+    /// The blocks of a line that are written out. A uniform needs only the first.
+    spelled: u32,
+    blocks: Box<[Block]>,
+}
+
+impl Register {
+    #[inline(always)]
+    fn operand(&self) -> Operand<'_> {
+        Operand::new(&self.blocks, matches!(self.shape, Shape::Line(Line { step: 0, .. })))
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, blocks: usize) {
+        if self.blocks.len() < blocks {
+            self.grow(blocks);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, blocks: usize) {
+        (self.blocks, self.spelled) = (vec![Block::default(); blocks].into(), 0);
+    }
+
+    /// Makes the blocks in `wanted` hold its words, and at least `room` blocks exist.
+    #[inline(always)]
+    fn spell_out(&mut self, wanted: u32, room: usize) {
+        self.reserve(room);
+        if let Shape::Line(line) = self.shape
+            && wanted & !self.spelled != 0
+        {
+            fill(&mut self.blocks, line, wanted & !self.spelled);
+            self.spelled |= wanted;
+        }
+    }
+}
+
+pub(super) struct Registers {
+    all: Vec<Register>,
+    /// The blocks in a batch.
+    pub blocks: usize,
+}
+
+impl Registers {
+    pub(super) fn new(count: usize, blocks: usize) -> Self {
+        Self { all: vec![Register::default(); count], blocks }
+    }
+
+    #[inline(always)]
+    pub(super) fn shape(&self, value: Value) -> Shape {
+        self.all[value.index()].shape
+    }
+
+    #[inline(always)]
+    pub(super) fn uniform(&self, value: Value) -> Option<u32> {
+        match self.shape(value) {
+            Shape::Line(line) => line.uniform(),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn lane(&self, value: Value, lane: usize) -> u32 {
+        let register = &self.all[value.index()];
+        match register.shape {
+            Shape::Line(line) => line.at(lane as u32),
+            _ => register.blocks.get(lane / BLOCK_LANES).map_or(0, |it| it.0[lane % BLOCK_LANES]),
+        }
+    }
+
+    /// Readies the `live` blocks of `values` for [`operand`](Self::operand).
+    #[inline(always)]
+    pub(super) fn spell_out(&mut self, values: &[Value], live: u32) {
+        for value in values {
+            let (wanted, room) = self.uniform(*value).map_or((live, self.blocks), |_| (1, 1));
+            self.all[value.index()].spell_out(wanted, room);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn operand(&self, value: Value) -> Operand<'_> {
+        self.all[value.index()].operand()
+    }
+
+    #[inline(always)]
+    pub(super) fn set_line(&mut self, value: Value, line: Line) {
+        let register = &mut self.all[value.index()];
+        (register.shape, register.spelled) = (Shape::Line(line), 0);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_uniforms(&mut self, values: &[Value], words: &[u32]) {
+        for (value, word) in values.iter().zip(words) {
+            self.set_line(*value, Line::flat(*word));
+        }
+    }
+
+    pub(super) fn forget(&mut self, value: Value) {
+        self.all[value.index()].shape = Shape::Unset;
+    }
+
+    /// What [`write`](Self::write) lends, for less.
+    #[inline(always)]
+    pub(super) fn operands_and_output<const N: usize>(
+        &mut self,
+        inputs: [Value; N],
+        output: Value,
+    ) -> ([Operand<'_>; N], &mut [Block]) {
+        let (before, rest) = self.all.split_at_mut(output.index());
+        let (written, after) = rest.split_at_mut(1);
+        let (before, written, after) = (&*before, &mut written[0], &*after);
+        written.reserve(self.blocks);
+        written.shape = Shape::Varying;
+        let mut operands = [Operand::default(); N];
+        for (operand, input) in operands.iter_mut().zip(inputs) {
+            *operand = match input.index().checked_sub(before.len() + 1) {
+                Some(index) => after[index].operand(),
+                None => before[input.index()].operand(),
+            };
+        }
+        (operands, &mut written.blocks)
+    }
+
+    /// Lends `work` the blocks of up to `N` outputs, and the other registers to read.
+    #[inline(always)]
+    pub(super) fn write<const N: usize>(
+        &mut self,
+        outputs: &[Value],
+        work: impl FnOnce(&Self, [&mut [Block]; N]),
+    ) {
+        let mut taken: [Box<[Block]>; N] = std::array::from_fn(|_| Box::default());
+        for (blocks, output) in taken.iter_mut().zip(outputs) {
+            let register = &mut self.all[output.index()];
+            register.reserve(self.blocks);
+            register.shape = Shape::Varying;
+            std::mem::swap(blocks, &mut register.blocks);
+        }
+        work(self, taken.each_mut().map(|blocks| &mut **blocks));
+        for (blocks, output) in taken.iter_mut().zip(outputs) {
+            std::mem::swap(blocks, &mut self.all[output.index()].blocks);
+        }
+    }
+
+    /// Copies the `live` blocks, or if it `takes` the source, moves them.
+    pub(super) fn assign(&mut self, from: Value, to: Value, live: u32, takes: bool) {
+        match self.shape(from) {
+            Shape::Line(line) => self.set_line(to, line),
+            _ if takes => self.all.swap(from.index(), to.index()),
+            _ => {
+                self.spell_out(&[from], live);
+                self.write(&[to], |this, [blocks]| copy(blocks, this.operand(from), live));
+            }
+        }
+    }
+
+    /// Copies the `active` lanes, and keeps those that earlier merges brought.
+    pub(super) fn merge(&mut self, from: Value, to: Value, active: &Mask, takes: bool) {
+        match self.shape(to) {
+            Shape::Unset => self.assign(from, to, active.live, takes),
+            line @ Shape::Line(_) if line == self.shape(from) => {}
+            _ => {
+                self.spell_out(&[from], active.live);
+                self.all[to.index()].spell_out(u32::MAX >> (32 - self.blocks), self.blocks);
+                self.write(&[to], |this, [blocks]| blend(blocks, this.operand(from), active));
+            }
+        }
+    }
+}
+
+widest! {
+    fn fill(blocks: &mut [Block], line: Line, wanted: u32) {
+        for block in Ones(wanted) {
+            blocks[block] = line.block(block);
+        }
+    }
+}
+
+widest! {
+    pub(super) fn copy(blocks: &mut [Block], from: Operand, live: u32) {
+        for block in Ones(live) {
+            blocks[block] = *from.block(block);
+        }
+    }
+}
+
+widest! {
+    pub(super) fn blend(blocks: &mut [Block], from: Operand, active: &Mask) {
+        for block in Ones(active.live) {
+            blocks[block].blend(from.block(block), active.bits[block]);
+        }
+    }
+}
