@@ -2,6 +2,7 @@
 //!
 //! `gigabind-bench [--mib N] [SECTION…]`. `docs/performance.md` describes the rows.
 
+mod cpu;
 mod large;
 mod measure;
 mod memory;
@@ -17,13 +18,14 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 6] = [
+const USUAL: [(&str, Section); 7] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
     ("roles", roles::run),
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
+    ("cpu", cpu::run),
 ];
 
 /// It needs 48 GiB on the device and 32 GiB on the host.

@@ -7,14 +7,17 @@ use rayon::prelude::*;
 use crate::measure::{RUNS, generate, medians, pattern, row, verify};
 use crate::round_trip::add_one;
 
+/// The row length of the stencil's grid.
+pub(crate) const WIDTH: usize = 1 << 14;
+
 #[derive(GpuBindings)]
 #[gpu(shape = size, wgsl = "fn kernel() { v = u_at(-1, 0) + u_at(1, 0) + u_at(0, -1) + u_at(0, 1) - 4.0 * u; }")]
-struct Laplace<'a> {
+pub(crate) struct Laplace<'a> {
     #[gpu(halo = 1, edge = clamp)]
-    u: &'a [f32],
+    pub u: &'a [f32],
     #[gpu(out)]
-    v: &'a mut [f32],
-    size: [u32; 2],
+    pub v: &'a mut [f32],
+    pub size: [u32; 2],
 }
 
 #[derive(GpuBindings)]
@@ -54,7 +57,7 @@ struct Select<'a> {
 
 /// The rate is that of the input, as for add-one.
 pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
-    let (bytes, passes, width) = (4 * len, 2 * RUNS, 1 << 14);
+    let (bytes, passes, width) = (4 * len, 2 * RUNS, WIDTH);
     let sample = |i: usize, steps: usize| Sample {
         position: [pattern(i), pattern(i + 7)].map(|it| it + steps as f32),
         hits: (i + steps) as u32,

@@ -24,7 +24,7 @@ mod variant;
 pub use check::reserved_name;
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
-pub use generate::Shader;
+pub use generate::{CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader};
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,

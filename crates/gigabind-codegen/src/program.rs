@@ -37,8 +37,8 @@ pub struct Program {
 /// What a planner must know of a kernel, whichever variant runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
-    /// How many consecutive items one invocation runs.
-    pub items_per_thread: u32,
+    /// How many consecutive items one invocation runs: in a narrow variant, and in a wide one.
+    items_per_thread: [u32; 2],
     /// Whether an item's cost is not bounded by the length of the shader.
     pub loops: bool,
     /// Whether the kernel calls `index()` or takes `global_invocation_id`, which hold 32 bits.
@@ -154,12 +154,17 @@ impl Program {
         Ok(shader)
     }
 
+    /// How many consecutive items one invocation runs.
+    pub fn items_per_thread(&self, variant: &Variant) -> u32 {
+        self.profile.items_per_thread[usize::from(variant.is_wide)]
+    }
+
     /// The bytes of an element field that one invocation loads or stores in one access. The field
     /// must start on a multiple of this, and be bound up to the next one.
-    pub fn access_bytes(&self, field: usize, aligned: bool) -> u64 {
-        let per_thread = u64::from(self.profile.items_per_thread);
+    pub fn access_bytes(&self, field: usize, variant: &Variant) -> u64 {
+        let per_thread = u64::from(self.items_per_thread(variant));
         let tile = self.signature.fields[field].ty.size() * per_thread;
-        if aligned { (1 << tile.trailing_zeros()).min(BYTES_PER_THREAD) } else { 4 }
+        if variant.aligned { (1 << tile.trailing_zeros()).min(BYTES_PER_THREAD) } else { 4 }
     }
 
     pub(crate) fn live(&self) -> impl Iterator<Item = &Declaration> {
@@ -237,11 +242,11 @@ impl Program {
         let is_heavy = text_loops
             || self.kind != Kind::Items
             || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
-        let items_per_thread = if is_heavy { whole_words } else { saturating.max(whole_words) };
+        let wide = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
         let reductions = fields.iter().filter(|field| matches!(field.role, Role::Reduce(_)));
         Profile {
-            items_per_thread: items_per_thread as u32,
+            items_per_thread: [whole_words as u32, wide as u32],
             loops: text_loops || fields.iter().any(|field| retries(&field.role, &field.ty)),
             uses_index: match &self.compute {
                 Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),

@@ -5,6 +5,10 @@
 pub struct Variant {
     /// Invocations in a workgroup of an item kernel: a power of two.
     pub workgroup_size: u32,
+    /// Whether an invocation of a cheap kernel runs enough items to move a vector of words.
+    pub is_wide: bool,
+    /// Whether accessors report what is out of range. See [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
+    pub is_checked: bool,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
     /// Whether the device adds floats atomically itself.
@@ -34,6 +38,8 @@ impl Default for Variant {
     fn default() -> Self {
         Self {
             workgroup_size: 256,
+            is_wide: true,
+            is_checked: false,
             aligned: true,
             float_atomics: false,
             paging: Vec::new(),

@@ -9,6 +9,7 @@ use crate::device::open::{self, Request};
 use crate::{Gpu, Result, Task};
 
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
+const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
 
 /// Opens a [`Gpu`]. No setting changes a result: a job runs, or is refused.
 ///
@@ -28,18 +29,32 @@ impl GpuBuilder {
     pub(crate) fn new() -> Self {
         Self {
             request: Request::default(),
-            settings: Settings { cache_folder: default_cache_folder(), ..Settings::default() },
+            settings: Settings {
+                cache_folder: default_cache_folder(),
+                checks: std::env::var_os(CHECK_VARIABLE)
+                    .is_some_and(|it| !it.is_empty() && it != "0"),
+                ..Settings::default()
+            },
         }
     }
 
     /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name, as the
-    /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks one that needs no GPU.
+    /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks the embedded backend, and loads no driver.
     pub fn device(mut self, index_or_name: impl ToString) -> Self {
         self.request.choice = Some(index_or_name.to_string());
         self
     }
 
-    /// Refuses software drivers.
+    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at an access out of range, or
+    /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too.
+    ///
+    /// It is for debugging: it takes the embedded backend, runs slower, and makes every call wait.
+    pub fn checked(mut self, checks: bool) -> Self {
+        self.settings.checks = checks;
+        self
+    }
+
+    /// Refuses the embedded backend and software drivers.
     pub fn require_hardware(mut self) -> Self {
         self.request.require_hardware = true;
         self
@@ -74,7 +89,7 @@ impl GpuBuilder {
     }
 
     /// Whether kernels work in staging memory directly, which saves a copy if the device shares
-    /// the host's memory. By default integrated and software devices do.
+    /// the host's memory. By default integrated devices and those on the CPU do.
     pub fn shared_memory(mut self, is_shared: bool) -> Self {
         self.settings.shared_memory = Some(is_shared);
         self

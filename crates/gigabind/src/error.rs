@@ -75,6 +75,24 @@ pub enum Error {
         /// See [`Error::position`].
         position: Option<SourcePosition>,
     },
+    /// A kernel failed one of the checks that [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
+    #[error("`{kernel}` failed a check: {message}")]
+    #[non_exhaustive]
+    Fault {
+        /// The kernel.
+        kernel: String,
+        /// What kind of check it was.
+        fault: Fault,
+        /// The item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
+        /// function may fail between items.
+        item: Option<u64>,
+        /// What happened, and the line of the shader.
+        message: String,
+        /// See [`Error::position`].
+        position: Option<SourcePosition>,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
     /// The call took longer than [`GpuBuilder::timeout`](crate::GpuBuilder::timeout).
     #[error("timed out after {limit:?}")]
     #[non_exhaustive]
@@ -109,6 +127,16 @@ pub enum Error {
         /// See [`Error::resume_at`].
         resume_at: Option<u64>,
     },
+}
+
+/// What a kernel's checks look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// An index, a halo's offset or a texture's coordinate lies outside what it refers to.
+    OutOfRange,
+    /// Some invocations of a workgroup reach a barrier, and others do not.
+    Barrier,
 }
 
 /// A place in a shader's text.
@@ -191,29 +219,28 @@ impl Error {
         *self.clone().resume_slot()?
     }
 
-    /// Where in its text a shader was refused, if that is known.
+    /// Where in its text a shader was refused or failed a check, if that is known.
     pub fn position(&self) -> Option<SourcePosition> {
         match self {
-            Self::Shader { position, .. } => *position,
+            Self::Shader { position, .. } | Self::Fault { position, .. } => *position,
             _ => None,
         }
     }
 
     pub(crate) fn shader(kernel: &str, problems: &[Diagnostic], sources: &[Source]) -> Self {
-        const MOST_SHOWN: usize = 10;
-        let excerpt = |problem: &Diagnostic| match &problem.place {
-            Place::Text(source, range) => {
-                Some(Excerpt::new(&sources[*source].path, &sources[*source].text, range.clone()))
-            }
-            _ => None,
-        };
-        let messages: Vec<_> =
-            problems.iter().take(MOST_SHOWN).map(|it| it.render(excerpt(it).as_ref())).collect();
-        let position = problems
-            .iter()
-            .find_map(excerpt)
-            .map(|it| SourcePosition { line: it.line, column: it.column });
-        Self::Shader { kernel: kernel.to_owned(), message: messages.join("\n"), position }
+        let (message, position) = render(problems, sources);
+        Self::Shader { kernel: kernel.to_owned(), message, position }
+    }
+
+    pub(crate) fn fault(
+        kernel: &str,
+        fault: Fault,
+        item: Option<u64>,
+        problem: &Diagnostic,
+        sources: &[Source],
+    ) -> Self {
+        let (message, position) = render(std::slice::from_ref(problem), sources);
+        Self::Fault { kernel: kernel.to_owned(), fault, item, message, position, resume_at: None }
     }
 
     /// Adds the size of a request to the driver's refusal of it.
@@ -234,6 +261,7 @@ impl Error {
     fn resume_slot(&mut self) -> Option<&mut Option<u64>> {
         match self {
             Self::OutOfMemory { resume_at, .. }
+            | Self::Fault { resume_at, .. }
             | Self::Timeout { resume_at, .. }
             | Self::Cancelled { resume_at }
             | Self::Driver { resume_at, .. }
@@ -269,6 +297,21 @@ impl std::fmt::Debug for Error {
         write!(f, "{self}")?;
         self.resume_at().map_or(Ok(()), |item| write!(f, " (resume at item {item})"))
     }
+}
+
+/// The first few `problems` with their lines, and where the first of those is.
+fn render(problems: &[Diagnostic], sources: &[Source]) -> (String, Option<SourcePosition>) {
+    const MOST_SHOWN: usize = 10;
+    let excerpt = |problem: &Diagnostic| match &problem.place {
+        Place::Text(source, range) => {
+            Some(Excerpt::new(&sources[*source].path, &sources[*source].text, range.clone()))
+        }
+        _ => None,
+    };
+    let messages: Vec<_> =
+        problems.iter().take(MOST_SHOWN).map(|it| it.render(excerpt(it).as_ref())).collect();
+    let first = problems.iter().find_map(excerpt);
+    (messages.join("\n"), first.map(|it| SourcePosition { line: it.line, column: it.column }))
 }
 
 fn room(available: Option<u64>) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gigabind_codegen::Passage;
 
 use crate::device::{Device, open};
-use crate::run::{self, Extent, Loan};
+use crate::run::{self, Extent, Hold};
 use crate::sync::Mode;
 use crate::{
     Capacity, DeviceInfo, GpuBindings, GpuBuilder, Job, JobPlan, KernelArguments, KernelInfo,
@@ -20,8 +20,8 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the best adapter, or the one that `GIGABIND_DEVICE` picks by index or by a part of
-    /// its name.
+    /// Opens the best GPU, or the embedded CPU backend if there is none. `GIGABIND_DEVICE` picks
+    /// another adapter, by its index or by a part of its name.
     pub fn new() -> Result<Self> {
         Self::builder().build()
     }
@@ -43,9 +43,15 @@ impl Gpu {
         Self::builder().adopt(device)
     }
 
-    /// The adapters of this machine: discrete cards first, and software drivers last.
+    /// The adapters of this machine: cards, then the embedded backend, then software drivers.
     pub fn adapters() -> Vec<DeviceInfo> {
         open::adapters().iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect()
+    }
+
+    /// The embedded backend as a wgpu adapter, to open a device of one's own on. It does compute
+    /// only. There is none without the `cpu` feature.
+    pub fn embedded_adapter() -> Option<wgpu::Adapter> {
+        crate::embedded::adapter()
     }
 
     /// Which adapter was picked.
@@ -63,6 +69,7 @@ impl Gpu {
             workgroup_invocations: caps.invocations,
             workgroup_memory_bytes: caps.shared_bytes,
             memory_budget: self.device.memory.budget(),
+            loop_turns: self.device.loop_limit,
         }
     }
 
@@ -133,7 +140,7 @@ impl Gpu {
         pollster::block_on(run::bind(
             &self.device,
             arguments.__to_run()?,
-            Loan::Lasting,
+            Hold::Lasting,
             Clone::clone,
         ))
     }
@@ -144,7 +151,7 @@ impl Gpu {
         mut arguments: impl KernelArguments,
         work: impl FnOnce(&wgpu::BindGroup) -> T,
     ) -> Result<T> {
-        pollster::block_on(run::bind(&self.device, arguments.__to_run()?, Loan::Scoped, work))
+        pollster::block_on(run::bind(&self.device, arguments.__to_run()?, Hold::Scoped, work))
     }
 
     /// Records a kernel whose arrays are all on the device into the caller's `encoder`.
@@ -201,12 +208,14 @@ impl Gpu {
 
     /// Waits for all queued work, and reports if any of it failed.
     pub fn wait(&self) -> Result<()> {
-        pollster::block_on(self.device.finish(self.device.patience(Mode::Blocking)))
+        pollster::block_on(self.device.finish(self.device.patience(Mode::Blocking)))?;
+        self.device.check_recorded()
     }
 
     /// [`wait`](Self::wait), without blocking.
     pub async fn wait_async(&self) -> Result<()> {
-        self.device.finish(self.device.patience(Mode::Async)).await
+        self.device.finish(self.device.patience(Mode::Async)).await?;
+        self.device.check_recorded()
     }
 
     /// The bytes that count towards [`GpuBuilder::memory_budget`] now, idle buffers included.

@@ -1,16 +1,17 @@
 //! Which device is in use, what it can take, and what a kernel is like on it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use wgpu::DeviceType;
 
-/// One adapter: a card, or a software driver.
+/// One adapter: a card, the embedded CPU backend, or a software driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceInfo(wgpu::AdapterInfo);
+pub struct DeviceInfo(Arc<wgpu::AdapterInfo>);
 
 impl DeviceInfo {
     pub(crate) fn new(adapter: wgpu::AdapterInfo) -> Self {
-        Self(adapter)
+        Self(Arc::new(adapter))
     }
 
     /// Its name, as its driver gives it.
@@ -18,9 +19,14 @@ impl DeviceInfo {
         &self.0.name
     }
 
-    /// Whether it is a GPU, and not a driver that runs on the CPU.
+    /// Whether it is a GPU, and not something that runs on the CPU.
     pub fn is_hardware(&self) -> bool {
         self.0.device_type != DeviceType::Cpu
+    }
+
+    /// Whether it is gigabind's own CPU backend, which needs no driver.
+    pub fn is_embedded(&self) -> bool {
+        crate::embedded::is_embedded(&self.0)
     }
 
     /// Whether it works in the host's memory, with no bus between them.
@@ -40,6 +46,9 @@ impl fmt::Display for DeviceInfo {
             DeviceType::DiscreteGpu => "discrete",
             DeviceType::IntegratedGpu => "integrated",
             DeviceType::VirtualGpu => "virtual",
+            DeviceType::Cpu if self.is_embedded() => {
+                return write!(f, "{} (embedded)", self.0.name);
+            }
             DeviceType::Cpu => "software",
             DeviceType::Other => "unclassified",
         };
@@ -63,6 +72,8 @@ pub struct Capacity {
     pub workgroup_memory_bytes: u64,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
     pub memory_budget: Option<u64>,
+    /// The turns after which the driver silently ends an invocation's loops, if it does so.
+    pub loop_turns: Option<u32>,
 }
 
 /// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect).

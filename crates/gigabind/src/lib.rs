@@ -3,7 +3,7 @@
 //! One struct describes a kernel's arguments. The derive writes the WGSL declarations from it, and
 //! naga checks the whole shader during `cargo check`. The runtime cuts the data to fit the device
 //! and streams it at close to the speed of the bus. Neither the cuts nor the device's limits ever
-//! change a result.
+//! change a result. With no GPU, the same program runs on every core of the CPU.
 //!
 //! ```
 //! use gigabind::{Gpu, GpuBindings};
@@ -27,6 +27,8 @@ mod argument;
 mod builder;
 mod data;
 mod device;
+#[cfg_attr(not(feature = "cpu"), path = "embedded_none.rs")]
+mod embedded;
 mod error;
 pub mod formats;
 mod gpu;
@@ -47,7 +49,7 @@ pub use data::pinned::PinnedVec;
 pub use data::slice::{Slice, SliceMut};
 pub use data::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d, TextureSampler};
 pub use data::vec::GpuVec;
-pub use error::{Error, Mismatch, Result, SourcePosition};
+pub use error::{Error, Fault, Mismatch, Result, SourcePosition};
 pub use gpu::Gpu;
 pub use half::{bf16, f16};
 pub use info::{Capacity, DeviceInfo, KernelInfo};

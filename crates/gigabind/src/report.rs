@@ -3,9 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::DeviceInfo;
+
 /// What a finished job did.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Report {
+    pub(crate) device: DeviceInfo,
+    /// Empty unless there were several.
+    pub(crate) devices: Vec<DeviceInfo>,
     pub(crate) items: u64,
     pub(crate) chunks: usize,
     pub(crate) chunks_by_device: Vec<usize>,
@@ -18,6 +23,35 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) fn new(device: DeviceInfo, is_timed: bool) -> Self {
+        Self {
+            device,
+            devices: Vec::new(),
+            items: 0,
+            chunks: 0,
+            chunks_by_device: Vec::new(),
+            elapsed: Duration::ZERO,
+            copy_in: Duration::ZERO,
+            copy_out: Duration::ZERO,
+            kernel: is_timed.then_some(Duration::ZERO),
+            bytes_uploaded: 0,
+            bytes_downloaded: 0,
+        }
+    }
+
+    /// The device that ran the job, or the first of several.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    /// Each device that took part, in the order of its group.
+    pub fn devices(&self) -> &[DeviceInfo] {
+        match &self.devices[..] {
+            [] => std::slice::from_ref(&self.device),
+            several => several,
+        }
+    }
+
     /// How many items ran.
     pub fn items(&self) -> u64 {
         self.items
@@ -28,7 +62,7 @@ impl Report {
         self.chunks
     }
 
-    /// How many chunks each device that took part ran, in the order of its group.
+    /// How many chunks each of [`devices`](Self::devices) ran.
     pub fn chunks_by_device(&self) -> &[usize] {
         match &self.chunks_by_device[..] {
             [] => std::slice::from_ref(&self.chunks),
@@ -57,6 +91,7 @@ impl Report {
     }
 
     /// The bytes of arrays that went from the host to the device, overlapping halos included.
+    /// Those that a device reads where they lie count too.
     pub fn bytes_uploaded(&self) -> u64 {
         self.bytes_uploaded
     }
@@ -69,6 +104,7 @@ impl Report {
     /// Adds the share of one more device.
     pub(crate) fn joined(self, other: Self) -> Self {
         Self {
+            devices: [self.devices(), other.devices()].concat(),
             chunks_by_device: [self.chunks_by_device(), other.chunks_by_device()].concat(),
             chunks: self.chunks + other.chunks,
             copy_in: self.copy_in + other.copy_in,
@@ -86,8 +122,10 @@ impl fmt::Display for Report {
         let Self { items, chunks, elapsed, bytes_uploaded, bytes_downloaded, .. } = self;
         write!(
             f,
-            "{items} items in {chunks} chunks and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down"
-        )
+            "{items} items in {chunks} chunks and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down, on {}",
+            self.device
+        )?;
+        self.devices().iter().skip(1).try_for_each(|device| write!(f, " and {device}"))
     }
 }
 

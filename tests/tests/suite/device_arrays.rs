@@ -165,7 +165,7 @@ fn pinned_memory_needs_no_host_copy_where_it_is_shared() {
     let chunks = gpu().run(Stamp { value: (&mut pinned).into() }).unwrap().chunks();
     assert_same(&pinned, &stamped(&noisy(1 << 20), 0..1 << 20));
     // Staging would cut it, to overlap the copies.
-    assert_eq!(chunks == 1, pinned.is_shared());
+    assert_eq!(chunks == 1, pinned.is_shared() || gpu().info().is_embedded());
 }
 
 #[test]

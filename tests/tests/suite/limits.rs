@@ -4,7 +4,7 @@ use gigabind::{Error, Gpu, GpuBindings, GpuType, wgpu};
 use gigabind_kernels::Add;
 
 use crate::support::{
-    Stamp, assert_same, bare_device, builder, default_limits, noise, noisy, stamped,
+    Stamp, assert_same, bare_device, builder, copying, default_limits, noise, noisy, stamped,
 };
 
 #[test]
@@ -124,7 +124,7 @@ fn eight_arrays_run_and_nine_are_refused() {
 
 #[test]
 fn a_plan_says_what_the_run_then_does() {
-    let gpu = builder().memory_budget(100_000).build().unwrap();
+    let gpu = copying().memory_budget(100_000).build().unwrap();
     let mut values = noisy(100_000);
     let arguments = Stamp { value: (&mut values).into() };
     let plan = gpu.plan(&arguments).unwrap();

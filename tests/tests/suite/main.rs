@@ -1,4 +1,4 @@
-//! Everything that needs a device, in one binary. With no device, these tests fail.
+//! Everything that needs a device, in one binary. `GIGABIND_DEVICE` picks the device.
 
 mod accumulate;
 mod asynchronous;

@@ -3,7 +3,7 @@
 use gigabind::{Error, Gpu, GpuBindings, GpuGroup, Mismatch, Slice, wgpu};
 use gigabind_kernels::Axpy;
 
-use crate::support::{Stamp, bare_device, builder, gpu, tiny_limits};
+use crate::support::{Stamp, bare_device, builder, copying, gpu, tiny_limits};
 
 #[track_caller]
 fn mismatch<T: std::fmt::Debug>(outcome: gigabind::Result<T>) -> Mismatch {
@@ -77,7 +77,7 @@ fn rows_must_divide_the_data_and_fit_the_limits() {
         limit(run(&builder().max_chunk_bytes(100).build().unwrap(), 2000)),
         ("max_chunk_bytes", 8000, 100)
     );
-    let starved = run(&builder().memory_budget(1000).build().unwrap(), 2000);
+    let starved = run(&copying().memory_budget(1000).build().unwrap(), 2000);
     assert!(
         matches!(
             starved,
@@ -164,7 +164,8 @@ fn an_array_belongs_to_one_device() {
 #[test]
 fn the_choice_of_adapter_is_visible_and_can_be_steered() {
     let adapters = Gpu::adapters();
-    assert!(adapters.is_sorted_by_key(|it| !it.is_hardware()));
+    assert!(adapters.is_sorted_by_key(|it| (!it.is_hardware(), !it.is_embedded())));
+    assert!(adapters[0].is_hardware() || adapters[0].is_embedded());
     assert_eq!(builder().device("").build().unwrap().info(), &adapters[0]);
     assert_eq!(
         builder().device(adapters.len() - 1).build().unwrap().info(),
@@ -187,7 +188,9 @@ fn the_choice_of_adapter_is_visible_and_can_be_steered() {
 #[test]
 fn a_device_without_its_queue_cannot_be_adopted() {
     let (device, _) = bare_device();
-    assert!(matches!(Gpu::from_device(device), Err(Error::NoDevice { .. })));
+    let is_refused = matches!(Gpu::from_device(device), Err(Error::NoDevice { .. }));
+    // The embedded backend keeps its queue.
+    assert_eq!(is_refused, !gpu().info().is_embedded());
 }
 
 #[test]

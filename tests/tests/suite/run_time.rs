@@ -6,7 +6,7 @@ use gigabind::runtime::{
 };
 use gigabind::{Error, Mismatch, bytemuck};
 
-use crate::support::{assert_same, builder, counting, for_all_cases, gpu, noisy};
+use crate::support::{assert_same, builder, copying, counting, for_all_cases, gpu, noisy};
 
 const DOUBLE: &str = "\
 @group(0) @binding(0) var<storage, read> input: array<f32>;
@@ -147,7 +147,7 @@ fn a_mistake_in_the_text_or_its_bindings_has_a_position_and_spoils_nothing() {
         .workgroups([1; 3])
         .run();
     assert!(packed.unwrap_err().to_string().contains("byte 16 in WGSL and at byte 12 in Rust"));
-    let frugal = builder().memory_budget(1 << 20).build().unwrap();
+    let frugal = copying().memory_budget(1 << 20).build().unwrap();
     let run = |len| {
         frugal.shader_task(DOUBLE).input(&[4.0_f32]).output::<f32>(len).workgroups([1; 3]).run()
     };

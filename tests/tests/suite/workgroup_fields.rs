@@ -4,7 +4,7 @@ use gigabind::{Error, GpuBindings, GpuType, Mismatch, Slice, SliceMut, f16};
 
 use crate::grids::Double;
 use crate::support::{
-    assert_same, builder, default_limits, for_all_cases, gpu, noisy, tiny_limits,
+    assert_same, builder, copying, default_limits, for_all_cases, gpu, noisy, tiny_limits,
 };
 
 #[derive(GpuBindings)]
@@ -173,7 +173,7 @@ struct Softmax<'a> {
 
 #[test]
 fn a_softmax_streams_a_matrix_larger_than_the_budget() {
-    let gpu = builder().memory_budget(1 << 20).build().unwrap();
+    let gpu = copying().memory_budget(1 << 20).build().unwrap();
     let matrix: Vec<_> = noisy(1_000_300).iter().map(|n| (n % 1000) as f32 / 100.0).collect();
     let mut result = matrix.clone();
     let report = gpu.dispatch(Softmax { row: &mut result, cols: 1000 }, [1001, 1, 1]).unwrap();

@@ -4,6 +4,12 @@ use super::Generator;
 use super::template::wgsl;
 use crate::{ENTRY_POINT, Role, Word};
 
+/// The private variable that holds an item's position in its chunk.
+pub const ITEM_VARIABLE: &str = "gb_item";
+
+/// The function that runs one item of an item kernel.
+pub const ITEM_FUNCTION: &str = "gb_run";
+
 /// Local names carry the prefix too, as they would otherwise hide fields.
 const ENTRY: &str = "\
 var<private> gb_item: u32;
@@ -81,7 +87,7 @@ pub(super) struct Stages {
 
 pub(super) fn generate(generator: &mut Generator) {
     declare_position(generator);
-    let per_thread = generator.program.profile().items_per_thread;
+    let per_thread = generator.program.items_per_thread(generator.variant);
     let later =
         (1..per_thread).map(|slot| format!("\nif gb_count > {slot}u {{ gb_run({slot}u); }}"));
     let items = generator.word(Word::Items);

@@ -1,6 +1,7 @@
 //! Writes the complete shader: the user's text untouched, then the code that feeds it.
 
 mod assemble;
+mod checks;
 mod codec;
 mod entry;
 mod memory;
@@ -12,6 +13,8 @@ use std::ops::Range;
 
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
 use crate::{Role, Type, Variant, Word};
+pub use checks::CHECK_FUNCTION;
+pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub(crate) use roles::{helper_names, is_write};
 use template::wgsl;
 
@@ -28,7 +31,7 @@ pub struct Shader {
 
 impl Shader {
     /// What the user wrote that led to these bytes of the shader.
-    pub(crate) fn place_of(&self, bytes: Range<usize>) -> Place {
+    pub fn place_of(&self, bytes: Range<usize>) -> Place {
         match self.origins.iter().rfind(|(start, _)| *start <= bytes.start) {
             Some((start, Place::Text(source, within))) => {
                 let shifted = |at: usize| (at - start + within.start).min(within.end);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use gigabind_codegen::Resource;
 
 use super::bind_groups::{self, Groups};
-use super::{Bound, Device, Pipeline, layout};
-use crate::Result;
+use super::{Bound, Device, Pipeline, Watch, layout};
+use crate::{Result, embedded};
 
 /// The size of the least binding that any generated shader accepts.
 pub(super) const BLANK_BYTES: u64 = 16;
@@ -70,6 +70,8 @@ pub(crate) struct Launch {
     pub grid: [u32; 3],
     /// Where to note when it starts and ends.
     pub queries: Option<wgpu::QuerySet>,
+    /// Present if it is checked.
+    pub watch: Option<Watch>,
 }
 
 impl Launch {
@@ -79,7 +81,7 @@ impl Launch {
         header: Vec<u32>,
         grid: [u32; 3],
     ) -> Self {
-        Self { pipeline, bound, header, values: Vec::new(), grid, queries: None }
+        Self { pipeline, bound, header, values: Vec::new(), grid, queries: None, watch: None }
     }
 }
 
@@ -103,6 +105,7 @@ struct Dispatch {
     offsets: Vec<u32>,
     grid: [u32; 3],
     queries: Option<wgpu::QuerySet>,
+    watch: Option<Watch>,
 }
 
 impl Command {
@@ -153,7 +156,7 @@ impl Recording {
                     to,
                 })
             }
-            Command::Launch(Launch { pipeline, bound, header, values, grid, queries }) => {
+            Command::Launch(Launch { pipeline, bound, header, values, grid, queries, watch }) => {
                 let groups = bind(&pipeline, bound)?;
                 let (mut values, mut offsets) = (values.iter(), Vec::new());
                 for binding in &pipeline.interface.bindings {
@@ -166,7 +169,7 @@ impl Recording {
                     self.inline.extend_from_slice(bytes);
                     self.inline.resize(self.inline.len().next_multiple_of(align as usize), 0);
                 }
-                Step::Launch(Dispatch { pipeline, groups, header, offsets, grid, queries })
+                Step::Launch(Dispatch { pipeline, groups, header, offsets, grid, queries, watch })
             }
             other => Step::Other(other),
         };
@@ -218,8 +221,15 @@ fn encode_pass(
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     let mut current = None;
     for step in steps {
-        let Step::Launch(Dispatch { pipeline, groups, header, offsets, grid: [x, y, z], .. }) =
-            step
+        let Step::Launch(Dispatch {
+            pipeline,
+            groups,
+            header,
+            offsets,
+            grid: [x, y, z],
+            watch,
+            ..
+        }) = step
         else {
             continue;
         };
@@ -243,6 +253,7 @@ fn encode_pass(
                 offsets.split_off(..moving.count()).unwrap_or_default(),
             );
         }
+        watch.iter().for_each(|watch| embedded::watch(&pass, watch));
         pass.dispatch_workgroups(*x, *y, *z);
     }
 }

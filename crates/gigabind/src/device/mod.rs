@@ -14,6 +14,8 @@ mod image;
 )]
 mod import;
 mod layout;
+mod loan;
+mod loop_limit;
 mod memory;
 mod mover;
 pub(crate) mod open;
@@ -23,6 +25,7 @@ mod storage;
 mod ticket;
 mod timer;
 pub(crate) mod transfer;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
@@ -30,7 +33,7 @@ use std::time::Duration;
 
 use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
-use crate::{DeviceInfo, Result};
+use crate::{DeviceInfo, Error, Result};
 pub(crate) use admission::Admission;
 pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
@@ -38,12 +41,14 @@ pub(crate) use host_buffer::{Direction, HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
 pub(crate) use image::Image;
 pub(crate) use layout::layout_entries;
+pub(crate) use loan::Loan;
 pub(crate) use memory::{Kind, Lease, Tenure};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use queue::Remap;
 pub(crate) use storage::{Region, Storage};
 pub(crate) use ticket::{Settle, Ticket};
 pub(crate) use timer::{TIMER_BYTES, Timer};
+pub(crate) use watch::{Finding, Sighting, Verdict, Watch};
 
 /// What the user chose on the builder.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +58,7 @@ pub(crate) struct Settings {
     pub timeout: Option<Duration>,
     pub shared_memory: Option<bool>,
     pub cache_folder: Option<PathBuf>,
+    pub checks: bool,
 }
 
 /// One open device, and all that is kept for it.
@@ -60,6 +66,8 @@ pub(crate) struct Device {
     pub raw: wgpu::Device,
     pub info: DeviceInfo,
     pub caps: Caps,
+    /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
+    pub loop_limit: Option<u32>,
     pub paces: PaceBook,
     pub memory: Arc<memory::Memory>,
     turnstile: Arc<admission::Turnstile>,
@@ -70,6 +78,8 @@ pub(crate) struct Device {
     pipelines: pipeline::Pipelines,
     movers: mover::Movers,
     images: image::ImageTools,
+    stand_ins: loan::StandIns,
+    recorded: watch::Recorded,
     /// What is bound where a field has no data: to read, and to write.
     blanks: [wgpu::Buffer; 2],
     /// Every live `PinnedVec` that the driver shares, by its address.
@@ -80,6 +90,10 @@ impl Device {
     /// `imports` says whether the device was opened with the means to share host memory.
     fn new(raw: wgpu::Device, settings: Settings, imports: bool) -> Result<Self> {
         let info = DeviceInfo::new(raw.adapter_info());
+        if settings.checks && !info.is_embedded() {
+            let reason = format!("only the embedded backend checks kernels, and this is {info}");
+            return Err(Error::NoDevice { reason });
+        }
         let imports = imports && import::works(&raw);
         let caps = Caps::new(&raw.limits(), raw.features(), &info, &settings, imports)?;
         let lost = Arc::default();
@@ -87,7 +101,7 @@ impl Device {
             let blank = || memory::create(&raw, Kind::Device, command::BLANK_BYTES);
             (queue::Queue::new(&raw, &caps), [blank(), blank()])
         })?;
-        Ok(Self {
+        let mut device = Self {
             memory: Arc::new(memory::Memory::new(settings.memory_budget)),
             pipelines: pipeline::Pipelines::new(&raw, settings.cache_folder),
             timeout: settings.timeout,
@@ -95,6 +109,9 @@ impl Device {
             paces: PaceBook::default(),
             movers: mover::Movers::default(),
             images: image::ImageTools::default(),
+            stand_ins: loan::StandIns::default(),
+            recorded: watch::Recorded::default(),
+            loop_limit: None,
             pinned: Mutex::default(),
             raw,
             info,
@@ -102,7 +119,9 @@ impl Device {
             lost,
             queue,
             blanks,
-        })
+        };
+        device.loop_limit = device.find_loop_limit();
+        Ok(device)
     }
 
     /// Starts the clock of one call.

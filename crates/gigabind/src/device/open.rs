@@ -5,10 +5,13 @@ use std::sync::Arc;
 use wgpu::{Adapter, Backends, DeviceType, Features};
 
 use super::{Device, Settings, import};
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Result, embedded};
 
 /// Picks an adapter by its index in [`adapters`] or by a part of its name.
 pub(crate) const DEVICE_VARIABLE: &str = "GIGABIND_DEVICE";
+
+/// The choice that stands for the embedded backend.
+const EMBEDDED: &str = "cpu";
 
 /// The optional features that kernels or the runtime can use.
 const WANTED: Features = Features::SHADER_F16
@@ -46,6 +49,8 @@ pub(crate) fn adapters() -> Vec<Adapter> {
     if adapters.is_empty() {
         adapters = list(Backends::GL);
     }
+    // The sort is stable, so this stays ahead of software drivers.
+    adapters.splice(..0, embedded::adapter());
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -55,16 +60,23 @@ pub(crate) fn adapters() -> Vec<Adapter> {
     adapters
 }
 
-fn choose(request: &Request) -> Result<Adapter> {
+fn choose(request: &Request, checks: bool) -> Result<Adapter> {
+    let default =
+        || if checks { Some(EMBEDDED.to_owned()) } else { std::env::var(DEVICE_VARIABLE).ok() };
+    let choice = request.choice.clone().or_else(default).unwrap_or_default().trim().to_lowercase();
+    if choice == EMBEDDED && !request.require_hardware {
+        let reason = "the CPU backend was left out of this build; it is gigabind's feature `cpu`";
+        return embedded::adapter().ok_or_else(|| Error::NoDevice { reason: reason.to_owned() });
+    }
     let mut adapters = adapters();
     let infos: Vec<_> =
         adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect();
-    let choice = request.choice.clone().or_else(|| std::env::var(DEVICE_VARIABLE).ok());
-    let choice = choice.unwrap_or_default().trim().to_lowercase();
     let by_index = choice.parse::<usize>().ok().filter(|&index| index < infos.len().max(10));
     let is_chosen = |index: usize, info: &DeviceInfo| match by_index {
         Some(wanted) => index == wanted,
-        None if choice == "cpu" => !info.is_hardware(),
+        None if choice == EMBEDDED => info.is_embedded(),
+        // Mesa's Vulkan driver goes by the name of the renderer behind it.
+        None if choice == "lavapipe" => info.name().starts_with("llvmpipe"),
         None => info.name().to_lowercase().contains(&choice),
     };
     let is_allowed = |info: &DeviceInfo| info.is_hardware() || !request.require_hardware;
@@ -79,8 +91,8 @@ fn choose(request: &Request) -> Result<Adapter> {
         infos.iter().enumerate().map(|(index, info)| format!("{index}: {info}")).collect();
     let kind = if request.require_hardware { "hardware adapter" } else { "adapter" };
     let reason = match (&found[..], &*choice) {
-        ([], _) => "no adapter was found; install your card's driver, or on Debian and Ubuntu the \
-                    software driver in `mesa-vulkan-drivers`"
+        ([], _) => "no adapter was found; install your card's driver, or turn on gigabind's \
+                    feature `cpu`"
             .to_owned(),
         (_, "") => format!("there is no {kind} among {}", found.join("; ")),
         _ => format!("no {kind} matches `{choice}` among {}", found.join("; ")),
@@ -89,7 +101,7 @@ fn choose(request: &Request) -> Result<Adapter> {
 }
 
 pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
-    let adapter = choose(request)?;
+    let adapter = choose(request, settings.checks)?;
     let info = DeviceInfo::new(adapter.get_info());
     let limits = request.limits.clone().unwrap_or_else(|| adapter.limits());
     let mut refusal = Ok(());
@@ -105,7 +117,10 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
         settings.shared_memory.unwrap_or(info.shares_memory()),
     );
     // Other backends emulate these, or have not been tried with them.
-    wanted.set(Features::IMMEDIATES, info.adapter().backend == wgpu::Backend::Vulkan);
+    wanted.set(
+        Features::IMMEDIATES,
+        info.is_embedded() || info.adapter().backend == wgpu::Backend::Vulkan,
+    );
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gigabind"),
         required_features: adapter.features() & wanted,

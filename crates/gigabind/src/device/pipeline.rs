@@ -31,11 +31,18 @@ pub(super) struct Recipe<'a> {
     constants: Vec<(&'a str, f64)>,
     /// Only a user's own code may read workgroup memory before it writes it.
     zeroes_workgroup_memory: bool,
+    is_checked: bool,
 }
 
 impl<'a> Recipe<'a> {
     pub(super) fn new(label: &'a str, wgsl: &'a str) -> Self {
-        Self { label, wgsl, constants: Vec::new(), zeroes_workgroup_memory: false }
+        Self {
+            label,
+            wgsl,
+            constants: Vec::new(),
+            zeroes_workgroup_memory: false,
+            is_checked: false,
+        }
     }
 }
 
@@ -99,6 +106,7 @@ impl Device {
             let recipe = Recipe {
                 constants: kernel.program.constants(&variant).collect(),
                 zeroes_workgroup_memory: kernel.program.kind() == Kind::Workgroups,
+                is_checked: variant.is_checked,
                 ..Recipe::new(kernel.name(), &shader.wgsl)
             };
             device.compile(&recipe, shader.interface)
@@ -148,6 +156,9 @@ impl Device {
             label,
             source: wgpu::ShaderSource::Wgsl(recipe.wgsl.into()),
         });
+        if recipe.is_checked {
+            crate::embedded::check(&module);
+        }
         let layouts = layout::create(&self.raw, recipe.label, interface, true);
         let bind_group_layouts: &Vec<_> = &layouts.iter().map(Some).collect();
         let layout = self.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

@@ -65,6 +65,12 @@ impl Storage {
         Ok(Self::of_leases(device, leases, page_bytes, pages.len()))
     }
 
+    /// Stands for the `len` bytes of the loan of this `number`.
+    pub(crate) fn lent(device: &Device, number: usize, len: u64) -> Result<Arc<Self>> {
+        let lease = device.lease_foreign(device.loan(number, len)?.buffer, Kind::Device);
+        Ok(Self::of_leases(device, vec![lease], len.next_multiple_of(16), len))
+    }
+
     fn of_leases(device: &Device, leases: Vec<Lease>, page_bytes: u64, len: u64) -> Arc<Self> {
         let pages = leases
             .iter()

@@ -49,6 +49,11 @@ pub(crate) struct Caps {
     pub imports: bool,
     /// Whether the device works in the host's memory, with no bus between them.
     pub shares_memory: bool,
+    /// Whether it can borrow any host memory, for a call that blocks.
+    pub borrows: bool,
+    /// As in a variant.
+    pub is_wide: bool,
+    pub is_checked: bool,
 }
 
 /// Where some bytes start in an array's pages.
@@ -66,6 +71,13 @@ impl Paged {
     }
 }
 
+/// The largest power of two up to `most` that a workgroup along x can be.
+fn workgroup_size(limits: &Limits, most: u32) -> u32 {
+    let threads =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    1 << threads.clamp(1, most).ilog2()
+}
+
 impl Caps {
     /// Refuses limits that no job could run under.
     pub(crate) fn new(
@@ -76,7 +88,14 @@ impl Caps {
         imports: bool,
     ) -> Result<Self> {
         let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
-        let caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
+        let mut caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
+        if info.is_embedded() {
+            // Its vectors span neighbouring invocations, and the more of those the better.
+            (caps.is_wide, caps.workgroup_size) = (false, workgroup_size(limits, u32::MAX));
+            caps.is_checked = settings.checks;
+            // A chunk that stops midway must not have written the user's memory.
+            caps.borrows = shares_memory && settings.timeout.is_none() && !settings.checks;
+        }
         let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
         let least = [
             (16, limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
@@ -122,8 +141,6 @@ impl Caps {
         };
         let uniform_align = u64::from(limits.min_uniform_buffer_offset_alignment).max(16);
         let inline_bytes = limits.max_buffer_size.min(INLINE_BYTES) / uniform_align * uniform_align;
-        let threads =
-            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
         let has_arrays = features.contains(BINDING_ARRAYS) && limits.max_bind_groups >= 2;
         let storage_bindings = limits
             .max_storage_buffers_per_shader_stage
@@ -142,7 +159,7 @@ impl Caps {
                 0
             },
             grid_axis: limits.max_compute_workgroups_per_dimension.into(),
-            workgroup_size: 1 << threads.clamp(1, 256).ilog2(),
+            workgroup_size: workgroup_size(limits, 256),
             workgroup_axes: [
                 limits.max_compute_workgroup_size_x,
                 limits.max_compute_workgroup_size_y,
@@ -160,6 +177,9 @@ impl Caps {
             features,
             imports: false,
             shares_memory: false,
+            borrows: false,
+            is_wide: true,
+            is_checked: false,
         }
     }
 

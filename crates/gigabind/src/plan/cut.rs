@@ -12,6 +12,8 @@ use super::{Home, Paged, Plan};
 pub(crate) enum Route {
     /// It is bound where it lies.
     Direct,
+    /// The device borrows it where it lies.
+    Lent,
     /// The device copies it to the slot and back.
     Moved,
     /// The host copies it to the slot and back.
@@ -75,19 +77,21 @@ impl Plan<'_> {
             let window = self.workload.window(field, items);
             window.stretches.iter().all(|it| paged.is_whole_words(it.start | it.end))
         };
+        let is_direct =
+            self.is_in_place && *items == self.workload.range || self.is_direct(field, items);
         match self.workload.loads[field].home {
-            _ if self.is_in_place && *items == self.workload.range => Route::Direct,
-            _ if self.is_direct(field, items) => Route::Direct,
+            Home::Lent(_) if is_direct => Route::Lent,
+            _ if is_direct => Route::Direct,
             Home::Device(_) | Home::Crowded => Route::Moved,
             Home::Pinned(paged) if is_whole_words(paged) => Route::Moved,
-            Home::Pinned(_) | Home::Host => Route::Staged,
+            Home::Pinned(_) | Home::Lent(_) | Home::Host => Route::Staged,
         }
     }
 
     /// The bytes in which the kernel reads and writes a split field.
     pub(crate) fn unit(&self, field: usize) -> u64 {
         match self.workload.field(field).role {
-            Role::Element => self.workload.program.access_bytes(field, self.variant.aligned),
+            Role::Element => self.workload.program.access_bytes(field, &self.variant),
             _ => 4,
         }
     }
@@ -101,28 +105,37 @@ impl Plan<'_> {
     }
 
     pub(super) fn is_direct(&self, index: usize, items: &Range<u64>) -> bool {
-        let (paged, is_pinned) = match self.workload.loads[index].home {
-            Home::Device(paged) => (paged, false),
-            Home::Pinned(paged) if self.streams_over_bus(index) => (paged, true),
-            _ => return false,
+        let (field, home) = (self.workload.field(index), self.workload.loads[index].home);
+        let can_reach = match home {
+            Home::Host | Home::Crowded => false,
+            Home::Pinned(_) => self.streams_over_bus(index),
+            Home::Device(_) | Home::Lent(_) => true,
         };
-        let field = self.workload.field(index);
+        if !can_reach {
+            return false;
+        }
         // A chunk whose appends overflow runs again, so its writes must be ones that can be dropped.
         if field.is_writable() && self.workload.has_role(|role| *role == Role::Append) {
             return false;
         }
         let window = self.workload.window(index, items);
-        let (start, bytes) =
-            ((paged.offset + window.stretches[0].start) % paged.page_bytes, window.bytes());
-        let is_aligned = match (is_pinned, &field.role) {
+        let (first, bytes) = (window.stretches[0].start, window.bytes());
+        let (start, room) = match home {
+            Home::Device(paged) | Home::Pinned(paged) => {
+                ((paged.offset + first) % paged.page_bytes, paged.page_bytes)
+            }
+            _ => (0, self.caps.binding_bytes),
+        };
+        let is_aligned = match (home, &field.role) {
+            (Home::Lent(lead), _) => ((lead + first) | bytes).is_multiple_of(4),
             // The device must not so much as rewrite a byte that the host may be using.
-            (true, _) => (start | bytes).is_multiple_of(self.unit(index)),
-            (false, Role::Element) => start.is_multiple_of(self.unit(index)),
-            (false, _) => true,
+            (Home::Pinned(_), _) => (start | bytes).is_multiple_of(self.unit(index)),
+            (_, Role::Element) => start.is_multiple_of(self.unit(index)),
+            _ => true,
         };
         let is_indexable =
             !matches!(field.role, Role::Halo(_)) || bytes / field.ty.size() <= MOST_HALO_EXTENT;
-        is_aligned && is_indexable && !window.wraps() && start + bytes <= paged.page_bytes
+        is_aligned && is_indexable && !window.wraps() && start + bytes <= room
     }
 
     /// Whether the kernel can work on the field in host memory without wasting the bus: it must
@@ -140,7 +153,8 @@ impl Plan<'_> {
             || workload.split_fields().filter(|(_, field, _)| field.role == Role::Element);
         let is_aligned = |index, paged: Paged, item: u64| {
             let start = (paged.offset + item * workload.item_bytes(index)) % paged.page_bytes;
-            paged.is_padded && start.is_multiple_of(workload.program.access_bytes(index, true))
+            paged.is_padded
+                && start.is_multiple_of(workload.program.access_bytes(index, &self.variant))
         };
         let start = workload.range.start;
         // Narrow accesses would waste the bus, so pinned memory gets a head that is staged.
@@ -148,6 +162,9 @@ impl Plan<'_> {
             Home::Pinned(paged) => {
                 (0..self.granule()).find(|head| is_aligned(index, paged, start + head))
             }
+            Home::Lent(lead) => (0..self.granule())
+                .find(|head| (lead + (start + head) * workload.item_bytes(index)).is_multiple_of(4))
+                .filter(|head| *head > 0),
             _ => None,
         });
         self.head_items = head.unwrap_or(0).min(workload.items());

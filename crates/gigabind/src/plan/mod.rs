@@ -99,7 +99,7 @@ impl<'a> Plan<'a> {
 
     /// Chunks of a multiple of this many items keep every aligned field aligned.
     fn granule(&self) -> u64 {
-        self.workload.program.profile().items_per_thread.into()
+        self.workload.program.items_per_thread(&self.variant).into()
     }
 
     fn subject(&self) -> String {
@@ -125,6 +125,13 @@ pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant>
         workgroup_size /= 2;
     }
     let float_atomics = caps.features.contains(Features::SHADER_FLOAT32_ATOMIC);
-    let immediate_bytes = caps.immediate_bytes;
-    Ok(Variant { workgroup_size, float_atomics, immediate_bytes, ..Variant::default() })
+    let Caps { immediate_bytes, is_wide, is_checked, .. } = *caps;
+    Ok(Variant {
+        workgroup_size,
+        is_wide,
+        is_checked,
+        float_atomics,
+        immediate_bytes,
+        ..Variant::default()
+    })
 }

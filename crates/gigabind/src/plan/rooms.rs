@@ -125,7 +125,13 @@ impl Plan<'_> {
             // A chunk may end inside a thread's tile, as one whose appends overflow is cut anywhere.
             _ if capacity < self.granule() || self.head_items > 0 => true,
             Role::Element if workload.has_role(|role| *role == Role::Append) => true,
-            _ => !matches!(load.home, Home::Device(_)) || !self.is_direct(index, &workload.range),
+            _ => {
+                let stays_direct = match load.home {
+                    Home::Lent(_) => workload.item_bytes(index).is_multiple_of(4),
+                    home => matches!(home, Home::Device(_)),
+                };
+                !stays_direct || !self.is_direct(index, &workload.range)
+            }
         }
     }
 
@@ -148,7 +154,9 @@ impl Plan<'_> {
             return Err(Error::out_of_memory(needed, Some(budget)));
         }
         let imported = if self.caps.imports { Staging::Imported } else { Staging::Mapped };
-        let overlaps = self.workload.items() > alone && !self.keeps_backups();
+        // A chunk that borrows has run by the time it is submitted.
+        let overlaps =
+            self.workload.items() > alone && !self.keeps_backups() && !self.workload.is_lent();
         let options = [imported, Staging::Mapped].into_iter().filter(|_| overlaps);
         let mut sized = options.map(|staging| (staging, SLOTS, size(staging, SLOTS)));
         let (staging, slots, items) =
@@ -171,7 +179,7 @@ impl Plan<'_> {
             self.workload.has_role(|role| matches!(role, Role::Reduce(_) | Role::Append));
         if has_results || homes().any(|home| matches!(home, Home::Host | Home::Crowded)) {
             self.direct_items = self.staged_items;
-        } else if homes().any(|home| matches!(home, Home::Pinned(_))) {
+        } else if homes().any(|home| matches!(home, Home::Pinned(_) | Home::Lent(_))) {
             self.direct_items =
                 self.rounded(launchable.min(self.within_chunk_bytes(PINNED_CHUNK_BYTES).max(1)));
         }

@@ -17,6 +17,8 @@ pub(crate) struct TablePlan {
     pub len: u64,
     /// Whether the job works on a copy, rather than on the user's `GpuVec`.
     pub is_copy: bool,
+    /// Whether the device borrows it from the host.
+    pub is_lent: bool,
     /// Whether it is an empty plain array, for which one element of zeros is bound.
     pub is_stand_in: bool,
     /// Whether a second copy is kept, to undo a chunk that must run again.
@@ -49,7 +51,13 @@ impl Plan<'_> {
             let Some(size) = self.table_element_bytes(index)? else { continue };
             let is_stand_in = load.len == 0 && matches!(field.role, Role::Plain { .. });
             let bytes = size * load.len;
+            let lent = Paged { offset: 0, page_bytes: caps.binding_bytes, is_padded: true };
+            let is_lent = matches!(load.home, Home::Lent(0))
+                && bytes.is_multiple_of(4)
+                && bytes <= lent.page_bytes
+                && self.can_bind_in_place(index, lent, bytes);
             let (is_copy, paged) = match load.home {
+                _ if is_lent => (false, lent),
                 Home::Device(paged) if self.can_bind_in_place(index, paged, bytes) => {
                     (false, paged)
                 }
@@ -76,6 +84,7 @@ impl Plan<'_> {
                 size,
                 len: load.len,
                 is_copy,
+                is_lent,
                 is_stand_in,
                 has_backup,
                 upload,
@@ -163,9 +172,7 @@ impl Plan<'_> {
             budget.saturating_sub(self.table_bytes()) / (4 * self.tables.len() as u64).max(1);
         for (table, &paged) in self.tables.iter_mut().zip(layouts) {
             let (field, bytes) = (self.workload.field(table.field), table.size * table.len);
-            if bytes == 0
-                || matches!(self.workload.loads[table.field].home, Home::Device(_) | Home::Crowded)
-            {
+            if bytes == 0 || table.is_lent || !self.workload.loads[table.field].home.is_on_host() {
                 continue;
             }
             // The smallest conveyor needs two buffers of 16 bytes. If those are too much, so is the total.

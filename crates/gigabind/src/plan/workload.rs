@@ -28,9 +28,17 @@ pub(crate) struct Load {
 pub(crate) enum Home {
     Host,
     Pinned(Paged),
+    /// On the host, where the device can borrow whole words of it. It starts at this byte of one.
+    Lent(u64),
     Device(Paged),
     /// On the device, in a buffer that another field binds in a way that excludes this one.
     Crowded,
+}
+
+impl Home {
+    pub(crate) fn is_on_host(self) -> bool {
+        matches!(self, Self::Host | Self::Pinned(_) | Self::Lent(_))
+    }
 }
 
 #[derive(Debug)]
@@ -108,6 +116,11 @@ impl<'a> Workload<'a> {
 
     pub(crate) fn has_role(&self, test: impl Fn(&Role) -> bool) -> bool {
         self.fields().any(|(_, field, _)| test(&field.role))
+    }
+
+    /// Whether the device may borrow any field.
+    pub(crate) fn is_lent(&self) -> bool {
+        self.loads.iter().any(|load| matches!(load.home, Home::Lent(_)))
     }
 
     /// The bytes of the split field at `index` that come before `item`. Its last row may be short.

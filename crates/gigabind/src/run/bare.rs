@@ -14,7 +14,7 @@ use crate::{Error, Mismatch, Result};
 
 /// Whether the fields are still borrowed when the user's work is submitted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Loan {
+pub(crate) enum Hold {
     /// They are, so results can be copied back to them.
     Scoped,
     /// They are not, so whatever is written must be bound where it lies.
@@ -24,7 +24,7 @@ pub(crate) enum Loan {
 pub(crate) async fn bind<T>(
     device: &Arc<Device>,
     Call { kernel, arguments }: Call<'_>,
-    loan: Loan,
+    hold: Hold,
     work: impl FnOnce(&wgpu::BindGroup) -> T,
 ) -> Result<T> {
     let mismatch = |problem| Error::mismatch(kernel.name(), problem);
@@ -37,7 +37,7 @@ pub(crate) async fn bind<T>(
         let plan = Plan::new(&workload, &device.caps, budget)?;
         let mut copied =
             plan.tables.iter().filter(|it| it.is_copy).map(|it| workload.field(it.field));
-        if let Some(field) = copied.find(|field| field.is_writable() && loan == Loan::Lasting) {
+        if let Some(field) = copied.find(|field| field.is_writable() && hold == Hold::Lasting) {
             return Err(mismatch(Mismatch::NeedsCopy { field: field.name.clone() }));
         }
         Ok((Table::all(device, &plan, &inputs)?, plan))

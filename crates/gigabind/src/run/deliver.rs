@@ -61,8 +61,14 @@ impl<'a> Stream<'_, 'a> {
         let started = Instant::now();
         let is_written = |table: &Table| self.context.workload.field(table.field()).is_writable();
         // A job that writes a table runs on one device, so nobody else wants the turn.
-        let turn =
+        let mut turn =
             self.station.tables.iter().any(is_written).then(|| self.context.schedule.turn_alone());
+        for (field, bytes) in turn.iter_mut().flat_map(|turn| &mut turn.results.tables) {
+            let is_lent = self.station.tables.iter().any(|it| it.field() == *field && it.is_lent());
+            if is_lent && self.context.workload.field(*field).access == Access::Out {
+                bytes.fill(0);
+            }
+        }
         let written: Vec<(usize, &[u8])> = turn
             .iter()
             .flat_map(|it| &it.results.tables)

@@ -88,8 +88,11 @@ impl<'a> Fields<'a> {
                 Some(region) => (region.len(), Home::Device(region.paged())),
                 None => (on_host.len() as u64, Home::Host),
             };
-            if input.region.is_none() && field.role.is_split() && !(repeats && field.is_writable())
-            {
+            let is_reachable = !(on_host.is_empty() || repeats && field.is_writable());
+            if is_reachable && device.caps.borrows && mode == Mode::Blocking {
+                let is_array = field.role.is_split() || field.role.is_table();
+                home = if is_array { Home::Lent(on_host.as_ptr().addr() as u64 % 4) } else { home };
+            } else if is_reachable && field.role.is_split() {
                 input.region = device.find_pinned(on_host, mode);
                 home = input.region.as_ref().map_or(home, |region| Home::Pinned(region.paged()));
             }
@@ -115,6 +118,15 @@ impl<'a> Fields<'a> {
                 .collect(),
         };
         Ok(Self { loads, shape, inputs: Inputs(inputs), outputs })
+    }
+}
+
+/// Has the job write copies of its tables, so that they are untouched if it is cancelled.
+pub(super) fn spare_tables(program: &Program, loads: &mut [Load]) {
+    for (field, load) in program.signature().fields.iter().zip(loads) {
+        if field.role.is_table() && field.is_writable() && matches!(load.home, Home::Lent(_)) {
+            load.home = Home::Host;
+        }
     }
 }
 

@@ -61,7 +61,7 @@ impl<'a> Flights<'a> {
         let Some(mut newest) = newest else { return Ok(()) };
         if !is_duplex {
             run.append(&mut newest.orders.download);
-            newest.ticket = Some(device.submit(run, newest.slot.remaps())?);
+            newest.ticket = Some(station.submit(run, &mut newest.slot, Some(&mut newest.chunk))?);
         } else if !run.is_empty() {
             device.submit_now(run)?;
         }

@@ -3,8 +3,10 @@
 mod append;
 mod bare;
 mod deliver;
+mod fault;
 mod fields;
 mod flights;
+mod lend;
 mod orders;
 mod redo;
 mod reduce;
@@ -28,7 +30,7 @@ use crate::kernel::Kernel;
 use crate::plan::{Home, Load, Plan, Workload, default_variant};
 use crate::sync::Mode;
 use crate::{Error, Gpu, JobPlan, KernelInfo, Mismatch, Report, Result};
-pub(crate) use bare::{Loan, bind};
+pub(crate) use bare::{Hold, bind};
 use fields::{Fields, Inputs};
 pub(crate) use schedule::Callback;
 use schedule::Schedule;
@@ -70,10 +72,13 @@ pub(crate) async fn run<'a>(
 ) -> Result<Report> {
     let started = Instant::now();
     let gpus = participants(gpus, kernel, &arguments);
-    // Pinned memory is shared with one device, so several stage it.
+    // Only a lone device may work in the user's memory, so several stage it.
     let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
-    let Fields { loads, shape, inputs, outputs } =
+    let Fields { mut loads, shape, inputs, outputs } =
         Fields::new(&gpus[0].device, &kernel.program, arguments, pinning)?;
+    if options.on_progress.is_some() {
+        fields::spare_tables(&kernel.program, &mut loads);
+    }
     let devices = gpus.iter().map(|gpu| &*gpu.device);
     let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
     let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && gpus.len() == 1;
@@ -225,7 +230,7 @@ pub(crate) fn preview(
     };
     let mut add_traffic = |index: usize, bytes: u64| {
         let (access, home) = (workload.field(index).access, workload.loads[index].home);
-        if matches!(home, Home::Host | Home::Pinned(_)) {
+        if home.is_on_host() {
             preview.bytes_uploaded += if access == Access::Out { 0 } else { bytes };
             preview.bytes_downloaded += if access == Access::Read { 0 } else { bytes };
         }

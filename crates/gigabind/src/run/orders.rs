@@ -9,14 +9,16 @@ use super::fields::{Inputs, encode};
 use super::schedule::Schedule;
 use super::slot::Slot;
 use super::table::Table;
-use super::{append, reduce, split};
+use super::{append, fault, reduce, split};
 use crate::Result;
-use crate::device::{Bound, Command, Device, Launch, Pipeline, Span};
+use crate::device::{Bound, Command, Device, Launch, Pipeline, Span, Verdict};
+use crate::kernel::Kernel;
 use crate::plan::Plan;
 
 /// All that stays the same from chunk to chunk on one device.
 pub(super) struct Station<'r, 'a> {
     pub device: &'r Arc<Device>,
+    pub kernel: &'r Arc<Kernel>,
     pub plan: Plan<'r>,
     pub pipeline: Arc<Pipeline>,
     pub inputs: &'r Inputs<'a>,
@@ -53,6 +55,8 @@ pub(super) struct Orders {
     pub commit: Vec<Command>,
     /// Whether `run` or `download` changes the user's data.
     pub writes_early: bool,
+    /// Present if the kernel is checked.
+    pub verdict: Option<Verdict>,
     pub bytes_uploaded: u64,
     pub bytes_downloaded: u64,
 }
@@ -145,7 +149,18 @@ impl Station<'_, '_> {
         }
         let (pipeline, grid) = (Arc::clone(&self.pipeline), self.plan.grid(groups));
         let queries = slot.timer.as_ref().map(|timer| timer.queries.clone());
-        orders.run.push(Command::Launch(Launch { pipeline, bound, header, values, grid, queries }));
+        orders.verdict = self.plan.variant.is_checked.then(Verdict::default);
+        let watch =
+            orders.verdict.clone().map(|it| fault::watch(self, pass.items.clone(), grid, it));
+        orders.run.push(Command::Launch(Launch {
+            pipeline,
+            bound,
+            header,
+            values,
+            grid,
+            queries,
+            watch,
+        }));
         orders.download.extend(slot.timer.iter().flat_map(|timer| timer.download()));
         Ok(orders)
     }

@@ -29,7 +29,7 @@ impl<'a> Stream<'_, 'a> {
         {
             let pass =
                 Pass { items: piece.items.clone(), is_replay: true, undoes, ..Pass::default() };
-            let (mut orders, mut logs) = self.run_alone(slot, Some(&piece), &pass).await?;
+            let (mut orders, mut logs) = self.run_alone(slot, Some(&mut piece), &pass).await?;
             undoes = logs.iter().any(Log::overflowed);
             if undoes && piece.len() > 1 {
                 most = most.min(piece.len() / 2);
@@ -38,7 +38,7 @@ impl<'a> Stream<'_, 'a> {
                 continue;
             }
             if std::mem::take(&mut undoes) {
-                (orders, logs) = self.drain_item(slot, &piece, logs.len()).await?;
+                (orders, logs) = self.drain_item(slot, &mut piece, logs.len()).await?;
             }
             self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, Errand::default())?;
         }
@@ -52,7 +52,7 @@ impl<'a> Stream<'_, 'a> {
     async fn drain_item(
         &mut self,
         slot: &mut Slot,
-        item: &Chunk<'a>,
+        item: &mut Chunk<'a>,
         count: usize,
     ) -> Result<(Orders, Vec<Log>)> {
         let mut earlier = vec![Vec::new(); count];
@@ -136,14 +136,14 @@ impl<'a> Stream<'_, 'a> {
     async fn run_alone(
         &mut self,
         slot: &mut Slot,
-        chunk: Option<&Chunk<'a>>,
+        mut chunk: Option<&mut Chunk<'a>>,
         pass: &Pass<'_>,
     ) -> Result<(Orders, Vec<Log>)> {
         self.patience.check()?;
-        self.exchange(slot, None, Errand { incoming: chunk, meanwhile: None })?;
+        self.exchange(slot, None, Errand { incoming: chunk.as_deref(), meanwhile: None })?;
         let mut orders = self.station.hand_over(slot, pass)?;
         let commands = orders.run.drain(..).chain(orders.download.drain(..)).collect();
-        let ticket = self.station.device.submit(commands, slot.remaps())?;
+        let ticket = self.station.submit(commands, slot, chunk.as_deref_mut())?;
         self.wait(slot, &orders, ticket).await?;
         let logs = if chunk.is_some() { Log::all(&self.station, slot, pass)? } else { Vec::new() };
         Ok((orders, logs))

@@ -72,6 +72,8 @@ struct State<'a> {
     failure: Option<Error>,
     /// Whether the user's data holds effects of items that have not had their turn.
     is_ahead: bool,
+    /// Where the latest chunk that ran in the user's memory ends, and whether that was all it wrote.
+    written: (u64, bool),
     waiting: usize,
 }
 
@@ -120,6 +122,7 @@ impl<'a> Schedule<'a> {
             is_cancelled: false,
             failure: None,
             is_ahead: false,
+            written: (range.start, true),
             waiting: 0,
         };
         Self { range, is_watched, state: Mutex::new(state), turn_ended: Condvar::new() }
@@ -181,10 +184,16 @@ impl<'a> Schedule<'a> {
         lock(&self.state).is_ahead = is_ahead;
     }
 
+    /// Notes that the items before `end` have had some effects in the user's memory, or all of them.
+    pub(super) fn note_written(&self, end: u64, is_all: bool) {
+        lock(&self.state).written = (end, is_all);
+    }
+
     /// The item before which the user's data holds every effect, and from which it holds none.
     pub(super) fn exact_position(&self) -> Option<u64> {
         let state = lock(&self.state);
-        (!state.is_ahead).then_some(state.committed)
+        let (end, is_all) = state.written;
+        (!state.is_ahead && (is_all || end <= state.committed)).then_some(state.committed.max(end))
     }
 }
 

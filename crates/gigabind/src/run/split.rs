@@ -11,7 +11,7 @@ use super::slot::Slot;
 use crate::Result;
 use crate::device::Writer;
 use crate::lanes::Copies;
-use crate::plan::{Home, Route};
+use crate::plan::Route;
 
 pub(super) fn bind(
     station: &Station,
@@ -25,7 +25,7 @@ pub(super) fn bind(
     let (window, route) = (plan.workload.window(index, items), plan.route(index, items));
     let (bay, bytes) = (&slot.bays[index], window.bytes());
     let (reads, writes) = (field.access != Access::Out, field.is_writable());
-    let is_on_host = matches!(home, Home::Host | Home::Pinned(_));
+    let is_on_host = home.is_on_host();
     let region = station.inputs[index].region.iter();
     let in_place = || {
         region.clone().flat_map(|it| {
@@ -33,7 +33,11 @@ pub(super) fn bind(
         })
     };
 
-    let bound = if route == Route::Direct { in_place().next() } else { bay.bound(bytes) };
+    let bound = match route {
+        Route::Direct => in_place().next(),
+        Route::Lent => Some(device.loan(index, bytes)?),
+        Route::Moved | Route::Staged => bay.bound(bytes),
+    };
     assert!(bound.is_some() || bytes == 0, "the plan left no room for `{}`", field.name);
     match route {
         Route::Moved if reads => device.copy(&mut orders.run, in_place(), bound.clone())?,

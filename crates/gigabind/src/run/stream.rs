@@ -4,7 +4,7 @@
 //! oldest one out, while that thread submits the one before and the device works on those between.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use gigabind_codegen::{Field, Passage, Role};
 
@@ -17,7 +17,7 @@ use super::split::Errand;
 use super::table::Table;
 use super::{Context, split};
 use crate::device::{Admission, Command, Device, Image, TIMER_BYTES, Ticket};
-use crate::plan::{Home, Pace, Plan, Workload};
+use crate::plan::{Pace, Plan, Workload};
 use crate::sync::{Mode, Patience};
 use crate::tuning::{FULL_DEPTH, SLOTS};
 use crate::{Report, Result};
@@ -42,7 +42,7 @@ pub(super) fn first_needing_host<'w>(workload: &Workload<'w>) -> Option<&'w Fiel
         Role::Parameter => matches!(workload.program.passage(*index), Passage::Value { bytes, .. } if *bytes > crate::tuning::INLINE_WRITE_BYTES),
         Role::Texture(_) | Role::Sampler => false,
         Role::Reduce(_) | Role::Append => true,
-        _ => matches!(load.home, Home::Host | Home::Pinned(_)),
+        _ => load.home.is_on_host(),
     });
     needy.next().map(|(_, field, _)| field)
 }
@@ -88,10 +88,18 @@ impl<'r, 'a> Stream<'r, 'a> {
         let cost_key = inputs.cost_key(kernel.id, workload);
         Ok(Self {
             context,
-            station: Station { device, plan, pipeline, inputs, schedule: context.schedule, tables },
+            station: Station {
+                device,
+                kernel,
+                plan,
+                pipeline,
+                inputs,
+                schedule: context.schedule,
+                tables,
+            },
             idle,
             patience,
-            report: Report { kernel: time_kernel.then_some(Duration::ZERO), ..Report::default() },
+            report: Report::new(device.info.clone(), time_kernel),
             pushes_per_item: None,
             pace: device.paces.recall(cost_key, kernel.program.profile().loops),
             cost_key,
@@ -103,8 +111,11 @@ impl<'r, 'a> Stream<'r, 'a> {
     pub(super) async fn work(&mut self) {
         let Context { schedule, workload, time_kernel, .. } = *self.context;
         let _guard = FailOnPanic(schedule);
-        let can_queue =
-            !schedule.is_watched && !time_kernel && first_needing_host(workload).is_none();
+        let is_checked = self.station.plan.variant.is_checked;
+        let can_queue = !schedule.is_watched
+            && !time_kernel
+            && !is_checked
+            && first_needing_host(workload).is_none();
         let mut outcome = self.begin().await;
         if outcome.is_ok()
             && can_queue
@@ -129,6 +140,7 @@ impl<'r, 'a> Stream<'r, 'a> {
         let Station { device, plan, tables, inputs, .. } = &self.station;
         for items in plan.chunks() {
             let orders = self.station.orders(&self.idle[0], &Pass { items, ..Pass::default() })?;
+            orders.verdict.into_iter().for_each(|verdict| device.await_verdict(verdict));
             commands.extend(orders.run.into_iter().chain(orders.commit));
         }
         tables.iter().try_for_each(|table| table.restore(device, plan, &mut commands))?;
@@ -273,6 +285,7 @@ impl<'r, 'a> Stream<'r, 'a> {
         let device = self.station.device;
         device.wait(ticket, self.patience).await?;
         slot.take_back();
+        orders.verdict.as_ref().and_then(|it| it.get().cloned()).map_or(Ok(()), Err)?;
         self.report.bytes_uploaded += orders.bytes_uploaded;
         self.report.bytes_downloaded += orders.bytes_downloaded;
         if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {

@@ -44,6 +44,9 @@ impl Table {
             .map(Region::all)
         };
         let (region, original) = match inputs[plan.field].region.clone() {
+            _ if plan.is_lent => {
+                (Region::all(Storage::lent(device, plan.field, plan.size * plan.len)?), None)
+            }
             Some(region) if !plan.is_copy => (region, None),
             original => (allocate()?, original),
         };
@@ -63,6 +66,10 @@ impl Table {
         self.plan.field
     }
 
+    pub(super) fn is_lent(&self) -> bool {
+        self.plan.is_lent
+    }
+
     /// Gives it its starting contents, from `host` if it lies there: by adding to `commands` where
     /// that will do, and else over the bus at once. Returns the bytes that cross the bus.
     pub(super) async fn fill(
@@ -74,6 +81,9 @@ impl Table {
         patience: Patience,
     ) -> Result<u64> {
         let field = plan.workload.field(self.plan.field);
+        if self.plan.is_lent {
+            return Ok(if field.access == Access::Out { 0 } else { host.len() as u64 });
+        }
         if field.access == Access::Out || self.plan.is_stand_in {
             return device.clear(commands, self.region.spans()).map(|()| 0);
         }

@@ -9,6 +9,11 @@ pub(crate) fn builder() -> GpuBuilder {
     Gpu::builder().pipeline_cache(None)
 }
 
+/// For a device that copies host data into memory of its own, as all but the embedded one do anyway.
+pub(crate) fn copying() -> GpuBuilder {
+    if gpu().info().is_embedded() { builder().shared_memory(false) } else { builder() }
+}
+
 /// Bindings of `bytes`, and grids of at most nine workgroups of sixteen.
 pub(crate) fn tiny_limits(bytes: u64) -> wgpu::Limits {
     wgpu::Limits {
@@ -24,9 +29,12 @@ pub(crate) fn tiny_limits(bytes: u64) -> wgpu::Limits {
 /// A device with no optional feature and default limits, on the adapter that the others use.
 pub(crate) fn bare_device() -> (wgpu::Device, wgpu::Queue) {
     let info = gpu().info().adapter();
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapters = pollster::block_on(instance.enumerate_adapters(info.backend.into()));
+    let adapters = if gpu().info().is_embedded() {
+        Vec::from_iter(Gpu::embedded_adapter())
+    } else {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(info.backend.into()))
+    };
     let adapter = adapters.iter().find(|adapter| adapter.get_info().name == info.name).unwrap();
     pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor::default())).unwrap()
 }
@@ -51,7 +59,7 @@ pub(super) fn device(number: usize) -> &'static Gpu {
             // Chunks of a few items.
             _ => builder().shared_memory(false).max_chunk_bytes(100).build(),
         };
-        gpu.expect("these tests need a GPU or a software driver")
+        gpu.unwrap()
     })
 }
 

@@ -4,7 +4,7 @@ mod devices;
 mod property;
 mod trace;
 
-pub(crate) use devices::{bare_device, builder, default_limits, gpu, tiny_limits};
+pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tiny_limits};
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use property::{Case, for_all_cases};
 pub(crate) use trace::counting;

@@ -2,12 +2,14 @@
 
 use super::declare_called;
 use super::pages::Pages;
+use crate::generate::checks::Checked;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{FieldWord, Role, Scalar, Type, Word};
 
 const UPDATE: &str = "\
 fn $X_$VERB(j: u32, value: $T) {
+    $CHECK
     if j < $LEN$UNLESS {
         $ACTION
     }
@@ -60,8 +62,15 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         true => format!(" && {} == 0u", generator.word(Word::Replay)),
         false => String::new(),
     };
-    let update =
-        wgsl!(UPDATE, VERB = verb, LEN = len, UNLESS = unless, ACTION = pages.access(&action));
+    let check = generator.check(subject, Checked::Index, "j", &len);
+    let update = wgsl!(
+        UPDATE,
+        CHECK = check,
+        VERB = verb,
+        LEN = len,
+        UNLESS = unless,
+        ACTION = pages.access(&action)
+    );
     let len = format!("fn $X_len() -> u32 {{ return {len}; }}");
     declare_called(generator, subject, &[(verb, update), ("len", len)]);
 }

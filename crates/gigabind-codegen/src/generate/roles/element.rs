@@ -22,8 +22,8 @@ fn gb_$X_$VERB(thread: u32, count: u32) {
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     let size = subject.field.ty.size();
-    let per_thread = u64::from(generator.program.profile().items_per_thread);
-    let width = generator.program.access_bytes(subject.index, generator.variant.aligned);
+    let per_thread = u64::from(generator.program.items_per_thread(generator.variant));
+    let width = generator.program.access_bytes(subject.index, generator.variant);
     let (units, lanes) = (size * per_thread / width, width / 4);
     let unit = if lanes == 1 { "u32".to_owned() } else { format!("vec{lanes}<u32>") };
     let binding = generator.bind_field(subject);

@@ -4,6 +4,7 @@
 //! the window stands in for the array: a read only meets its end where that is the array's too.
 
 use super::declare_called;
+use crate::generate::checks::Checked;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -20,6 +21,7 @@ fn $X_at($DELTAS) -> $T {
 
 const AXIS: &str = "\
 {
+    $CHECK
     if $D < -radius || $D > radius { return $T(); }
     let here = i32($HERE);
     let extent = i32($EXTENT);
@@ -72,6 +74,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
         axes.push(wgsl!(
             AXIS,
             D = delta,
+            CHECK = generator.check(subject, Checked::Offset, delta, "u32(radius)"),
             HERE = here,
             EXTENT = extent,
             UNLESS = unless,

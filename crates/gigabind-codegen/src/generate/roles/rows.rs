@@ -1,6 +1,7 @@
 //! `#[gpu(rows = n)]`: each item's own `n` elements.
 
 use super::declare_called;
+use crate::generate::checks::Checked;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -8,12 +9,14 @@ use crate::{FieldWord, Kind};
 
 const AT: &str = "\
 fn $X_at(k: u32) -> $T {
+    $CHECK
     if k >= $OWN { return $T(); }
     return gb_$X_load($OFFSET + (gb_item * $LEN + k) * $SIZEu);
 }";
 
 const SET: &str = "\
 fn $X_set(k: u32, value: $T) {
+    $CHECK
     if k < $OWN { gb_$X_store($OFFSET + (gb_item * $LEN + k) * $SIZEu, value); }
 }";
 
@@ -36,7 +39,16 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         generator.declare(subject, &short);
         own = "gb_$X_own()".to_owned();
     }
-    let fill =
-        |text| wgsl!(text, LEN = len, OWN = own, OFFSET = offset, SIZE = subject.field.ty.size());
+    let check = generator.check(subject, Checked::Column, "k", &own);
+    let fill = |text| {
+        wgsl!(
+            text,
+            CHECK = check,
+            LEN = len,
+            OWN = own,
+            OFFSET = offset,
+            SIZE = subject.field.ty.size()
+        )
+    };
     declare_called(generator, subject, &[("at", fill(AT)), ("set", fill(SET)), ("len", fill(LEN))]);
 }

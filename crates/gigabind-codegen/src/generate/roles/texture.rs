@@ -1,6 +1,7 @@
 //! `t: &Texture2d<F>` and `&mut`: the texture under its own name, and accessors that check bounds.
 
 use super::declare_called;
+use crate::generate::checks::Checked;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{BindingKind, TextureAccess, TextureType};
@@ -10,6 +11,7 @@ const SIZE: &str = "fn $X_size() -> $P { return textureDimensions($X); }";
 const LOAD: &str = "\
 fn $NAME(gb_at: $P$MASK) -> $V {
     let gb_size = textureDimensions($X);
+    $CHECK
     if $INSIDE { return $KEPT; }
     return $V();
 }";
@@ -17,6 +19,7 @@ fn $NAME(gb_at: $P$MASK) -> $V {
 const STORE: &str = "\
 fn $NAME(gb_at: $P, gb_value: $V$MASK) {
     let gb_size = textureDimensions($X);
+    $CHECK
     if $INSIDE { textureStore($X, gb_at, $KEPT); }
 }";
 
@@ -45,6 +48,11 @@ pub(super) fn generate(
     generator.declare_bound(subject, BindingKind::Texture(ty, access), &ty.wgsl(access));
     let axes = if ty.axes == 1 { &[""] } else { &[".x", ".y", ".z"][..ty.axes] };
     let inside: Vec<_> = axes.iter().map(|axis| format!("gb_at{axis} < gb_size{axis}")).collect();
+    let check = |axis| {
+        let (at, size) = (format!("gb_at{axis}"), format!("gb_size{axis}"));
+        generator.check(subject, Checked::Coordinate, &at, &size)
+    };
+    let checks: String = axes.iter().map(check).collect();
     let fill = |text: &str| {
         let value = format!("vec4<{}>", ty.format.channel().rust_name());
         wgsl!(
@@ -60,7 +68,9 @@ pub(super) fn generate(
             true => (", gb_mask: vec4<bool>", format!("select($V(), {value}, gb_mask)")),
             false => ("", value.to_owned()),
         };
-        fill(&wgsl!(template, NAME = name, MASK = mask, KEPT = kept))
+        // Sampling at an edge looks past it, and gives that no weight.
+        let check = if name.starts_with("gb_") { "" } else { &checks };
+        fill(&wgsl!(template, NAME = name, CHECK = check, MASK = mask, KEPT = kept))
     };
     let is_sampled = matches!(access, TextureAccess::Sampled { .. });
     let loaded = if is_sampled { "textureLoad($X, gb_at, 0)" } else { "textureLoad($X, gb_at)" };

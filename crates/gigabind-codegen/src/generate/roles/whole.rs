@@ -3,6 +3,7 @@
 use super::declare_called;
 use super::pages::Pages;
 use crate::FieldWord;
+use crate::generate::checks::Checked;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -10,6 +11,7 @@ use crate::generate::{Generator, Subject};
 const AT: &str = "\
 fn $X_at($INDEX) -> $T {
     var value: $T;
+    $CHECK
     $FLATTEN
     if $INSIDE {
         $LOAD
@@ -19,6 +21,7 @@ fn $X_at($INDEX) -> $T {
 
 const SET: &str = "\
 fn $X_set($INDEX, value: $T) {
+    $CHECK
     $FLATTEN
     if $INSIDE {
         $STORE
@@ -37,18 +40,23 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: boo
     }
 
     let len = generator.fact(subject, FieldWord::Len);
+    let mut checks = Vec::new();
     let (index, flatten, inside, rows) = if by_rows {
         let width = generator.fact(subject, FieldWord::Extent);
         let rows = generator.fact(subject, FieldWord::Rows);
+        checks.push(generator.check(subject, Checked::Row, "row", &rows));
+        checks.push(generator.check(subject, Checked::Column, "k", &width));
         let inside = format!("row < {rows} && k < {width}");
         ("row: u32, k: u32", format!("let j = row * {width} + k;"), inside, rows)
     } else {
+        checks.push(generator.check(subject, Checked::Index, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
     let fill = |text| {
         wgsl!(
             text,
             INDEX = index,
+            CHECK = checks.concat(),
             FLATTEN = flatten,
             INSIDE = inside,
             LOAD = pages.access("value = gb_$X_load$TAG(at);"),

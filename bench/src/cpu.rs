@@ -1,0 +1,132 @@
+//! The embedded backend, beside rayon and lavapipe.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use gigabind::{Gpu, GpuBindings};
+use rayon::prelude::*;
+
+use crate::measure::{generate, medians, pattern, row, time_add_one, verify};
+use crate::roles::{Laplace, WIDTH};
+use crate::round_trip::add_one;
+
+const RUNS: usize = 7;
+const TURNS: u32 = 256;
+
+#[derive(GpuBindings)]
+#[gpu(shape = size, wgsl = "
+fn kernel() {
+    let c = vec2f(coord()) * pitch - vec2f(2.0, 1.5);
+    var z = vec2f();
+    while turns < most && z.x * z.x + z.y * z.y <= 4.0 {
+        z = vec2f(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y) + c;
+        turns++;
+    }
+}")]
+struct Mandelbrot<'a> {
+    #[gpu(out)]
+    turns: &'a mut [u32],
+    size: [u32; 2],
+    pitch: f32,
+    most: u32,
+}
+
+/// It opens its own devices, whichever the other sections use.
+pub(crate) fn run(_: &Gpu, len: usize) -> Result<()> {
+    let cpu = Gpu::builder().device("cpu").build()?;
+    adding(&cpu, len)?;
+    stencil(&cpu, len)?;
+    mandelbrot(&cpu, len)
+}
+
+fn compare(name: &str, [rayon, embedded]: [Duration; 2], bytes: usize) {
+    row(&format!("{name}, rayon"), rayon, bytes);
+    row(
+        &format!("{name}, embedded: {:.2} of rayon", embedded.div_duration_f64(rayon)),
+        embedded,
+        bytes,
+    );
+}
+
+fn adding(cpu: &Gpu, len: usize) -> Result<()> {
+    let (mut by_rayon, mut values) = (generate(len, pattern), generate(len, pattern));
+    let mut with_rayon = || {
+        by_rayon.par_chunks_mut(1 << 16).for_each(|it| it.iter_mut().for_each(|it| *it += 1.0));
+        Ok(())
+    };
+    let times = medians(RUNS, [&mut with_rayon, &mut || add_one(cpu, &mut values)])?;
+    for values in [&by_rayon, &values] {
+        verify(values, |index| pattern(index) + (2 * RUNS) as f32)?;
+    }
+    compare("add one", times, 4 * len);
+    match Gpu::builder().device("lavapipe").build() {
+        Ok(driver) => {
+            let time =
+                time_add_one("add one, lavapipe", RUNS, &mut values, |it| add_one(&driver, it))?;
+            println!(
+                "  embedded is {:.1} times as fast as lavapipe",
+                time.div_duration_f64(times[1])
+            );
+        }
+        Err(error) => println!("  add one, lavapipe: not measured, as there is {error}"),
+    }
+    Ok(())
+}
+
+fn stencil(cpu: &Gpu, len: usize) -> Result<()> {
+    let (u, height) = (&generate(len, pattern), len / WIDTH);
+    let (mut by_rayon, mut v) = (vec![0.0; len], vec![0.0; len]);
+    let mut with_rayon = || {
+        by_rayon.par_chunks_mut(WIDTH).enumerate().for_each(|(y, out)| {
+            let [up, here, down] =
+                [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| &u[y * WIDTH..][..WIDTH]);
+            let at = |left: usize, x: usize, right: usize| {
+                here[left] + here[right] + up[x] + down[x] - 4.0 * here[x]
+            };
+            // The ends are apart, so that the loop between them is vectorised.
+            let inner = here.windows(3).zip(&up[1..]).zip(&down[1..]);
+            for (out, ((row, up), down)) in out[1..].iter_mut().zip(inner) {
+                *out = row[0] + row[2] + up + down - 4.0 * row[1];
+            }
+            (out[0], out[WIDTH - 1]) = (at(0, 0, 1), at(WIDTH - 2, WIDTH - 1, WIDTH - 1));
+        });
+        Ok(())
+    };
+    let size = [WIDTH as u32, height as u32];
+    let mut embedded = || Ok(cpu.run(Laplace { u, v: &mut v, size }).map(drop)?);
+    let times = medians(RUNS, [&mut with_rayon, &mut embedded])?;
+    verify(&v, |index| by_rayon[index])?;
+    compare("stencil", times, 4 * len);
+    Ok(())
+}
+
+/// A sixty-fourth as many pixels as the others have floats: 2,048 squared for 1 GiB.
+fn mandelbrot(cpu: &Gpu, len: usize) -> Result<()> {
+    let side = (len / 64).isqrt();
+    let (size, pitch) = ([side as u32; 2], 3.0 / side as f32);
+    let (mut by_rayon, mut turns) = (vec![0; side * side], vec![0; side * side]);
+    let mut with_rayon = || {
+        by_rayon.par_chunks_mut(side).enumerate().for_each(|(y, out)| {
+            for (x, out) in out.iter_mut().enumerate() {
+                *out = escape_time(x as f32 * pitch - 2.0, y as f32 * pitch - 1.5);
+            }
+        });
+        Ok(())
+    };
+    let mut embedded =
+        || Ok(cpu.run(Mandelbrot { turns: &mut turns, size, pitch, most: TURNS }).map(drop)?);
+    let times = medians(RUNS, [&mut with_rayon, &mut embedded])?;
+    ensure!(turns.contains(&TURNS) && turns.contains(&1), "the picture is blank");
+    verify(&turns, |index| by_rayon[index])?;
+    compare("Mandelbrot", times, 4 * side * side);
+    Ok(())
+}
+
+fn escape_time(real: f32, imaginary: f32) -> u32 {
+    let (mut x, mut y, mut turns) = (0.0_f32, 0.0_f32, 0);
+    while turns < TURNS && x * x + y * y <= 4.0 {
+        (x, y) = (x * x - y * y + real, 2.0 * x * y + imaginary);
+        turns += 1;
+    }
+    turns
+}
