@@ -37,7 +37,7 @@ pub struct Program {
 /// What a planner must know of a kernel, whichever variant runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
-    /// How many consecutive items one invocation runs: in a narrow variant, and in a wide one.
+    /// How many consecutive items one invocation runs: on a GPU, and on the CPU.
     items_per_thread: [u32; 2],
     /// Whether an item's cost is not bounded by the length of the shader.
     pub loops: bool,
@@ -156,7 +156,7 @@ impl Program {
 
     /// How many consecutive items one invocation runs.
     pub fn items_per_thread(&self, variant: &Variant) -> u32 {
-        self.profile.items_per_thread[usize::from(variant.is_wide)]
+        self.profile.items_per_thread[usize::from(variant.is_for_cpu)]
     }
 
     /// The bytes of an element field that one invocation loads or stores in one access. The field
@@ -245,8 +245,10 @@ impl Program {
         let wide = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
         let reductions = fields.iter().filter(|field| matches!(field.role, Role::Reduce(_)));
+        // On the CPU width only pays where it spares the trees of reductions.
+        let narrow = if reductions.clone().next().is_some() { wide } else { whole_words };
         Profile {
-            items_per_thread: [whole_words as u32, wide as u32],
+            items_per_thread: [wide as u32, narrow as u32],
             loops: text_loops || fields.iter().any(|field| retries(&field.role, &field.ty)),
             uses_index: match &self.compute {
                 Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),

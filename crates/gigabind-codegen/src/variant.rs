@@ -5,8 +5,9 @@
 pub struct Variant {
     /// Invocations in a workgroup of an item kernel: a power of two.
     pub workgroup_size: u32,
-    /// Whether an invocation of a cheap kernel runs enough items to move a vector of words.
-    pub is_wide: bool,
+    /// Whether it is for the embedded backend, whose vectors span invocations. Each of those then
+    /// runs fewer items, and items away from any edge skip their halos' tests.
+    pub is_for_cpu: bool,
     /// Whether accessors report what is out of range. See [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
     pub is_checked: bool,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
@@ -38,7 +39,7 @@ impl Default for Variant {
     fn default() -> Self {
         Self {
             workgroup_size: 256,
-            is_wide: true,
+            is_for_cpu: false,
             is_checked: false,
             aligned: true,
             float_atomics: false,

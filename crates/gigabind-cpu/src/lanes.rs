@@ -1,5 +1,9 @@
 //! Invocations that run together: a batch of lanes, in blocks, with a mask of the active ones.
 
+use std::ops::{Deref, DerefMut, Range};
+
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, transmute_mut, transmute_ref};
+
 /// One bit of a `u32` for each lane of a block, and one for each block of a batch.
 pub(crate) const BLOCK_LANES: usize = 32;
 pub(crate) const MOST_LANES: usize = BLOCK_LANES * BLOCK_LANES;
@@ -17,9 +21,46 @@ macro_rules! widest {
 pub(crate) use widest;
 
 /// A word for each lane of a block.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, Default, FromBytes, Immutable, IntoBytes, KnownLayout)]
+#[repr(transparent)]
 pub(crate) struct Block(pub [u32; BLOCK_LANES]);
+
+/// Blocks that start on a line of the cache.
+#[derive(Clone, Default)]
+pub(crate) struct Blocks(Box<[Aligned]>);
+
+#[derive(Clone, Copy, Default, FromBytes, Immutable, IntoBytes, KnownLayout)]
+#[repr(C, align(64))]
+struct Aligned(Block);
+
+impl Blocks {
+    pub(crate) fn zeroed(count: usize) -> Self {
+        Self(vec![Aligned::default(); count].into())
+    }
+}
+
+impl Deref for Blocks {
+    type Target = [Block];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Block] {
+        transmute_ref!(&*self.0)
+    }
+}
+
+impl DerefMut for Blocks {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Block] {
+        transmute_mut!(&mut *self.0)
+    }
+}
+
+/// The first `count` blocks of `words`, if there are so many.
+#[inline(always)]
+pub(crate) fn as_blocks(words: &[u32], count: usize) -> Option<&[Block]> {
+    let arrays: &[[u32; BLOCK_LANES]] = words.as_chunks().0.get(..count)?;
+    Some(transmute_ref!(arrays))
+}
 
 impl Block {
     /// Takes the lanes of `other` that are set in `bits`.
@@ -29,6 +70,11 @@ impl Block {
             self.0[lane] = if bits & (1 << lane) != 0 { other.0[lane] } else { self.0[lane] };
         }
     }
+}
+
+#[inline(always)]
+pub(crate) fn flat_mut(blocks: &mut [Block]) -> &mut [u32] {
+    transmute_mut!(blocks)
 }
 
 /// The blocks that a step reads. One block can stand for all.
@@ -46,6 +92,12 @@ impl<'a> Operand<'a> {
     #[inline(always)]
     pub(crate) fn block(&self, index: usize) -> &'a Block {
         &self.blocks[index & self.index_mask]
+    }
+
+    /// The word of each lane, unless one block stands for all.
+    #[inline(always)]
+    pub(crate) fn flat(&self) -> Option<&'a [u32]> {
+        (self.index_mask != 0).then(|| transmute_ref!(self.blocks))
     }
 }
 
@@ -74,11 +126,21 @@ pub(crate) struct Mask {
 impl Mask {
     /// The first `count` lanes.
     pub(crate) fn first_lanes(count: usize) -> Self {
-        let low_bits = |count: usize| ((1_u64 << count.min(BLOCK_LANES)) - 1) as u32;
         Self {
             bits: std::array::from_fn(|block| low_bits(count.saturating_sub(block * BLOCK_LANES))),
             live: low_bits(count.div_ceil(BLOCK_LANES)),
         }
+    }
+
+    /// Its lanes, if they lie side by side and are not none.
+    #[inline(always)]
+    pub(crate) fn as_range(&self) -> Option<Range<usize>> {
+        if self.bits.iter().fold(u32::MAX, |all, bits| all & bits) == u32::MAX {
+            return Some(0..MOST_LANES);
+        }
+        let count: u32 = self.bits.iter().map(|bits| bits.count_ones()).sum();
+        let [first, last] = (count > 0).then(|| self.ends())?;
+        (last - first + 1 == count).then_some(first as usize..last as usize + 1)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -102,10 +164,15 @@ impl Mask {
 
     /// Its lanes from `start` on, and before `end`.
     pub(crate) fn within(&self, start: usize, end: usize) -> Self {
-        let (before, until) = (Self::first_lanes(start), Self::first_lanes(end));
-        let bits: [u32; BLOCK_LANES] =
-            std::array::from_fn(|block| self.bits[block] & until.bits[block] & !before.bits[block]);
-        Self { bits, live: pack(&Block(bits)) }
+        let mut inside = *self;
+        inside.split_off_outside(start..end);
+        inside
+    }
+
+    /// Keeps the lanes in `range`, and returns the rest.
+    pub(crate) fn split_off_outside(&mut self, range: Range<usize>) -> Self {
+        let [start, end] = [range.start, range.end].map(|lane| lane.min(MOST_LANES) as u32);
+        split_at(self, start, end)
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
@@ -131,6 +198,23 @@ widest! {
         }
         rest
     }
+}
+
+widest! {
+    fn split_at(mask: &mut Mask, start: u32, end: u32) -> Mask {
+        let (mut kept, mut rest) = (Block::default(), Block::default());
+        for block in 0..BLOCK_LANES {
+            let from = |lane: u32| u32::MAX.unbounded_shl(lane.saturating_sub((block * BLOCK_LANES) as u32));
+            let inside = from(start) & !from(end);
+            (kept.0[block], rest.0[block]) = (mask.bits[block] & inside, mask.bits[block] & !inside);
+        }
+        *mask = Mask { bits: kept.0, live: pack(&kept) };
+        Mask { bits: rest.0, live: pack(&rest) }
+    }
+}
+
+fn low_bits(count: usize) -> u32 {
+    ((1_u64 << count.min(BLOCK_LANES)) - 1) as u32
 }
 
 /// A bit for each lane that is not zero.

@@ -47,9 +47,10 @@ pub(crate) fn run(
     let weight = program.steps as u64 * if program.loops { LOOP_WEIGHT } else { 1 };
     let most = dispatch.threads.unwrap_or(*CORES).get() as u64;
     let threads = (batches.saturating_mul(weight) / STEPS_PER_THREAD).min(batches).clamp(1, most);
-    let turn = (batches / threads / TURNS_PER_THREAD).clamp(1, LONGEST_TURN);
+    let turn = 1 << (batches / threads / TURNS_PER_THREAD).clamp(1, LONGEST_TURN).ilog2();
+    let turns = if threads > 1 { batches / turn } else { 1 };
     let needs = resources.into_iter().zip(&program.bindings);
-    let views: Vec<_> = needs.map(|(it, (_, need))| View::new(it, *need, batches / turn)).collect();
+    let views: Vec<_> = needs.map(|(it, (_, need))| View::new(it, *need, turns)).collect();
     let schedule = Schedule {
         views: &views,
         program,

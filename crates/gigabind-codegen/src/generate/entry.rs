@@ -16,7 +16,7 @@ var<private> gb_item: u32;
 
 fn gb_run(gb_slot: u32) {
     $BEFORE
-    $KERNEL();
+    $KERNEL
     $AFTER
     gb_item += 1u;
 }
@@ -40,6 +40,16 @@ fn $MAIN(
     $FINISH
 }";
 
+/// Makes a second copy of the kernel for most items, in which halos know of no edge.
+const BY_PLACE: &str = "\
+if $INNER {
+    gb_inner = true;
+    $CALL
+    gb_inner = false;
+} else {
+    $CALL
+}";
+
 const INDEX: &str = "fn index() -> u32 { return $LOW + gb_item; }";
 
 const INDEX64: &str = "\
@@ -61,6 +71,16 @@ fn gb_advance(axis: u32, origin: u32, steps: u32, extent: u32) -> u32 {
     return (steps - room) / extent + 1u;
 }";
 
+/// The same with no branch, which would part the lanes of a CPU. The sum cannot overflow, as a
+/// halo keeps axes short.
+const ADVANCE_SHORT: &str = "\
+var<private> gb_coord: vec$AXES<u32>;
+fn gb_advance(axis: u32, origin: u32, steps: u32, extent: u32) -> u32 {
+    let carry = select((origin + steps) / extent, 0u, axis + 1u == $AXESu);
+    gb_coord[axis] = origin + steps - carry * extent;
+    return carry;
+}";
+
 const STEP: &str = "\
 gb_coord[$AXIS] += 1u;
 if gb_coord[$AXIS] == $EXTENT {
@@ -77,6 +97,8 @@ pub(super) struct Stages {
     pub load: Vec<String>,
     /// Before each item, which is number `gb_slot` of its invocation and `gb_item` of its chunk.
     pub before: Vec<String>,
+    /// No statements, but the conditions under which an item has no edge within its halos.
+    pub inner: Vec<String>,
     /// After each item.
     pub after: Vec<String>,
     /// After an invocation's items.
@@ -92,10 +114,15 @@ pub(super) fn generate(generator: &mut Generator) {
         (1..per_thread).map(|slot| format!("\nif gb_count > {slot}u {{ gb_run({slot}u); }}"));
     let items = generator.word(Word::Items);
     let stages = std::mem::take(&mut generator.stages);
+    let mut call = format!("{}();", generator.program.entry);
+    if !stages.inner.is_empty() {
+        generator.shared("var<private> gb_inner: bool;");
+        call = wgsl!(BY_PLACE, INNER = stages.inner.join(" & "), CALL = call);
+    }
     generator.shared(wgsl!(
         ENTRY,
         MAIN = ENTRY_POINT,
-        KERNEL = generator.program.entry,
+        KERNEL = call,
         SIZE = generator.variant.workgroup_size,
         PER = per_thread,
         ITEMS = items,
@@ -123,6 +150,9 @@ fn declare_position(generator: &mut Generator) {
     let has_halo = program.signature().fields.iter().any(|it| matches!(it.role, Role::Halo(_)));
     let calls_coord = program.call_of("coord").is_some();
     if axes > 1 && (has_halo || calls_coord) {
+        let advance =
+            if has_halo && generator.variant.is_for_cpu { ADVANCE_SHORT } else { ADVANCE };
+        generator.shared(wgsl!(advance, AXES = axes));
         track_coord(generator, axes);
         if calls_coord {
             generator.shared(format!("fn coord() -> vec{axes}<u32> {{ return gb_coord; }}"));
@@ -132,7 +162,6 @@ fn declare_position(generator: &mut Generator) {
 
 /// Divides once per invocation, and counts from there.
 fn track_coord(generator: &mut Generator, axes: usize) {
-    generator.shared(wgsl!(ADVANCE, AXES = axes));
     let mut advance = "gb_item".to_owned();
     for axis in 0..axes {
         let (origin, extent) =

@@ -26,6 +26,9 @@ fn gb_$X_get$TAG(first: u32, last: u32) -> u32 {
     return ($LOW >> shift) | (($HIGH << (31u - shift)) << 1u);
 }";
 
+const GET_BYTE: &str =
+    "fn gb_$X_get$TAG(first: u32, last: u32) -> u32 { return $LOW >> ((first & 3u) * 8u); }";
+
 const PUT: &str = "\
 fn gb_$X_put$TAG(first: u32, bits: u32, mask: u32) {
     let shift = (first & 3u) * 8u;
@@ -105,7 +108,7 @@ impl Memory {
             let put = each_word("gb_$X_put$TAG(at + $K * 4u, words[$K], $MASKu);");
             let blend = if self.atomic { BLEND_ATOMICALLY } else { BLEND };
             readers.push(wgsl!(
-                GET,
+                if ty.size() == 1 { GET_BYTE } else { GET },
                 LOW = self.read("first >> 2u"),
                 HIGH = self.read("last >> 2u")
             ));

@@ -58,7 +58,7 @@ impl Lives {
                     let (_, older) = self.loops.pop().unwrap_or_default();
                     self.tick(&older);
                 }
-                Node::Exit(_) | Node::Edge(_) => {}
+                Node::Exit(_) | Node::Edge(_) | Node::Binary { .. } => {}
             }
         }
     }
@@ -104,7 +104,7 @@ impl Registers {
                     self.rename(body);
                     self.tick([]);
                 }
-                Node::Exit(_) | Node::Edge(_) => {}
+                Node::Exit(_) | Node::Edge(_) | Node::Binary { .. } => {}
             }
         }
     }

@@ -5,12 +5,14 @@
 //! of it by [`Action::Merge`].
 
 mod allocate;
+mod fuse;
 mod prune;
 
 use naga::{CollectiveOperation, ResourceBinding, Span};
 
 use crate::ops::Op;
 pub(crate) use allocate::allocate;
+pub(crate) use fuse::fuse;
 pub(crate) use prune::prune;
 
 /// A word in every lane. After [`allocate`], it is the number of a register.
@@ -70,9 +72,17 @@ pub(crate) enum Need {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Label(pub usize);
 
+/// A tag of its own is quicker to branch on than one hidden in a field.
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Node {
     Step(Step),
+    /// The commonest step, in the form that [`finish`] gives it.
+    Binary {
+        op: &'static Op,
+        inputs: [Value; 2],
+        output: Value,
+    },
     If {
         condition: Value,
         accept: Vec<Node>,
@@ -104,6 +114,7 @@ pub(crate) enum Space {
 
 /// Each variant lists its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub(crate) enum Action {
     Constant(u32),
     /// The operands.
@@ -214,6 +225,25 @@ impl Action {
                 | Self::Texture(_, TextureAction::Store)
                 | Self::Check(_)
         )
+    }
+}
+
+/// Readies steps for the machine, after all other passes.
+pub(crate) fn finish(nodes: &mut [Node]) {
+    for node in nodes {
+        match node {
+            Node::Step(Step { action: Action::Compute(op), inputs, outputs }) => {
+                if let (&[a, b], &[output]) = (&inputs[..], &outputs[..]) {
+                    *node = Node::Binary { op, inputs: [a, b], output };
+                }
+            }
+            Node::If { accept, reject, .. } => {
+                finish(accept);
+                finish(reject);
+            }
+            Node::Block(_, body) | Node::Loop(body) => finish(body),
+            _ => {}
+        }
     }
 }
 

@@ -27,7 +27,7 @@ fn splice(nodes: &mut Vec<Node>, edges: &mut [Vec<Step>]) {
                 splice(reject, edges);
             }
             Node::Block(_, body) | Node::Loop(body) => splice(body, edges),
-            Node::Step(_) | Node::Exit(_) => {}
+            Node::Step(_) | Node::Binary { .. } | Node::Exit(_) => {}
         }
         nodes.push(node);
     }
@@ -67,7 +67,7 @@ impl Needs {
                     self.mark(body);
                     true
                 }
-                Node::Exit(_) => true,
+                Node::Exit(_) | Node::Binary { .. } => true,
                 Node::Step(_) | Node::Edge(_) => false,
             };
         }
@@ -86,7 +86,7 @@ impl Needs {
                 self.sweep(body);
                 true
             }
-            Node::Exit(_) | Node::Edge(_) => true,
+            Node::Exit(_) | Node::Edge(_) | Node::Binary { .. } => true,
         });
     }
 }

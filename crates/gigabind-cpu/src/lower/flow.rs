@@ -2,6 +2,7 @@
 
 use super::{Lowerer, Result, within};
 use crate::code::{Action, Label, Node, Step, Value};
+use crate::ops::Law;
 
 /// Lowering and running both recurse this deep. Each `else if` and each call adds a level.
 const MOST_DEPTH: usize = 600;
@@ -22,6 +23,15 @@ pub(super) struct Flow {
 struct Path {
     edge: usize,
     held: Vec<Value>,
+}
+
+/// Whether to run both `arms` for all lanes and select a result, as for most uses of `&&` and `||`.
+/// That is quicker than parting the lanes, and is not even done for each batch if all is uniform.
+fn is_slight(arms: &[Vec<Node>; 2], paths: &[Path], words: usize) -> bool {
+    let steps = || arms.iter().flatten().filter(|node| !matches!(node, Node::Edge(_)));
+    let is_cheap = |node: &Node| matches!(node, Node::Step(Step { action: Action::Compute(op), .. }) if op.law != Law::None);
+    let differing = (0..words).filter(|&word| paths[0].held[word] != paths[1].held[word]);
+    steps().all(is_cheap) && steps().count() + differing.count() <= 3
 }
 
 impl Lowerer<'_> {
@@ -90,6 +100,17 @@ impl Lowerer<'_> {
                 Ok(())
             })?;
             self.code.close(scope);
+        }
+        if let [accepted, rejected] = &paths[..]
+            && is_slight(&arms, &paths, before.len())
+        {
+            self.code.body.extend(arms.into_iter().flatten());
+            self.flow.is_dead = false;
+            self.flow.held = before;
+            for (word, held) in self.flow.held.iter_mut().enumerate() {
+                *held = self.code.select(rejected.held[word], accepted.held[word], condition);
+            }
+            return Ok(());
         }
         self.join(&paths, before.len());
         let [accept, reject] = arms;

@@ -145,7 +145,9 @@ impl Lowerer<'_> {
         let values = self.code.values();
         let Builder { mut prologue, mut body, .. } = self.code;
         code::prune([&mut prologue, &mut body], self.flow.edges, values);
+        code::fuse(&mut body, values);
         let registers = code::allocate([&mut prologue, &mut body], values);
+        code::finish(&mut body);
         let (mut steps, mut labels, mut loops) = (1, 0, false);
         code::walk(&body, &mut |node| match node {
             Node::Block(label, _) => labels = labels.max(label.0 + 1),

@@ -7,9 +7,10 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use super::Machine;
 use super::line::Line;
 use super::register::{Registers, Shape};
+use super::transfer::{Addresses, gather, scatter};
 use super::view::{Stripes, View, Words};
 use crate::code::{MOST_SWEPT_RISE, Space, Step, Value};
-use crate::lanes::{BLOCK_LANES, Block, MOST_LANES, Mask, Ones, Operand, widest};
+use crate::lanes::{BLOCK_LANES, Block, MOST_LANES, Mask, as_blocks};
 use crate::ops::{MOST_INPUTS, Op};
 
 /// A word of some kind of memory.
@@ -91,8 +92,33 @@ impl Machine<'_, '_> {
         self.registers.set_uniforms(outputs, &[len.try_into().unwrap_or(u32::MAX)]);
     }
 
+    /// Where lanes sweep through a buffer, those of the next batch will carry on.
+    #[inline(always)]
+    fn look_ahead(&mut self, space: Space, offset: u32, address: Value) {
+        if let Space::Binding(slot) = space
+            && let Shape::Line(Line { base, step: step @ 1..=4 }) = self.registers.shape(address)
+            && (self.loops, self.active.live) == (0, self.full.live)
+        {
+            let start = self.views[slot].start().wrapping_add(base.wrapping_add(offset) as usize);
+            self.ahead.follow(start, step as usize * self.registers.blocks * BLOCK_LANES);
+            self.ahead.pause();
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn load(&mut self, space: Space, offset: u32, address: Value, output: Value) {
+        self.look_ahead(space, offset, address);
         let (registers, active) = (&mut self.registers, &self.active);
+        if let Space::Binding(slot) = space
+            && let View::Words(Words::Read(words)) = self.views[slot]
+            && let Shape::Line(Line { base, step: 1 }) = registers.shape(address)
+            && let Some(blocks) = base.checked_add(MOST_LANES as u32).and_then(|_| {
+                as_blocks(words.get(offset as usize..)?.get(base as usize..)?, registers.blocks)
+            })
+        {
+            return registers.borrow(output, blocks);
+        }
+        registers.spell_out_range(address, active.live);
         with_words!(
             self,
             space,
@@ -111,9 +137,12 @@ impl Machine<'_, '_> {
         );
     }
 
+    #[inline(never)]
     pub(super) fn store(&mut self, space: Space, offset: u32, address: Value, value: Value) {
+        self.look_ahead(space, offset, address);
         let active = &self.active;
         self.registers.spell_out(&[value], active.live);
+        self.registers.spell_out_range(address, active.live);
         let (registers, values) = (&self.registers, self.registers.operand(value));
         with_words!(
             self,
@@ -131,6 +160,7 @@ impl Machine<'_, '_> {
         );
     }
 
+    #[inline(never)]
     pub(super) fn update(&mut self, space: Space, offset: u32, op: &Op, step: &Step) {
         let (registers, active) = (&mut self.registers, &self.active);
         with_words!(
@@ -182,91 +212,14 @@ fn sweep(
 }
 
 #[inline(always)]
-fn read(words: &[impl Word], address: u32) -> u32 {
+pub(super) fn read(words: &[impl Word], address: u32) -> u32 {
     words.get(address as usize).map_or(0, Word::read)
 }
 
 #[inline(always)]
-fn write(words: &[impl Word], address: u32, word: u32) {
+pub(super) fn write(words: &[impl Word], address: u32, word: u32) {
     if let Some(place) = words.get(address as usize) {
         place.write(word);
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Addresses<'a> {
-    Line(Line),
-    Listed(Operand<'a>),
-}
-
-impl<'a> Addresses<'a> {
-    fn of(registers: &'a Registers, address: Value) -> Self {
-        match registers.shape(address) {
-            Shape::Line(line) => Self::Line(line),
-            _ => Self::Listed(registers.operand(address)),
-        }
-    }
-
-    #[inline(always)]
-    fn block(self, block: usize) -> Block {
-        match self {
-            Self::Line(line) => line.block(block),
-            Self::Listed(operand) => *operand.block(block),
-        }
-    }
-
-    /// The words of a block's lanes, if they lie side by side.
-    #[inline(always)]
-    fn run<W>(self, block: usize, words: &[W]) -> Option<&[W; BLOCK_LANES]> {
-        let first = match self {
-            Self::Line(line) if line.step == 1 => line.at((block * BLOCK_LANES) as u32),
-            Self::Line(_) => return None,
-            Self::Listed(operand) => {
-                let listed = &operand.block(block).0;
-                let mut strays = 0;
-                for (lane, address) in listed.iter().enumerate() {
-                    strays |= address.wrapping_sub(lane as u32) ^ listed[0];
-                }
-                Some(listed[0]).filter(|_| strays == 0)?
-            }
-        };
-        words.get(first as usize..)?.first_chunk()
-    }
-}
-
-widest! {
-    fn gather<W: Word>(words: &[W], addresses: Addresses, active: &Mask, blocks: &mut [Block]) {
-        for block in Ones(active.live) {
-            let loaded = &mut blocks[block].0;
-            if let Some(run) = addresses.run(block, words) {
-                for lane in 0..BLOCK_LANES {
-                    loaded[lane] = run[lane].read();
-                }
-                continue;
-            }
-            let addresses = addresses.block(block).0;
-            for lane in Ones(active.bits[block]) {
-                loaded[lane] = read(words, addresses[lane]);
-            }
-        }
-    }
-}
-
-widest! {
-    fn scatter<W: Word>(words: &[W], addresses: Addresses, active: &Mask, values: Operand) {
-        for block in Ones(active.live) {
-            let (values, bits) = (values.block(block).0, active.bits[block]);
-            if let Some(run) = addresses.run(block, words).filter(|_| bits == u32::MAX) {
-                for lane in 0..BLOCK_LANES {
-                    run[lane].write(values[lane]);
-                }
-                continue;
-            }
-            let addresses = addresses.block(block).0;
-            for lane in Ones(bits) {
-                write(words, addresses[lane], values[lane]);
-            }
-        }
     }
 }
 

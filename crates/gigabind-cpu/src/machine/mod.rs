@@ -1,5 +1,6 @@
 //! Runs a program for one batch of lanes after another, on one thread.
 
+mod ahead;
 mod check;
 mod line;
 mod memory;
@@ -7,16 +8,18 @@ mod private;
 mod register;
 mod subgroup;
 mod texture;
+mod transfer;
 mod view;
 
 use std::cell::Cell;
 use std::sync::atomic::{Ordering, fence};
 
 use crate::code::{Action, Node, Program, Step, Value};
-use crate::lanes::{BLOCK_LANES, Block, Mask};
-use crate::ops::{MOST_INPUTS, Op};
+use crate::lanes::{BLOCK_LANES, Blocks, Mask};
+use crate::ops::{Law, MOST_INPUTS, Op};
 use crate::{Dispatch, RunError};
-use line::{Line, Shortcut};
+use ahead::Ahead;
+use line::{LaneRange, Line};
 use register::{Registers, Shape};
 pub(crate) use view::View;
 
@@ -24,14 +27,19 @@ pub(crate) struct Machine<'a, 'r> {
     program: &'a Program,
     dispatch: &'a Dispatch<'a>,
     views: &'a [View<'r>],
-    registers: Registers,
+    registers: Registers<'a>,
+    ahead: Ahead,
+    /// How many are open. A load in one says little of the next batch's.
+    loops: usize,
     /// Never empty while a step runs.
     active: Mask,
+    /// The lanes of a batch that is full.
+    full: Mask,
     /// The lanes that wait at the end of each open block.
     waiting: Vec<Mask>,
     workgroup: Vec<Cell<u32>>,
     /// The blocks of each word in turn.
-    private: Vec<Block>,
+    private: Blocks,
     first_workgroup: [u32; 3],
     /// Why every lane was stopped.
     failure: Option<RunError>,
@@ -51,9 +59,12 @@ impl<'a, 'r> Machine<'a, 'r> {
             views,
             registers: Registers::new(program.registers, blocks),
             active: Mask::first_lanes(1),
+            full: Mask::first_lanes(lanes_of(program, program.workgroups_per_batch)),
             waiting: vec![Mask::default(); program.labels],
             workgroup: vec![Cell::new(0); program.workgroup_words],
-            private: vec![Block::default(); program.private_words * blocks],
+            private: Blocks::zeroed(program.private_words * blocks),
+            ahead: Ahead::default(),
+            loops: 0,
             first_workgroup: [0; 3],
             failure: None,
         };
@@ -68,9 +79,13 @@ impl<'a, 'r> Machine<'a, 'r> {
         self.first_workgroup = first;
         self.registers.set_uniforms(&Value::WORKGROUP, &first);
         self.workgroup.fill(Cell::new(0));
-        self.active = Mask::first_lanes(lanes_of(self.program, count));
+        self.active = match count == self.program.workgroups_per_batch {
+            true => self.full,
+            false => Mask::first_lanes(lanes_of(self.program, count)),
+        };
         self.heed_stop();
         self.run(&self.program.body);
+        self.ahead.end_batch();
         self.failure.take().map_or(Ok(()), Err)
     }
 
@@ -80,10 +95,18 @@ impl<'a, 'r> Machine<'a, 'r> {
                 return;
             }
             match node {
-                Node::Step(step) => match (step.action, &step.inputs[..], &step.outputs[..]) {
-                    (Action::Compute(op), &[a, b], &[output]) => self.compute(op, [a, b], output),
-                    _ => self.step(step),
-                },
+                // Most steps are these, and for most of these this is all the cost.
+                &Node::Binary { op, inputs: [a, b], output } => {
+                    if let Shape::Line(a) = self.registers.shape(a)
+                        && let Shape::Line(b) = self.registers.shape(b)
+                        && let Some(line) = line::plainly(op, a, b)
+                    {
+                        self.registers.set_line(output, line);
+                    } else {
+                        self.binary(op, [a, b], output);
+                    }
+                }
+                Node::Step(step) => self.step(step),
                 Node::If { condition, accept, reject } => {
                     match self.registers.uniform(*condition) {
                         Some(0) => self.run(reject),
@@ -99,10 +122,12 @@ impl<'a, 'r> Machine<'a, 'r> {
                 }
                 Node::Exit(label) => self.waiting[label.0].add(&std::mem::take(&mut self.active)),
                 Node::Loop(body) => {
+                    self.loops += 1;
                     while !self.active.is_empty() {
                         self.run(body);
                         self.heed_stop();
                     }
+                    self.loops -= 1;
                 }
                 Node::Edge(_) => {}
             }
@@ -111,8 +136,15 @@ impl<'a, 'r> Machine<'a, 'r> {
 
     #[inline(never)]
     fn diverge(&mut self, condition: Value, accept: &[Node], reject: &[Node]) {
-        self.registers.spell_out(&[condition], self.active.live);
-        let mut others = self.active.split_off_false(self.registers.operand(condition));
+        let mut others = match self.registers.shape(condition) {
+            Shape::Range(LaneRange { start, end }) => {
+                self.active.split_off_outside(start as usize..end as usize)
+            }
+            _ => {
+                self.registers.spell_out(&[condition], self.active.live);
+                self.active.split_off_false(self.registers.operand(condition))
+            }
+        };
         self.run(accept);
         if !reject.is_empty() && self.failure.is_none() {
             std::mem::swap(&mut self.active, &mut others);
@@ -134,17 +166,11 @@ impl<'a, 'r> Machine<'a, 'r> {
         self.active = Mask::default();
     }
 
-    #[inline(never)]
+    /// Apart from [`rare_step`](Self::rare_step), whose large frame would cost these more than they do.
+    #[inline(always)]
     fn step(&mut self, step: &Step) {
         let Step { action, inputs, outputs } = step;
         match *action {
-            Action::Constant(word) => self.registers.set_uniforms(outputs, &[word]),
-            Action::Compute(op) => match (&inputs[..], &outputs[..]) {
-                (&[a], &[output]) => self.compute(op, [a], output),
-                (&[a, b, c], &[output]) => self.compute(op, [a, b, c], output),
-                _ => self.compute_any(op, inputs, outputs),
-            },
-            Action::Pick => self.pick(inputs, outputs[0]),
             Action::Forget => self.registers.forget(outputs[0]),
             Action::Merge { takes } => {
                 self.registers.merge(inputs[0], outputs[0], &self.active, takes);
@@ -152,9 +178,32 @@ impl<'a, 'r> Machine<'a, 'r> {
             Action::Assign { takes } => {
                 self.registers.assign(inputs[0], outputs[0], self.active.live, takes);
             }
-            Action::Length(slot) => self.length(slot, outputs),
             Action::Load { space, offset } => self.load(space, offset, inputs[0], outputs[0]),
             Action::Store { space, offset } => self.store(space, offset, inputs[0], inputs[1]),
+            Action::Compute(op) if op.law == Law::Select => {
+                self.select(op, [inputs[0], inputs[1], inputs[2]], outputs[0]);
+            }
+            _ => self.rare_step(step),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_step(&mut self, step: &Step) {
+        let Step { action, inputs, outputs } = step;
+        match *action {
+            Action::Forget
+            | Action::Merge { .. }
+            | Action::Assign { .. }
+            | Action::Load { .. }
+            | Action::Store { .. } => self.step(step),
+            Action::Constant(word) => self.registers.set_uniforms(outputs, &[word]),
+            Action::Compute(op) => match (&inputs[..], &outputs[..]) {
+                (&[a], &[output]) => self.compute(op, [a], output),
+                (&[a, b, c], &[output]) => self.compute(op, [a, b, c], output),
+                _ => self.compute_any(op, inputs, outputs),
+            },
+            Action::Pick => self.pick(inputs, outputs[0]),
+            Action::Length(slot) => self.length(slot, outputs),
             Action::Update { space, offset, op } => self.update(space, offset, op, step),
             Action::LoadPrivate { offset } => self.load_private(offset, inputs[0], outputs[0]),
             Action::StorePrivate { offset } => self.store_private(offset, inputs[0], inputs[1]),
@@ -166,29 +215,40 @@ impl<'a, 'r> Machine<'a, 'r> {
         }
     }
 
-    /// Most steps are these, and for a uniform one this is all the cost.
     #[inline(never)]
+    fn binary(&mut self, op: &Op, inputs @ [a, b]: [Value; 2], output: Value) {
+        match line::formula(op, self.registers.shape(a), self.registers.shape(b), &self.active) {
+            Some(formula) => self.registers.set_formula(output, formula),
+            None => self.map(op, inputs, output),
+        }
+    }
+
+    #[inline(never)]
+    fn select(&mut self, op: &Op, inputs @ [reject, accept, condition]: [Value; 3], output: Value) {
+        match self.registers.uniform(condition) {
+            Some(0) => self.registers.assign(reject, output, self.active.live, false),
+            Some(_) => self.registers.assign(accept, output, self.active.live, false),
+            None => self.map(op, inputs, output),
+        }
+    }
+
     fn compute<const N: usize>(&mut self, op: &Op, inputs: [Value; N], output: Value) {
-        let lines = inputs.map(|input| match self.registers.shape(input) {
-            Shape::Line(line) => Some(line),
-            _ => None,
-        });
-        if lines.iter().all(|line| line.is_some_and(|it| it.step == 0)) {
-            let words = lines.map(|line| line.map_or(0, |it| it.base));
-            return self.registers.set_line(output, Line::flat((op.once)(&words)[0]));
-        }
-        let live = self.active.live;
-        match line::shortcut(op, |input| *lines.get(input)?, &self.active) {
-            Some(Shortcut::Line(line)) => self.registers.set_line(output, line),
-            Some(Shortcut::Input(input)) => {
-                self.registers.assign(inputs[input], output, live, false)
-            }
-            None => {
-                self.registers.spell_out(&inputs, live);
-                let (operands, blocks) = self.registers.operands_and_output(inputs, output);
-                (op.blocks)(&operands, blocks, &mut [], live);
+        let mut words = [0; N];
+        for (word, input) in words.iter_mut().zip(inputs) {
+            match self.registers.uniform(input) {
+                Some(uniform) => *word = uniform,
+                None => return self.map(op, inputs, output),
             }
         }
+        self.registers.set_line(output, Line::flat((op.once)(&words)[0]));
+    }
+
+    #[inline(always)]
+    fn map<const N: usize>(&mut self, op: &Op, inputs: [Value; N], output: Value) {
+        self.ahead.pause();
+        self.registers.spell_out(&inputs, self.active.live);
+        let (operands, blocks) = self.registers.operands_and_output(inputs, output);
+        (op.blocks)(&operands, blocks, &mut [], self.active.live);
     }
 
     fn compute_any(&mut self, op: &Op, inputs: &[Value], outputs: &[Value]) {

@@ -1,29 +1,35 @@
 //! The registers of a batch. One holds a word for each lane only when no formula gives them.
 
-use super::line::Line;
+use super::line::{LaneRange, Line};
 use crate::code::Value;
-use crate::lanes::{BLOCK_LANES, Block, Mask, Ones, Operand, widest};
+use crate::lanes::{BLOCK_LANES, Block, Blocks, Mask, Ones, Operand, widest};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Shape {
     #[default]
     Unset,
     Line(Line),
+    /// A condition.
+    Range(LaneRange),
     Varying,
+    /// Varying, and read where it lies in memory that nothing writes.
+    Borrowed,
 }
 
 #[derive(Clone, Default)]
-struct Register {
+struct Register<'m> {
     shape: Shape,
-    /// The blocks of a line that are written out. A uniform needs only the first.
+    /// The blocks of a formula that are written out. A uniform needs only the first.
     spelled: u32,
-    blocks: Box<[Block]>,
+    blocks: Blocks,
+    borrowed: &'m [Block],
 }
 
-impl Register {
+impl Register<'_> {
     #[inline(always)]
     fn operand(&self) -> Operand<'_> {
-        Operand::new(&self.blocks, matches!(self.shape, Shape::Line(Line { step: 0, .. })))
+        let blocks = if self.shape == Shape::Borrowed { self.borrowed } else { &self.blocks };
+        Operand::new(blocks, matches!(self.shape, Shape::Line(Line { step: 0, .. })))
     }
 
     #[inline(always)]
@@ -35,29 +41,30 @@ impl Register {
 
     #[cold]
     fn grow(&mut self, blocks: usize) {
-        (self.blocks, self.spelled) = (vec![Block::default(); blocks].into(), 0);
+        (self.blocks, self.spelled) = (Blocks::zeroed(blocks), 0);
     }
 
     /// Makes the blocks in `wanted` hold its words, and at least `room` blocks exist.
     #[inline(always)]
     fn spell_out(&mut self, wanted: u32, room: usize) {
         self.reserve(room);
-        if let Shape::Line(line) = self.shape
-            && wanted & !self.spelled != 0
-        {
-            fill(&mut self.blocks, line, wanted & !self.spelled);
-            self.spelled |= wanted;
+        let missing = wanted & !self.spelled;
+        match self.shape {
+            Shape::Line(line) if missing != 0 => fill(&mut self.blocks, line, missing),
+            Shape::Range(range) if missing != 0 => mark(&mut self.blocks, range, missing),
+            _ => return,
         }
+        self.spelled |= wanted;
     }
 }
 
-pub(super) struct Registers {
-    all: Vec<Register>,
+pub(super) struct Registers<'m> {
+    all: Vec<Register<'m>>,
     /// The blocks in a batch.
     pub blocks: usize,
 }
 
-impl Registers {
+impl<'m> Registers<'m> {
     pub(super) fn new(count: usize, blocks: usize) -> Self {
         Self { all: vec![Register::default(); count], blocks }
     }
@@ -80,6 +87,8 @@ impl Registers {
         let register = &self.all[value.index()];
         match register.shape {
             Shape::Line(line) => line.at(lane as u32),
+            Shape::Range(range) => range.at(lane as u32),
+            Shape::Borrowed => register.borrowed[lane / BLOCK_LANES].0[lane % BLOCK_LANES],
             _ => register.blocks.get(lane / BLOCK_LANES).map_or(0, |it| it.0[lane % BLOCK_LANES]),
         }
     }
@@ -93,15 +102,28 @@ impl Registers {
         }
     }
 
+    /// The same for a value that is read as a line if it is one.
+    #[inline(always)]
+    pub(super) fn spell_out_range(&mut self, value: Value, live: u32) {
+        if let Shape::Range(_) = self.shape(value) {
+            self.spell_out(&[value], live);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn operand(&self, value: Value) -> Operand<'_> {
         self.all[value.index()].operand()
     }
 
     #[inline(always)]
-    pub(super) fn set_line(&mut self, value: Value, line: Line) {
+    pub(super) fn set_formula(&mut self, value: Value, shape: Shape) {
         let register = &mut self.all[value.index()];
-        (register.shape, register.spelled) = (Shape::Line(line), 0);
+        (register.shape, register.spelled) = (shape, 0);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_line(&mut self, value: Value, line: Line) {
+        self.set_formula(value, Shape::Line(line));
     }
 
     #[inline(always)]
@@ -109,6 +131,11 @@ impl Registers {
         for (value, word) in values.iter().zip(words) {
             self.set_line(*value, Line::flat(*word));
         }
+    }
+
+    pub(super) fn borrow(&mut self, value: Value, blocks: &'m [Block]) {
+        let register = &mut self.all[value.index()];
+        (register.shape, register.borrowed) = (Shape::Borrowed, blocks);
     }
 
     pub(super) fn forget(&mut self, value: Value) {
@@ -144,7 +171,7 @@ impl Registers {
         outputs: &[Value],
         work: impl FnOnce(&Self, [&mut [Block]; N]),
     ) {
-        let mut taken: [Box<[Block]>; N] = std::array::from_fn(|_| Box::default());
+        let mut taken: [Blocks; N] = std::array::from_fn(|_| Blocks::default());
         for (blocks, output) in taken.iter_mut().zip(outputs) {
             let register = &mut self.all[output.index()];
             register.reserve(self.blocks);
@@ -160,7 +187,8 @@ impl Registers {
     /// Copies the `live` blocks, or if it `takes` the source, moves them.
     pub(super) fn assign(&mut self, from: Value, to: Value, live: u32, takes: bool) {
         match self.shape(from) {
-            Shape::Line(line) => self.set_line(to, line),
+            formula @ (Shape::Line(_) | Shape::Range(_)) => self.set_formula(to, formula),
+            Shape::Borrowed => self.borrow(to, self.all[from.index()].borrowed),
             _ if takes => self.all.swap(from.index(), to.index()),
             _ => {
                 self.spell_out(&[from], live);
@@ -174,10 +202,16 @@ impl Registers {
         match self.shape(to) {
             Shape::Unset => self.assign(from, to, active.live, takes),
             line @ Shape::Line(_) if line == self.shape(from) => {}
-            _ => {
+            shape => {
                 self.spell_out(&[from], active.live);
                 self.all[to.index()].spell_out(u32::MAX >> (32 - self.blocks), self.blocks);
-                self.write(&[to], |this, [blocks]| blend(blocks, this.operand(from), active));
+                let borrowed = self.all[to.index()].borrowed;
+                self.write(&[to], |this, [blocks]| {
+                    if shape == Shape::Borrowed {
+                        blocks.copy_from_slice(borrowed);
+                    }
+                    blend(blocks, this.operand(from), active);
+                });
             }
         }
     }
@@ -187,6 +221,16 @@ widest! {
     fn fill(blocks: &mut [Block], line: Line, wanted: u32) {
         for block in Ones(wanted) {
             blocks[block] = line.block(block);
+        }
+    }
+}
+
+widest! {
+    fn mark(blocks: &mut [Block], range: LaneRange, wanted: u32) {
+        for block in Ones(wanted) {
+            for lane in 0..BLOCK_LANES {
+                blocks[block].0[lane] = range.at((block * BLOCK_LANES + lane) as u32);
+            }
         }
     }
 }

@@ -32,13 +32,28 @@ pub(crate) struct Image<'a> {
 /// Writable words behind locks. The compiler moves atomics one at a time, which halves the speed
 /// of a kernel that sweeps through memory, and under a lock it moves whole vectors.
 pub(crate) struct Stripes<'a> {
-    stripes: Vec<Mutex<&'a mut [u32]>>,
+    stripes: Vec<Stripe<'a>>,
     /// The words in each but the last: a power of two.
     pub width: usize,
     pub len: usize,
+    address: usize,
 }
 
+/// Alone in its lines of the cache, as its neighbours are other threads'.
+#[repr(align(128))]
+struct Stripe<'a>(Mutex<&'a mut [u32]>);
+
 impl<'a> View<'a> {
+    /// Where a buffer lies, as a hint for the cache.
+    pub(super) fn start(&self) -> *const u32 {
+        match self {
+            Self::Words(Words::Read(words)) => words.as_ptr(),
+            Self::Words(Words::Shared(words)) => words.as_ptr().cast(),
+            Self::Stripes(stripes) => std::ptr::without_provenance(stripes.address),
+            Self::Image(_) | Self::Sampler(_) => std::ptr::null(),
+        }
+    }
+
     /// `turns` is how many shares of the dispatch the threads take.
     pub(crate) fn new(resource: Resource<'a>, need: Need, turns: u64) -> Self {
         match (resource, need) {
@@ -47,9 +62,11 @@ impl<'a> View<'a> {
             }
             (Resource::Buffer(Memory::Write(words)), Need::Buffer { is_swept: true, .. }) => {
                 let (len, share) = (words.len(), words.len() as u64 / turns.max(1));
-                let width = (share as usize).max(MOST_LANES).next_power_of_two();
+                // Rounded down, as threads that shared a stripe would fight over it.
+                let width = 1 << (share as usize).max(MOST_LANES).ilog2();
                 Self::Stripes(Stripes {
-                    stripes: words.chunks_mut(width).map(Mutex::new).collect(),
+                    address: words.as_ptr().addr(),
+                    stripes: words.chunks_mut(width).map(Mutex::new).map(Stripe).collect(),
                     width,
                     len,
                 })
@@ -87,7 +104,7 @@ impl Stripes<'_> {
     /// Lends `work` one stripe. Those beyond the end are empty.
     pub(super) fn with(&self, stripe: usize, work: impl FnOnce(&[Cell<u32>])) {
         let mut guard =
-            self.stripes.get(stripe).map(|it| it.lock().unwrap_or_else(PoisonError::into_inner));
+            self.stripes.get(stripe).map(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner));
         let words = guard.as_mut().map_or(&mut [][..], |words| words);
         work(Cell::from_mut(words).as_slice_of_cells());
     }

@@ -43,6 +43,8 @@ pub(crate) enum Law {
     /// `<` and the like.
     Order {
         is_signed: bool,
+        is_less: bool,
+        or_equal: bool,
     },
     Equality,
     /// `min` or `max`.
@@ -139,7 +141,8 @@ widest! {
         live: u32,
         each: F,
     ) {
-        let inputs = &inputs[..INPUTS];
+        // A copy, which the compiler can keep in registers.
+        let inputs: [Operand; INPUTS] = std::array::from_fn(|input| inputs[input]);
         for block in Ones(live) {
             let mut blocks = [inputs[0].block(block); INPUTS];
             for input in 1..INPUTS {

@@ -42,7 +42,8 @@ pub(crate) fn binary(operator: Binary, kind: Kind) -> Option<&'static Op> {
     }
     macro_rules! order {
         ($sign:tt) => {
-            integers!(kind, narrow::<T>(Law::Order { is_signed: T::MIN != 0 });
+            integers!(kind,
+                narrow::<T>(Law::Order { is_signed: T::MIN != 0, is_less: 1 $sign 2, or_equal: 1 $sign 1 });
                 |a: T, b: T| -> bool { a $sign b })
             .or(floats!(kind, |a: T, b: T| -> bool { a $sign b }))
         };
@@ -71,6 +72,36 @@ pub(crate) fn binary(operator: Binary, kind: Kind) -> Option<&'static Op> {
                 |a: T, b: u32| -> T { a.wrapping_shr(b) })
         }
     }
+}
+
+/// Which of `+`, `-` and `*` on `f32` an operation is.
+fn fusible(op: &Op) -> Option<usize> {
+    [Binary::Add, Binary::Subtract, Binary::Multiply]
+        .iter()
+        .position(|it| binary(*it, Kind::F32) == Some(op))
+}
+
+pub(crate) fn is_fusible(op: &Op) -> bool {
+    fusible(op).is_some()
+}
+
+/// `second` on the result of `first` and a third operand, which comes first if `is_swapped`.
+pub(crate) fn fused(first: &Op, second: &Op, is_swapped: bool) -> Option<&'static Op> {
+    macro_rules! after {
+        ($first:tt) => {
+            match (fusible(second)?, is_swapped) {
+                (0, _) => op!(|a: f32, b: f32, c: f32| -> f32 { (a $first b) + c }),
+                (1, false) => op!(|a: f32, b: f32, c: f32| -> f32 { (a $first b) - c }),
+                (1, true) => op!(|a: f32, b: f32, c: f32| -> f32 { c - (a $first b) }),
+                _ => op!(|a: f32, b: f32, c: f32| -> f32 { (a $first b) * c }),
+            }
+        };
+    }
+    Some(match fusible(first)? {
+        0 => after!(+),
+        1 => after!(-),
+        _ => after!(*),
+    })
 }
 
 /// Vector units divide no integers, and `f64` does so exactly for those of 32 bits.

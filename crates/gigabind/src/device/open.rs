@@ -76,7 +76,9 @@ fn choose(request: &Request, checks: bool) -> Result<Adapter> {
         Some(wanted) => index == wanted,
         None if choice == EMBEDDED => info.is_embedded(),
         // Mesa's Vulkan driver goes by the name of the renderer behind it.
-        None if choice == "lavapipe" => info.name().starts_with("llvmpipe"),
+        None if choice == "lavapipe" => {
+            info.name().starts_with("llvmpipe") && info.adapter().backend == wgpu::Backend::Vulkan
+        }
         None => info.name().to_lowercase().contains(&choice),
     };
     let is_allowed = |info: &DeviceInfo| info.is_hardware() || !request.require_hardware;

@@ -52,7 +52,7 @@ pub(crate) struct Caps {
     /// Whether it can borrow any host memory, for a call that blocks.
     pub borrows: bool,
     /// As in a variant.
-    pub is_wide: bool,
+    pub is_for_cpu: bool,
     pub is_checked: bool,
 }
 
@@ -91,7 +91,7 @@ impl Caps {
         let mut caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
         if info.is_embedded() {
             // Its vectors span neighbouring invocations, and the more of those the better.
-            (caps.is_wide, caps.workgroup_size) = (false, workgroup_size(limits, u32::MAX));
+            (caps.is_for_cpu, caps.workgroup_size) = (true, workgroup_size(limits, u32::MAX));
             caps.is_checked = settings.checks;
             // A chunk that stops midway must not have written the user's memory.
             caps.borrows = shares_memory && settings.timeout.is_none() && !settings.checks;
@@ -178,7 +178,7 @@ impl Caps {
             imports: false,
             shares_memory: false,
             borrows: false,
-            is_wide: true,
+            is_for_cpu: false,
             is_checked: false,
         }
     }

@@ -121,15 +121,6 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Has the job write copies of its tables, so that they are untouched if it is cancelled.
-pub(super) fn spare_tables(program: &Program, loads: &mut [Load]) {
-    for (field, load) in program.signature().fields.iter().zip(loads) {
-        if field.role.is_table() && field.is_writable() && matches!(load.home, Home::Lent(_)) {
-            load.home = Home::Host;
-        }
-    }
-}
-
 /// wgpu refuses a buffer that is bound twice if either binding writes, so one field keeps it and
 /// the others go through copies. Tables come first, as copying one costs the most memory.
 fn separate(fields: &[Field], inputs: &mut [Input], loads: &mut [Load]) {

@@ -74,11 +74,8 @@ pub(crate) async fn run<'a>(
     let gpus = participants(gpus, kernel, &arguments);
     // Only a lone device may work in the user's memory, so several stage it.
     let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
-    let Fields { mut loads, shape, inputs, outputs } =
+    let Fields { loads, shape, inputs, outputs } =
         Fields::new(&gpus[0].device, &kernel.program, arguments, pinning)?;
-    if options.on_progress.is_some() {
-        fields::spare_tables(&kernel.program, &mut loads);
-    }
     let devices = gpus.iter().map(|gpu| &*gpu.device);
     let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
     let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && gpus.len() == 1;

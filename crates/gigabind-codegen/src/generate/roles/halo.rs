@@ -11,13 +11,30 @@ use crate::generate::{Generator, Subject};
 use crate::{Edge, FieldWord, Word};
 
 const AT: &str = "\
-fn $X_at($DELTAS) -> $T {
+fn $NAME($DELTAS) -> $T {
     let radius = i32($RADIUS);
     var at = $LEAD + gb_item;
     var stride = 1u;
     $AXES
     return gb_$X_load($OFFSET + at * $SIZEu);
 }";
+
+/// Stands in front of [`AT`] for an item with no edge in reach.
+const SHORTCUT: &str = "\
+fn $X_at($DELTAS) -> $T {
+    let radius = i32($RADIUS);
+    var value: $T;
+    if gb_inner {
+        $CHECK
+        if $INSIDE { value = gb_$X_load($OFFSET + ($LEAD + gb_item) * $SIZEu + ($STEPS) * $SIZEu); }
+    } else {
+        value = gb_$X_outer($ARGUMENTS);
+    }
+    return value;
+}
+$OUTER";
+
+const INNER: &str = "($HERE >= $RADIUS) & (i32($HERE) < i32($EXTENT) - i32($RADIUS))";
 
 const AXIS: &str = "\
 {
@@ -60,10 +77,12 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
     generator.stages.before.push(subject.fill(&own));
 
     let deltas = &["dx", "dy", "dz"][..generator.program.signature().axes()];
-    let mut axes = Vec::new();
+    let radius = generator.fact(subject, FieldWord::Extent);
+    let (mut axes, mut inner, mut checks) = (Vec::new(), Vec::new(), String::new());
+    let (mut steps, mut stride) = (Vec::new(), String::new());
     for (axis, delta) in deltas.iter().enumerate() {
         let (here, extent) = match deltas.len() {
-            1 => ("at".to_owned(), generator.fact(subject, FieldWord::Len)),
+            1 => (format!("({lead} + gb_item)"), generator.fact(subject, FieldWord::Len)),
             _ => (format!("gb_coord[{axis}]"), generator.word(Word::Shape(axis))),
         };
         // A cyclic window holds the far end of the slowest axis right beside the near one.
@@ -71,25 +90,38 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
             true => format!(" && {} == 0u", generator.fact(subject, FieldWord::Cyclic)),
             false => String::new(),
         };
+        let check = generator.check(subject, Checked::Offset, delta, "u32(radius)");
+        inner.push(wgsl!(INNER, HERE = here, RADIUS = radius, EXTENT = extent));
+        steps.push(format!("u32({delta}){stride}"));
+        stride += &format!(" * {extent}");
+        checks += &check;
         axes.push(wgsl!(
             AXIS,
             D = delta,
-            CHECK = generator.check(subject, Checked::Offset, delta, "u32(radius)"),
+            CHECK = check,
             HERE = here,
             EXTENT = extent,
             UNLESS = unless,
             BORDER = border(edge)
         ));
     }
-    let deltas: Vec<_> = deltas.iter().map(|delta| format!("{delta}: i32")).collect();
-    let at = wgsl!(
-        AT,
-        DELTAS = deltas.join(", "),
-        RADIUS = generator.fact(subject, FieldWord::Extent),
-        LEAD = lead,
-        AXES = axes.join("\n"),
-        OFFSET = offset,
-        SIZE = size
-    );
+    let each = |text: &str, separator| {
+        deltas.iter().map(|delta| wgsl!(text, D = delta)).collect::<Vec<_>>().join(separator)
+    };
+    let mut at = wgsl!(AT, NAME = "$X_at", AXES = axes.join("\n"));
+    if generator.variant.is_for_cpu && generator.calls(subject, "at") {
+        generator.stages.inner.append(&mut inner);
+        at = wgsl!(
+            SHORTCUT,
+            CHECK = checks,
+            INSIDE = each("($D >= -radius) & ($D <= radius)", " & "),
+            STEPS = steps.join(" + "),
+            ARGUMENTS = each("$D", ", "),
+            OUTER = wgsl!(AT, NAME = "gb_$X_outer", AXES = axes.join("\n"))
+        );
+    }
+    let deltas = each("$D: i32", ", ");
+    let at =
+        wgsl!(&at, DELTAS = deltas, RADIUS = radius, LEAD = lead, OFFSET = offset, SIZE = size);
     declare_called(generator, subject, &[("at", at)]);
 }
