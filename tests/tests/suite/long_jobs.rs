@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use gigabind::{Error, GpuBindings};
 
 use crate::support::{
-    Churn, Stamp, assert_same, builder, churned, copying, for_all_cases, gpu, noisy, stamped,
+    Churn, Stamp, assert_same, builder, churned, copying, for_all_cases, noisy, stamped,
 };
 
 #[test]

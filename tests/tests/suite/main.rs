@@ -4,6 +4,7 @@ mod accumulate;
 mod asynchronous;
 mod device_arrays;
 mod elements;
+mod embedded;
 mod existing;
 mod faults;
 mod grids;

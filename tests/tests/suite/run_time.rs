@@ -6,7 +6,7 @@ use gigabind::runtime::{
 };
 use gigabind::{Error, Mismatch, bytemuck};
 
-use crate::support::{assert_same, builder, copying, counting, for_all_cases, gpu, noisy};
+use crate::support::{assert_same, copying, counting, for_all_cases, gpu, noisy};
 
 const DOUBLE: &str = "\
 @group(0) @binding(0) var<storage, read> input: array<f32>;
