@@ -35,7 +35,8 @@ struct Mandelbrot<'a> {
 pub(crate) fn run(_: &Gpu, len: usize) -> Result<()> {
     let cpu = Gpu::builder().device("cpu").build()?;
     adding(&cpu, len)?;
-    stencil(&cpu, len)?;
+    stencil(&cpu, len, WIDTH)?;
+    stencil(&cpu, len, 1920)?;
     mandelbrot(&cpu, len)
 }
 
@@ -73,13 +74,15 @@ fn adding(cpu: &Gpu, len: usize) -> Result<()> {
     Ok(())
 }
 
-fn stencil(cpu: &Gpu, len: usize) -> Result<()> {
-    let (u, height) = (&generate(len, pattern), len / WIDTH);
+/// Short rows put edges into most batches of lanes.
+fn stencil(cpu: &Gpu, len: usize, width: usize) -> Result<()> {
+    let len = len / width * width;
+    let (u, height) = (&generate(len, pattern), len / width);
     let (mut by_rayon, mut v) = (vec![0.0; len], vec![0.0; len]);
     let mut with_rayon = || {
-        by_rayon.par_chunks_mut(WIDTH).enumerate().for_each(|(y, out)| {
+        by_rayon.par_chunks_mut(width).enumerate().for_each(|(y, out)| {
             let [up, here, down] =
-                [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| &u[y * WIDTH..][..WIDTH]);
+                [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| &u[y * width..][..width]);
             let at = |left: usize, x: usize, right: usize| {
                 here[left] + here[right] + up[x] + down[x] - 4.0 * here[x]
             };
@@ -88,15 +91,15 @@ fn stencil(cpu: &Gpu, len: usize) -> Result<()> {
             for (out, ((row, up), down)) in out[1..].iter_mut().zip(inner) {
                 *out = row[0] + row[2] + up + down - 4.0 * row[1];
             }
-            (out[0], out[WIDTH - 1]) = (at(0, 0, 1), at(WIDTH - 2, WIDTH - 1, WIDTH - 1));
+            (out[0], out[width - 1]) = (at(0, 0, 1), at(width - 2, width - 1, width - 1));
         });
         Ok(())
     };
-    let size = [WIDTH as u32, height as u32];
+    let size = [width as u32, height as u32];
     let mut embedded = || Ok(cpu.run(Laplace { u, v: &mut v, size }).map(drop)?);
     let times = medians(RUNS, [&mut with_rayon, &mut embedded])?;
     verify(&v, |index| by_rayon[index])?;
-    compare("stencil", times, 4 * len);
+    compare(&format!("stencil {width} wide"), times, 4 * len);
     Ok(())
 }
 

@@ -36,7 +36,7 @@ pub(crate) fn medians<const N: usize>(
 /// Prints a row, with the rate at which `bytes` went through.
 pub(crate) fn row(name: &str, time: Duration, bytes: usize) {
     let seconds = time.as_secs_f64();
-    println!("  {name:<44} {:>10.3} ms {:>8.1} GB/s", seconds * 1e3, bytes as f64 / 1e9 / seconds);
+    println!("  {name:<48} {:>10.3} ms {:>8.1} GB/s", seconds * 1e3, bytes as f64 / 1e9 / seconds);
 }
 
 /// Differs from chunk to chunk, and stays exact in `f32` as ones are added.

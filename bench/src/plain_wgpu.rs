@@ -34,8 +34,9 @@ impl PlainWgpu {
     pub(crate) fn beside(gpu: &Gpu) -> Result<Self> {
         let instance =
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let adapters =
+        let mut adapters =
             pollster::block_on(instance.enumerate_adapters(gpu.info().adapter().backend.into()));
+        adapters.extend(Gpu::embedded_adapter());
         let adapter = adapters
             .iter()
             .find(|it| it.get_info().name == gpu.info().name())

@@ -39,7 +39,7 @@ pub(crate) fn small_jobs(gpu: &Gpu, _: usize) -> Result<()> {
     const TRIPS: usize = 200;
     const LAUNCHES: usize = 4096;
     let print =
-        |name: &str, time: Duration| println!("  {name:<44} {:>10.1} µs", time.as_secs_f64() * 1e6);
+        |name: &str, time: Duration| println!("  {name:<48} {:>10.1} µs", time.as_secs_f64() * 1e6);
     let plain = PlainWgpu::beside(gpu)?;
     let buffers = plain.buffers(LEN);
     let (mut theirs, mut ours) = (generate(LEN, pattern), generate(LEN, pattern));

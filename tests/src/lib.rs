@@ -55,3 +55,7 @@ struct Textures;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/run-time.md")]
 struct RunTime;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/cpu.md")]
+struct Cpu;

@@ -1,6 +1,6 @@
 //! The workspace's commands, run as `cargo xtask COMMAND`.
 
-mod driver;
+mod lavapipe;
 mod shaders;
 mod shell;
 
@@ -11,17 +11,15 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo                          add one to 1 GiB, and check every element
-  test                          formatting, lints, docs, shaders and every test
+  test                          formatting, lints, docs, shaders, and every test on the CPU
+                                backend and on lavapipe
   bench [--mib N] [SECTION…]    time gigabind beside its baselines
   validate-shaders [--out DIR]  validate and translate every kernel, and write them to DIR";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => {
-            driver::ensure()?;
-            run(cargo("run --release --package gigabind --example gigabyte"))
-        }
+        ["demo"] => run(cargo("run --release --package gigabind --example gigabyte")),
         ["test"] => test(),
         ["bench", options @ ..] => bench(options),
         ["validate-shaders"] => shaders::validate(None),
@@ -35,7 +33,7 @@ fn main() -> Result<()> {
 }
 
 fn test() -> Result<()> {
-    driver::ensure()?;
+    lavapipe::ensure()?;
     for (command, component) in [("fmt --version", "rustfmt"), ("clippy --version", "clippy")] {
         if !cargo(command).output()?.status.success() {
             run(shell::command("rustup", &format!("component add {component}")))?;
@@ -43,15 +41,36 @@ fn test() -> Result<()> {
     }
     run(cargo("fmt --all --check"))?;
     run(cargo("clippy --workspace --all-targets --all-features -- --deny warnings"))?;
+    run(cargo("clippy --package gigabind --no-default-features -- --deny warnings"))?;
     let mut doc = cargo("doc --workspace --no-deps --all-features");
     doc.env("RUSTDOCFLAGS", "--deny warnings");
     run(doc)?;
     shaders::validate(None)?;
-    run(cargo("test --workspace --all-features"))
+    let test_on = |device: &str, arguments: &str| {
+        eprintln!("With GIGABIND_DEVICE={device}:");
+        let mut test = cargo(&format!("test --workspace --all-features {arguments}"));
+        test.env("GIGABIND_DEVICE", device);
+        run(test)
+    };
+    // Those tests choose both of their devices themselves, so once is enough.
+    let again = "--test suite -- --skip differential";
+    if cfg!(target_os = "linux") {
+        test_on("cpu", "")?;
+        test_on("lavapipe", again)?;
+    } else {
+        eprintln!("The tests that need lavapipe are left out, as it is only installed on Linux.");
+        test_on("cpu", "-- --skip differential")?;
+    }
+    match std::env::var("GIGABIND_DEVICE") {
+        Ok(device) if !["cpu", "lavapipe"].contains(&&*device) => test_on(&device, again),
+        _ => Ok(()),
+    }
 }
 
 fn bench(options: &[&str]) -> Result<()> {
-    driver::ensure()?;
+    if let Err(error) = lavapipe::ensure() {
+        eprintln!("lavapipe's row will be missing: {error:#}");
+    }
     let mut rust = cargo("run --release --package gigabind-bench --");
     rust.args(options);
     run(rust)?;

@@ -1,4 +1,4 @@
-//! Makes sure that a Linux machine has a Vulkan driver.
+//! Makes sure that a Linux machine has lavapipe, the software driver that tests compare with.
 
 use std::path::Path;
 
@@ -6,14 +6,14 @@ use anyhow::{Context, Result};
 
 use crate::shell::{command, run};
 
-/// The loader, and Mesa's drivers, one of which runs on the CPU.
+/// The loader, and Mesa's drivers, lavapipe among them.
 const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers";
 
 pub(crate) fn ensure() -> Result<()> {
     if !cfg!(target_os = "linux") || is_present() {
         return Ok(());
     }
-    eprintln!("No Vulkan driver was found, so this installs Debian's packages {PACKAGES}.");
+    eprintln!("lavapipe was not found, so this installs Debian's packages {PACKAGES}.");
     let is_root =
         command("id", "-u").output().is_ok_and(|output| output.stdout.trim_ascii() == b"0");
     let apt = |arguments: &str| {
@@ -22,22 +22,20 @@ pub(crate) fn ensure() -> Result<()> {
     };
     apt("update")
         .and_then(|()| apt(&format!("install --yes --no-install-recommends {PACKAGES}")))
-        .context("install your card's Vulkan driver, or `mesa-vulkan-drivers` or your system's package of it")
+        .context("install `mesa-vulkan-drivers`, or your system's package of lavapipe")
 }
 
 fn is_present() -> bool {
-    let is_chosen = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "WGPU_BACKEND"]
+    let is_chosen =
+        ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|it| std::env::var_os(it).is_some());
+    let folders =
+        ["/etc", "/usr/local/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"];
+    let has_manifest = folders
         .iter()
-        .any(|it| std::env::var_os(it).is_some());
-    let has_manifest =
-        ["/etc", "/usr/local/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"]
-            .iter()
-            .any(|base| {
-                Path::new(base)
-                    .join("vulkan/icd.d")
-                    .read_dir()
-                    .is_ok_and(|mut files| files.next().is_some())
-            });
+        .flat_map(|base| Path::new(base).join("vulkan/icd.d").read_dir())
+        .flatten()
+        .flatten()
+        .any(|file| file.file_name().to_string_lossy().starts_with("lvp_icd"));
     // Where the libraries cannot be listed, a manifest has to do.
     let libraries =
         command("/sbin/ldconfig", "-p").output().ok().filter(|output| output.status.success());
