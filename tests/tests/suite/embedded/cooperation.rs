@@ -54,9 +54,8 @@ fn each_atomic_takes_every_update_from_every_thread() {
     ];
     assert_eq!(cells[2..], expected);
     // Each value is handed to exactly one invocation, or is the last.
-    for side in 0..2 {
-        let mut handed: Vec<_> =
-            seen.iter().skip(side).step_by(2).chain([&cells[side]]).copied().collect();
+    for (side, last) in cells[..2].iter().enumerate() {
+        let mut handed: Vec<_> = seen.iter().skip(side).step_by(2).chain([last]).copied().collect();
         handed.sort_unstable();
         assert_same(&handed, &(0..=200_000).collect::<Vec<_>>());
     }
