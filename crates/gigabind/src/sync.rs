@@ -42,14 +42,29 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    /// Runs `work`, which may block.
+    /// Runs `work`, which may block. An async caller always yields, even if the work is done at once,
+    /// or a single poll could run a whole job.
     pub(crate) async fn block<T: Send + 'static>(
         self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> T {
         match self {
             Self::Blocking => work(),
-            Self::Async => Task::spawn(work).await,
+            Self::Async => {
+                let (mut task, mut has_yielded) = (Task::spawn(work), false);
+                let yielding = |context: &mut Context| {
+                    if std::mem::replace(&mut has_yielded, true) {
+                        return Pin::new(&mut task).poll(context);
+                    }
+                    let mut outcome = lock(&task.0);
+                    match outcome.result {
+                        Some(_) => context.waker().wake_by_ref(),
+                        None => outcome.waker = Some(context.waker().clone()),
+                    }
+                    Poll::Pending
+                };
+                std::future::poll_fn(yielding).await
+            }
         }
     }
 }
