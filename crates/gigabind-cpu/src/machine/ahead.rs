@@ -1,4 +1,4 @@
-//! Fetches the next batch's memory into the cache while this one is computed.
+//! Fetches a later batch's memory into the cache while this one is computed.
 //!
 //! A batch loads, computes and stores in turn, so memory would otherwise idle for most of it.
 
@@ -8,6 +8,9 @@ use crate::lanes::widest;
 
 const LINE_BYTES: usize = 64;
 const MOST_STREAMS: usize = 8;
+
+/// On Zen 4, add-one takes about 9% longer with one, and no less with three.
+const BATCHES_AHEAD: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Ahead {
@@ -23,10 +26,11 @@ pub(super) struct Ahead {
 }
 
 impl Ahead {
-    /// Expects the next batch to use the `words` that follow `start` by as many.
+    /// Expects each later batch to use the `words` after those of the one before, from `start` on.
     pub(super) fn follow(&mut self, start: *const u32, words: usize) {
         let bytes = words * size_of::<u32>();
-        let wanted = start.addr().wrapping_add(bytes)..start.addr().wrapping_add(2 * bytes);
+        let first = start.addr().wrapping_add(BATCHES_AHEAD * bytes);
+        let wanted = first..first.wrapping_add(bytes);
         // A stencil's neighbours mostly share their lines.
         let is_known = self.streams.iter().any(|it| it.end.abs_diff(wanted.end) < 4 * LINE_BYTES);
         if !is_known && self.len < MOST_STREAMS {
