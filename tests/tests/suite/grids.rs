@@ -289,3 +289,29 @@ fn dispatches_on_device_data_queue_in_order_and_can_be_recorded() {
     gpu().device().queue().submit([encoder.finish()]);
     assert_eq!(values.to_vec().unwrap(), [(1 << 21) as f32, (3 << 22) as f32]);
 }
+
+#[test]
+fn overrides_keep_their_values_after_an_array_whose_length_is_an_expression() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+        override half: u32;
+        var<workgroup> held: array<u32, 2u * half>;
+        alias Pairs = array<array<u32, 2>, max(half, 1u) << 1u,>;
+        var<workgroup> pairs: Pairs;
+        override factor: u32;
+        @compute @workgroup_size(1)
+        fn main() {
+            held[2u * half - 1u] = factor;
+            pairs[5][1] = half;
+            x[0] = held[2u * half - 1u] * select(1u, 100u, loud) + pairs[5][1] + pairs[4][1];
+        }")]
+    struct Late<'a> {
+        x: &'a mut [u32],
+        half: u32,
+        factor: u32,
+        loud: bool,
+    }
+    let mut x = [0];
+    gpu().dispatch(Late { x: &mut x, half: 3, factor: 7, loud: true }, [1, 1, 1]).unwrap();
+    assert_eq!(x, [703]);
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lengths::with_named_length;
 use super::{Generator, Scope, Shader};
 use crate::text::{Keyword, TokenKind, tokens};
 use crate::{Needs, Place, Resource};
@@ -9,7 +10,7 @@ use crate::{Needs, Place, Resource};
 pub(super) fn shader(generator: Generator) -> Shader {
     let Generator { program, scope, pieces: generated, mut interface, .. } = generator;
     let mut directives = Vec::new();
-    let mut body = Vec::new();
+    let (mut body, mut rewritten) = (Vec::new(), Vec::new());
     for (index, source) in program.sources().iter().enumerate() {
         let mut text = source.text.clone();
         let declarations = program.outline.declarations.iter().zip(&program.kept);
@@ -20,6 +21,11 @@ pub(super) fn shader(generator: Generator) -> Shader {
                     Place::Text(index, range.clone()),
                     directive(&source.text[range.clone()]),
                 ));
+            } else if *kept
+                && scope == Scope::Whole
+                && let Some(pieces) = with_named_length(program, declaration, rewritten.len())
+            {
+                rewritten.extend(pieces);
             } else if *kept
                 && (scope != Scope::Declarations || declaration.keyword != Keyword::Function)
             {
@@ -34,6 +40,7 @@ pub(super) fn shader(generator: Generator) -> Shader {
             .for_each(|range| blank(&mut text, range.clone()));
         body.push((Place::Text(index, 0..text.len()), text + "\n"));
     }
+    body.append(&mut rewritten);
     body.extend(generated.into_iter().map(|(place, text)| (place, format!("\n{text}\n"))));
 
     interface.needs = needs(body.iter().map(|(_, text)| &**text));

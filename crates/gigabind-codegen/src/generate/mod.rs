@@ -4,6 +4,7 @@ mod assemble;
 mod checks;
 mod codec;
 mod entry;
+mod lengths;
 mod memory;
 mod roles;
 mod template;
