@@ -156,6 +156,14 @@ pub struct SourcePosition {
 pub enum Mismatch {
     #[error("`{field}` has {items} items, but `{other}` has {other_items}")]
     Items { field: String, items: u64, other: String, other_items: u64 },
+    #[error("`{field}` has {len} elements, and needs {expected}")]
+    Length { field: String, len: u64, expected: u64 },
+    #[error("`{field}` must be {expected}")]
+    Value { field: String, expected: String },
+    #[error(
+        "element {position} of `{field}` is the index {index}, which does not lie within 0..{len}"
+    )]
+    Index { field: String, position: u64, index: u64, len: u64 },
     #[error("the {len} elements of `{field}` do not divide into rows of {row}")]
     Rows { field: String, len: u64, row: u64 },
     #[error("the `rows` or `halo` of `{field}` is negative")]
@@ -251,13 +259,6 @@ impl Error {
         }
     }
 
-    pub(crate) fn resuming_at(mut self, item: Option<u64>) -> Self {
-        if let Some(slot) = self.resume_slot() {
-            *slot = item;
-        }
-        self
-    }
-
     fn resume_slot(&mut self) -> Option<&mut Option<u64>> {
         match self {
             Self::OutOfMemory { resume_at, .. }
@@ -269,12 +270,31 @@ impl Error {
             _ => None,
         }
     }
+}
 
-    pub(crate) fn mismatch(operation: &str, problem: Mismatch) -> Self {
+/// For functions that are built of several jobs, and fail in the same terms as one.
+impl Error {
+    /// An [`Error::Mismatch`].
+    pub fn mismatch(operation: &str, problem: Mismatch) -> Self {
         Self::Mismatch { operation: operation.to_owned(), problem }
     }
 
-    pub(crate) fn out_of_memory(needed: u64, available: Option<u64>) -> Self {
+    /// An [`Error::Limit`].
+    pub fn limit(subject: String, limit: &'static str, needed: u64, available: u64) -> Self {
+        Self::Limit { subject, limit, needed, available }
+    }
+
+    /// The same error with another [`resume_at`](Self::resume_at), if it is of a kind that has one.
+    #[must_use]
+    pub fn resuming_at(mut self, item: Option<u64>) -> Self {
+        if let Some(slot) = self.resume_slot() {
+            *slot = item;
+        }
+        self
+    }
+
+    /// An [`Error::OutOfMemory`].
+    pub fn out_of_memory(needed: u64, available: Option<u64>) -> Self {
         Self::OutOfMemory { needed, available, resume_at: None }
     }
 }

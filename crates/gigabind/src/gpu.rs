@@ -68,6 +68,7 @@ impl Gpu {
             workgroup_size: caps.workgroup_axes,
             workgroup_invocations: caps.invocations,
             workgroup_memory_bytes: caps.shared_bytes,
+            max_chunk_bytes: Some(caps.max_chunk_bytes).filter(|bytes| *bytes < u64::MAX),
             memory_budget: self.device.memory.budget(),
             loop_turns: self.device.loop_limit,
         }
@@ -221,6 +222,12 @@ impl Gpu {
     /// The bytes that count towards [`GpuBuilder::memory_budget`] now, idle buffers included.
     pub fn memory_in_use(&self) -> u64 {
         self.device.memory.held()
+    }
+
+    /// What the budget leaves beside device arrays and textures, if there is a budget.
+    pub fn memory_left(&self) -> Option<u64> {
+        let memory = &self.device.memory;
+        memory.budget().map(|_| memory.free_eventually())
     }
 }
 

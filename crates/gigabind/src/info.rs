@@ -70,6 +70,8 @@ pub struct Capacity {
     pub workgroup_invocations: u32,
     /// The most workgroup memory, in bytes.
     pub workgroup_memory_bytes: u64,
+    /// See [`GpuBuilder::max_chunk_bytes`](crate::GpuBuilder::max_chunk_bytes).
+    pub max_chunk_bytes: Option<u64>,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
     pub memory_budget: Option<u64>,
     /// The turns after which the driver silently ends an invocation's loops, if it does so.

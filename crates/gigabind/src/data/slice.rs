@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::element::{bytes_of, bytes_of_mut, element_bytes};
 use crate::device::{Device, Region, Storage};
-use crate::{Error, GpuType, GpuVec, Mismatch, PinnedVec, Result};
+use crate::{Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result};
 
 /// Elements to read, in host or device memory.
 ///
@@ -167,6 +167,18 @@ impl<'a, T: GpuType> Slice<'a, T> {
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         Self::new(self.bytes.narrow(range, element_bytes::<T>(), |bytes, range| &bytes[range]))
     }
+
+    /// The same bits, as elements of another type. A type of another size fails the build.
+    pub fn cast<U: GpuType>(self) -> Slice<'a, U> {
+        const { assert!(size_of::<T>() == size_of::<U>(), "a cast keeps the size of an element") };
+        Slice::new(self.bytes)
+    }
+
+    /// Gives the error that `gpu` would give for it as `field` of `operation`, if it is out of bounds
+    /// or on another device. A function of several jobs can so refuse before it writes.
+    pub fn check(self, gpu: &Gpu, operation: &str, field: &str) -> Result<()> {
+        self.bytes.locate(&gpu.device, operation, field).map(drop)
+    }
 }
 
 impl<'a, T: GpuType> SliceMut<'a, T> {
@@ -199,6 +211,12 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
         Self::new(self.bytes.narrow(range, element_bytes::<T>(), |bytes, range| &mut bytes[range]))
     }
 
+    /// The same bits, as elements of another type. A type of another size fails the build.
+    pub fn cast<U: GpuType>(self) -> SliceMut<'a, U> {
+        const { assert!(size_of::<T>() == size_of::<U>(), "a cast keeps the size of an element") };
+        SliceMut::new(self.bytes)
+    }
+
     /// The elements before `mid`, and the rest. If `mid` is past the end, using either is an error.
     pub fn split_at_mut(self, mid: usize) -> (Self, Self) {
         let len = self.len();
@@ -212,6 +230,18 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
             Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
         };
         (Self::new(twin).slice_mut(..mid), self.slice_mut(mid..))
+    }
+}
+
+impl<T: GpuType> Default for Slice<'_, T> {
+    fn default() -> Self {
+        Self::new(Bytes::Host(&[]))
+    }
+}
+
+impl<T: GpuType> Default for SliceMut<'_, T> {
+    fn default() -> Self {
+        Self::new(Bytes::Host(&mut []))
     }
 }
 
