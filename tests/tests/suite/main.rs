@@ -16,6 +16,7 @@ mod limits;
 mod long_jobs;
 mod mixes;
 mod names;
+mod primitives;
 mod refusals;
 mod run_time;
 mod support;

@@ -6,7 +6,7 @@ mod trace;
 
 pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tiny_limits};
 use gigabind::{GpuBindings, SliceMut};
-pub(crate) use property::{Case, for_all_cases};
+pub(crate) use property::{Case, for_all_cases, rounds};
 pub(crate) use trace::counting;
 
 /// A number that depends on every bit of `index` and `seed`.

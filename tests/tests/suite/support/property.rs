@@ -18,22 +18,38 @@ pub(crate) struct Case {
     draws: Cell<usize>,
 }
 
-/// Runs `test` for lengths up to `most`. `GIGABIND_TEST_CASES` asks for more cases than usual.
+const USUAL_CASES: u32 = 64;
+
+/// `GIGABIND_TEST_CASES` asks for more cases than usual.
+fn cases() -> u32 {
+    std::env::var("GIGABIND_TEST_CASES").map_or(USUAL_CASES, |cases| cases.parse().unwrap())
+}
+
+/// How often to repeat a test that has its own list of cases.
+pub(crate) fn rounds() -> u32 {
+    cases().div_ceil(USUAL_CASES)
+}
+
+/// Runs `test` for lengths up to `most`.
 pub(crate) fn for_all_cases(most: usize, test: impl Fn(&Case)) {
-    let cases = std::env::var("GIGABIND_TEST_CASES").map_or(64, |cases| cases.parse().unwrap());
+    let cases = cases();
     let config =
         Config { cases, failure_persistence: None, max_shrink_iters: 32, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let lens = prop_oneof![1 => 0..20_usize, 4 => 0..=most];
     let outcome = runner.run(&(0..DEVICES, lens, any::<u32>()), |(number, len, seed)| {
-        test(&Case { gpu: device(number), len, seed, draws: Cell::new(0) });
+        test(&Case::new(device(number), len, seed));
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("with (device, length, seed): {failure}"));
 }
 
 impl Case {
+    pub(crate) fn new(gpu: &'static Gpu, len: usize, seed: u32) -> Self {
+        Self { gpu, len, seed, draws: Cell::new(0) }
+    }
+
     /// A random number below `bound`.
     pub(crate) fn below(&self, bound: usize) -> usize {
         noise(self.draws.replace(self.draws.get() + 1), !self.seed) as usize % bound
@@ -85,7 +101,7 @@ pub(crate) struct Placed<T> {
     margins: [Vec<T>; 2],
 }
 
-impl<T: GpuType + PartialEq + std::fmt::Debug> Placed<T> {
+impl<T: GpuType> Placed<T> {
     pub(crate) fn get(&self) -> Slice<'_, T> {
         let all: Slice<T> = match &self.memory {
             Memory::Host(it) => it.into(),
@@ -104,14 +120,27 @@ impl<T: GpuType + PartialEq + std::fmt::Debug> Placed<T> {
         all.slice_mut(self.range.clone())
     }
 
-    /// Checks the values, and that those around them are as they were.
-    #[track_caller]
-    pub(crate) fn expect(&self, values: &[T]) {
-        let all = match &self.memory {
+    fn all(&self) -> Vec<T> {
+        match &self.memory {
             Memory::Host(it) => it.clone(),
             Memory::Pinned(it) => it.to_vec(),
             Memory::Device(it) => it.to_vec().unwrap(),
-        };
-        assert_same(&all, &[&self.margins[0], values, &self.margins[1]].concat());
+        }
+    }
+}
+
+impl<T: GpuType + PartialEq + std::fmt::Debug> Placed<T> {
+    /// The values, once it is checked that those around them are as they were.
+    #[track_caller]
+    pub(crate) fn read(&self) -> Vec<T> {
+        let mut all = self.all();
+        let values = all.drain(self.range.clone()).collect();
+        assert_same(&all, &self.margins.concat());
+        values
+    }
+
+    #[track_caller]
+    pub(crate) fn expect(&self, values: &[T]) {
+        assert_same(&self.read(), values);
     }
 }

@@ -1,0 +1,4 @@
+// Loads widen to `f32`, which is exact, and stores round.
+fn kernel() {
+    out = data;
+}

@@ -1,0 +1,89 @@
+//! One call of a primitive: checks its arguments, and words its errors.
+
+use gigabind::{Error, Gpu, GpuType, Mismatch, Result, Slice, SliceMut};
+
+use crate::{Number, Shape};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'g> {
+    pub gpu: &'g Gpu,
+    name: &'static str,
+}
+
+impl<'g> Call<'g> {
+    /// Runs the primitive `name`. It is several jobs, so the position within one means nothing.
+    pub(crate) fn run<T>(
+        gpu: &'g Gpu,
+        name: &'static str,
+        work: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<T> {
+        work(Self { gpu, name }).map_err(|error| error.resuming_at(None))
+    }
+
+    /// Refuses an array that a later job would refuse, when something may have been written.
+    pub(crate) fn check<T: GpuType>(self, field: &str, array: Slice<T>) -> Result<()> {
+        array.check(self.gpu, self.name, field)
+    }
+
+    pub(crate) fn words<'a, T: Number>(
+        self,
+        field: &str,
+        array: impl Into<Slice<'a, T>>,
+    ) -> Result<Slice<'a, u32>> {
+        let words = array.into().cast();
+        self.check(field, words).map(|()| words)
+    }
+
+    pub(crate) fn words_mut<'a, T: Number>(
+        self,
+        field: &str,
+        array: impl Into<SliceMut<'a, T>>,
+    ) -> Result<SliceMut<'a, u32>> {
+        let words = array.into().cast();
+        self.check(field, words.as_slice()).map(|()| words)
+    }
+
+    pub(crate) fn refuse(self, problem: Mismatch) -> Error {
+        Error::mismatch(self.name, problem)
+    }
+
+    pub(crate) fn refuse_value(self, field: &str, expected: &str) -> Error {
+        self.refuse(Mismatch::Value { field: field.to_owned(), expected: expected.to_owned() })
+    }
+
+    pub(crate) fn require(self, holds: bool, field: &str, expected: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.refuse_value(field, expected)) }
+    }
+
+    pub(crate) fn require_len(self, field: &str, len: usize, expected: usize) -> Result<()> {
+        let (len, expected) = (len as u64, expected as u64);
+        let problem = || Mismatch::Length { field: field.to_owned(), len, expected };
+        if len == expected { Ok(()) } else { Err(self.refuse(problem())) }
+    }
+
+    pub(crate) fn require_shape(self, field: &str, len: usize, shape: Shape) -> Result<()> {
+        self.require_len(field, len, shape.rows.saturating_mul(shape.cols))
+    }
+
+    /// Refuses if `field` needs more than the `available` of `limit`.
+    pub(crate) fn within(
+        self,
+        field: &str,
+        limit: &'static str,
+        needed: usize,
+        available: usize,
+    ) -> Result<()> {
+        if needed <= available {
+            return Ok(());
+        }
+        let subject = format!("`{field}` in `{}`", self.name);
+        Err(Error::limit(subject, limit, needed as u64, available as u64))
+    }
+
+    /// A grid with a workgroup for each `step` of `len` elements.
+    pub(crate) fn grid(self, len: usize, step: u32) -> Result<[u32; 3]> {
+        let groups = len.div_ceil(step as usize);
+        self.within("the grid", "the range of u32", groups, u32::MAX as usize)?;
+        Ok([groups as u32, 1, 1])
+    }
+}

@@ -1,0 +1,133 @@
+//! Fits workgroups to a device, and runs a kernel with or without subgroups.
+
+use gigabind::{Gpu, wgpu};
+
+use super::Room;
+use crate::tuning::{ROWS, Tiling};
+
+/// The invocations of a workgroup.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes {
+    /// A power of two.
+    pub count: u32,
+    /// The least size of a subgroup, if the device has them and they fill the workgroup.
+    pub subgroup: Option<u32>,
+}
+
+impl Lanes {
+    /// As many as the device allows, up to `most`.
+    pub(crate) fn new(gpu: &Gpu, most: u32) -> Self {
+        let (capacity, adapter) = (gpu.capacity(), gpu.info().adapter());
+        let most = most.min(capacity.workgroup_invocations).min(capacity.workgroup_size[0]);
+        let count = 1 << most.max(1).ilog2();
+        let has_subgroups = gpu.device().features().contains(wgpu::Features::SUBGROUP)
+            && (1..=adapter.subgroup_max_size).contains(&adapter.subgroup_min_size)
+            && count >= adapter.subgroup_max_size;
+        Self { count, subgroup: has_subgroups.then_some(adapter.subgroup_min_size) }
+    }
+}
+
+/// The stretch of an array that one workgroup takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Tile {
+    pub lanes: Lanes,
+    /// A multiple of the lanes, and at least two.
+    pub len: u32,
+}
+
+impl Tile {
+    /// The tile nearest to `tiling` that can stream.
+    pub(crate) fn new(gpu: &Gpu, tiling: Tiling) -> Self {
+        Self::within(gpu, tiling, usize::MAX)
+    }
+
+    /// The same, for a kernel that holds its tile in workgroup memory beside `other_words`.
+    pub(crate) fn held(gpu: &Gpu, tiling: Tiling, other_words: u32) -> Self {
+        let words = (gpu.capacity().workgroup_memory_bytes / 4) as usize;
+        // Lanes exchange values through a word each.
+        let offers = (tiling.lanes as usize).min(words / 2);
+        Self::within(gpu, tiling, words.saturating_sub(offers + other_words as usize))
+    }
+
+    fn within(gpu: &Gpu, tiling: Tiling, most: usize) -> Self {
+        let wanted = tiling.lanes * tiling.per_lane;
+        let most = most.min(Room::longest_row(gpu)).clamp(2, wanted.max(2) as usize) as u32;
+        let lanes = Lanes::new(gpu, tiling.lanes.min(most));
+        let per_lane = tiling.per_lane.min(most / lanes.count);
+        Self { lanes, len: (lanes.count * per_lane).max(2) }
+    }
+
+    pub(crate) fn count(self, len: usize) -> usize {
+        len.div_ceil(self.len as usize)
+    }
+}
+
+/// A workgroup in equal teams, each of which takes a row.
+#[derive(Clone, Copy)]
+pub(crate) struct Teams {
+    pub lanes: Lanes,
+    pub count: u32,
+    pub cols: u32,
+}
+
+impl Teams {
+    /// The longest row that a team can take.
+    pub(crate) fn widest(gpu: &Gpu) -> usize {
+        /// Softmax goes over its row three times.
+        const PASSES: usize = 4;
+        let lanes = Tile::new(gpu, ROWS).lanes.count as usize;
+        Room::longest_row(gpu).min(lanes * (Room::turns(gpu) / PASSES))
+    }
+
+    /// For rows of `cols`, which is neither zero nor more than [`widest`](Self::widest).
+    pub(crate) fn new(gpu: &Gpu, cols: usize) -> Self {
+        let (Tile { lanes, len }, cols) = (Tile::new(gpu, ROWS), cols as u32);
+        let team = cols.div_ceil(len / lanes.count).next_power_of_two().min(lanes.count);
+        Self { lanes, count: lanes.count / team, cols }
+    }
+}
+
+/// Declares a workgroup kernel whose lanes exchange values, and its `dispatch`.
+///
+/// Its shader defines `fn run(group: u32)`, and sees `lanes.wgsl` and `number.wgsl`. It is built
+/// twice, as a device with no subgroups refuses a shader that names them.
+macro_rules! cooperative {
+    (
+        $(#[doc = $doc:literal])*
+        #[gpu(shader = $shader:tt $(, include = [$($include:tt),*])?)]
+        $(#[gpu(with_subgroups = $fast:tt, portable = $portable:tt)])?
+        struct $name:ident<$life:lifetime> { $($(#[gpu $options:tt])? $field:ident: $ty:ty,)* }
+    ) => {
+        $(#[doc = $doc])*
+        struct $name<$life> { $($field: $ty,)* }
+
+        impl $name<'_> {
+            fn dispatch(
+                self,
+                gpu: &gigabind::Gpu,
+                lanes: $crate::common::Lanes,
+                grid: [u32; 3],
+            ) -> gigabind::Result<()> {
+                let Self { $($field,)* } = self;
+                if let Some(narrowest) = lanes.subgroup {
+                    #[derive(gigabind::GpuBindings)]
+                    #[gpu(shader = $shader, include = [
+                        "src/common/lanes.wgsl", "src/common/lanes_subgroups.wgsl",
+                        "src/number.wgsl", $($($include,)*)? $($fast,)?
+                    ])]
+                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32 }
+                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest }, grid).map(drop)
+                } else {
+                    #[derive(gigabind::GpuBindings)]
+                    #[gpu(shader = $shader, include = [
+                        "src/common/lanes.wgsl", "src/common/lanes_portable.wgsl",
+                        "src/number.wgsl", $($($include,)*)? $($portable,)?
+                    ])]
+                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32 }
+                    gpu.dispatch($name { $($field,)* lanes: lanes.count }, grid).map(drop)
+                }
+            }
+        }
+    };
+}
+pub(crate) use cooperative;

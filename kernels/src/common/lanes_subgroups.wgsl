@@ -1,0 +1,24 @@
+enable subgroups;
+
+// The driver may pick any subgroup size from this on.
+override narrowest: u32 = 4u;
+var<private> lane_in_subgroup: u32;
+
+// Lanes are numbered by subgroup, as nothing ties subgroups to `local_invocation_index`.
+@compute @workgroup_size(lanes)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(subgroup_id) subgroup: u32,
+    @builtin(subgroup_size) size: u32,
+    @builtin(subgroup_invocation_id) own: u32,
+) {
+    lane = subgroup * size + own;
+    lane_in_subgroup = own;
+    run(group.x);
+}
+
+// The value of the lane whose number differs in the bit `gap`.
+fn exchange(value: u32, gap: u32) -> u32 {
+    if gap < narrowest { return subgroupShuffleXor(value, gap); }
+    return exchange_through_memory(value, gap);
+}

@@ -1,0 +1,56 @@
+//! How much a step of a primitive may take on at once.
+
+use gigabind::{Error, Gpu, Result};
+
+/// Sizes in 32-bit words.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub binding: usize,
+    pub memory: usize,
+}
+
+impl Room {
+    fn with_memory(gpu: &Gpu, bytes: Option<u64>) -> Self {
+        /// No step uses more bindings' worth than this.
+        const MOST_BINDINGS: usize = 16;
+        let words = |bytes: u64| usize::try_from(bytes / 4).unwrap_or(usize::MAX);
+        let binding = words(gpu.capacity().binding_bytes);
+        Self { binding, memory: bytes.map_or(binding.saturating_mul(MOST_BINDINGS), words) }
+    }
+
+    /// Runs `work` with what is left of the budget, and again with half as much each time that
+    /// memory runs out, as no API tells how much a device has. So `work` must be safe to repeat.
+    pub(crate) fn shrinking<T>(gpu: &Gpu, mut work: impl FnMut(Self) -> Result<T>) -> Result<T> {
+        const LEAST_MEMORY: usize = 1 << 10;
+        let mut room = Self::with_memory(gpu, gpu.memory_left());
+        loop {
+            match work(room) {
+                Err(Error::OutOfMemory { .. }) if room.memory > LEAST_MEMORY => room.memory /= 2,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The most words that fit a binding, when memory must hold `parts` as many.
+    pub(crate) fn share(self, parts: usize) -> usize {
+        self.binding.min(self.memory / parts).max(1)
+    }
+
+    /// The most words in a row that streams. It does not depend on what is allocated, so that
+    /// floats are always summed in the same order.
+    pub(crate) fn longest_row(gpu: &Gpu) -> usize {
+        /// A few fields, each staged a few times over.
+        const COPIES: usize = 16;
+        let capacity = gpu.capacity();
+        let chunk = capacity.max_chunk_bytes.and_then(|bytes| usize::try_from(bytes / 4).ok());
+        Self::with_memory(gpu, capacity.memory_budget)
+            .share(COPIES)
+            .min(chunk.unwrap_or(usize::MAX))
+    }
+
+    /// How often one invocation may go over its data. Some drivers end loops early, and more would
+    /// make a single workgroup slow enough for a watchdog.
+    pub(crate) fn turns(gpu: &Gpu) -> usize {
+        gpu.capacity().loop_turns.unwrap_or(u32::MAX).min(1 << 16) as usize
+    }
+}

@@ -1,0 +1,45 @@
+//! Temporary arrays, on either side of the bus.
+
+use gigabind::bytemuck::Zeroable;
+use gigabind::{Error, Gpu, GpuVec, Result, Slice, SliceMut};
+
+pub(crate) enum Scratch {
+    Host(Vec<u32>),
+    Device(GpuVec<u32>),
+}
+
+impl Scratch {
+    /// `len` zeros, in the kind of memory that `other` lies in.
+    pub(crate) fn beside(gpu: &Gpu, other: Slice<u32>, len: usize) -> Result<Self> {
+        if other.is_on_device() { Self::on_device(gpu, len) } else { Self::on_host(len) }
+    }
+
+    pub(crate) fn on_device(gpu: &Gpu, len: usize) -> Result<Self> {
+        gpu.zeros(len).map(Self::Device)
+    }
+
+    pub(crate) fn on_host(len: usize) -> Result<Self> {
+        zeroed(len).map(Self::Host)
+    }
+
+    pub(crate) fn get(&self) -> Slice<'_, u32> {
+        match self {
+            Self::Host(words) => words.into(),
+            Self::Device(words) => words.into(),
+        }
+    }
+
+    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, u32> {
+        match self {
+            Self::Host(words) => words.into(),
+            Self::Device(words) => words.into(),
+        }
+    }
+}
+
+/// `len` zeros on the host, or an error where `vec!` would abort.
+pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    gigabind::bytemuck::allocation::try_zeroed_vec(len)
+        .map_err(|()| Error::out_of_memory(bytes, None))
+}

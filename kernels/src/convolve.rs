@@ -1,0 +1,139 @@
+//! Convolution in two dimensions. The image streams, with a halo.
+
+use gigabind::runtime::Edge;
+use gigabind::{Error, Gpu, GpuBindings, Result, Slice, SliceMut};
+
+use crate::common::{Call, Scratch, copy_rows, cuts};
+use crate::number::Kind;
+use crate::{Number, Shape};
+
+/// Convolves `image` with `weights`, into an `out` of the image's shape. Integers wrap.
+///
+/// The weights are flipped, as in mathematics, about the one at half their rows and columns, rounded
+/// down. So `out[y][x]` sums `weights[i][j] * image[y + rows / 2 - i][x + cols / 2 - j]`, and `edge`
+/// says what lies beyond the image.
+///
+/// With an empty image nothing happens, and there must be a weight. A NaN spreads to every sum that
+/// it is in. Each sum is taken in order, so on one adapter it repeats exactly. The image can be of any
+/// size, but a square of the weights' longer side must fit a binding.
+///
+/// ```
+/// use gigabind_kernels::{Edge, Shape, convolve};
+///
+/// let (gpu, mut out) = (gigabind::Gpu::new()?, [0; 4]);
+/// convolve(&gpu, &[1, 2, 4, 8], Shape::new(1, 4), &[1, 0, -1], Shape::new(1, 3), Edge::Clamp, &mut out)?;
+/// assert_eq!(out, [1, 3, 6, 4]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn convolve<'a, T: Number>(
+    gpu: &Gpu,
+    image: impl Into<Slice<'a, T>>,
+    shape: Shape,
+    weights: impl Into<Slice<'a, T>>,
+    weights_shape: Shape,
+    edge: Edge,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    Call::run(gpu, "convolve", |call| {
+        let (image, weights) = (call.words("image", image)?, call.words("weights", weights)?);
+        let out = call.words_mut("out", out)?;
+        call.require_shape("image", image.len(), shape)?;
+        call.require_shape("weights", weights.len(), weights_shape)?;
+        call.require_shape("out", out.len(), shape)?;
+        call.require(!weights.is_empty(), "weights", "at least one number")?;
+        call.within("weights", "the range of u32", weights.len(), u32::MAX as usize)?;
+        if let Some(turns) = gpu.capacity().loop_turns {
+            // The end of each loop takes a turn too.
+            let needed = weights.len() + 2 * weights_shape.rows + 1;
+            call.within("weights", "loop_turns", needed, turns as usize)?;
+        }
+        let extent = [weights_shape.cols as u32, weights_shape.rows as u32];
+        Filter { call, kind: T::KIND, weights, extent, edge }.run(image, shape, out)
+    })
+}
+
+struct Filter<'a> {
+    call: Call<'a>,
+    kind: Kind,
+    weights: Slice<'a, u32>,
+    /// The columns and the rows of the weights.
+    extent: [u32; 2],
+    edge: Edge,
+}
+
+impl Filter<'_> {
+    /// A halo takes whole rows. Where those are too long, the image is cut into ever narrower strips.
+    fn run(&self, image: Slice<u32>, shape: Shape, mut out: SliceMut<u32>) -> Result<()> {
+        if image.is_empty() {
+            return Ok(());
+        }
+        let mut outcome = self.stream(image, shape, out.reborrow());
+        let (margin, mut width) = (self.extent[0] as usize / 2, shape.cols);
+        while matches!(outcome, Err(Error::Limit { .. } | Error::OutOfMemory { .. }))
+            && width > 2 * margin + 1
+        {
+            width = (width / 2).max(2 * margin + 1);
+            outcome = cuts(shape.cols, width - 2 * margin)
+                .try_for_each(|cols| self.strip(image, shape, cols, out.reborrow()));
+        }
+        outcome
+    }
+
+    /// Works out `cols`, from a copy that has the columns on either side of them too.
+    fn strip(
+        &self,
+        image: Slice<u32>,
+        shape: Shape,
+        cols: std::ops::Range<usize>,
+        out: SliceMut<u32>,
+    ) -> Result<()> {
+        let (gpu, margin) = (self.call.gpu, self.extent[0] as usize / 2);
+        let [before, after] = [cols.start, shape.cols - cols.end]
+            .map(|inside| if self.edge == Edge::Wrap { margin } else { margin.min(inside) });
+        let strip = Shape::new(shape.rows, before + cols.len() + after);
+        let mut source = Scratch::beside(gpu, image, strip.rows * strip.cols)?;
+        let first = (cols.start + shape.cols - before) % shape.cols;
+        let unwrapped = strip.cols.min(shape.cols - first);
+        for (from, to) in [(first, 0..unwrapped), (0, unwrapped..strip.cols)] {
+            if !to.is_empty() {
+                let (piece, to) =
+                    (Shape::new(shape.rows, to.len()), source.get_mut().slice_mut(to.start..));
+                copy_rows(gpu, piece, (image.slice(from..), shape.cols), (to, strip.cols))?;
+            }
+        }
+        let mut result = Scratch::beside(gpu, out.as_slice(), strip.rows * strip.cols)?;
+        self.stream(source.get(), strip, result.get_mut())?;
+        let (from, to) = (result.get().slice(before..), out.slice_mut(cols.start..));
+        copy_rows(gpu, Shape::new(shape.rows, cols.len()), (from, strip.cols), (to, shape.cols))
+    }
+
+    fn stream(&self, image: Slice<u32>, shape: Shape, out: SliceMut<u32>) -> Result<()> {
+        let Self { call, weights, extent, .. } = *self;
+        call.within("image", "the range of u32", shape.rows.max(shape.cols), u32::MAX as usize)?;
+        let (size, kind) = ([shape.cols as u32, shape.rows as u32], self.kind as u32);
+        macro_rules! run_with {
+            ($edge:ident) => {{
+                #[derive(GpuBindings)]
+                #[gpu(shader = "src/convolve.wgsl", include = ["src/number.wgsl"], shape = size)]
+                struct Convolve<'a> {
+                    #[gpu(halo = extent[0].max(extent[1]) / 2, edge = $edge)]
+                    image: Slice<'a, u32>,
+                    #[gpu(whole)]
+                    weights: Slice<'a, u32>,
+                    #[gpu(out)]
+                    out: SliceMut<'a, u32>,
+                    size: [u32; 2],
+                    extent: [u32; 2],
+                    kind: u32,
+                }
+                call.gpu.run(Convolve { image, weights, out, size, extent, kind }).map(drop)
+            }};
+        }
+        match self.edge {
+            Edge::Clamp => run_with!(clamp),
+            Edge::Wrap => run_with!(wrap),
+            Edge::Mirror => run_with!(mirror),
+            Edge::Zero => run_with!(zero),
+        }
+    }
+}

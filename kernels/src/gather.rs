@@ -1,0 +1,91 @@
+//! Looks elements up by their indices.
+
+use gigabind::{Gpu, GpuBindings, Mismatch, Result, Slice, SliceMut};
+
+use crate::Number;
+use crate::common::{Call, Room, cuts};
+use crate::extreme::{End, Found, find};
+use crate::number::Kind;
+
+#[derive(GpuBindings)]
+#[gpu(shader = "src/gather.wgsl")]
+struct Gather<'a> {
+    #[gpu(whole)]
+    source: Slice<'a, u32>,
+    indices: Slice<'a, u32>,
+    #[gpu(out)]
+    out: SliceMut<'a, u32>,
+    first: u32,
+}
+
+/// The same for a later part of the source, which keeps what earlier parts gave.
+#[derive(GpuBindings)]
+#[gpu(shader = "src/gather.wgsl")]
+struct GatherMore<'a> {
+    #[gpu(whole)]
+    source: Slice<'a, u32>,
+    indices: Slice<'a, u32>,
+    out: SliceMut<'a, u32>,
+    first: u32,
+}
+
+/// Sets each element of `out` to the element of `source` that its index names.
+///
+/// An index out of range is an error, and nothing is written. Bits are kept, a NaN's too, and with
+/// no indices nothing happens. A source too large for the device is taken in parts, each with a
+/// pass over the indices.
+///
+/// ```
+/// let mut out = [0; 3];
+/// gigabind_kernels::gather(&gigabind::Gpu::new()?, &[10, 20, 30], &[2, 0, 2], &mut out)?;
+/// assert_eq!(out, [30, 10, 30]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn gather<'a, T: Number>(
+    gpu: &Gpu,
+    source: impl Into<Slice<'a, T>>,
+    indices: impl Into<Slice<'a, u32>>,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    Call::run(gpu, "gather", |call| {
+        let (source, indices) = (call.words("source", source)?, call.words("indices", indices)?);
+        let out = call.words_mut("out", out)?;
+        call.require_len("out", out.len(), indices.len())?;
+        match find(call, Kind::Unsigned, indices, End::Greatest)? {
+            None => Ok(()),
+            Some(Found { key, .. }) if (key as usize) < source.len() => {
+                look_up(call, source.slice(..=key as usize), indices, out)
+            }
+            Some(Found { index, key }) => Err(call.refuse(Mismatch::Index {
+                field: "indices".to_owned(),
+                position: index as u64,
+                index: key.into(),
+                len: source.len() as u64,
+            })),
+        }
+    })
+}
+
+/// [`gather`], for indices that are known to be in range.
+pub(crate) fn look_up(
+    call: Call,
+    source: Slice<u32>,
+    indices: Slice<u32>,
+    mut out: SliceMut<u32>,
+) -> Result<()> {
+    /// The other two fields, and a page at either end of a part.
+    const OTHER_BINDINGS: u64 = 4;
+    let pages = call.gpu.capacity().storage_bindings.saturating_sub(OTHER_BINDINGS).clamp(1, 8);
+    Room::shrinking(call.gpu, |room| {
+        let memory = if source.is_on_device() { usize::MAX } else { room.memory / 2 };
+        let longest =
+            room.binding.saturating_mul(pages as usize).min(memory).min(u32::MAX as usize);
+        cuts(source.len(), longest).try_for_each(|part| {
+            let (first, source, out) = (part.start as u32, source.slice(part), out.reborrow());
+            match first {
+                0 => call.gpu.run(Gather { source, indices, out, first }).map(drop),
+                _ => call.gpu.run(GatherMore { source, indices, out, first }).map(drop),
+            }
+        })
+    })
+}

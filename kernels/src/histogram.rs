@@ -1,0 +1,196 @@
+//! Counts elements in bins of equal width.
+
+use std::ops::{Range, RangeInclusive};
+
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, bytemuck};
+
+use crate::common::{Call, Room, Tile, cuts, zeroed};
+use crate::number::Kind;
+use crate::{Number, tuning};
+
+#[derive(GpuBindings)]
+#[gpu(shader = "src/histogram.wgsl", include = ["src/number.wgsl"])]
+struct Histogram<'a> {
+    #[gpu(rows = tile)]
+    x: Slice<'a, u32>,
+    #[gpu(whole)]
+    last_keys: &'a [u32],
+    #[gpu(out, atomic)]
+    counts: &'a mut [u32],
+    scale: Scale,
+    lanes: u32,
+    tile: u32,
+    local_bins: u32,
+    kind: u32,
+    by_value: bool,
+}
+
+/// The keys that some bins cover, and how to estimate an element's bin among them.
+#[derive(Clone, Copy, GpuType)]
+#[repr(C)]
+struct Scale {
+    low: u32,
+    high: u32,
+    origin: u32,
+    bins_per_unit: f32,
+    bins_before: f32,
+    /// How far from the middle of a bin an estimate is certain.
+    trust: f32,
+}
+
+/// Counts the elements in each of `bins` equal parts of `range`.
+///
+/// A bin holds its lower edge, and the last holds the end of the range too. Integers divide the
+/// range's values, so `0..=255` in 256 bins gives each its own. The edges of floats are worked out
+/// in `f64`. NaN and whatever lies outside the range are not counted, and empty data gives zeros. It
+/// is exact on every device.
+///
+/// The range must be finite and not empty, and there must be a bin.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// let data = [0.0, 0.3, 0.5, 1.0, 1.5];
+/// assert_eq!(gigabind_kernels::histogram(&gpu, &data, 0.0..=1.0, 4)?, [1, 1, 1, 1]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn histogram<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+    range: RangeInclusive<T>,
+    bins: usize,
+) -> Result<Vec<u64>> {
+    Call::run(gpu, "histogram", |call| {
+        let data = call.words("data", data)?;
+        let ends = [*range.start(), *range.end()].map(bytemuck::cast);
+        call.require(bins > 0, "bins", "at least 1")?;
+        let bins = Bins::new(T::KIND, ends, bins);
+        bins.ok_or_else(|| call.refuse_value("range", "finite and not empty"))?.count(call, data)
+    })
+}
+
+/// Equal parts of a range.
+pub(crate) struct Bins {
+    kind: Kind,
+    keys: RangeInclusive<u32>,
+    /// The ends of the range, if it is floats that are divided rather than keys.
+    values: Option<[f32; 2]>,
+    len: usize,
+}
+
+impl Bins {
+    fn new(kind: Kind, [low, high]: [u32; 2], len: usize) -> Option<Self> {
+        let keys = *kind.keys_equal_to(low)?.start()..=*kind.keys_equal_to(high)?.end();
+        let values = (kind == Kind::Float).then(|| [low, high].map(f32::from_bits));
+        let is_finite = values.is_none_or(|ends| ends.iter().all(|end| end.is_finite()));
+        (is_finite && !keys.is_empty()).then_some(Self { kind, keys, values, len })
+    }
+
+    /// At most `most` bins, each with a key or more of `keys`, which is not empty.
+    pub(crate) fn of_keys(kind: Kind, keys: RangeInclusive<u32>, most: usize) -> Self {
+        let len = (most as u64).min(width(&keys)) as usize;
+        Self { kind, keys, values: None, len }
+    }
+
+    /// The keys that these bins hold.
+    pub(crate) fn keys_in(&self, bins: Range<usize>) -> RangeInclusive<u32> {
+        let (first, next) = (self.first_key(bins.start), self.first_key(bins.end));
+        // A bin that starts past the last key holds nothing.
+        u32::try_from(first).map_or(RangeInclusive::new(1, 0), |first| first..=(next - 1) as u32)
+    }
+
+    /// The least key in `bin` or after it. Only the first bin's can be zero.
+    fn first_key(&self, bin: usize) -> u64 {
+        let past_end = u64::from(*self.keys.end()) + 1;
+        match self.values {
+            _ if bin == self.len => past_end,
+            None => {
+                let skipped =
+                    (bin as u128 * u128::from(width(&self.keys))).div_ceil(self.len as u128);
+                u64::from(*self.keys.start()) + skipped as u64
+            }
+            Some(ends) => {
+                let [low, high] = ends.map(f64::from);
+                let edge = (low + (high - low) * bin as f64 / self.len as f64).min(high);
+                let nearest = edge as f32;
+                let first = if f64::from(nearest) < edge { nearest.next_up() } else { nearest };
+                self.kind
+                    .keys_equal_to(first.to_bits())
+                    .map_or(past_end, |keys| (*keys.start()).into())
+            }
+        }
+    }
+
+    fn scale(&self, bins: Range<usize>) -> Scale {
+        /// Within these, neither overflow nor flushing to zero harms the estimate.
+        const SAFE_WIDTHS: Range<f64> = 1e-20..1e30;
+        /// The estimate is rounded four times, each by at most 2⁻²³ of the number of bins.
+        const DOUBT_PER_BIN: f32 = 1.0 / (1 << 20) as f32;
+        let (origin, width) = match self.values {
+            None => (*self.keys.start(), width(&self.keys) as f64),
+            Some([low, high]) => (low.to_bits(), f64::from(high) - f64::from(low)),
+        };
+        let is_safe = SAFE_WIDTHS.contains(&width);
+        let (low, high) = self.keys_in(bins.clone()).into_inner();
+        Scale {
+            low,
+            high,
+            origin,
+            bins_per_unit: if is_safe { (self.len as f64 / width) as f32 } else { 0.0 },
+            bins_before: bins.start as f32,
+            trust: if is_safe { 0.5 - self.len as f32 * DOUBT_PER_BIN } else { 0.0 },
+        }
+    }
+
+    pub(crate) fn count(&self, call: Call, data: Slice<u32>) -> Result<Vec<u64>> {
+        /// No 32-bit count overflows in this many elements.
+        const BATCH: usize = 1 << 31;
+        Room::shrinking(call.gpu, |room| {
+            let mut totals = zeroed(self.len)?;
+            for bins in cuts(self.len, room.share(6)) {
+                let last_key = |bin: usize| (self.first_key(bin + 1) - 1) as u32;
+                let (last_keys, scale): (Vec<_>, _) =
+                    (bins.clone().map(last_key).collect(), self.scale(bins.clone()));
+                for batch in cuts(data.len(), BATCH) {
+                    let counts = self.count_batch(call, data.slice(batch), &last_keys, scale)?;
+                    let pairs = totals[bins.clone()].iter_mut().zip(counts);
+                    pairs.for_each(|(total, count)| *total += u64::from(count));
+                }
+            }
+            Ok(totals)
+        })
+    }
+
+    fn count_batch(
+        &self,
+        call: Call,
+        x: Slice<u32>,
+        last_keys: &[u32],
+        scale: Scale,
+    ) -> Result<Vec<u32>> {
+        let tile = Tile::new(call.gpu, tuning::HISTOGRAM);
+        let memory = (call.gpu.capacity().workgroup_memory_bytes / 4) as usize;
+        // Few sizes mean few pipelines.
+        let local_bins = last_keys.len().next_power_of_two().max(256);
+        let mut counts = zeroed(last_keys.len())?;
+        let kernel = Histogram {
+            x,
+            last_keys,
+            counts: &mut counts,
+            scale,
+            lanes: tile.lanes.count,
+            tile: tile.len,
+            local_bins: if local_bins <= memory.min(tuning::LOCAL_BINS) {
+                local_bins as u32
+            } else {
+                0
+            },
+            kind: self.kind as u32,
+            by_value: self.values.is_some(),
+        };
+        call.gpu.dispatch(kernel, call.grid(x.len(), tile.len)?).map(|_| counts)
+    }
+}
+
+fn width(keys: &RangeInclusive<u32>) -> u64 {
+    u64::from(keys.end() - keys.start()) + 1
+}

@@ -1,0 +1,90 @@
+//! The element types, as words that `number.wgsl` interprets.
+
+use std::ops::RangeInclusive;
+
+use gigabind::GpuType;
+use gigabind::bytemuck::{self, Pod};
+
+/// An element that the primitives take: `u32`, `i32` or `f32`.
+pub trait Number: GpuType + Pod + sealed::Sealed {}
+
+mod sealed {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Kind {
+        Unsigned,
+        Signed,
+        Float,
+    }
+
+    pub trait Sealed {
+        const KIND: Kind;
+    }
+}
+pub(crate) use sealed::Kind;
+
+macro_rules! numbers {
+    ($($number:ty => $kind:ident),*) => {$(
+        impl Number for $number {}
+        impl sealed::Sealed for $number {
+            const KIND: Kind = Kind::$kind;
+        }
+    )*};
+}
+numbers!(u32 => Unsigned, i32 => Signed, f32 => Float);
+
+const SIGN: u32 = 1 << 31;
+
+/// The number that has this place in the order of its type.
+pub(crate) fn of_key<T: Number>(key: u32) -> T {
+    bytemuck::cast(T::KIND.word_of(key))
+}
+
+impl Kind {
+    /// Keys order as the elements do, and floats as [`f32::total_cmp`] does.
+    pub(crate) fn key_of(self, word: u32) -> u32 {
+        match self {
+            Self::Unsigned => word,
+            Self::Float if word >= SIGN => !word,
+            Self::Signed | Self::Float => word ^ SIGN,
+        }
+    }
+
+    pub(crate) fn word_of(self, key: u32) -> u32 {
+        match self {
+            Self::Unsigned => key,
+            Self::Float if key < SIGN => !key,
+            Self::Signed | Self::Float => key ^ SIGN,
+        }
+    }
+
+    /// The keys of everything but NaN.
+    pub(crate) fn keys(self) -> RangeInclusive<u32> {
+        match self {
+            Self::Float => {
+                self.key_of(f32::NEG_INFINITY.to_bits())..=self.key_of(f32::INFINITY.to_bits())
+            }
+            _ => 0..=u32::MAX,
+        }
+    }
+
+    /// The keys of the elements that equal `word`: both zeros for a zero, and none for NaN.
+    pub(crate) fn keys_equal_to(self, word: u32) -> Option<RangeInclusive<u32>> {
+        if self == Self::Float && word & !SIGN == 0 {
+            return Some(self.key_of(SIGN)..=self.key_of(0));
+        }
+        let key = self.key_of(word);
+        self.keys().contains(&key).then_some(key..=key)
+    }
+
+    /// Replaces each word with the sum of those before it, and gives the sum of all. Floats add
+    /// up in `f64`.
+    pub(crate) fn accumulate(self, words: &mut [u32]) -> u32 {
+        if self == Self::Float {
+            let replace = |total: f64, word: &mut u32| {
+                total + f64::from(f32::from_bits(std::mem::replace(word, (total as f32).to_bits())))
+            };
+            return (words.iter_mut().fold(0.0, replace) as f32).to_bits();
+        }
+        words.iter_mut().fold(0, |total, word| total.wrapping_add(std::mem::replace(word, total)))
+    }
+}

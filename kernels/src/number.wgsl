@@ -1,0 +1,47 @@
+// Elements are words, and `kind` says what they stand for. `number.rs` has the host's side.
+
+const UNSIGNED = 0u;
+const SIGNED = 1u;
+const FLOAT = 2u;
+override kind: u32 = UNSIGNED;
+
+const SIGN = 0x80000000u;
+const INFINITY = 0x7f800000u;
+
+fn is_float() -> bool {
+    return kind == FLOAT;
+}
+
+fn add(a: u32, b: u32, floats: bool) -> u32 {
+    if floats { return bitcast<u32>(bitcast<f32>(a) + bitcast<f32>(b)); }
+    return a + b;
+}
+
+fn plus(a: u32, b: u32) -> u32 {
+    return add(a, b, is_float());
+}
+
+fn times_plus(a: u32, b: u32, c: u32) -> u32 {
+    if is_float() { return bitcast<u32>(fma(bitcast<f32>(a), bitcast<f32>(b), bitcast<f32>(c))); }
+    return a * b + c;
+}
+
+// Floats are told apart by their bits, as WGSL lets a driver assume that there is no NaN.
+fn is_float_nan(word: u32) -> bool {
+    return (word & ~SIGN) > INFINITY;
+}
+
+// Keys order as the elements do, and floats as `f32::total_cmp` does.
+fn key_of(word: u32) -> u32 {
+    if kind == UNSIGNED { return word; }
+    if kind == SIGNED { return word ^ SIGN; }
+    return float_key(word);
+}
+
+fn float_key(word: u32) -> u32 {
+    return select(word | SIGN, ~word, word >= SIGN);
+}
+
+fn float_of_key(key: u32) -> u32 {
+    return select(~key, key ^ SIGN, key >= SIGN);
+}

@@ -1,0 +1,103 @@
+//! Floats as bytes, with a scale for each block of them.
+
+use gigabind::{Gpu, Result, Slice, SliceMut};
+
+use crate::common::{Call, Teams, cooperative};
+
+cooperative! {
+    #[gpu(shader = "src/quantise.wgsl", include = ["src/common/teams.wgsl"])]
+    struct Quantise<'a> {
+        #[gpu(rows = teams * cols)]
+        data: Slice<'a, u32>,
+        #[gpu(out, rows = teams * cols)]
+        codes: SliceMut<'a, i8>,
+        #[gpu(out, rows = teams)]
+        scales: SliceMut<'a, f32>,
+        cols: u32,
+        teams: u32,
+    }
+}
+
+cooperative! {
+    #[gpu(shader = "src/dequantise.wgsl", include = ["src/common/teams.wgsl"])]
+    struct Dequantise<'a> {
+        #[gpu(rows = teams * cols)]
+        codes: Slice<'a, i8>,
+        #[gpu(rows = teams)]
+        scales: Slice<'a, f32>,
+        #[gpu(out, rows = teams * cols)]
+        out: SliceMut<'a, f32>,
+        cols: u32,
+        teams: u32,
+    }
+}
+
+/// Stores `data` as a code from -127 to 127 for each element, and a scale for each `block` of them.
+///
+/// A block's scale is its largest finite magnitude over 127, and a code is the nearest multiple of
+/// that. The last block may be short, and with no data nothing happens. NaN gives 0, an infinity
+/// ±127, and a block with nothing above 3 × 10⁻³⁶ a scale of zero.
+///
+/// On one adapter it repeats exactly. An element that lies halfway between two codes may get the
+/// other on another adapter. A block must fit a binding, and a sixteenth of the memory budget.
+///
+/// ```
+/// use gigabind_kernels::{dequantise, quantise};
+///
+/// let gpu = gigabind::Gpu::new()?;
+/// let (mut codes, mut scales, mut back) = ([0; 3], [0.0; 2], [0.0; 3]);
+/// quantise(&gpu, &[254.0, -9.9, 0.01], 2, &mut codes, &mut scales)?;
+/// assert_eq!(codes, [127, -5, 127]);
+/// dequantise(&gpu, &codes, &scales, 2, &mut back)?;
+/// assert!((back[1] + 10.0).abs() < 1e-5);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+#[doc(alias = "quantize")]
+pub fn quantise<'a>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, f32>>,
+    block: usize,
+    codes: impl Into<SliceMut<'a, i8>>,
+    scales: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    Call::run(gpu, "quantise", |call| {
+        let (data, codes, scales) = (call.words("data", data)?, codes.into(), scales.into());
+        let Teams { lanes, count: teams, cols } =
+            lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
+        call.require_len("codes", codes.len(), data.len())?;
+        let grid = call.grid(scales.len(), teams)?;
+        Quantise { data, codes, scales, cols, teams }.dispatch(gpu, lanes, grid)
+    })
+}
+
+/// Sets each element of `out` to its code times the scale of its `block`, undoing [`quantise`].
+///
+/// With no codes nothing happens. It rounds once, so it is the same on every device unless the
+/// product is subnormal.
+#[doc(alias = "dequantize")]
+pub fn dequantise<'a>(
+    gpu: &Gpu,
+    codes: impl Into<Slice<'a, i8>>,
+    scales: impl Into<Slice<'a, f32>>,
+    block: usize,
+    out: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    Call::run(gpu, "dequantise", |call| {
+        let (codes, scales, out) = (codes.into(), scales.into(), out.into());
+        let Teams { lanes, count: teams, cols } = lay_out(call, codes, scales, block)?;
+        call.check("out", out.as_slice())?;
+        call.require_len("out", out.len(), codes.len())?;
+        let grid = call.grid(scales.len(), teams)?;
+        Dequantise { codes, scales, out, cols, teams }.dispatch(gpu, lanes, grid)
+    })
+}
+
+fn lay_out(call: Call, codes: Slice<i8>, scales: Slice<f32>, block: usize) -> Result<Teams> {
+    call.check("codes", codes)?;
+    call.check("scales", scales)?;
+    call.require(block > 0, "block", "at least 1")?;
+    call.require_len("scales", scales.len(), codes.len().div_ceil(block))?;
+    let block = block.min(codes.len()).max(1);
+    call.within("block", "a workgroup's elements", block, Teams::widest(call.gpu))?;
+    Ok(Teams::new(call.gpu, block))
+}

@@ -1,0 +1,146 @@
+//! A stable radix sort, from the lowest byte of the keys to the highest.
+
+mod pairs;
+mod pass;
+
+use gigabind::{Gpu, Result, SliceMut};
+
+use crate::Number;
+use crate::common::{Call, Room, cuts};
+use crate::number::Kind;
+use pairs::{Pairs, Store};
+use pass::{DIGITS, Layout, Passes, SHIFTS};
+
+/// Sorts `keys` in ascending order.
+///
+/// Floats go in the order of [`f32::total_cmp`], so `-0.0` comes before `0.0`, and a NaN at the end
+/// that its sign gives. Empty data is left alone. It is exact on every device.
+///
+/// It takes as much memory again as the keys, and for host data twice that on the device. Keys that do
+/// not fit a binding, or the memory that is left, are sorted in blocks through a second array: where
+/// they lie if there is room, or else on the host.
+///
+/// ```
+/// let mut keys = [2.5, -1.0, 0.0];
+/// gigabind_kernels::sort(&gigabind::Gpu::new()?, &mut keys)?;
+/// assert_eq!(keys, [-1.0, 0.0, 2.5]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn sort<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+    Call::run(gpu, "sort", |call| {
+        sort_pairs(
+            call,
+            K::KIND,
+            Pairs { keys: call.words_mut("keys", keys)?, values: SliceMut::default() },
+        )
+    })
+}
+
+/// Sorts `keys` as [`sort`] does, and moves `values` with them. Equal keys keep their order.
+///
+/// ```
+/// let (mut keys, mut values) = ([7, 1, 7, 0], [0.1, 0.2, 0.3, 0.4]);
+/// gigabind_kernels::sort_by_key(&gigabind::Gpu::new()?, &mut keys, &mut values)?;
+/// assert_eq!((keys, values), ([0, 1, 7, 7], [0.4, 0.2, 0.1, 0.3]));
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+#[doc(alias = "argsort")]
+pub fn sort_by_key<'a, K: Number, V: Number>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    values: impl Into<SliceMut<'a, V>>,
+) -> Result<()> {
+    Call::run(gpu, "sort_by_key", |call| {
+        let (keys, values) = (call.words_mut("keys", keys)?, call.words_mut("values", values)?);
+        call.require_len("values", values.len(), keys.len())?;
+        sort_pairs(call, K::KIND, Pairs { keys, values })
+    })
+}
+
+fn sort_pairs(call: Call, kind: Kind, mut data: Pairs) -> Result<()> {
+    if data.len() < 2 {
+        return Ok(());
+    }
+    // Memory is taken before anything is written.
+    let mut sorter = Room::shrinking(call.gpu, |room| Sorter::new(call, room, kind, &data))?;
+    match sorter.second.take() {
+        None => sorter.at_once(&mut data),
+        Some(mut second) => SHIFTS
+            .into_iter()
+            .try_for_each(|shift| sorter.pass_in_blocks(shift, &mut data, &mut second.pairs())),
+    }
+}
+
+struct Sorter<'g> {
+    gpu: &'g Gpu,
+    passes: Passes<'g>,
+    block_len: usize,
+    /// What a pass reads, unless the data serves; and what it writes.
+    block: Store,
+    spare: Store,
+    /// As long as the data, if that is longer than a block.
+    second: Option<Store>,
+}
+
+impl<'g> Sorter<'g> {
+    fn new(call: Call<'g>, room: Room, kind: Kind, data: &Pairs) -> Result<Self> {
+        let (gpu, layout) = (call.gpu, Layout::new(call));
+        let is_in_place = data.is_on_device() && data.len() <= layout.longest(room, data.words());
+        let block_len = if is_in_place {
+            data.len()
+        } else {
+            data.len().min(layout.longest(room, 2 * data.words()))
+        };
+        let passes = Passes::new(call, kind, layout, block_len)?;
+        let block = Store::on_device(gpu, data, if is_in_place { 0 } else { block_len })?;
+        let spare = Store::on_device(gpu, data, block_len)?;
+        let second = (data.len() > block_len).then(|| {
+            // Copies to and from the device need some of what is left.
+            let bytes = 4 * (data.len() * data.words() + block_len) as u64;
+            let has_room = gpu.memory_left().is_none_or(|left| left >= bytes);
+            Store::beside(gpu, data, has_room).or_else(|_| Store::beside(gpu, data, false))
+        });
+        Ok(Self { gpu, passes, block_len, block, spare, second: second.transpose()? })
+    }
+
+    fn at_once(&mut self, data: &mut Pairs) -> Result<()> {
+        let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
+        let mut all_passes = |pairs: &mut Pairs| {
+            SHIFTS.chunks(2).try_for_each(|shifts| {
+                self.passes.run(shifts[0], pairs, &mut spare)?;
+                self.passes.run(shifts[1], &spare, pairs)
+            })
+        };
+        if block.len() == 0 {
+            return all_passes(data);
+        }
+        block.copy_from(self.gpu, data)?;
+        all_passes(&mut block)?;
+        data.copy_from(self.gpu, &block)
+    }
+
+    /// Partitions each block into `second`, and then brings the pieces back, digit by digit. Host
+    /// data is written only by that last step, which a device cannot fail.
+    fn pass_in_blocks(&mut self, shift: u32, data: &mut Pairs, second: &mut Pairs) -> Result<()> {
+        let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
+        let mut blocks = Vec::new();
+        for range in cuts(data.len(), self.block_len) {
+            let (mut block, mut spare) = (block.part(0..range.len()), spare.part(0..range.len()));
+            block.copy_from(self.gpu, &data.part(range.clone()))?;
+            self.passes.run(shift, &block, &mut spare)?;
+            second.part(range.clone()).copy_from(self.gpu, &spare)?;
+            blocks.push((range.start, self.passes.bounds(range.len())?));
+        }
+        let mut end = 0;
+        for digit in 0..DIGITS {
+            for (start, bounds) in &blocks {
+                let piece = start + bounds[digit] as usize..start + bounds[digit + 1] as usize;
+                end += piece.len();
+                if !piece.is_empty() {
+                    data.part(end - piece.len()..end).copy_from(self.gpu, &second.part(piece))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

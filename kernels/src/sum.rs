@@ -1,0 +1,76 @@
+//! Sums, and sums of products.
+
+use gigabind::{Gpu, Result, Slice, SliceMut, bytemuck};
+
+use crate::common::{Call, Tile, cooperative, zeroed};
+use crate::number::Kind;
+use crate::{Number, tuning};
+
+cooperative! {
+    /// The sum of each tile of `x`, or of its products with `y`.
+    #[gpu(shader = "src/sum.wgsl")]
+    struct Sum<'a> {
+        #[gpu(rows = tile)]
+        x: Slice<'a, u32>,
+        #[gpu(rows = tile * u32::from(paired))]
+        y: Slice<'a, u32>,
+        #[gpu(out, rows = 1)]
+        sums: SliceMut<'a, u32>,
+        tile: u32,
+        kind: u32,
+        paired: bool,
+    }
+}
+
+/// The sum of `data`. Integers wrap.
+///
+/// It is zero if there is no data, and NaN if any element is. Floats add up in `f32` within tiles of a
+/// few thousand, and in `f64` beyond. On one `Gpu` it repeats exactly, wherever the data lies.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// assert_eq!(gigabind_kernels::sum(&gpu, &[1, 2, -7])?, -4);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn sum<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<T> {
+    Call::run(gpu, "sum", |call| total(call, T::KIND, call.words("data", data)?, None))
+        .map(bytemuck::cast)
+}
+
+/// The sum of the products of `x` and `y`, which are equally long. It behaves as [`sum`] does.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// assert_eq!(gigabind_kernels::dot(&gpu, &[1.0, 2.0], &[10.0, 0.25])?, 10.5);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn dot<'a, T: Number>(
+    gpu: &Gpu,
+    x: impl Into<Slice<'a, T>>,
+    y: impl Into<Slice<'a, T>>,
+) -> Result<T> {
+    Call::run(gpu, "dot", |call| {
+        let (x, y) = (call.words("x", x)?, call.words("y", y)?);
+        call.require_len("y", y.len(), x.len())?;
+        total(call, T::KIND, x, Some(y)).map(bytemuck::cast)
+    })
+}
+
+pub(crate) fn total(call: Call, kind: Kind, x: Slice<u32>, y: Option<Slice<u32>>) -> Result<u32> {
+    let tile = Tile::new(call.gpu, tuning::REDUCE);
+    let mut sums = zeroed(tile.count(x.len()))?;
+    sum_tiles(call, kind, tile, (x, y), (&mut sums).into())?;
+    Ok(kind.accumulate(&mut sums))
+}
+
+pub(crate) fn sum_tiles(
+    call: Call,
+    kind: Kind,
+    tile: Tile,
+    (x, y): (Slice<u32>, Option<Slice<u32>>),
+    sums: SliceMut<u32>,
+) -> Result<()> {
+    let (paired, y) = (y.is_some(), y.unwrap_or_default());
+    let kernel = Sum { x, y, sums, tile: tile.len, kind: kind as u32, paired };
+    kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?)
+}

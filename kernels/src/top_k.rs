@@ -1,0 +1,128 @@
+//! The greatest elements: histograms narrow down a threshold, and what passes it is fetched.
+
+use std::cmp::Reverse;
+use std::ops::{Range, RangeInclusive};
+
+use gigabind::{Gpu, GpuBindings, Result, Slice};
+
+use crate::common::{Call, Room, Scratch, cuts};
+use crate::histogram::Bins;
+use crate::number::{Kind, of_key};
+use crate::{Number, tuning};
+
+/// Fetches the key and the index of each element whose key lies within `keys`.
+#[derive(GpuBindings)]
+#[gpu(shader = "src/top_k.wgsl", include = ["src/number.wgsl"])]
+struct Fetch<'a> {
+    x: Slice<'a, u32>,
+    #[gpu(append)]
+    found: &'a mut Vec<[u32; 2]>,
+    keys: [u32; 2],
+    kind: u32,
+}
+
+/// The `k` greatest elements with their indices, greatest first.
+///
+/// Of equal elements the first comes first, and `0.0` is greater than `-0.0`. It passes over NaN, and
+/// gives fewer than `k` if there are no more. It is exact on every device.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// assert_eq!(gigabind_kernels::top_k(&gpu, &[3, 9, 1, 9, 4], 3)?, [(1, 9), (3, 9), (4, 4)]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn top_k<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+    k: usize,
+) -> Result<Vec<(usize, T)>> {
+    Call::run(gpu, "top_k", |call| {
+        let data = call.words("data", data)?;
+        let best = Room::shrinking(gpu, |room| greatest(call, room, T::KIND, data, k))?;
+        Ok(best.into_iter().map(|(Reverse(key), index)| (index, of_key(key))).collect())
+    })
+}
+
+fn greatest(
+    call: Call,
+    room: Room,
+    kind: Kind,
+    data: Slice<u32>,
+    k: usize,
+) -> Result<Vec<(Reverse<u32>, usize)>> {
+    /// Indices within a block are `u32`.
+    const LONGEST_BLOCK: usize = 1 << 31;
+    let mut best: Vec<(Reverse<u32>, usize)> = Vec::new();
+    // A block is read several times, so it crosses the bus once and stays.
+    let uploads = !data.is_on_device() && !call.gpu.info().is_embedded();
+    let block_len = if uploads { room.share(2).min(tuning::HOST_BLOCK) } else { LONGEST_BLOCK };
+    let mut resident =
+        Scratch::on_device(call.gpu, if uploads { block_len.min(data.len()) } else { 0 })?;
+    let (mut least, greatest) = kind.keys().into_inner();
+    for range in cuts(if k == 0 { 0 } else { data.len() }, block_len) {
+        let mut x = data.slice(range.clone());
+        if uploads {
+            call.gpu.copy(x, resident.get_mut().slice_mut(..range.len()))?;
+            x = resident.get().slice(..range.len());
+        }
+        let found = Block { call, kind, x }.candidates(least..=greatest, k)?;
+        best.extend(found.iter().map(|&[key, index]| (Reverse(key), range.start + index as usize)));
+        best.sort();
+        best.truncate(k);
+        match best.get(k - 1) {
+            Some(&(Reverse(key), _)) if key == greatest => break,
+            Some(&(Reverse(key), _)) => least = key + 1,
+            None => {}
+        }
+    }
+    Ok(best)
+}
+
+struct Block<'a> {
+    call: Call<'a>,
+    kind: Kind,
+    x: Slice<'a, u32>,
+}
+
+impl Block<'_> {
+    /// The `k` greatest elements within `keys`, and perhaps some more.
+    fn candidates(&self, mut keys: RangeInclusive<u32>, k: usize) -> Result<Vec<[u32; 2]>> {
+        let (greatest, mut found) = (*keys.end(), Vec::new());
+        // `keys` closes in on the threshold, and this many of its elements are among the greatest.
+        let mut wanted = k as u64;
+        loop {
+            let bins = Bins::of_keys(self.kind, keys, tuning::TOP_K_BINS);
+            let counts = bins.count(self.call, self.x)?;
+            let mut bin = counts.len() - 1;
+            while bin > 0 && counts[bin] < wanted {
+                (wanted, bin) = (wanted - counts[bin], bin - 1);
+            }
+            keys = bins.keys_in(bin..bin + 1);
+            if counts[bin] <= wanted.saturating_add(tuning::TOP_K_SLACK) {
+                self.fetch([*keys.start(), greatest], 0..self.x.len(), &mut found)?;
+                return Ok(found);
+            }
+            if keys.start() == keys.end() {
+                break;
+            }
+        }
+        // Far more elements tie at the threshold than are wanted, so only the first are fetched.
+        const STRETCH: usize = 1 << 22;
+        let threshold = *keys.start();
+        for range in cuts(self.x.len(), STRETCH) {
+            if (found.len() as u64) < wanted {
+                self.fetch([threshold; 2], range, &mut found)?;
+            }
+        }
+        found.truncate(wanted as usize);
+        if threshold < greatest {
+            self.fetch([threshold + 1, greatest], 0..self.x.len(), &mut found)?;
+        }
+        Ok(found)
+    }
+
+    fn fetch(&self, keys: [u32; 2], range: Range<usize>, found: &mut Vec<[u32; 2]>) -> Result<()> {
+        let kernel = Fetch { x: self.x, found, keys, kind: self.kind as u32 };
+        self.call.gpu.run_range(kernel, range.start as u64..range.end as u64).map(drop)
+    }
+}

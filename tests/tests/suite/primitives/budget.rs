@@ -1,0 +1,99 @@
+//! Host data that is several times the memory budget.
+
+use gigabind::{Gpu, bf16};
+use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
+
+use super::reference::{Kind, assert_softmax, transposed};
+use super::selection::counted;
+use crate::support::{assert_same, builder, noisy};
+
+const BUDGET: u64 = 128 << 10;
+const SHAPE: Shape = Shape::new(301, 333);
+const LEN: usize = SHAPE.rows * SHAPE.cols;
+
+fn tight() -> Gpu {
+    builder().shared_memory(false).memory_budget(BUDGET).build().unwrap()
+}
+
+#[test]
+fn reductions_and_scans_stream() {
+    let (gpu, mut words) = (&tight(), noisy(LEN));
+    let (sums, ranked) = (Kind::U32.running_sums(&words), Kind::U32.ranked(&words));
+    assert_eq!(kernels::sum(gpu, &words).unwrap(), sums[LEN]);
+    assert_eq!(
+        kernels::dot(gpu, &words, &sums[1..]).unwrap(),
+        Kind::U32.dot((0..LEN).map(|at| (words[at], sums[at + 1])))
+    );
+    assert_eq!(kernels::argmax(gpu, &words).unwrap(), Some(ranked[0].0));
+    assert_same(&kernels::top_k(gpu, &words, 40_000).unwrap(), &ranked[..40_000]);
+    let counts = kernels::histogram(gpu, &words, 5..=u32::MAX, 40_000).unwrap();
+    assert_same(&counts, &counted(Kind::U32, &words, [5, u32::MAX], 40_000));
+    kernels::inclusive_scan(gpu, &mut words).unwrap();
+    assert_same(&words, &sums[1..]);
+}
+
+#[test]
+fn elements_move_out_of_core() {
+    let (gpu, words, mut out) = (&tight(), noisy(LEN), vec![0; LEN]);
+    let count = kernels::select(gpu, &words, Keep::Above(1 << 29), &mut out).unwrap();
+    assert_same(
+        &out[..count],
+        &words.iter().copied().filter(|it| *it > 1 << 29).collect::<Vec<_>>(),
+    );
+    kernels::transpose(gpu, &words, SHAPE, &mut out).unwrap();
+    assert_same(&out, &transposed(&words, SHAPE));
+
+    let (mut keys, mut order) = (words.clone(), (0..LEN as u32).collect::<Vec<_>>());
+    kernels::sort_by_key(gpu, &mut keys, &mut order).unwrap();
+    kernels::gather(gpu, &words, &order, &mut out).unwrap();
+    let mut sorted = words;
+    sorted.sort_unstable();
+    assert_same(&keys, &sorted);
+    assert_same(&out, &sorted);
+}
+
+#[test]
+fn device_keys_that_fill_most_of_the_budget_sort_through_the_host() {
+    let (gpu, mut words) = (&tight(), noisy(BUDGET as usize / 4 * 7 / 10));
+    let mut keys = gpu.upload(&words).unwrap();
+    assert_eq!(gpu.memory_left(), Some(BUDGET - (4 * words.len() as u64).next_multiple_of(16)));
+    kernels::sort(gpu, &mut keys).unwrap();
+    words.sort_unstable();
+    assert_same(&keys.to_vec().unwrap(), &words);
+}
+
+#[test]
+fn matrices_multiply_out_of_core() {
+    let (gpu, a) = (&tight(), noisy(LEN));
+    let (b, mut out) = (&a[7..][..SHAPE.cols * 120], vec![0; SHAPE.rows * 120]);
+    kernels::matmul(gpu, &a, SHAPE, b, Shape::new(SHAPE.cols, 120), &mut out).unwrap();
+    assert_same(&out, &Kind::U32.matmul(&a, b, [SHAPE.rows, SHAPE.cols, 120]));
+    for shape in [SHAPE, Shape::new(3, LEN / 3)] {
+        let (x, mut y, mut out) = (&a[..shape.cols], vec![0; shape.rows], vec![0; LEN]);
+        kernels::matvec(gpu, &a, shape, x, &mut y).unwrap();
+        assert_same(&y, &Kind::U32.matmul(&a, x, [shape.rows, shape.cols, 1]));
+        let (weights, extent) = (&a[..9], Shape::new(3, 3));
+        kernels::convolve(gpu, &a, shape, weights, extent, Edge::Wrap, &mut out).unwrap();
+        assert_same(&out, &Kind::U32.convolve((&a, shape), (weights, extent), Edge::Wrap));
+    }
+}
+
+#[test]
+fn floats_stream() {
+    let (gpu, mut data) = (&tight(), vec![0.0_f32; LEN]);
+    kernels::random(gpu, &mut data, 1, 0).unwrap();
+    let mut narrow = vec![bf16::ZERO; LEN];
+    kernels::cast(gpu, &data, &mut narrow).unwrap();
+    assert_same(&narrow, &data.iter().map(|it| bf16::from_f32(*it)).collect::<Vec<_>>());
+
+    let (mut codes, mut scales, mut back) =
+        (vec![0; LEN], vec![0.0; LEN.div_ceil(32)], vec![0.0; LEN]);
+    kernels::quantise(gpu, &data, 32, &mut codes, &mut scales).unwrap();
+    kernels::dequantise(gpu, &codes, &scales, 32, &mut back).unwrap();
+    assert!(data.iter().zip(back).all(|(x, back)| (x - back).abs() < 0.004));
+    for shape in [SHAPE, Shape::new(3, LEN / 3)] {
+        let mut rows = data.clone();
+        kernels::softmax(gpu, &mut rows, shape).unwrap();
+        assert_softmax(&rows, &data, shape.cols);
+    }
+}

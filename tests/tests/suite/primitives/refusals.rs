@@ -1,0 +1,112 @@
+//! Arguments that do not fit are refused by name, and nothing is written.
+
+use gigabind::{Error, Result, f16};
+use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
+
+use crate::support::{builder, gpu};
+
+#[track_caller]
+fn refused<T: std::fmt::Debug>(outcome: Result<T>, message: &str) {
+    let error = outcome.unwrap_err();
+    assert!(matches!(error, Error::Mismatch { .. }) && error.resume_at().is_none());
+    assert_eq!(error.to_string(), message);
+}
+
+#[test]
+fn lengths_and_shapes_must_agree() {
+    let (gpu, x, mut out) = (gpu(), [1, 2, 3, 4_u32], [9; 3]);
+    let (square, huge) = (Shape::new(2, 2), Shape::new(usize::MAX, 2));
+    refused(kernels::dot(gpu, &x, &out), "`dot`: `y` has 3 elements, and needs 4");
+    refused(
+        kernels::select(gpu, &x, Keep::Above(0), &mut out),
+        "`select`: `out` has 3 elements, and needs 4",
+    );
+    let flagged = Keep::Flagged((&[1]).into());
+    refused(
+        kernels::select(gpu, &x, flagged, &mut out),
+        "`select`: `flags` has 1 elements, and needs 4",
+    );
+    refused(
+        kernels::sort_by_key(gpu, &mut out, &mut [0; 2]),
+        "`sort_by_key`: `values` has 2 elements, and needs 3",
+    );
+    refused(
+        kernels::gather(gpu, &x, &[0; 2], &mut out),
+        "`gather`: `out` has 3 elements, and needs 2",
+    );
+    refused(
+        kernels::transpose(gpu, &x, square, &mut out),
+        "`transpose`: `out` has 3 elements, and needs 4",
+    );
+    let message = format!("`transpose`: `matrix` has 4 elements, and needs {}", usize::MAX);
+    refused(kernels::transpose(gpu, &x, huge, &mut out), &message);
+    refused(
+        kernels::matvec(gpu, &x, square, &x, &mut out),
+        "`matvec`: `x` has 4 elements, and needs 2",
+    );
+    refused(
+        kernels::matmul(gpu, &x, square, &x, Shape::new(4, 1), &mut out),
+        "`matmul`: `b_shape` must be 2 rows high, as `a` is wide, and not 4",
+    );
+    refused(
+        kernels::softmax(gpu, &mut [0.0; 3], square),
+        "`softmax`: `data` has 3 elements, and needs 4",
+    );
+    refused(
+        kernels::cast(gpu, &[0_f32], &mut [f16::ZERO; 2]),
+        "`cast`: `out` has 2 elements, and needs 1",
+    );
+    refused(
+        kernels::quantise(gpu, &[0.0; 5], 2, &mut [0; 5], &mut [0.0; 2]),
+        "`quantise`: `scales` has 2 elements, and needs 3",
+    );
+    assert_eq!(out, [9; 3]);
+}
+
+#[test]
+fn values_that_mean_nothing_are_refused() {
+    let (gpu, mut out) = (gpu(), [9; 3]);
+    refused(kernels::histogram(gpu, &[1], 0..=1, 0), "`histogram`: `bins` must be at least 1");
+    for (low, high) in [(1.0, 0.0), (0.0, f32::INFINITY), (f32::NAN, 1.0)] {
+        refused(
+            kernels::histogram(gpu, &[1.0], low..=high, 4),
+            "`histogram`: `range` must be finite and not empty",
+        );
+    }
+    let too_many = kernels::histogram(gpu, &[1], 0..=1, usize::MAX);
+    assert!(matches!(too_many, Err(Error::OutOfMemory { .. })));
+    refused(
+        kernels::gather(gpu, &[5, 6], &[1, 2, 0], &mut out),
+        "`gather`: element 1 of `indices` is the index 2, which does not lie within 0..2",
+    );
+    refused(
+        kernels::dequantise(gpu, &[1], &[1.0], 0, &mut [0.0]),
+        "`dequantise`: `block` must be at least 1",
+    );
+    refused(
+        kernels::convolve(
+            gpu,
+            &[1; 3],
+            Shape::new(1, 3),
+            &[],
+            Shape::new(0, 3),
+            Edge::Zero,
+            &mut out,
+        ),
+        "`convolve`: `weights` must be at least one number",
+    );
+    assert_eq!(out, [9; 3]);
+}
+
+#[test]
+fn a_bad_slice_is_not_taken_for_an_empty_one() {
+    let (gpu, other) = (gpu(), builder().build().unwrap());
+    let mut data = gpu.upload(&[2, 1_u32]).unwrap();
+    refused(kernels::sum(gpu, data.slice(1..3)), "`sum`: the range 1..3 does not lie within 0..2");
+    refused(
+        kernels::sort(gpu, data.slice_mut(..3)),
+        "`sort`: the range 0..3 does not lie within 0..2",
+    );
+    refused(kernels::sort(&other, &mut data), "`sort`: `keys` lives on another device");
+    assert_eq!(data.to_vec().unwrap(), [2, 1]);
+}
