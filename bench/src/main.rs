@@ -3,10 +3,12 @@
 //! `gigabind-bench [--mib N] [SECTION…]`. `docs/performance.md` describes the rows.
 
 mod cpu;
+mod crossover;
 mod large;
 mod measure;
 mod memory;
 mod plain_wgpu;
+mod primitives;
 mod resident;
 mod roles;
 mod round_trip;
@@ -18,13 +20,15 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 7] = [
+const USUAL: [(&str, Section); 9] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
     ("roles", roles::run),
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
+    ("primitives", primitives::run),
+    ("crossover", crossover::run),
     ("cpu", cpu::run),
 ];
 

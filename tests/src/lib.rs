@@ -57,5 +57,9 @@ struct Textures;
 struct RunTime;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/primitives.md")]
+struct Primitives;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/cpu.md")]
 struct Cpu;

@@ -13,7 +13,7 @@ usage: cargo xtask COMMAND
   demo                          add one to 1 GiB, and check every element
   test                          formatting, lints, docs, shaders, and every test on the CPU
                                 backend and on lavapipe
-  bench [--mib N] [SECTION…]    time gigabind beside its baselines
+  bench [--mib N] [SECTION…]    time gigabind beside its baselines; `cubecl` builds and adds those rows
   validate-shaders [--out DIR]  validate and translate every kernel, and write them to DIR";
 
 fn main() -> Result<()> {
@@ -71,14 +71,22 @@ fn bench(options: &[&str]) -> Result<()> {
     if let Err(error) = lavapipe::ensure() {
         eprintln!("lavapipe's row will be missing: {error:#}");
     }
+    let size = options.iter().skip_while(|option| **option != "--mib").nth(1);
     let mut rust = cargo("run --release --package gigabind-bench --");
-    rust.args(options);
+    rust.args(options.iter().filter(|option| **option != "cubecl"));
     run(rust)?;
+    if options.contains(&"cubecl") {
+        let mut cubecl = cargo("run --release --manifest-path bench/cubecl/Cargo.toml --");
+        cubecl.args(size);
+        run(cubecl)?;
+    }
     if shell::command("python3", "--version").output().is_err() {
         println!("\npytorch\n  not measured: there is no python3");
         return Ok(());
     }
-    let mut python = shell::command("python3", "bench/torch_rows.py");
-    python.args(options.iter().skip_while(|option| **option != "--mib").nth(1));
-    run(python)
+    ["bench/torch_rows.py", "bench/cuda_primitives.py"].into_iter().try_for_each(|script| {
+        let mut python = shell::command("python3", script);
+        python.args(size);
+        run(python)
+    })
 }

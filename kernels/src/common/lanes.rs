@@ -115,8 +115,10 @@ macro_rules! cooperative {
                         "src/common/lanes.wgsl", "src/common/lanes_subgroups.wgsl",
                         "src/number.wgsl", $($($include,)*)? $($fast,)?
                     ])]
-                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32 }
-                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest }, grid).map(drop)
+                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32, in_order: bool }
+                    // The CPU backend is far quicker if it can see that addresses rise with the lane.
+                    let in_order = gpu.info().is_embedded();
+                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest, in_order }, grid).map(drop)
                 } else {
                     #[derive(gigabind::GpuBindings)]
                     #[gpu(shader = $shader, include = [

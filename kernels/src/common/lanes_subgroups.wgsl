@@ -4,15 +4,16 @@ enable subgroups;
 override narrowest: u32 = 4u;
 var<private> lane_in_subgroup: u32;
 
-// Lanes are numbered by subgroup, as nothing ties subgroups to `local_invocation_index`.
+// Lanes are numbered by subgroup, unless those are known to be `in_order` of the invocations.
 @compute @workgroup_size(lanes)
 fn main(
     @builtin(workgroup_id) group: vec3u,
+    @builtin(local_invocation_index) invocation: u32,
     @builtin(subgroup_id) subgroup: u32,
     @builtin(subgroup_size) size: u32,
     @builtin(subgroup_invocation_id) own: u32,
 ) {
-    lane = subgroup * size + own;
+    lane = select(subgroup * size + own, invocation, in_order);
     lane_in_subgroup = own;
     run(group.x);
 }
