@@ -81,7 +81,7 @@ fn resident(gpu: &Gpu) -> Result<()> {
     let mixed = |i: usize| number((i + HUGE - 1) % HUGE) ^ (number((i + 1) % HUGE) >> 3);
     verify(&v.to_vec()?, mixed)?;
     ensure!(
-        total == (0..HUGE).into_par_iter().map(|i| u64::from(mixed(i))).sum(),
+        total == (0..HUGE).into_par_iter().map(|i| u64::from(mixed(i))).sum::<u64>(),
         "the sum is wrong"
     );
     row("20 GiB GpuVec through a halo and a sum, cold", time, 4 * HUGE);

@@ -22,7 +22,7 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     let adapter = gpu.info().adapter();
     println!("  subgroups of {} to {}", adapter.subgroup_min_size, adapter.subgroup_max_size);
     let mut data = gpu.zeros(len)?;
-    kernels::random(gpu, &mut data, 1, 0)?;
+    kernels::random(gpu, 1, 0, &mut data)?;
     let mut bench = Bench { gpu, host: data.to_vec()?, data, work: gpu.zeros(len)? };
     bench.reductions()?;
     bench.selections()?;
@@ -155,7 +155,7 @@ impl Bench<'_> {
 
     fn conversions(&mut self) -> Result<()> {
         let len = self.host.len();
-        self.row("random", |gpu, _, work| kernels::random(gpu, work, 1, 1))?;
+        self.row("random", |gpu, _, work| kernels::random(gpu, 1, 1, work))?;
         verify(&self.work.to_vec()?[..len - 1], |index| self.host[index + 1])?;
         let mut halves = self.gpu.zeros::<f16>(len)?;
         self.row("cast to f16", |gpu, data, _| kernels::cast(gpu, data, &mut halves))?;

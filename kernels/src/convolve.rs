@@ -1,5 +1,8 @@
 //! Convolution in two dimensions. The image streams, with a halo.
 
+use std::cmp::Reverse;
+use std::ops::Range;
+
 use gigabind::runtime::Edge;
 use gigabind::{Error, Gpu, GpuBindings, Result, Slice, SliceMut};
 
@@ -15,7 +18,7 @@ use crate::{Number, Shape};
 ///
 /// With an empty image nothing happens, and there must be a weight. A NaN spreads to every sum that
 /// it is in. Each sum is taken in order, so on one adapter it repeats exactly. The image can be of any
-/// size, but a square of the weights' longer side must fit a binding.
+/// size, but a square of the weights' longer side, plus four, must fit a binding.
 ///
 /// ```
 /// use gigabind_kernels::{Edge, Shape, convolve};
@@ -73,10 +76,23 @@ impl Filter<'_> {
             && width > 2 * margin + 1
         {
             width = (width / 2).max(2 * margin + 1);
-            outcome = cuts(shape.cols, width - 2 * margin)
+            let mut strips: Vec<_> = cuts(shape.cols, width - 2 * margin).collect();
+            // The widest goes first, so that a refusal comes before anything is written.
+            strips.sort_by_key(|cols| {
+                Reverse(cols.len() + self.margins(shape, cols).iter().sum::<usize>())
+            });
+            outcome = strips
+                .into_iter()
                 .try_for_each(|cols| self.strip(image, shape, cols, out.reborrow()));
         }
         outcome
+    }
+
+    /// The columns that are needed before `cols`, and after.
+    fn margins(&self, shape: Shape, cols: &Range<usize>) -> [usize; 2] {
+        let margin = self.extent[0] as usize / 2;
+        [cols.start, shape.cols - cols.end]
+            .map(|inside| if self.edge == Edge::Wrap { margin } else { margin.min(inside) })
     }
 
     /// Works out `cols`, from a copy that has the columns on either side of them too.
@@ -84,12 +100,10 @@ impl Filter<'_> {
         &self,
         image: Slice<u32>,
         shape: Shape,
-        cols: std::ops::Range<usize>,
+        cols: Range<usize>,
         out: SliceMut<u32>,
     ) -> Result<()> {
-        let (gpu, margin) = (self.call.gpu, self.extent[0] as usize / 2);
-        let [before, after] = [cols.start, shape.cols - cols.end]
-            .map(|inside| if self.edge == Edge::Wrap { margin } else { margin.min(inside) });
+        let (gpu, [before, after]) = (self.call.gpu, self.margins(shape, &cols));
         let strip = Shape::new(shape.rows, before + cols.len() + after);
         let mut source = Scratch::beside(gpu, image, strip.rows * strip.cols)?;
         let first = (cols.start + shape.cols - before) % shape.cols;

@@ -76,8 +76,11 @@ pub(crate) fn look_up(
     /// The other two fields, and a page at either end of a part.
     const OTHER_BINDINGS: u64 = 4;
     let pages = call.gpu.capacity().storage_bindings.saturating_sub(OTHER_BINDINGS).clamp(1, 8);
+    // A source on the device is only copied if it shares its array, which the first try shows.
+    let mut takes_memory = !source.is_on_device();
     Room::shrinking(call.gpu, |room| {
-        let memory = if source.is_on_device() { usize::MAX } else { room.memory / 2 };
+        let memory =
+            if std::mem::replace(&mut takes_memory, true) { room.memory / 2 } else { usize::MAX };
         let longest =
             room.binding.saturating_mul(pages as usize).min(memory).min(u32::MAX as usize);
         cuts(source.len(), longest).try_for_each(|part| {

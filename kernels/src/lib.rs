@@ -18,6 +18,9 @@
 //! Arguments that do not fit together are refused before anything is written. After any other error,
 //! what a primitive writes is unspecified, and [`resume_at`](gigabind::Error::resume_at) is `None`.
 //!
+//! Where a function repeats exactly "on one `Gpu`", a memory budget must also have as much left each
+//! time, as tiles shrink to fit that.
+//!
 //! [`Add`], [`Axpy`] and [`Cosine`] are kernels for [`Gpu::run`](gigabind::Gpu::run).
 
 #![forbid(unsafe_code)]

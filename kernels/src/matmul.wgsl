@@ -30,9 +30,10 @@ fn accumulate(quad: Quad, column: vec4u, row: vec4u) -> Quad {
     );
 }
 
+// For floats it is minus zero, which is the one that changes no sum.
 fn a_or_zero(row: u32, k: u32) -> u32 {
     if row < size.rows && k < size.depth { return a_at(row * size.depth + k); }
-    return 0u;
+    return select(0u, SIGN, is_float());
 }
 
 fn b_or_zero(k: u32, col: u32) -> u32 {

@@ -1,12 +1,13 @@
 //! The element types, as words that `number.wgsl` interprets.
 
+use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use gigabind::GpuType;
 use gigabind::bytemuck::{self, Pod};
 
 /// An element that the primitives take: `u32`, `i32` or `f32`.
-pub trait Number: GpuType + Pod + sealed::Sealed {}
+pub trait Number: GpuType + Pod + Debug + Default + PartialOrd + sealed::Sealed {}
 
 mod sealed {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -30,16 +30,16 @@ struct Random<'a> {
 /// use gigabind_kernels::random;
 ///
 /// let (gpu, mut all, mut rest) = (gigabind::Gpu::new()?, [0.0_f32; 5], [0.0_f32; 2]);
-/// random(&gpu, &mut all, 42, 0)?;
-/// random(&gpu, &mut rest, 42, 3)?;
+/// random(&gpu, 42, 0, &mut all)?;
+/// random(&gpu, 42, 3, &mut rest)?;
 /// assert_eq!(all[3..], rest);
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn random<'a, T: Number>(
     gpu: &Gpu,
-    out: impl Into<SliceMut<'a, T>>,
     seed: u64,
     first: u64,
+    out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
     Call::run(gpu, "random", |call| {
         let [seed, first] = [seed, first].map(|it| [it as u32, (it >> 32) as u32]);

@@ -1,4 +1,4 @@
-//! Constants that affect speed, and of results only how floats round. Each shrinks to fit a device.
+//! Constants that affect speed, and of results only how floats round. Tiles shrink to fit a device.
 //!
 //! They follow from the reasons given here. None has been measured on a GPU: `cargo xtask bench
 //! primitives` is the measure to change them by.

@@ -10,10 +10,10 @@ fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) invocation: u32,
     @builtin(subgroup_id) subgroup: u32,
-    @builtin(subgroup_size) size: u32,
     @builtin(subgroup_invocation_id) own: u32,
 ) {
-    lane = select(subgroup * size + own, invocation, in_order);
+    // Counted, as some drivers' `subgroup_size` is more than they run.
+    lane = select(subgroup * subgroupAdd(1u) + own, invocation, in_order);
     lane_in_subgroup = own;
     run(group.x);
 }

@@ -10,19 +10,22 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    fn with_memory(gpu: &Gpu, bytes: Option<u64>) -> Self {
+    fn left(gpu: &Gpu) -> Self {
         /// No step uses more bindings' worth than this.
         const MOST_BINDINGS: usize = 16;
         let words = |bytes: u64| usize::try_from(bytes / 4).unwrap_or(usize::MAX);
         let binding = words(gpu.capacity().binding_bytes);
-        Self { binding, memory: bytes.map_or(binding.saturating_mul(MOST_BINDINGS), words) }
+        Self {
+            binding,
+            memory: gpu.memory_left().map_or(binding.saturating_mul(MOST_BINDINGS), words),
+        }
     }
 
     /// Runs `work` with what is left of the budget, and again with half as much each time that
     /// memory runs out, as no API tells how much a device has. So `work` must be safe to repeat.
     pub(crate) fn shrinking<T>(gpu: &Gpu, mut work: impl FnMut(Self) -> Result<T>) -> Result<T> {
         const LEAST_MEMORY: usize = 1 << 10;
-        let mut room = Self::with_memory(gpu, gpu.memory_left());
+        let mut room = Self::left(gpu);
         loop {
             match work(room) {
                 Err(Error::OutOfMemory { .. }) if room.memory > LEAST_MEMORY => room.memory /= 2,
@@ -36,16 +39,13 @@ impl Room {
         self.binding.min(self.memory / parts).max(1)
     }
 
-    /// The most words in a row that streams. It does not depend on what is allocated, so that
-    /// floats are always summed in the same order.
+    /// The most words in a row that streams.
     pub(crate) fn longest_row(gpu: &Gpu) -> usize {
         /// A few fields, each staged a few times over.
         const COPIES: usize = 16;
         let capacity = gpu.capacity();
         let chunk = capacity.max_chunk_bytes.and_then(|bytes| usize::try_from(bytes / 4).ok());
-        Self::with_memory(gpu, capacity.memory_budget)
-            .share(COPIES)
-            .min(chunk.unwrap_or(usize::MAX))
+        Self::left(gpu).share(COPIES).min(chunk.unwrap_or(usize::MAX))
     }
 
     /// How often one invocation may go over its data. Some drivers end loops early, and more would

@@ -7,6 +7,8 @@ use gigabind::{Gpu, Result, Slice, SliceMut};
 use super::Scratch;
 
 /// The extent of a matrix or an image that is stored row after row, with no gaps.
+///
+/// Rows come first, as in mathematics. The `shape` of a kernel has them last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// How many rows it has.

@@ -61,7 +61,7 @@ fn sort_pairs(call: Call, kind: Kind, mut data: Pairs) -> Result<()> {
     if data.len() < 2 {
         return Ok(());
     }
-    // Memory is taken before anything is written.
+    // The large arrays are taken before anything is written.
     let mut sorter = Room::shrinking(call.gpu, |room| Sorter::new(call, room, kind, &data))?;
     match sorter.second.take() {
         None => sorter.at_once(&mut data),
@@ -85,7 +85,9 @@ struct Sorter<'g> {
 impl<'g> Sorter<'g> {
     fn new(call: Call<'g>, room: Room, kind: Kind, data: &Pairs) -> Result<Self> {
         let (gpu, layout) = (call.gpu, Layout::new(call));
-        let is_in_place = data.is_on_device() && data.len() <= layout.longest(room, data.words());
+        // Keys and values that share an array are copied for each pass.
+        let copies = if data.words() == 1 { 1 } else { 2 * data.words() };
+        let is_in_place = data.is_on_device() && data.len() <= layout.longest(room, copies);
         let block_len = if is_in_place {
             data.len()
         } else {

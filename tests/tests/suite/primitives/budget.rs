@@ -81,7 +81,7 @@ fn matrices_multiply_out_of_core() {
 #[test]
 fn floats_stream() {
     let (gpu, mut data) = (&tight(), vec![0.0_f32; LEN]);
-    kernels::random(gpu, &mut data, 1, 0).unwrap();
+    kernels::random(gpu, 1, 0, &mut data).unwrap();
     let mut narrow = vec![bf16::ZERO; LEN];
     kernels::cast(gpu, &data, &mut narrow).unwrap();
     assert_same(&narrow, &data.iter().map(|it| bf16::from_f32(*it)).collect::<Vec<_>>());
@@ -95,5 +95,36 @@ fn floats_stream() {
         let mut rows = data.clone();
         kernels::softmax(gpu, &mut rows, shape).unwrap();
         assert_softmax(&rows, &data, shape.cols);
+    }
+}
+
+#[test]
+fn tiles_shrink_when_other_arrays_hold_most_of_the_budget() {
+    let gpu = &builder().shared_memory(false).memory_budget(16 << 20).build().unwrap();
+    let _held = gpu.zeros::<u8>((16 << 20) - (48 << 10)).unwrap();
+    let words = noisy(LEN);
+    assert_eq!(kernels::sum(gpu, &words).unwrap(), Kind::U32.running_sums(&words)[LEN]);
+    assert_same(&kernels::top_k(gpu, &words, 5).unwrap(), &Kind::U32.ranked(&words)[..5]);
+    let mut row = vec![1.0; LEN];
+    kernels::softmax(gpu, &mut row, Shape::new(1, LEN)).unwrap();
+    assert_softmax(&row, &vec![1.0; LEN], LEN);
+}
+
+#[test]
+fn halves_of_one_array_need_no_more_room_than_two_arrays() {
+    let (gpu, half) = (&tight(), BUDGET as usize / 4 * 2 / 5);
+    let (words, indices): (_, Vec<_>) = (noisy(2 * half), (0..half as u32).rev().collect());
+    let mut both = gpu.upload(&words).unwrap();
+    let (source, out) = both.split_at_mut(half);
+    kernels::gather(gpu, source, &indices, out).unwrap();
+    assert!(both.to_vec().unwrap()[half..].iter().rev().eq(&words[..half]));
+    drop(both);
+    for half in (3000..7000).step_by(400) {
+        let mut both = gpu.upload(&words[..half].repeat(2)).unwrap();
+        let (keys, values) = both.split_at_mut(half);
+        kernels::sort_by_key(gpu, keys, values).unwrap();
+        let mut sorted = words[..half].to_vec();
+        sorted.sort_unstable();
+        assert_same(&both.to_vec().unwrap(), &sorted.repeat(2));
     }
 }

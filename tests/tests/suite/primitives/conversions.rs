@@ -51,7 +51,7 @@ fn every_16_bit_float_converts_to_every_format() {
 #[test]
 fn quantised_blocks_come_back_within_half_a_step() {
     at_every_edge(|case| {
-        let block = [1, 3, 32, 64, 1000][case.below(5)];
+        let block = [1, 3, 32, 64, 1000, 9000][case.below(6)];
         let data = case.values(case.len, |it| it.cast_signed() as f32 / (1 << (it % 16)) as f32);
         let (mut codes, mut back) =
             (case.place(&vec![7_i8; case.len]), case.place(&vec![7.0; case.len]));
@@ -123,7 +123,7 @@ fn random_numbers_are_those_that_random123_publishes() {
     ];
     for (seed, position, expected) in known {
         let mut out = [0_u32];
-        kernels::random(gpu(), &mut out, seed, position).unwrap();
+        kernels::random(gpu(), seed, position, &mut out).unwrap();
         assert_eq!((out[0], threefry(seed, position)), (expected, expected));
     }
 }
@@ -136,9 +136,9 @@ fn random_numbers_depend_on_their_position_alone() {
         let words: Vec<_> =
             (0..case.len as u64).map(|at| threefry(seed, first.wrapping_add(at))).collect();
         let mut out = case.place(&vec![7; case.len]);
-        kernels::random::<i32>(case.gpu, out.get_mut().cast(), seed, first).unwrap();
+        kernels::random::<i32>(case.gpu, seed, first, out.get_mut().cast()).unwrap();
         out.expect(&words);
-        kernels::random::<f32>(case.gpu, out.get_mut().cast(), seed, first).unwrap();
+        kernels::random::<f32>(case.gpu, seed, first, out.get_mut().cast()).unwrap();
         out.expect(
             &words.iter().map(|it| word((it >> 8) as f32 / 16_777_216.0)).collect::<Vec<_>>(),
         );

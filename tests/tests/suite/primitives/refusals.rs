@@ -3,7 +3,7 @@
 use gigabind::{Error, Result, f16};
 use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
 
-use crate::support::{builder, gpu};
+use crate::support::{builder, gpu, tiny_limits};
 
 #[track_caller]
 fn refused<T: std::fmt::Debug>(outcome: Result<T>, message: &str) {
@@ -109,4 +109,13 @@ fn a_bad_slice_is_not_taken_for_an_empty_one() {
     );
     refused(kernels::sort(&other, &mut data), "`sort`: `keys` lives on another device");
     assert_eq!(data.to_vec().unwrap(), [2, 1]);
+}
+
+#[test]
+fn weights_too_wide_for_any_strip_are_refused_before_the_first() {
+    let (gpu, mut out) = (builder().limits(tiny_limits(4096)).build().unwrap(), [9; 6000]);
+    let (shape, extent) = (Shape::new(100, 60), Shape::new(1, 32));
+    let outcome =
+        kernels::convolve(&gpu, &[1; 6000], shape, &[1; 32], extent, Edge::Clamp, &mut out);
+    assert!(matches!(outcome, Err(Error::Limit { .. })) && out == [9; 6000]);
 }

@@ -1,11 +1,13 @@
 //! Floats as bytes, with a scale for each block of them.
 
+mod wide;
+
 use gigabind::{Gpu, Result, Slice, SliceMut};
 
-use crate::common::{Call, Teams, cooperative};
+use crate::common::{Call, Teams, cooperative, cuts};
 
 cooperative! {
-    #[gpu(shader = "src/quantise.wgsl", include = ["src/common/teams.wgsl"])]
+    #[gpu(shader = "src/quantise/quantise.wgsl", include = ["src/quantise/rule.wgsl", "src/common/teams.wgsl"])]
     struct Quantise<'a> {
         #[gpu(rows = teams * cols)]
         data: Slice<'a, u32>,
@@ -19,7 +21,7 @@ cooperative! {
 }
 
 cooperative! {
-    #[gpu(shader = "src/dequantise.wgsl", include = ["src/common/teams.wgsl"])]
+    #[gpu(shader = "src/quantise/dequantise.wgsl", include = ["src/common/teams.wgsl"])]
     struct Dequantise<'a> {
         #[gpu(rows = teams * cols)]
         codes: Slice<'a, i8>,
@@ -39,7 +41,7 @@ cooperative! {
 /// ±127, and a block with nothing above 3 × 10⁻³⁶ a scale of zero.
 ///
 /// On one adapter it repeats exactly. An element that lies halfway between two codes may get the
-/// other on another adapter. A block must fit a binding, and a sixteenth of the memory budget.
+/// other on another adapter.
 ///
 /// ```
 /// use gigabind_kernels::{dequantise, quantise};
@@ -61,10 +63,21 @@ pub fn quantise<'a>(
     scales: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
     Call::run(gpu, "quantise", |call| {
-        let (data, codes, scales) = (call.words("data", data)?, codes.into(), scales.into());
-        let Teams { lanes, count: teams, cols } =
-            lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
+        let (data, mut codes, mut scales) =
+            (call.words("data", data)?, codes.into(), scales.into());
+        let layout = lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
         call.require_len("codes", codes.len(), data.len())?;
+        let Some(Teams { lanes, count: teams, cols }) = layout else {
+            return cuts(data.len(), block).enumerate().try_for_each(|(number, range)| {
+                let scale = scales.reborrow().slice_mut(number..=number);
+                wide::encode(
+                    gpu,
+                    data.slice(range.clone()),
+                    codes.reborrow().slice_mut(range),
+                    scale,
+                )
+            });
+        };
         let grid = call.grid(scales.len(), teams)?;
         Quantise { data, codes, scales, cols, teams }.dispatch(gpu, lanes, grid)
     })
@@ -72,8 +85,8 @@ pub fn quantise<'a>(
 
 /// Sets each element of `out` to its code times the scale of its `block`, undoing [`quantise`].
 ///
-/// With no codes nothing happens. It rounds once, so it is the same on every device unless the
-/// product is subnormal.
+/// With no codes nothing happens. It rounds once, so it is the same on every device unless the scale
+/// or the product is subnormal.
 #[doc(alias = "dequantize")]
 pub fn dequantise<'a>(
     gpu: &Gpu,
@@ -83,21 +96,37 @@ pub fn dequantise<'a>(
     out: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
     Call::run(gpu, "dequantise", |call| {
-        let (codes, scales, out) = (codes.into(), scales.into(), out.into());
-        let Teams { lanes, count: teams, cols } = lay_out(call, codes, scales, block)?;
+        let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
+        let layout = lay_out(call, codes, scales, block)?;
         call.check("out", out.as_slice())?;
         call.require_len("out", out.len(), codes.len())?;
+        let Some(Teams { lanes, count: teams, cols }) = layout else {
+            return cuts(codes.len(), block).enumerate().try_for_each(|(number, range)| {
+                let scale = scales.slice(number..=number);
+                wide::decode(
+                    gpu,
+                    codes.slice(range.clone()),
+                    scale,
+                    out.reborrow().slice_mut(range),
+                )
+            });
+        };
         let grid = call.grid(scales.len(), teams)?;
         Dequantise { codes, scales, out, cols, teams }.dispatch(gpu, lanes, grid)
     })
 }
 
-fn lay_out(call: Call, codes: Slice<i8>, scales: Slice<f32>, block: usize) -> Result<Teams> {
+/// The teams for blocks of this length, unless it is too long for one.
+fn lay_out(
+    call: Call,
+    codes: Slice<i8>,
+    scales: Slice<f32>,
+    block: usize,
+) -> Result<Option<Teams>> {
     call.check("codes", codes)?;
     call.check("scales", scales)?;
     call.require(block > 0, "block", "at least 1")?;
     call.require_len("scales", scales.len(), codes.len().div_ceil(block))?;
     let block = block.min(codes.len()).max(1);
-    call.within("block", "a workgroup's elements", block, Teams::widest(call.gpu))?;
-    Ok(Teams::new(call.gpu, block))
+    Ok((block <= Teams::widest(call.gpu)).then(|| Teams::new(call.gpu, block)))
 }

@@ -8,7 +8,7 @@ use crate::extreme::{End, find};
 use crate::number::{Kind, of_key};
 
 cooperative! {
-    #[gpu(shader = "src/softmax.wgsl", include = ["src/softmax_weight.wgsl", "src/common/teams.wgsl"])]
+    #[gpu(shader = "src/softmax/softmax.wgsl", include = ["src/softmax/weight.wgsl", "src/common/teams.wgsl"])]
     struct Softmax<'a> {
         #[gpu(rows = teams * cols)]
         data: SliceMut<'a, u32>,
@@ -18,8 +18,8 @@ cooperative! {
 }
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/softmax_wide.wgsl", entry = "weigh")]
-#[gpu(include = ["src/softmax_weight.wgsl", "src/number.wgsl"])]
+#[gpu(shader = "src/softmax/wide.wgsl", entry = "weigh")]
+#[gpu(include = ["src/softmax/weight.wgsl", "src/number.wgsl"])]
 struct WeighRow<'a> {
     x: Slice<'a, u32>,
     #[gpu(reduce = sum)]
@@ -30,8 +30,8 @@ struct WeighRow<'a> {
 }
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/softmax_wide.wgsl", entry = "normalise")]
-#[gpu(include = ["src/softmax_weight.wgsl", "src/number.wgsl"])]
+#[gpu(shader = "src/softmax/wide.wgsl", entry = "normalise")]
+#[gpu(include = ["src/softmax/weight.wgsl", "src/number.wgsl"])]
 struct NormaliseRow<'a> {
     x: SliceMut<'a, u32>,
     top: f32,

@@ -40,7 +40,7 @@ struct Rule {
 
 cooperative! {
     /// How many elements each tile keeps.
-    #[gpu(shader = "src/select_count.wgsl", include = ["src/select_rule.wgsl"])]
+    #[gpu(shader = "src/select/count.wgsl", include = ["src/select/rule.wgsl"])]
     struct CountKept<'a> {
         #[gpu(rows = tile)]
         x: Slice<'a, u32>,
@@ -57,7 +57,7 @@ cooperative! {
 
 cooperative! {
     /// Moves what each tile keeps to its start in `out`.
-    #[gpu(shader = "src/select.wgsl", include = ["src/select_rule.wgsl"])]
+    #[gpu(shader = "src/select/select.wgsl", include = ["src/select/rule.wgsl"])]
     struct Select<'a> {
         #[gpu(rows = tile)]
         x: Slice<'a, u32>,
