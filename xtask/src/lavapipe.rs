@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::shell::{command, run};
+use crate::debian;
+use crate::shell::command;
 
 /// The loader, and Mesa's drivers, lavapipe among them.
 const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers";
@@ -13,16 +14,7 @@ pub(crate) fn ensure() -> Result<()> {
     if !cfg!(target_os = "linux") || is_present() {
         return Ok(());
     }
-    eprintln!("lavapipe was not found, so this installs Debian's packages {PACKAGES}.");
-    let is_root =
-        command("id", "-u").output().is_ok_and(|output| output.stdout.trim_ascii() == b"0");
-    let apt = |arguments: &str| {
-        let line = format!("DEBIAN_FRONTEND=noninteractive apt-get {arguments}");
-        run(if is_root { command("env", &line) } else { command("sudo", &format!("env {line}")) })
-    };
-    apt("update")
-        .and_then(|()| apt(&format!("install --yes --no-install-recommends {PACKAGES}")))
-        .context("install `mesa-vulkan-drivers`, or your system's package of lavapipe")
+    debian::install("lavapipe", PACKAGES)
 }
 
 fn is_present() -> bool {

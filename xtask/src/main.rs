@@ -1,6 +1,9 @@
 //! The workspace's commands, run as `cargo xtask COMMAND`.
 
+mod debian;
+mod interop;
 mod lavapipe;
+mod package;
 mod shaders;
 mod shell;
 
@@ -11,16 +14,18 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo                          add one to 1 GiB, and check every element
-  test                          formatting, lints, docs, shaders, and every test on the CPU
-                                backend and on lavapipe
-  bench [--mib N] [SECTION…]    time gigabind beside its baselines; `cubecl` builds and adds those rows
+  test                          formatting, lints, docs, shaders, every test on the CPU backend
+                                and on lavapipe, files from NumPy, and the packaging
+  package                       build the crates as they would be published, and run the demo
+  bench [--mib N] [SECTION…]    time gigabind beside its baselines; `cubecl` adds CubeCL's rows
   validate-shaders [--out DIR]  validate and translate every kernel, and write them to DIR";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => run(cargo("run --release --package gigabind --example gigabyte")),
+        ["demo"] => run(cargo("run --release --package gigabind-cli -- demo")),
         ["test"] => test(),
+        ["package"] => package::check(),
         ["bench", options @ ..] => bench(options),
         ["validate-shaders"] => shaders::validate(None),
         ["validate-shaders", "--out", folder] => shaders::validate(Some(folder.as_ref())),
@@ -53,7 +58,7 @@ fn test() -> Result<()> {
         run(test)
     };
     // Those tests choose both of their devices themselves, so once is enough.
-    let again = "--test suite -- --skip differential";
+    let again = "--test suite --test cli -- --skip differential";
     if cfg!(target_os = "linux") {
         test_on("cpu", "")?;
         test_on("lavapipe", again)?;
@@ -62,9 +67,11 @@ fn test() -> Result<()> {
         test_on("cpu", "-- --skip differential")?;
     }
     match std::env::var("GIGABIND_DEVICE") {
-        Ok(device) if !["cpu", "lavapipe"].contains(&&*device) => test_on(&device, again),
-        _ => Ok(()),
+        Ok(device) if !["cpu", "lavapipe"].contains(&&*device) => test_on(&device, again)?,
+        _ => {}
     }
+    interop::check()?;
+    package::check()
 }
 
 fn bench(options: &[&str]) -> Result<()> {

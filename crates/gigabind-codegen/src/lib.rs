@@ -21,7 +21,7 @@ mod texture;
 mod types;
 mod variant;
 
-pub use check::reserved_name;
+pub use check::{check_standalone, function_names, reserved_name};
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
 pub use generate::{CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader};

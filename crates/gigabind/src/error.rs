@@ -118,6 +118,16 @@ pub enum Error {
         /// See [`Error::resume_at`].
         resume_at: Option<u64>,
     },
+    /// A file could not be read or written.
+    #[cfg(feature = "files")]
+    #[error("{}: {problem}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        problem: crate::files::FileProblem,
+    },
     /// The device is gone, and with it every [`GpuVec`](crate::GpuVec) on it.
     #[error("the device was lost: {reason}")]
     #[non_exhaustive]

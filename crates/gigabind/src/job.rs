@@ -31,6 +31,14 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         self
     }
 
+    /// Adds `first` to what `index()` and `index64()` give, for arrays that are one part of a larger
+    /// job. Ranges, `coord()` and `resume_at` still count from the start of the arrays, and a workgroup
+    /// kernel is not affected.
+    pub fn numbered_from(mut self, first: u64) -> Self {
+        self.options.extent.first_index = first;
+        self
+    }
+
     /// Gives a workgroup kernel its grid. See [`Gpu::dispatch`].
     pub fn grid(mut self, workgroups: [u32; 3]) -> Self {
         self.options.extent.grid = Some(workgroups);

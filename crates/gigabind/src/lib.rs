@@ -30,6 +30,8 @@ mod device;
 #[cfg_attr(not(feature = "cpu"), path = "embedded_none.rs")]
 mod embedded;
 mod error;
+#[cfg(feature = "files")]
+pub mod files;
 pub mod formats;
 mod gpu;
 mod info;

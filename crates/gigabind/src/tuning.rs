@@ -54,3 +54,11 @@ pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 /// The most memory that idle buffers keep: on the device, and visible to the host.
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
 pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;
+
+/// The most bytes in one block of a file, counting every array that streams with it.
+#[cfg(feature = "files")]
+pub(crate) const FILE_BLOCK_BYTES: usize = 32 << 20;
+
+/// One block is read, one is worked on and one is written.
+#[cfg(feature = "files")]
+pub(crate) const FILE_BLOCKS: usize = 3;

@@ -37,7 +37,7 @@ fn zeros_are_zeros_in_a_reused_buffer() {
     let zeros = gpu.zeros::<u8>(1001).unwrap();
     assert_eq!((gpu.memory_in_use(), zeros.len()), (held, 1001));
     assert_eq!(zeros.to_vec().unwrap(), [0; 1001]);
-    assert_eq!(gpu.zeros::<u8>(0).unwrap().to_vec().unwrap(), []);
+    assert_eq!(gpu.zeros::<u8>(0).unwrap().to_vec().unwrap(), [0_u8; 0]);
     assert_eq!(gpu.pinned::<f32>(3).unwrap()[..], [0.0; 3]);
 }
 

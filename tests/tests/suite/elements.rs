@@ -205,3 +205,17 @@ fn large_copies_start_and_end_at_any_byte() {
         assert_same(&gpu.upload(&bytes[skip..]).unwrap().to_vec().unwrap(), &expected[skip..]);
     }
 }
+
+#[test]
+fn a_part_of_a_larger_job_keeps_its_numbers() {
+    for_all_cases(5000, |case| {
+        let (values, first) = (noisy(case.len), case.below(case.len + 1));
+        let mut part = case.place(&values[first..]);
+        case.gpu.job(Stamp { value: part.get_mut() }).numbered_from(first as u64).run().unwrap();
+        part.expect(&stamped(&values, 0..case.len)[first..]);
+    });
+    for first in [u32::MAX.into(), u64::MAX] {
+        let outcome = gpu().job(Stamp { value: (&mut [0; 2]).into() }).numbered_from(first).run();
+        assert!(matches!(outcome, Err(gigabind::Error::Limit { .. })));
+    }
+}

@@ -4,6 +4,7 @@ mod barriers;
 mod names;
 mod rules;
 mod signature;
+mod standalone;
 mod structs;
 mod validate;
 mod wording;
@@ -15,6 +16,7 @@ use naga::{Expression, Function, Handle, Module};
 use crate::generate::{self, Scope};
 use crate::{Diagnostic, Kind, Program, Shader, Variant};
 pub use names::reserved_name;
+pub use standalone::{check_standalone, function_names};
 pub(crate) use validate::parse;
 pub(crate) use wording::innermost;
 

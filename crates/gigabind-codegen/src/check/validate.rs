@@ -8,12 +8,20 @@ use crate::generate::{helper_names, is_write};
 use crate::{Diagnostic, MOST_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
+    parse_with(shader, |name, problem| explain_unknown(program, name, problem))
+}
+
+/// `explain` rewords the error for a name that is not defined.
+pub(super) fn parse_with(
+    shader: &Shader,
+    explain: impl FnOnce(&str, &mut Diagnostic),
+) -> Result<Module, Diagnostic> {
     let module = naga::front::wgsl::parse_str(&shader.wgsl).map_err(|error| {
         let spans: Vec<_> = error.labels().map(|(span, _)| span).collect();
         let mut problem = Diagnostic::new(blame(shader, spans.iter().copied()), error.message());
         let is_unknown = error.message().starts_with("no definition in scope");
         match spans.first().and_then(|span| shader.wgsl.get(span.to_range()?)) {
-            Some(name) if is_unknown => explain_unknown(program, name, &mut problem),
+            Some(name) if is_unknown => explain(name, &mut problem),
             _ => {
                 let labels = error.labels().map(|(_, label)| label).chain(error.notes());
                 let telling = labels.filter(|it| !it.is_empty() && !error.message().contains(it));
@@ -49,7 +57,6 @@ fn check_type_depth(shader: &Shader, module: &Module) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-/// Device features are not known yet, so all are allowed.
 pub(super) fn validate(
     program: &Program,
     shader: &Shader,
@@ -65,6 +72,11 @@ pub(super) fn validate(
         return Err(Diagnostic::new(place, "nothing gives this override a value")
             .help("give it a default, or make it a field of the Rust struct"));
     }
+    with_naga(shader, module)
+}
+
+/// Device features are not known yet, so all are allowed.
+pub(super) fn with_naga(shader: &Shader, module: &Module) -> Result<ModuleInfo, Diagnostic> {
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
         let cause = super::wording::of(&error, module);
         // naga lists spans from the whole function inwards.

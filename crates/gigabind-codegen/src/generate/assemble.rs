@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lengths::with_named_length;
 use super::{Generator, Scope, Shader};
 use crate::text::{Keyword, TokenKind, tokens};
-use crate::{Needs, Place, Resource};
+use crate::{Interface, Needs, Place, Resource, Source};
 
 pub(super) fn shader(generator: Generator) -> Shader {
     let Generator { program, scope, pieces: generated, mut interface, .. } = generator;
@@ -57,12 +57,33 @@ pub(super) fn shader(generator: Generator) -> Shader {
     }
 
     // Directives share the first line, so a driver's line numbers are the user's too.
-    let mut shader = Shader { wgsl: String::new(), interface, origins: Vec::new() };
-    for (place, text) in directives.into_iter().chain(body) {
-        shader.origins.push((shader.wgsl.len(), place));
-        shader.wgsl += &text;
+    Shader::joined(interface, directives.into_iter().chain(body))
+}
+
+impl Shader {
+    fn joined(interface: Interface, pieces: impl Iterator<Item = (Place, String)>) -> Self {
+        let mut shader = Self { wgsl: String::new(), interface, origins: Vec::new() };
+        for (place, text) in pieces {
+            shader.origins.push((shader.wgsl.len(), place));
+            shader.wgsl += &text;
+        }
+        shader
     }
-    shader
+
+    /// `source` with nothing generated, and its `directives` as naga takes them.
+    pub(crate) fn standalone(
+        source: &Source,
+        directives: impl Iterator<Item = Range<usize>>,
+    ) -> Self {
+        let mut text = source.text.clone();
+        let mut pieces = vec![(Place::Kernel(None), "enable wgpu_f64; ".to_owned())];
+        for range in directives {
+            pieces.push((Place::Text(0, range.clone()), directive(&text[range.clone()])));
+            blank(&mut text, range);
+        }
+        pieces.push((Place::Text(0, 0..text.len()), text));
+        Self::joined(Interface::default(), pieces.into_iter())
+    }
 }
 
 /// Replaces `range` with spaces, so that all else keeps its position.

@@ -94,6 +94,12 @@ pub(crate) fn bytes_of_mut<T: GpuType>(values: &mut [T]) -> &mut [u8] {
     bytemuck::cast_slice_mut(Plain::wrap_slice_mut(values))
 }
 
+/// `bytes` must be aligned for `T`, and be a whole number of them.
+#[cfg(feature = "files")]
+pub(crate) fn elements_of_mut<T: GpuType>(bytes: &mut [u8]) -> &mut [T] {
+    Plain::peel_slice_mut(bytemuck::cast_slice_mut(bytes))
+}
+
 pub(crate) fn zero<T: GpuType>() -> T {
     Plain::zeroed().0
 }

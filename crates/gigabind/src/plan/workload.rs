@@ -47,6 +47,8 @@ pub(crate) struct Workload<'a> {
     pub loads: Vec<Load>,
     /// The items to run.
     pub range: Range<u64>,
+    /// What `index()` gives for item zero.
+    pub first_index: u64,
     /// The extent along each axis, of a job that has a shape.
     pub shape: Vec<u64>,
     /// Present for a workgroup kernel, whose shape counts workgroups.
@@ -76,6 +78,7 @@ impl<'a> Workload<'a> {
             program,
             loads,
             range: 0..0,
+            first_index: 0,
             shape: Vec::new(),
             grid: None,
             overrides: Vec::new(),
@@ -92,6 +95,17 @@ impl<'a> Workload<'a> {
             return Err(mismatch(Mismatch::Range { start, end, len: total.unwrap_or(u64::MAX) }));
         }
         self.range = start..end;
+        self.check_indices().map(|()| self)
+    }
+
+    pub(crate) fn numbered_from(mut self, first_index: u64) -> Result<Self> {
+        if first_index == 0 {
+            return Ok(self);
+        }
+        let subject =
+            || format!("`{}`, numbered from {first_index},", self.program.signature().name);
+        within(self.range.end, u64::MAX - first_index, "the range of u64", subject)?;
+        self.first_index = first_index;
         self.check_indices().map(|()| self)
     }
 
@@ -174,7 +188,7 @@ impl<'a> Workload<'a> {
         let name = &self.program.signature().name;
         if self.program.profile().uses_index && self.grid.is_none() && self.items() > 0 {
             let subject = || format!("`{name}`, which calls `index()` and could call `index64()`,");
-            within(self.range.end, 1 << 32, "the range of u32", subject)?;
+            within(self.first_index + self.range.end, 1 << 32, "the range of u32", subject)?;
         }
         for (_, field, Load { len, extent, .. }) in self.fields() {
             let subject = |part: &str| format!("{part} `{}` in `{name}`", field.name);

@@ -49,6 +49,7 @@ pub(crate) struct Options<'a> {
 pub(crate) struct Extent {
     pub range: Option<Range<u64>>,
     pub grid: Option<[u32; 3]>,
+    pub first_index: u64,
 }
 
 /// One job, as every device that works on it sees it.
@@ -108,13 +109,15 @@ async fn measure<'k>(
     devices: impl IntoIterator<Item = &Device>,
     kernel: &'k Arc<Kernel>,
     (loads, shape, inputs): (Vec<Load>, Vec<u64>, &Inputs<'_>),
-    Extent { range, grid }: Extent,
+    Extent { range, grid, first_index }: Extent,
     mode: Mode,
 ) -> Result<Workload<'k>> {
     let program = &kernel.program;
     let overrides = inputs.overrides(program);
     let workload = match (program.kind(), grid) {
-        (Kind::Items, None) => Workload::new(program, loads, shape, range)?,
+        (Kind::Items, None) => {
+            Workload::new(program, loads, shape, range)?.numbered_from(first_index)?
+        }
         (Kind::Workgroups, Some(grid)) => {
             let facts = kernel
                 .reflect(Variant { overrides: overrides.clone(), ..Variant::default() }, mode)

@@ -171,8 +171,8 @@ impl Station<'_, '_> {
         match word {
             Word::Items => (end - start) as u32,
             Word::Groups => groups as u32,
-            Word::FirstLow => start as u32,
-            Word::FirstHigh => (start >> 32) as u32,
+            Word::FirstLow => (workload.first_index + start) as u32,
+            Word::FirstHigh => ((workload.first_index + start) >> 32) as u32,
             Word::Shape(axis) => workload.shape[axis] as u32,
             Word::Origin(axis) => workload.coordinate(start, axis) as u32,
             Word::Replay => pass.is_replay.into(),

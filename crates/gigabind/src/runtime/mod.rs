@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 pub use arguments::Arguments;
 pub use field::{Field, Type};
-pub use gigabind_codegen::{Edge, MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES};
+pub use gigabind_codegen::{Edge, MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, function_names};
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
@@ -119,6 +119,16 @@ impl KernelBuilder {
         signature.shape = shape.map(|name| position(&signature, &name)).transpose()?;
         Ok(Kernel { inner: cached(signature, sources, mode).await?, extents: extents.into() })
     }
+}
+
+/// Checks a complete shader that has no fields yet, as naga and the derive would. It needs no device.
+/// Messages call it `name`.
+pub fn check_shader(name: &str, wgsl: &str) -> Result<()> {
+    let sources = [Source::new(name, wgsl)];
+    kernel::in_compiler(name, || {
+        gigabind_codegen::check_standalone(&sources[0])
+            .map_err(|problems| Error::shader(name, &problems, &sources))
+    })
 }
 
 fn position(signature: &Signature, name: &str) -> Result<usize> {

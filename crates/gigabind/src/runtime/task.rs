@@ -135,7 +135,8 @@ impl<'a> ShaderTask<'a> {
         let inputs = inputs.into_iter().map(|(_, argument)| argument);
         let mut arguments: Vec<Argument<'_>> = inputs.collect();
         arguments.extend(buffers.iter_mut().map(Argument::array_mut));
-        let options = Options { extent: Extent { grid, range: None }, ..Options::default() };
+        let options =
+            Options { extent: Extent { grid, ..Extent::default() }, ..Options::default() };
         let report =
             run::run(std::slice::from_ref(gpu), Call { kernel, arguments }, options, mode).await?;
         if buffers.is_empty() {

@@ -1,0 +1,94 @@
+//! The input files, and which of their arrays go together.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gigabind::files::{Array, ArrayFile, DType, Format};
+
+use crate::arrays;
+use crate::shader::{X, X_IN, is_name};
+use crate::terminal::inert;
+
+struct Input {
+    name: String,
+    path: PathBuf,
+    file: ArrayFile,
+}
+
+/// At least one. The first leads: it starts `x`, and gives the output its arrays.
+pub(super) struct Inputs(Vec<Input>);
+
+impl Inputs {
+    pub(super) fn open(words: &[OsString], raw: Option<DType>) -> Result<Self> {
+        ensure!(!words.is_empty(), "no input was given; write `gigabind map WGSL IN -o OUT`");
+        let mut inputs: Vec<Input> = Vec::new();
+        for word in words {
+            let (name, path) = name_and_path(word);
+            ensure!(
+                inputs.iter().all(|other| other.name != name),
+                "{}: each input needs a name of its own, as in a=one.npy b=two.npy",
+                path.display()
+            );
+            inputs.push(Input {
+                name: name.to_owned(),
+                path: path.to_owned(),
+                file: arrays::open(path, raw)?,
+            });
+        }
+        inputs.sort_by_key(|input| input.name != X_IN);
+        Ok(Self(inputs))
+    }
+
+    pub(super) fn leader(&self) -> &ArrayFile {
+        &self.0[0].file
+    }
+
+    pub(super) fn leader_path(&self) -> &Path {
+        &self.0[0].path
+    }
+
+    /// For `array` of the leader, each input's name and its matching array.
+    pub(super) fn partners<'a>(&'a self, array: &'a Array) -> Result<Vec<(&'a str, &'a Array)>> {
+        let (leader, info) = (&self.0[0], array.info());
+        let mut partners = vec![(&*leader.name, array)];
+        for Input { name, path, file } in &self.0[1..] {
+            let formats = [&leader.file, file].map(|file| file.header().format());
+            let partner = match file.arrays() {
+                [only] if formats != [Format::Safetensors; 2] => Some(only),
+                _ => file.array(&info.name),
+            };
+            let (path, leader, tensor) = (path.display(), leader.path.display(), inert(&info.name));
+            let partner = partner
+                .with_context(|| format!("{path}: it has no tensor '{tensor}', as {leader} has"))?;
+            let other = partner.info();
+            let is_alike = if formats.contains(&Format::Raw) {
+                other.len() == info.len()
+            } else {
+                other.shape == info.shape
+            };
+            ensure!(
+                is_alike,
+                "{path}: '{tensor}' has the shape {:?}, and in {leader} {:?}",
+                other.shape,
+                info.shape
+            );
+            ensure!(
+                other.is_transposed() == info.is_transposed(),
+                "only one of {leader} and {path} is in Fortran order, so their elements do not line up"
+            );
+            partners.push((name, partner));
+        }
+        Ok(partners)
+    }
+}
+
+/// A path that exists is taken whole, even with `=` in it.
+fn name_and_path(word: &OsString) -> (&str, &Path) {
+    let named = word.to_str().and_then(|text| text.split_once('='));
+    match named.filter(|(name, _)| is_name(name) && !Path::new(word).exists()) {
+        Some((X, path)) => (X_IN, path.as_ref()),
+        Some((name, path)) => (name, path.as_ref()),
+        None => (X_IN, word.as_ref()),
+    }
+}

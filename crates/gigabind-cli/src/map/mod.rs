@@ -1,0 +1,129 @@
+//! `gigabind map`: runs a shader over every element of a file.
+
+mod inputs;
+mod job;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{IsTerminal, stderr, stdout};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use gigabind::files::{ArrayInfo, ArrayWriter, DType, Format, Header};
+use indicatif::BinaryBytes;
+
+use crate::arrays::{Selection, named_format, parse_dtype};
+use crate::shader::{Parameter, Shader, parse_parameter};
+use crate::{Device, interrupt, terminal};
+use inputs::Inputs;
+use job::Job;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "gigabind map [OPTIONS] <WGSL> <IN>... -o <OUT>\n       \
+                      gigabind map [OPTIONS] --shader <FILE> <IN>... -o <OUT>",
+    after_help = "Examples:\n  \
+        gigabind map 'x = x * 0.5 + 1.0;' in.npy -o out.npy\n  \
+        gigabind map 'x = mix(a, b, t);' a=one.safetensors b=two.safetensors --param t=0.3 -o mix.safetensors\n  \
+        gigabind map 'x /= 255.0;' pixels.bin --raw u8 --dtype f16 -o pixels.npy"
+)]
+pub(crate) struct Options {
+    /// WGSL statements, unless --shader is given; and then the inputs, each a path or name=path
+    #[arg(required = true, value_name = "WGSL, IN")]
+    words: Vec<OsString>,
+    /// Where the result goes, or - for standard output. It may be an input
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// A file with statements, or with `fn kernel()`
+    #[arg(long, value_name = "FILE")]
+    shader: Option<PathBuf>,
+    /// A constant for the shader. It may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_parameter)]
+    parameters: Vec<Parameter>,
+    /// The type of the result, and of raw inputs unless --raw is given [default: the first input's]
+    #[arg(long, value_parser = parse_dtype)]
+    dtype: Option<DType>,
+    /// The type of inputs that have no header
+    #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
+    raw: Option<DType>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
+    let shader = match &options.shader {
+        Some(path) => Shader::read(path)?,
+        None => {
+            let text = options
+                .words
+                .remove(0)
+                .into_string()
+                .ok()
+                .context("the WGSL is not text in UTF-8")?;
+            Shader { name: "WGSL".to_owned(), text }
+        }
+    };
+    let inputs = Inputs::open(&options.words, options.raw.or(options.dtype))?;
+    let (file, is_selected) = (inputs.leader(), options.selection.among(inputs.leader())?);
+    let has_names = file.header().format() == Format::Safetensors;
+    let mut jobs = HashMap::new();
+    for array in file.arrays() {
+        let info = array.info();
+        if is_selected(info) && (info.dtype.is_float() || !has_names) {
+            let (partners, output) = (inputs.partners(array)?, options.dtype.unwrap_or(info.dtype));
+            jobs.insert(&*info.name, Job::new(&shader, &options.parameters, partners, output)?);
+        }
+    }
+    if jobs.is_empty() {
+        terminal::tell("warning: no floating-point tensor is selected, so nothing changes");
+    }
+    let header = file
+        .header()
+        .clone()
+        .with_dtypes(|info| jobs.get(&*info.name).map_or(info.dtype, Job::output));
+    let header = in_named_format(header, inputs.leader_path(), &options.output);
+
+    let (gpu, started) = (device.open()?, Instant::now());
+    let bytes = header.arrays().iter().map(ArrayInfo::bytes).sum();
+    let sources: HashMap<_, _> =
+        file.arrays().iter().map(|array| (&*array.info().name, array)).collect();
+    let (mut writer, bar) = (create(&options.output, header)?, terminal::progress(bytes));
+    let advance = |bytes: &[u8]| interrupt::check().map(|()| bar.inc(bytes.len() as u64));
+    while let Some(name) = writer.pending().map(|info| info.name.clone()) {
+        match jobs.get(&*name) {
+            Some(job) => job.write(&gpu, &mut writer, advance)?,
+            None => writer.map(sources[&*name], |_, bytes| advance(bytes))?,
+        }
+    }
+    bar.set_message("(syncing)");
+    interrupt::check()?;
+    writer.finish()?;
+    drop(bar);
+    if stderr().is_terminal() {
+        let (size, time, device) = (BinaryBytes(bytes), started.elapsed(), gpu.info());
+        terminal::tell(&format!(
+            "mapped {} of {} arrays on {device}: {size} in {time:.1?}",
+            jobs.len(),
+            sources.len()
+        ));
+    }
+    Ok(())
+}
+
+/// The output keeps the input's format, unless its name alone asks for another.
+fn in_named_format(header: Header, input: &Path, output: &Path) -> Header {
+    match named_format(output) {
+        Some(format) if named_format(input) != Some(format) => header.with_format(format),
+        _ => header,
+    }
+}
+
+fn create(output: &Path, header: Header) -> Result<ArrayWriter> {
+    if output == Path::new("-") {
+        ensure!(!stdout().is_terminal(), "the result is binary; redirect it, or give -o a path");
+        return Ok(ArrayWriter::to_stream("standard output", stdout(), header)?);
+    }
+    interrupt::watch()?;
+    Ok(ArrayWriter::create(output, header)?)
+}

@@ -1,0 +1,71 @@
+//! `gigabind stats`: summarises each array of a file.
+
+mod summary;
+mod text;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use gigabind::files::{ArrayInfo, DType};
+use serde_json::{Value, json};
+
+use crate::arrays::{self, Selection, parse_dtype};
+use crate::terminal;
+use summary::Summary;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A .npy, .safetensors or raw file
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The type of a file that has no header
+    #[arg(long, alias = "raw", value_parser = parse_dtype)]
+    dtype: Option<DType>,
+    #[command(flatten)]
+    selection: Selection,
+    /// The bins of each histogram
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
+    bins: u16,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// An array, and its summary unless its type cannot be read.
+type Entry<'a> = (&'a ArrayInfo, Option<Summary>);
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let file = arrays::open(&options.input, options.dtype)?;
+    let is_selected = options.selection.among(&file)?;
+    let arrays = || file.arrays().iter().filter(|array| is_selected(array.info()));
+    let bar = terminal::progress(
+        summary::PASSES * arrays().map(|array| array.info().bytes()).sum::<u64>(),
+    );
+    let entries =
+        arrays().map(|array| Ok((array.info(), summary::of(array, options.bins.into(), &bar)?)));
+    let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
+    drop(bar);
+    if options.json {
+        let arrays: Vec<_> = entries.iter().map(to_json).collect();
+        return Ok(terminal::print_json(
+            &json!({ "format": file.header().format().to_string(), "arrays": arrays }),
+        )?);
+    }
+    Ok(terminal::print(&text::render(&entries))?)
+}
+
+fn to_json((info, summary): &Entry) -> Value {
+    let finite = summary.as_ref().and_then(|it| it.finite.as_ref());
+    json!({
+        "name": info.name,
+        "dtype": info.dtype.to_string(),
+        "shape": info.shape,
+        "count": info.len(),
+        "min": finite.map(|it| &it.min),
+        "max": finite.map(|it| &it.max),
+        "mean": finite.map(|it| it.mean),
+        "nan": summary.as_ref().map(|it| it.nans),
+        "infinite": summary.as_ref().map(|it| it.infinities),
+        "histogram": finite.map(|it| json!({ "edges": it.edges, "counts": it.counts })),
+    })
+}

@@ -1,0 +1,87 @@
+//! Summaries for a person to read: a table, and for a single array a tall histogram.
+
+use serde_json::Value;
+
+use super::Entry;
+use super::summary::Finite;
+use crate::terminal::inert;
+
+const TITLES: [&str; 10] =
+    ["name", "dtype", "shape", "count", "min", "max", "mean", "NaN", "infinite", "histogram"];
+
+/// The columns before this one are text, and go on the left.
+const FIRST_NUMBER: usize = 3;
+
+pub(super) fn render(entries: &[Entry]) -> String {
+    let tall = match entries {
+        [(_, Some(summary))] => summary.finite.as_ref(),
+        _ => None,
+    };
+    let mut rows: Vec<_> =
+        [TITLES.map(str::to_owned)].into_iter().chain(entries.iter().map(row)).collect();
+    if tall.is_some() {
+        rows.iter_mut().for_each(|[.., histogram]| histogram.clear());
+    }
+    let widths: [_; TITLES.len()] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(100)
+    });
+    let pad = |(column, cell): (usize, &String)| match widths[column] {
+        width if (FIRST_NUMBER..TITLES.len() - 1).contains(&column) => format!("{cell:>width$}"),
+        width => format!("{cell:width$}"),
+    };
+    let line = |row: &[String; 10]| {
+        row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    let lines: Vec<_> = rows.iter().map(line).chain(tall.into_iter().flat_map(bars)).collect();
+    lines.join("\n")
+}
+
+fn row((info, summary): &Entry) -> [String; 10] {
+    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".to_owned());
+    let finite = summary.as_ref().and_then(|it| it.finite.as_ref());
+    let exact = |value: &Value| {
+        value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), short)
+    };
+    [
+        inert(&info.name),
+        info.dtype.to_string(),
+        format!("{:?}", info.shape),
+        info.len().to_string(),
+        or_dash(finite.map(|it| exact(&it.min))),
+        or_dash(finite.map(|it| exact(&it.max))),
+        or_dash(finite.map(|it| short(it.mean))),
+        or_dash(summary.as_ref().map(|it| it.nans.to_string())),
+        or_dash(summary.as_ref().map(|it| it.infinities.to_string())),
+        or_dash(finite.map(|it| heights(&it.counts, 8).map(|height| SPARKS[height]).collect())),
+    ]
+}
+
+const SPARKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+/// Each count as a share of `tallest`, rounded up so that only an empty bin is blank.
+fn heights(counts: &[u64], tallest: usize) -> impl Iterator<Item = usize> {
+    let most = counts.iter().copied().max().unwrap_or(0).max(1);
+    counts
+        .iter()
+        .map(move |count| (u128::from(*count) * tallest as u128).div_ceil(most.into()) as usize)
+}
+
+fn bars(Finite { edges, counts, .. }: &Finite) -> Vec<String> {
+    let bar = |(bin, length): (usize, usize)| {
+        let (low, high) = (short(edges[bin]), short(edges[bin + 1]));
+        format!("{low:>12} to {high:<12} {:>12} {}", counts[bin], "█".repeat(length))
+            .trim_end()
+            .to_owned()
+    };
+    [String::new()].into_iter().chain(heights(counts, 38).enumerate().map(bar)).collect()
+}
+
+/// Six significant digits, with no zeros at the end.
+fn short(number: f64) -> String {
+    let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}

@@ -1,0 +1,48 @@
+//! All that the command prints. Text from files must not be able to command a terminal.
+
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
+
+/// Whether `c` shows as itself: it is no control, and does not steer or hide the text around it.
+fn is_plain(c: char) -> bool {
+    // After a letter, marks that combine with it count as printable.
+    "'\"\\".contains(c) || format!("a{c}").escape_debug().count() == 2
+}
+
+/// `text` on one line, with escapes for all that is not plain.
+pub(crate) fn inert(text: &str) -> String {
+    text.chars()
+        .map(|c| if is_plain(c) { c.to_string() } else { c.escape_debug().to_string() })
+        .collect()
+}
+
+/// Prints a message. If that fails, there is nobody left to tell.
+pub(crate) fn tell(message: &str) {
+    for line in message.lines() {
+        let _ = writeln!(io::stderr(), "{}", inert(&line.replace('\t', " ")));
+    }
+}
+
+/// Prints a result.
+pub(crate) fn print(text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+pub(crate) fn print_json(value: &Value) -> io::Result<()> {
+    let escape = |c: char| match c {
+        _ if c == '\n' || is_plain(c) => c.to_string(),
+        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    print(&format!("{value:#}").chars().map(escape).collect::<String>())
+}
+
+/// A bar over `bytes`, which shows on a terminal only, and goes when it is dropped.
+pub(crate) fn progress(bytes: u64) -> ProgressBar {
+    const TEMPLATE: &str =
+        "{wide_bar} {binary_bytes}/{binary_total_bytes}, {binary_bytes_per_sec}, {eta} left {msg}";
+    let style =
+        ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(bytes).with_style(style).with_finish(ProgressFinish::AndClear)
+}

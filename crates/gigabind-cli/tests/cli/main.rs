@@ -1,0 +1,9 @@
+//! The command as its users run it, and the file access that it shares with the library.
+
+mod damage;
+mod library;
+mod map;
+mod reports;
+#[cfg(unix)]
+mod safety;
+mod support;

@@ -1,0 +1,133 @@
+//! What `map` computes. `interop.py` has the files that NumPy and safetensors write.
+
+use gigabind::{bf16, f16};
+
+use crate::support::{Folder, METADATA, bytes, npy, npy_of, safetensors, tensor, values};
+
+#[test]
+fn blocks_keep_their_order_and_their_indices() {
+    let input: Vec<u32> = (0..13_000_001_u32).map(|index| index.rotate_left(9)).collect();
+    let folder = Folder::with(&[("in", &bytes(&input))]);
+    folder.run("map 'x = x * 3u + index()' in --dtype u32 -o out");
+    let expected = (0..).zip(input).map(|(index, x)| x.wrapping_mul(3).wrapping_add(index));
+    assert!(values::<u32>(&folder.read("out")).into_iter().eq(expected));
+}
+
+fn model(first: [f32; 2], second: [f32; 3]) -> Vec<u8> {
+    safetensors(&[
+        ("mask", "BOOL", 3, vec![1, 0, 1]),
+        ("a.weight", "F32", 2, bytes(&first)),
+        ("b.weight", "BF16", 3, bytes(&second.map(bf16::from_f32))),
+        ("b.steps", "I64", 1, bytes(&[-5_i64])),
+        ("b.none", "F32", 0, Vec::new()),
+    ])
+}
+
+#[test]
+fn all_that_is_not_mapped_passes_through_byte_for_byte() {
+    let folder = Folder::with(&[("in.SafeTensors", &model([1.0, 2.0], [3.0, 4.0, 5.0]))]);
+    assert_eq!(
+        folder.run("map 'x *= 2.0;' in.SafeTensors -o -"),
+        model([2.0, 4.0], [6.0, 8.0, 10.0])
+    );
+    folder.run("map 'x = -x;' in.SafeTensors --tensor b.* -o in.SafeTensors");
+    assert_eq!(folder.read("in.SafeTensors"), model([1.0, 2.0], [-3.0, -4.0, -5.0]));
+    folder.refuses("map 'x = -x;' in.SafeTensors --tensor c.* -o out", "no tensor matches 'c.*'");
+}
+
+#[test]
+fn a_new_dtype_keeps_the_metadata_and_aligns_every_tensor() {
+    let folder = Folder::with(&[("in", &model([1.0, 2.0], [3.0, 4.0, 5.0]))]);
+    let out = folder.run("map 'x += 0.5;' in --dtype float16 -o -");
+    assert_eq!(tensor::<f16>(&out, "a.weight"), [1.5, 2.5].map(f16::from_f32));
+    assert_eq!(tensor::<f16>(&out, "b.weight"), [3.5, 4.5, 5.5].map(f16::from_f32));
+    assert_eq!(
+        (tensor::<i64>(&out, "b.steps"), tensor::<u8>(&out, "mask")),
+        (vec![-5], vec![1, 0, 1])
+    );
+    assert!(String::from_utf8_lossy(&out).contains(METADATA));
+    let (len, header) = safetensors::SafeTensors::read_metadata(&out).unwrap();
+    assert!(
+        header
+            .tensors()
+            .values()
+            .all(|it| (8 + len + it.data_offsets.0) % (it.dtype.bitsize() / 8) == 0)
+    );
+}
+
+#[test]
+fn named_inputs_go_together_by_tensor_and_parameters_fit_any_type() {
+    let (one, two) = (model([1.0, 2.0], [3.0, 4.0, 5.0]), model([10.0, 20.0], [0.0, 1.0, 2.0]));
+    let folder = Folder::with(&[("one", &one), ("two", &two)]);
+    let expected = model([20.5, 41.0], [1.5, 4.0, 6.5]);
+    assert_eq!(
+        folder.run("map 'x = a * t + b * n' a=one b=two --param t=0.5 --param n=2 -o -"),
+        expected
+    );
+    assert_eq!(folder.run("map 'x = x / n + b * n' b=two one --param n=2 -o -"), expected);
+    folder.refuses("map 'x = x' one two -o out", "needs a name of its own");
+    folder.refuses("map 'x = t' one --param t=0,5 -o out", "`0,5` is not a finite number");
+}
+
+#[test]
+fn inputs_that_do_not_line_up_are_refused() {
+    let fortran = npy_of("{'descr':'|u1','fortran_order':True,'shape':(2,3)}", &[0; 6]);
+    let (wide, tall) = (npy("|u1", "2, 3", &[0; 6]), npy("|u1", "3, 2", &[0; 6]));
+    let folder = Folder::with(&[("wide", &wide), ("tall", &tall), ("fortran", &fortran)]);
+    folder.refuses("map 'x += y;' wide y=tall -o out", "the shape [3, 2], and in wide [2, 3]");
+    folder.refuses("map 'x += y;' wide y=fortran -o out", "Fortran order");
+    folder.refuses(
+        "map 'x += 1;' fortran -o out.safetensors",
+        "cannot hold an array that is in Fortran order",
+    );
+    folder
+        .refuses("map 'x += 1;' wide --dtype bf16 -o out", "a npy file cannot hold the dtype bf16");
+}
+
+#[test]
+fn x_has_a_type_that_holds_the_input_and_narrows_last() {
+    let folder =
+        Folder::with(&[("bytes", &[0, 51, 255]), ("floats", &bytes(&[-1.0_f32, 0.5, 2.0]))]);
+    assert_eq!(
+        values::<f32>(&folder.run("map 'x *= 0.5;' bytes --raw u8 --dtype f32 -o -")),
+        [0.0, 25.5, 127.5]
+    );
+    assert_eq!(
+        values::<i16>(&folder.run("map 'x = (x - 128) / 2;' bytes --raw u8 --dtype i16 -o -")),
+        [-64, -38, 63]
+    );
+    assert_eq!(folder.run("map 'x *= 255.0;' floats --raw f32 --dtype u8 -o -"), [0, 127, 255]);
+    assert_eq!(folder.run("map 'x += 2u;' bytes --dtype u8 -o -"), [2, 53, 1]);
+    folder.refuses("map 'x *= 0.5;' bytes --dtype u8 -o out", "`x` is u32 here");
+}
+
+#[test]
+fn the_name_of_the_output_can_ask_for_another_format() {
+    let folder = Folder::with(&[("in.bin", &npy(">i2", "2,", &[1, 2, 0, 3]))]);
+    folder.run("map 'x += 1;' in.bin -o out.safetensors");
+    assert_eq!(tensor::<i16>(&folder.read("out.safetensors"), "data"), [259, 4]);
+    assert_eq!(folder.run("map 'x += 1;' in.bin -o -"), npy(">i2", "2,", &[1, 3, 0, 4]));
+}
+
+#[test]
+fn shader_files_may_have_a_bom_and_crlf() {
+    let kernel = "\u{feff}// Doubles.\r\nfn twice(v: f32) -> f32 { return 2.0 * v; }\r\nfn kernel() { x = twice(x); }\r\n";
+    let statements = "\u{feff}// No fn here.\r\nx *= 2.0; // twice";
+    let wrong = "\u{feff}fn kernel() {\r\n    x += amount;\r\n}\r\n";
+    let shaders = [("kernel", kernel), ("statements", statements), ("wrong", wrong)]
+        .map(|(name, text)| (name, text.as_bytes()));
+    let folder = Folder::with(
+        &[&shaders[..], &[("in", &bytes(&[1.5_f32])), ("utf16", b"\xff\xfex\0")]].concat(),
+    );
+    for name in ["kernel", "statements"] {
+        assert_eq!(
+            values::<f32>(&folder.run(&format!("map --shader {name} in --dtype f32 -o -"))),
+            [3.0]
+        );
+        assert!(folder.text(&format!("check {name}")).contains("a valid kernel"));
+    }
+    folder.refuses("map --shader wrong in --dtype f32 -o out", "wrong:2:10");
+    folder.refuses("check wrong", "cannot find `amount`");
+    folder.run("check wrong --param amount=1");
+    folder.refuses("check utf16", "UTF-8");
+}

@@ -1,0 +1,49 @@
+//! Builds the crates as `cargo package` makes them, and runs the main job from those.
+//!
+//! That finds a shader or a source file that its package leaves out.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::Result;
+
+use crate::shell::{cargo, command, root, run, target};
+
+const PUBLISHED: [&str; 6] = [
+    "gigabind",
+    "gigabind-cli",
+    "gigabind-codegen",
+    "gigabind-cpu",
+    "gigabind-derive",
+    "gigabind-kernels",
+];
+
+pub(crate) fn check() -> Result<()> {
+    // Cargo's own check would build the dependencies once for each set of features, and run nothing.
+    run(cargo("package --workspace --no-verify --allow-dirty --quiet"))?;
+    let folder = target().join("packaged");
+    let sources = folder.join("sources");
+    if sources.exists() {
+        fs::remove_dir_all(&sources)?;
+    }
+    fs::create_dir_all(&sources)?;
+    let mut manifest = "[workspace]\nresolver = \"3\"\nmembers = [\"sources/*\"]\n\n\
+                        [profile.dev]\ndebug = false\n\n[patch.crates-io]\n"
+        .to_owned();
+    for name in PUBLISHED {
+        let versioned = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        // Archives carry an old date, under which Cargo would take their files for unchanged.
+        let mut tar = command("tar", "-xzmf");
+        tar.arg(target().join(format!("package/{versioned}.crate"))).arg("-C").arg(&sources);
+        run(tar)?;
+        if !["gigabind-cli", "gigabind-kernels"].contains(&name) {
+            writeln!(manifest, "{name} = {{ path = \"sources/{versioned}\" }}")?;
+        }
+    }
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let mut build = cargo("build --workspace --quiet --target-dir target");
+    build.current_dir(&folder);
+    run(build)?;
+    run(command(&folder.join("target/debug/gigabind").to_string_lossy(), "demo --mib 4"))
+}
