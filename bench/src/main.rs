@@ -4,6 +4,7 @@
 
 mod cpu;
 mod crossover;
+mod files;
 mod large;
 mod measure;
 mod memory;
@@ -32,8 +33,8 @@ const USUAL: [(&str, Section); 9] = [
     ("cpu", cpu::run),
 ];
 
-/// It needs 48 GiB on the device and 32 GiB on the host.
-const ON_REQUEST: [(&str, Section); 1] = [("large", large::run)];
+/// `large` needs 48 GiB on the device and 32 GiB on the host, and `files` 20 GiB on the disk.
+const ON_REQUEST: [(&str, Section); 2] = [("large", large::run), ("files", files::run)];
 
 fn main() -> Result<()> {
     let (mut mebibytes, mut chosen) = (1024_usize, Vec::new());

@@ -13,7 +13,7 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
         time_add_one(&format!("gigabind, {mebibytes} MiB"), 5, &mut values, |values| {
             add_one(gpu, values)
         })?;
-        match peak_mebibytes() {
+        match peak_mebibytes("self") {
             Ok(peak) => println!(
                 "    peak host memory beyond the data: {} MiB",
                 peak.saturating_sub(mebibytes)
@@ -24,8 +24,10 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     Ok(())
 }
 
-fn peak_mebibytes() -> Result<usize> {
-    let status = std::fs::read_to_string("/proc/self/status").context("it is read from /proc")?;
+/// The most resident memory that `process` has had, by its name in `/proc`.
+pub(crate) fn peak_mebibytes(process: &str) -> Result<usize> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))
+        .context("it is read from /proc")?;
     let line = status
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:"))

@@ -61,5 +61,9 @@ struct RunTime;
 struct Primitives;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/command.md")]
+struct Command;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/cpu.md")]
 struct Cpu;

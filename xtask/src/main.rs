@@ -78,6 +78,9 @@ fn bench(options: &[&str]) -> Result<()> {
     if let Err(error) = lavapipe::ensure() {
         eprintln!("lavapipe's row will be missing: {error:#}");
     }
+    if options.contains(&"files") {
+        run(cargo("build --release --package gigabind-cli"))?;
+    }
     let size = options.iter().skip_while(|option| **option != "--mib").nth(1);
     let mut rust = cargo("run --release --package gigabind-bench --");
     rust.args(options.iter().filter(|option| **option != "cubecl"));

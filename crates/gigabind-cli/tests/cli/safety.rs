@@ -65,7 +65,8 @@ fn a_closed_pipe_is_quiet() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = folder.command(line).env_remove("XDG_RUNTIME_DIR").stdout(writer).output().unwrap();
+        let output =
+            folder.command(line).env_remove("XDG_RUNTIME_DIR").stdout(writer).output().unwrap();
         assert!(
             output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("pipe"),
             "{line}"
