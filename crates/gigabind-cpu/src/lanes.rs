@@ -62,6 +62,13 @@ pub(crate) fn as_blocks(words: &[u32], count: usize) -> Option<&[Block]> {
     Some(transmute_ref!(arrays))
 }
 
+/// The same, to write.
+#[inline(always)]
+pub(crate) fn as_blocks_mut(words: &mut [u32], count: usize) -> Option<&mut [Block]> {
+    let arrays: &mut [[u32; BLOCK_LANES]] = words.as_chunks_mut().0.get_mut(..count)?;
+    Some(transmute_mut!(arrays))
+}
+
 impl Block {
     /// Takes the lanes of `other` that are set in `bits`.
     #[inline(always)]

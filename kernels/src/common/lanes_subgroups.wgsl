@@ -12,8 +12,8 @@ fn main(
     @builtin(subgroup_id) subgroup: u32,
     @builtin(subgroup_invocation_id) own: u32,
 ) {
-    // Counted, as some drivers' `subgroup_size` is more than they run.
-    lane = select(subgroup * subgroupAdd(1u) + own, invocation, in_order);
+    // Its lanes are counted, as some drivers' `subgroup_size` is more than they run.
+    if in_order { lane = invocation; } else { lane = subgroup * subgroupAdd(1u) + own; }
     lane_in_subgroup = own;
     run(group.x);
 }

@@ -1,9 +1,9 @@
-//! Joins two steps of `f32` arithmetic where one only feeds the other, which saves a pass over the
-//! lanes. Each still rounds on its own, so no result changes.
+//! Joins two steps where one only feeds the other, which saves a pass over the lanes: `f32` arithmetic
+//! with more of it, and any arithmetic with its store. Each still rounds, so no result changes.
 
 use rustc_hash::FxHashMap;
 
-use super::{Action, Node, Step, Value, walk};
+use super::{Action, Node, Space, Step, Value, walk};
 use crate::ops::operators::{fused, is_fusible};
 
 pub(crate) fn fuse(body: &mut Vec<Node>, values: usize) {
@@ -41,6 +41,27 @@ fn fuse_within(nodes: &mut Vec<Node>, uses: &[usize]) {
             _ => {}
         }
     }
+    join_stores(nodes, uses, &mut is_gone);
     let mut is_gone = is_gone.into_iter();
     nodes.retain(|_| is_gone.next() == Some(false));
+}
+
+fn join_stores(nodes: &mut [Node], uses: &[usize], is_gone: &mut [bool]) {
+    let mut offers = FxHashMap::default();
+    for (index, node) in nodes.iter_mut().enumerate() {
+        let Node::Step(Step { action, inputs, outputs }) = node else { continue };
+        match (*action, &outputs[..]) {
+            (Action::Compute(op), &[output]) if inputs.len() <= 3 && uses[output.index()] == 1 => {
+                offers.insert(output, (index, op, inputs.clone()));
+            }
+            (Action::Store { space: Space::Binding(slot), offset }, _) => {
+                if let Some((at, op, operands)) = offers.remove(&inputs[1]) {
+                    (is_gone[at], *action) = (true, Action::StoreResult { slot, offset, op });
+                    *outputs = inputs.split_off(1);
+                    inputs.extend(operands);
+                }
+            }
+            _ => {}
+        }
+    }
 }

@@ -143,6 +143,13 @@ pub(crate) enum Action {
         space: Space,
         offset: u32,
     },
+    /// An address in a binding, and up to three operands of `op`, whose result is stored there. The
+    /// output is room for that on its way.
+    StoreResult {
+        slot: usize,
+        offset: u32,
+        op: &'static Op,
+    },
     /// An address, and the operands of `op` after the old word, which is the output.
     Update {
         space: Space,
@@ -218,6 +225,7 @@ impl Action {
         matches!(
             self,
             Self::Store { .. }
+                | Self::StoreResult { .. }
                 | Self::Update { .. }
                 | Self::StorePrivate { .. }
                 | Self::ClearPrivate { .. }

@@ -10,8 +10,8 @@ use super::register::{Registers, Shape};
 use super::transfer::{Addresses, gather, scatter};
 use super::view::{Stripes, View, Words};
 use crate::code::{MOST_SWEPT_RISE, Space, Step, Value};
-use crate::lanes::{BLOCK_LANES, Block, MOST_LANES, Mask, as_blocks};
-use crate::ops::{MOST_INPUTS, Op};
+use crate::lanes::{BLOCK_LANES, Block, MOST_LANES, Mask, Ones, as_blocks, as_blocks_mut};
+use crate::ops::{Law, MOST_INPUTS, Op};
 
 /// A word of some kind of memory.
 pub(super) trait Word {
@@ -160,8 +160,43 @@ impl Machine<'_, '_> {
         );
     }
 
+    /// Where every lane stores beside the last, the result goes straight to memory.
+    #[inline(never)]
+    pub(super) fn store_result(&mut self, slot: usize, offset: u32, op: &Op, step: &Step) {
+        let (space, address, operands) = (Space::Binding(slot), step.inputs[0], &step.inputs[1..]);
+        let blocks = self.registers.blocks;
+        if let View::Stripes(stripes) = &self.views[slot]
+            && let Shape::Line(Line { base, step: 1 }) = self.registers.shape(address)
+            && let Some(first) = base.checked_add(offset)
+            && first.checked_add(MOST_LANES as u32).is_some()
+            && self.active.as_range() == Some(0..blocks * BLOCK_LANES)
+        {
+            self.look_ahead(space, offset, address);
+            let (registers, live) = (&mut self.registers, self.active.live);
+            registers.spell_out(operands, live);
+            let operands =
+                [0, 1, 2].map(|it| registers.operand(operands[it.min(operands.len() - 1)]));
+            let (stripe, start) = (
+                first as usize >> stripes.width.trailing_zeros(),
+                first as usize & (stripes.width - 1),
+            );
+            let compute = |words: &mut [u32]| {
+                let results = as_blocks_mut(words.get_mut(start..)?, blocks);
+                results.map(|results| (op.blocks)(&operands, results, &mut [], live))
+            };
+            if stripes.with_words(stripe, compute).is_some() {
+                return;
+            }
+        }
+        self.compute_word(op, operands, step.outputs[0]);
+        self.store(space, offset, address, step.outputs[0]);
+    }
+
     #[inline(never)]
     pub(super) fn update(&mut self, space: Space, offset: u32, op: &Op, step: &Step) {
+        if op.law == Law::Add && self.registers.uniform(step.inputs[0]).is_none() {
+            return self.add(space, offset, step);
+        }
         let (registers, active) = (&mut self.registers, &self.active);
         with_words!(
             self,
@@ -171,6 +206,31 @@ impl Machine<'_, '_> {
                 update(words, op, &step.inputs, registers, active, old);
             }),
             // A buffer that is updated does not count as swept.
+            |_| ()
+        );
+    }
+
+    /// Counting is the commonest update, and needs no call for each lane.
+    fn add(&mut self, space: Space, offset: u32, step: &Step) {
+        let (registers, active) = (&mut self.registers, &self.active);
+        registers.spell_out(&step.inputs, active.live);
+        with_words!(
+            self,
+            space,
+            offset,
+            |words| registers.write(&step.outputs, |registers, [old]| {
+                let [addresses, amounts] =
+                    [0, 1].map(|input| registers.operand(step.inputs[input]));
+                for block in Ones(active.live) {
+                    let (addresses, amounts) = (&addresses.block(block).0, &amounts.block(block).0);
+                    for lane in Ones(active.bits[block]) {
+                        let word = words.get(addresses[lane] as usize);
+                        old[block].0[lane] = word.map_or(0, |it| {
+                            Word::update(it, |old| old.wrapping_add(amounts[lane]))
+                        });
+                    }
+                }
+            }),
             |_| ()
         );
     }

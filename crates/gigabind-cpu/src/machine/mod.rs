@@ -23,6 +23,9 @@ use line::{LaneRange, Line};
 use register::{Registers, Shape};
 pub(crate) use view::View;
 
+/// With more to pick from, a lookup for each lane is quicker than a pass for each.
+const MOST_BLENDED_OPTIONS: usize = 8;
+
 pub(crate) struct Machine<'a, 'r> {
     program: &'a Program,
     dispatch: &'a Dispatch<'a>,
@@ -96,16 +99,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             }
             match node {
                 // Most steps are these, and for most of these this is all the cost.
-                &Node::Binary { op, inputs: [a, b], output } => {
-                    if let Shape::Line(a) = self.registers.shape(a)
-                        && let Shape::Line(b) = self.registers.shape(b)
-                        && let Some(line) = line::plainly(op, a, b)
-                    {
-                        self.registers.set_line(output, line);
-                    } else {
-                        self.binary(op, [a, b], output);
-                    }
-                }
+                &Node::Binary { op, inputs, output } => self.binary(op, inputs, output),
                 Node::Step(step) => self.step(step),
                 Node::If { condition, accept, reject } => {
                     match self.registers.uniform(*condition) {
@@ -180,6 +174,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             }
             Action::Load { space, offset } => self.load(space, offset, inputs[0], outputs[0]),
             Action::Store { space, offset } => self.store(space, offset, inputs[0], inputs[1]),
+            Action::StoreResult { slot, offset, op } => self.store_result(slot, offset, op, step),
             Action::Compute(op) if op.law == Law::Select => {
                 self.select(op, [inputs[0], inputs[1], inputs[2]], outputs[0]);
             }
@@ -195,11 +190,11 @@ impl<'a, 'r> Machine<'a, 'r> {
             | Action::Merge { .. }
             | Action::Assign { .. }
             | Action::Load { .. }
-            | Action::Store { .. } => self.step(step),
+            | Action::Store { .. }
+            | Action::StoreResult { .. } => self.step(step),
             Action::Constant(word) => self.registers.set_uniforms(outputs, &[word]),
-            Action::Compute(op) => match (&inputs[..], &outputs[..]) {
-                (&[a], &[output]) => self.compute(op, [a], output),
-                (&[a, b, c], &[output]) => self.compute(op, [a, b, c], output),
+            Action::Compute(op) => match (inputs.len(), &outputs[..]) {
+                (1..=3, &[output]) => self.compute_word(op, inputs, output),
                 _ => self.compute_any(op, inputs, outputs),
             },
             Action::Pick => self.pick(inputs, outputs[0]),
@@ -215,8 +210,30 @@ impl<'a, 'r> Machine<'a, 'r> {
         }
     }
 
-    #[inline(never)]
+    /// Computes one word from up to three, in the quickest way that there is.
+    fn compute_word(&mut self, op: &Op, inputs: &[Value], output: Value) {
+        match *inputs {
+            [a, b] => self.binary(op, [a, b], output),
+            [a, b, c] if op.law == Law::Select => self.select(op, [a, b, c], output),
+            [a, b, c] => self.compute(op, [a, b, c], output),
+            _ => self.compute(op, [inputs[0]], output),
+        }
+    }
+
+    #[inline(always)]
     fn binary(&mut self, op: &Op, inputs @ [a, b]: [Value; 2], output: Value) {
+        if let Shape::Line(a) = self.registers.shape(a)
+            && let Shape::Line(b) = self.registers.shape(b)
+            && let Some(line) = line::plainly(op, a, b)
+        {
+            self.registers.set_line(output, line);
+        } else {
+            self.costly_binary(op, inputs, output);
+        }
+    }
+
+    #[inline(never)]
+    fn costly_binary(&mut self, op: &Op, inputs @ [a, b]: [Value; 2], output: Value) {
         match line::formula(op, self.registers.shape(a), self.registers.shape(b), &self.active) {
             Some(formula) => self.registers.set_formula(output, formula),
             None => self.map(op, inputs, output),
@@ -270,6 +287,15 @@ impl<'a, 'r> Machine<'a, 'r> {
         let (index, options) = (inputs[0], &inputs[1..]);
         if let Some(index) = self.registers.uniform(index) {
             return self.registers.assign(options[index as usize], output, self.active.live, false);
+        }
+        if options.len() <= MOST_BLENDED_OPTIONS {
+            self.registers.spell_out(inputs, self.active.live);
+            return self.registers.write(&[output], |registers, [blocks]| {
+                for (number, option) in (0..).zip(options) {
+                    let [index, option] = [index, *option].map(|it| registers.operand(it));
+                    register::take_where(blocks, option, index, number, self.active.live);
+                }
+            });
         }
         self.for_each_lane(&[output], |registers, lane| {
             [registers.lane(options[registers.lane(index, lane) as usize], lane)]

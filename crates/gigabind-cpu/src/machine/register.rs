@@ -250,3 +250,15 @@ widest! {
         }
     }
 }
+
+widest! {
+    /// Takes the lanes of `from` whose `index` is `number`.
+    pub(super) fn take_where(blocks: &mut [Block], from: Operand, index: Operand, number: u32, live: u32) {
+        for block in Ones(live) {
+            let (to, from, index) = (&mut blocks[block].0, &from.block(block).0, &index.block(block).0);
+            for lane in 0..BLOCK_LANES {
+                to[lane] = if index[lane] == number { from[lane] } else { to[lane] };
+            }
+        }
+    }
+}

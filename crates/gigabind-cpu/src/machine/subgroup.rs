@@ -19,10 +19,17 @@ impl Machine<'_, '_> {
                     }
                 });
             }
-            SubgroupAction::Shuffle => self.for_each_lane(outputs, |registers, lane| {
-                let source = registers.lane(inputs[1], lane) as usize % BLOCK_LANES;
-                [registers.lane(inputs[0], lane - lane % BLOCK_LANES + source)]
-            }),
+            SubgroupAction::Shuffle => {
+                self.registers.spell_out(inputs, self.active.live);
+                self.registers.write(outputs, |registers, [shuffled]| {
+                    let [words, sources] = [0, 1].map(|input| registers.operand(inputs[input]));
+                    for block in Ones(self.active.live) {
+                        let (words, sources) = (&words.block(block).0, sources.block(block).0);
+                        shuffled[block].0 =
+                            sources.map(|source| words[source as usize % BLOCK_LANES]);
+                    }
+                });
+            }
             SubgroupAction::Combine(op, collective) => {
                 self.combine(op, collective, inputs, outputs)
             }

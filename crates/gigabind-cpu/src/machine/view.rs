@@ -103,9 +103,13 @@ impl Words<'_> {
 impl Stripes<'_> {
     /// Lends `work` one stripe. Those beyond the end are empty.
     pub(super) fn with(&self, stripe: usize, work: impl FnOnce(&[Cell<u32>])) {
+        self.with_words(stripe, |words| work(Cell::from_mut(words).as_slice_of_cells()));
+    }
+
+    #[inline(always)]
+    pub(super) fn with_words<T>(&self, stripe: usize, work: impl FnOnce(&mut [u32]) -> T) -> T {
         let mut guard =
             self.stripes.get(stripe).map(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let words = guard.as_mut().map_or(&mut [][..], |words| words);
-        work(Cell::from_mut(words).as_slice_of_cells());
+        work(guard.as_mut().map_or(&mut [][..], |words| words))
     }
 }
