@@ -20,6 +20,7 @@ mod text;
 mod texture;
 mod types;
 mod variant;
+mod widening;
 
 pub use check::{check_standalone, function_names, reserved_name};
 pub use diagnostic::{Diagnostic, Excerpt, Place};
@@ -37,3 +38,4 @@ pub use text::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, Source, check_bounds
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use variant::{Paging, Variant};
+pub use widening::with_stepwise_widening;

@@ -334,3 +334,22 @@ fn chunks_may_end_inside_a_word() {
         &(0..50).map(|i| i + u8::from((1..47).contains(&i))).collect::<Vec<_>>(),
     );
 }
+
+#[test]
+fn an_integer_widens_by_its_own_sign() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+    fn kernel() {
+        let pair = vec2<u64>(vec2(i32(x)));
+        wide = vec4(u64(i64(x)), u64 /* ( */ (i32(i64(x,) >> 0u)), pair.y, u64(-i32(i64(x))));
+    }")]
+    struct Widen<'a> {
+        x: &'a [u32],
+        #[gpu(out)]
+        wide: &'a mut [[u64; 4]],
+    }
+    let (x, mut wide) = ([1, 3_000_000_000_u32], [[0; 4]; 2]);
+    gpu().run(Widen { x: &x, wide: &mut wide }).unwrap();
+    let extended = |x: u32| i64::from(x.cast_signed()).cast_unsigned();
+    assert_eq!(wide, x.map(|x| [x.into(), extended(x), extended(x), extended(x.wrapping_neg())]));
+}

@@ -152,9 +152,14 @@ impl Device {
         interface: &Interface,
     ) -> (wgpu::ComputePipeline, Vec<wgpu::BindGroupLayout>) {
         let label = Some(recipe.label);
+        let wgsl =
+            match interface.needs.int64 && self.info.adapter().backend == wgpu::Backend::Vulkan {
+                true => gigabind_codegen::with_stepwise_widening(recipe.wgsl).into(),
+                false => recipe.wgsl.into(),
+            };
         let module = self.raw.create_shader_module(wgpu::ShaderModuleDescriptor {
             label,
-            source: wgpu::ShaderSource::Wgsl(recipe.wgsl.into()),
+            source: wgpu::ShaderSource::Wgsl(wgsl),
         });
         if recipe.is_checked {
             crate::embedded::check(&module);
