@@ -49,6 +49,11 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    /// The arrays that are asked for by their full names.
+    pub(crate) fn named_in<'a>(&self, file: &'a ArrayFile) -> impl Iterator<Item = &'a ArrayInfo> {
+        file.header().arrays().iter().filter(|array| self.globs.contains(&array.name))
+    }
+
     /// A test for the arrays of `file`. Every pattern must match one, which catches a misspelling.
     pub(crate) fn among(&self, file: &ArrayFile) -> Result<impl Fn(&ArrayInfo) -> bool> {
         let (format, arrays) = (file.header().format(), file.header().arrays());

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -10,7 +12,10 @@ use signal_hook::flag;
 /// The signal that has come, or zero.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-/// From now on the first signal is only noted. A second ends the process at once.
+/// How long a job has to stop by itself. A kernel that never ends cannot.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// From now on the first signal is only noted, for a while. A second ends the process at once.
 pub(crate) fn watch() -> Result<()> {
     let is_impatient = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -21,6 +26,13 @@ pub(crate) fn watch() -> Result<()> {
     // A write past the limit on file sizes then fails with an error that can be told.
     #[cfg(unix)]
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    thread::Builder::new().spawn(|| {
+        while check().is_ok() {
+            thread::sleep(GRACE / 10);
+        }
+        thread::sleep(GRACE);
+        pass_on();
+    })?;
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod check;
+mod conversion;
 mod demo;
 mod info;
 mod interrupt;

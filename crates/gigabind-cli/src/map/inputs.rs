@@ -40,6 +40,10 @@ impl Inputs {
         Ok(Self(inputs))
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|input| &*input.name)
+    }
+
     pub(super) fn leader(&self) -> &ArrayFile {
         &self.0[0].file
     }

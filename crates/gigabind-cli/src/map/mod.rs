@@ -61,6 +61,10 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
                 .into_string()
                 .ok()
                 .context("the WGSL is not text in UTF-8")?;
+            ensure!(
+                !Path::new(&text).is_file(),
+                "{text} is a file; the WGSL comes first, or give --shader FILE"
+            );
             Shader { name: "WGSL".to_owned(), text }
         }
     };
@@ -76,7 +80,15 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
         }
     }
     if jobs.is_empty() {
+        let types: Vec<_> = inputs.names().map(|name| (name, DType::F32)).collect();
+        shader.kernel(&options.parameters, &types, DType::F32)?;
         terminal::tell("warning: no floating-point tensor is selected, so nothing changes");
+    }
+    for array in options.selection.named_in(file).filter(|array| !jobs.contains_key(&*array.name)) {
+        terminal::tell(&format!(
+            "warning: {:?} is {}, so it passes through",
+            array.name, array.dtype
+        ));
     }
     let header = file
         .header()

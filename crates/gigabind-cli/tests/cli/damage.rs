@@ -60,7 +60,7 @@ fn what_cannot_be_mapped_says_what_to_do() {
     folder.refuses("map 'x += 1.0;' . -o out", "not a regular file");
     folder.refuses("map 'x += 1.0;' raw --dtype f32 -o absent/out", "absent/out: ");
     folder.refuses("map 'x += 1.0;' raw --dtype f24 -o out", "the dtypes are u8, ");
-    folder.refuses("map raw -o out", "no input was given");
+    folder.refuses("map 'x += 1.0;' -o out", "no input was given");
 }
 
 #[test]

@@ -131,3 +131,38 @@ fn shader_files_may_have_a_bom_and_crlf() {
     folder.run("check wrong --param amount=1");
     folder.refuses("check utf16", "UTF-8");
 }
+
+#[test]
+fn floats_saturate_at_the_very_ends_and_round_once() {
+    let doubles = [65519.999, 1.0 + 2_f64.powi(-11) + 2_f64.powi(-40), -1e300];
+    let floats = [f32::INFINITY, 2_f32.powi(31), -1e30, 2.9];
+    let folder = Folder::with(&[("doubles", &bytes(&doubles)), ("floats", &bytes(&floats))]);
+    let halves = folder.run("map '' doubles --raw f64 --dtype f16 -o -");
+    assert_eq!(values::<u16>(&halves), [0x7bff, 0x3c01, 0xfc00]);
+    let convert = |dtype| folder.run(&format!("map '' floats --raw f32 --dtype {dtype} -o -"));
+    assert_eq!(values::<i32>(&convert("i32")), floats.map(|x| x as i32));
+    assert_eq!(values::<u32>(&convert("u32")), floats.map(|x| x as u32));
+    assert_eq!(values::<i64>(&convert("i64")), floats.map(|x| x as i64));
+    assert_eq!(values::<u64>(&convert("u64")), floats.map(|x| x as u64));
+}
+
+#[test]
+fn whole_parameters_divide_as_floats_and_still_count() {
+    let folder = Folder::with(&[("in", &bytes(&[3.0_f32]))]);
+    let run =
+        |wgsl| values::<f32>(&folder.run(&format!("map '{wgsl}' in --dtype f32 --param n=2 -o -")));
+    assert_eq!(run("x *= 1 / n"), [1.5]);
+    assert_eq!(run("for (var i = 0u; i < n; i++) { x += 1.0; }"), [5.0]);
+}
+
+#[test]
+fn slips_in_the_shader_get_advice_for_the_command() {
+    let folder = Folder::with(&[("in", &npy("<f8", "1,", &[0; 8])), ("typo", b"fn kernal() {}")]);
+    folder.refuses("map 'let x = x * 2.0;' in -o out", "declaring `x` hides the element");
+    folder.refuses("map 'a *= 2.0;' a=in -o out", "assign the result to `x`");
+    folder.refuses("map 'x = exp(x);' in -o out", "f64(exp(f32(x)))");
+    folder.refuses("map '' ref=in -o out", "choose another name");
+    folder.refuses("map in in -o out", "the WGSL comes first");
+    folder.refuses("map --shader typo in -o out", "no `fn kernel()`");
+    folder.refuses("map '' in -o absent/", "absent/: ");
+}

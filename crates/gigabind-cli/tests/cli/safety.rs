@@ -97,3 +97,18 @@ fn links_permissions_and_pipes_are_kept() {
     });
     assert!(received == bytes(&[2_u32]) && pipe.metadata().unwrap().file_type().is_fifo());
 }
+
+#[test]
+fn the_file_behind_standard_output_is_not_replaced() {
+    let folder = Folder::with(&[("in", &[1]), ("log", b"earlier")]);
+    let log = fs::OpenOptions::new().append(true).open(folder.path("log")).unwrap();
+    assert!(
+        folder
+            .command("map 'x += 32u;' in --dtype u8 -o /dev/stdout")
+            .stdout(log)
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(folder.read("log"), b"earlier!");
+}

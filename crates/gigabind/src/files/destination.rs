@@ -2,7 +2,7 @@
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -14,17 +14,21 @@ pub(super) enum Destination {
 
 impl Destination {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
+        let is_descriptor =
+            links(path).any(|it| it.starts_with("/dev/fd") || it.starts_with("/proc/self/fd"));
         match path.metadata() {
-            // A device or a pipe must not be replaced.
-            Ok(existing) if !existing.is_file() => {
-                Ok(Self::Stream(Box::new(OpenOptions::new().write(true).open(path)?)))
+            // A device, a pipe, or a file that the process was started with, must not be replaced.
+            Ok(existing) if is_descriptor || !existing.is_file() => {
+                let stream = OpenOptions::new().write(true).append(is_descriptor).open(path)?;
+                Ok(Self::Stream(Box::new(stream)))
             }
             // Renaming would get round the file's own protection.
             Ok(existing) if existing.permissions().readonly() => {
                 Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"))
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => AtomicWriteFile::open(behind_links(path)).map(Self::Atomic),
+            Err(error) if path.to_string_lossy().ends_with(is_separator) => Err(error),
+            _ => AtomicWriteFile::open(links(path).last().unwrap_or_default()).map(Self::Atomic),
         }
     }
 
@@ -44,9 +48,9 @@ impl Destination {
     }
 }
 
-/// What a symbolic link points to, even if that does not exist yet.
-fn behind_links(path: &Path) -> PathBuf {
+/// `path`, and what it leads to through symbolic links. The last need not exist.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
 }

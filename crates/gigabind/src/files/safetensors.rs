@@ -19,7 +19,8 @@ pub(super) fn is_start(start: &[u8]) -> bool {
     let Some(inside) = json.trim_ascii_start().strip_prefix(b"{") else { return false };
     let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     match inside.trim_ascii_start() {
-        [b'"', key @ ..] => is_plausible || key.iter().take(16).all(is_text),
+        [b'"', key @ ..] if is_plausible => key.iter().take(2).all(|byte| *byte >= b' '),
+        [b'"', key @ ..] => key.iter().take(16).all(is_text),
         [b'}', ..] | [] => is_plausible,
         _ => false,
     }

@@ -1,0 +1,46 @@
+//! The type that `x` has between an input's and an output's, and how it becomes the output's.
+
+use gigabind::files::DType;
+
+/// The type that a kernel sees elements of `dtype` as.
+pub(crate) fn widened(dtype: DType) -> DType {
+    match dtype {
+        _ if dtype.bits() >= 32 => dtype,
+        _ if dtype.is_float() => DType::F32,
+        _ if dtype.is_signed() => DType::I32,
+        _ => DType::U32,
+    }
+}
+
+/// The type of `x`: the output's, unless that would lose what the input holds.
+pub(crate) fn working_type(input: DType, output: DType) -> DType {
+    let wide = widened(output);
+    let holds_input = match (input.is_float(), wide.is_float()) {
+        (true, false) => false,
+        (false, true) => true,
+        _ if input.is_signed() == wide.is_signed() => wide.bits() >= input.bits(),
+        _ => wide.is_signed() && wide.bits() > input.bits(),
+    };
+    if holds_input { wide } else { widened(input) }
+}
+
+/// Rounds an `f64` to odd, after which rounding to 16 bits gives what one rounding would.
+const TO_ODD: &str = "\
+    let near = f32(x);
+    let towards_zero = bitcast<u32>(near) - u32(abs(f64(near)) > abs(x));
+    return bitcast<f32>(towards_zero | u32(f64(near) != x));";
+
+/// The body of a function that returns its `x`, of the `working` type, for a store to `output`.
+pub(crate) fn narrowing(working: DType, output: DType) -> String {
+    let wide = widened(output);
+    if working == DType::F64 && output.is_float() && output != wide {
+        return TO_ODD.to_owned();
+    } else if !working.is_float() || output.is_float() {
+        return format!("return {wide}(x);");
+    }
+    // WGSL saturates only at the ends of its own types, and there at the last float within them.
+    let least: i128 = if output.is_signed() { -(1 << (output.bits() - 1)) } else { 0 };
+    let past = least + (1 << output.bits());
+    let suffix = if output == DType::U64 { "lu" } else { "" };
+    format!("return select({wide}(max(x, {least}.0)), {}{suffix}, x >= {past}.0);", past - 1)
+}
