@@ -64,7 +64,9 @@ impl Shader {
         let text = String::from_utf8(bytes)
             .ok()
             .with_context(|| format!("{name}: it is not text in UTF-8"))?;
-        Ok(Self { name, text: text.trim_start_matches('\u{feff}').to_owned() })
+        let text = text.trim_start_matches('\u{feff}').to_owned();
+        ensure!(!text.trim().is_empty(), "{name}: it is empty");
+        Ok(Self { name, text })
     }
 
     /// The names of its functions. With none, it is statements.

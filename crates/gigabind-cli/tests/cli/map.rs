@@ -157,12 +157,17 @@ fn whole_parameters_divide_as_floats_and_still_count() {
 
 #[test]
 fn slips_in_the_shader_get_advice_for_the_command() {
-    let folder = Folder::with(&[("in", &npy("<f8", "1,", &[0; 8])), ("typo", b"fn kernal() {}")]);
+    let folder = Folder::with(&[
+        ("in", &npy("<f8", "1,", &[0; 8])),
+        ("typo", b"fn kernal() {}"),
+        ("empty", b"\n"),
+    ]);
     folder.refuses("map 'let x = x * 2.0;' in -o out", "declaring `x` hides the element");
     folder.refuses("map 'a *= 2.0;' a=in -o out", "assign the result to `x`");
     folder.refuses("map 'x = exp(x);' in -o out", "f64(exp(f32(x)))");
     folder.refuses("map '' ref=in -o out", "choose another name");
     folder.refuses("map in in -o out", "the WGSL comes first");
+    folder.refuses("check empty", "empty: it is empty");
     folder.refuses("map --shader typo in -o out", "no `fn kernel()`");
     folder.refuses("map '' in -o absent/", "absent/: ");
 }
