@@ -56,15 +56,30 @@ fn spread(first: u32) -> vec4u {
 }
 
 fn a_slot(rows: vec4u, k: u32) -> vec4u {
-    return vec4(a_or_zero(rows.x, k), a_or_zero(rows.y, k), a_or_zero(rows.z, k), a_or_zero(rows.w, k));
+    return vec4(
+        a_or_zero(rows.x, k),
+        a_or_zero(rows.y, k),
+        a_or_zero(rows.z, k),
+        a_or_zero(rows.w, k),
+    );
 }
 
 fn b_slot(k: u32, cols: vec4u) -> vec4u {
-    return vec4(b_or_zero(k, cols.x), b_or_zero(k, cols.y), b_or_zero(k, cols.z), b_or_zero(k, cols.w));
+    return vec4(
+        b_or_zero(k, cols.x),
+        b_or_zero(k, cols.y),
+        b_or_zero(k, cols.z),
+        b_or_zero(k, cols.w),
+    );
 }
 
 fn load_row(row: u32, cols: vec4u) -> vec4u {
-    return vec4(out_or_zero(row, cols.x), out_or_zero(row, cols.y), out_or_zero(row, cols.z), out_or_zero(row, cols.w));
+    return vec4(
+        out_or_zero(row, cols.x),
+        out_or_zero(row, cols.y),
+        out_or_zero(row, cols.z),
+        out_or_zero(row, cols.w),
+    );
 }
 
 fn store_row(row: u32, cols: vec4u, sums: vec4u) {
@@ -76,7 +91,12 @@ fn store_row(row: u32, cols: vec4u, sums: vec4u) {
 
 fn load_quad(rows: vec4u, cols: vec4u) -> Quad {
     if !carries_on { return Quad(); }
-    return Quad(load_row(rows.x, cols), load_row(rows.y, cols), load_row(rows.z, cols), load_row(rows.w, cols));
+    return Quad(
+        load_row(rows.x, cols),
+        load_row(rows.y, cols),
+        load_row(rows.z, cols),
+        load_row(rows.w, cols),
+    );
 }
 
 fn store_quad(rows: vec4u, cols: vec4u, quad: Quad) {
@@ -94,7 +114,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let lower = upper + side;
     let left = spread(group.x * 4u * slots + x);
     let right = left + side;
-    var quads = array(load_quad(upper, left), load_quad(upper, right), load_quad(lower, left), load_quad(lower, right));
+    var quads = array(
+        load_quad(upper, left),
+        load_quad(upper, right),
+        load_quad(lower, left),
+        load_quad(lower, right),
+    );
     var next = array(a_slot(upper, x), a_slot(lower, x), b_slot(y, left), b_slot(y, right));
     for (var start = 0u; start < size.depth; start += side) {
         // Mixing the depth into the slot puts the lanes' stores on different banks.
@@ -105,7 +130,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         workgroupBarrier();
         // The next slab loads while this one is multiplied.
         let ahead = start + side;
-        next = array(a_slot(upper, ahead + x), a_slot(lower, ahead + x), b_slot(ahead + y, left), b_slot(ahead + y, right));
+        next = array(
+            a_slot(upper, ahead + x),
+            a_slot(lower, ahead + x),
+            b_slot(ahead + y, left),
+            b_slot(ahead + y, right),
+        );
         for (var k = 0u; k < side; k++) {
             let a_upper = a_slab[k * slots + (y ^ k)];
             let a_lower = a_slab[k * slots + (y ^ k) + side];
