@@ -125,8 +125,12 @@ fn losing_one_device_stops_all_at_an_exact_item() {
     let group =
         GpuGroup::new([(); 2].map(|()| builder().max_chunk_bytes(400).build().unwrap())).unwrap();
     let mut values = noisy(200_000);
+    // wgpu panics if a device is destroyed while its thread has a buffer in view. So the first
+    // thread to call back destroys its own, which is the first device if that is this thread.
+    let (caller, once) = (std::thread::current().id(), std::sync::Once::new());
     let destroy = |_| {
-        group.gpus()[1].device().destroy();
+        let own = usize::from(std::thread::current().id() != caller);
+        once.call_once(|| group.gpus()[own].device().destroy());
         ControlFlow::Continue(())
     };
     let stop = group
