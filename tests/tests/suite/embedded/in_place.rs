@@ -1,6 +1,7 @@
 //! Which backend runs, and its work in the user's own memory.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use gigabind::{Error, Gpu, GpuBindings, GpuGroup};
 
@@ -80,8 +81,9 @@ fn a_device_destroyed_by_another_thread_stops_between_chunks() {
         let gpu = builder().device("cpu").max_chunk_bytes(40_000).build().unwrap();
         let (mut values, (tell, told)) = (noisy(500_000), std::sync::mpsc::channel());
         let outcome = std::thread::scope(|scope| {
-            let device = gpu.device();
-            scope.spawn(move || told.recv().map(|()| device.destroy()));
+            // wgpu panics in this thread if the job has a buffer in view at that instant.
+            let destroy = || catch_unwind(AssertUnwindSafe(|| gpu.device().destroy()));
+            scope.spawn(move || told.recv().map(|()| while destroy().is_err() {}));
             let signal = move |_| {
                 let _ = tell.send(());
                 ControlFlow::Continue(())
