@@ -88,6 +88,13 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {
         return Ok("SPIR-V (wgpu has f64 on Vulkan only)");
     }
+    if module
+        .types
+        .iter()
+        .any(|(_, ty)| matches!(ty.inner, naga::TypeInner::CooperativeMatrix { .. }))
+    {
+        return Ok("SPIR-V (only Vulkan has cooperative matrices of 16 × 16)");
+    }
     let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
     hlsl::Writer::new(String::new(), &options, &Default::default())
         .write(&module, &info, None)

@@ -144,4 +144,6 @@ pub struct Needs {
     pub float16: bool,
     /// Subgroup operations or builtins.
     pub subgroups: bool,
+    /// wgpu's cooperative matrices.
+    pub matrices: bool,
 }

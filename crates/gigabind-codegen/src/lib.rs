@@ -13,6 +13,7 @@ pub mod fingerprint;
 mod generate;
 mod interface;
 mod link;
+mod loops;
 mod program;
 mod reflect;
 mod signature;
@@ -31,6 +32,7 @@ pub use interface::{
     Needs, Resource, Word,
 };
 pub use link::{Passage, Sizes};
+pub use loops::has_only_counted_loops;
 pub use program::{Profile, Program};
 pub use reflect::Reflection;
 pub use signature::{Access, Edge, Field, Reduction, Role, Signature};

@@ -28,6 +28,8 @@ pub struct Program {
     /// Present in a workgroup kernel.
     pub(crate) compute: Option<ComputeEntry>,
     pub(crate) links: Links,
+    /// The fields that may be bound as quads.
+    in_quads: Vec<usize>,
     /// For each declaration, whether the kernel runs it.
     live: Vec<bool>,
     /// For each declaration, whether it stays: one that only other kernels use does not.
@@ -73,9 +75,20 @@ impl Program {
             compute.transpose().map_err(only)?,
             declaration.map_or(String::new(), |it| it.name.clone()),
         );
-        let (profile, links) = (Profile::default(), Links::default());
-        let mut program =
-            Self { signature, sources, kind, profile, outline, entry, compute, links, live, kept };
+        let (profile, links, in_quads) = Default::default();
+        let mut program = Self {
+            signature,
+            sources,
+            kind,
+            profile,
+            outline,
+            entry,
+            compute,
+            links,
+            in_quads,
+            live,
+            kept,
+        };
         if program.signature.binds_by_position {
             let names = link::names_by_position(&program).map_err(only)?;
             program
@@ -87,6 +100,7 @@ impl Program {
         }
         check::signature(&program)?;
         program.profile = program.measure();
+        program.in_quads = program.fields_in_quads();
         check::text(&program)?;
         program.links = link::all(&program)?;
         Ok(program)
@@ -165,6 +179,30 @@ impl Program {
         let per_thread = u64::from(self.items_per_thread(variant));
         let tile = self.signature.fields[field].ty.size() * per_thread;
         if variant.aligned { (1 << tile.trailing_zeros()).min(BYTES_PER_THREAD) } else { 4 }
+    }
+
+    /// The bytes of a quad of the field, if `variant` binds it as those. The field and its rows must
+    /// then start on a multiple of this, and be bound up to the next one.
+    pub fn quad_bytes(&self, field: usize, variant: &Variant) -> Option<u64> {
+        let is_bound_so = self.in_quads.contains(&field)
+            && !variant.is_for_cpu
+            && !variant.ragged.contains(&field)
+            && variant.paging.iter().all(|paging| paging.field != field);
+        is_bound_so.then(|| 4 * self.signature.fields[field].ty.size())
+    }
+
+    /// A store to a part of a vector may rewrite all of it, so a field that has those is left out.
+    fn fields_in_quads(&self) -> Vec<usize> {
+        let is_in_quads = |field: &Field| {
+            let calls = |suffix| self.call_of(&format!("{}_{suffix}", field.name)).is_some();
+            matches!(field.role, Role::Rows | Role::Whole { rows: false })
+                && matches!(field.ty, Type::Scalar(_))
+                && 4 * field.ty.size() <= BYTES_PER_THREAD
+                && (calls("at4") || calls("set4"))
+                && !calls("set")
+        };
+        let fields = &self.signature.fields;
+        (0..fields.len()).filter(|&index| is_in_quads(&fields[index])).collect()
     }
 
     pub(crate) fn live(&self) -> impl Iterator<Item = &Declaration> {

@@ -12,6 +12,10 @@ pub struct Variant {
     pub is_checked: bool,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
+    /// The fields that the shader takes in quads, but that do not lie on the boundaries of those.
+    pub ragged: Vec<usize>,
+    /// Whether any field that is bound as quads may end inside one.
+    pub has_short_quads: bool,
     /// Whether the device adds floats atomically itself.
     pub float_atomics: bool,
     /// The tables that span several bindings.
@@ -42,6 +46,8 @@ impl Default for Variant {
             is_for_cpu: false,
             is_checked: false,
             aligned: true,
+            ragged: Vec::new(),
+            has_short_quads: false,
             float_atomics: false,
             paging: Vec::new(),
             binding_arrays: false,

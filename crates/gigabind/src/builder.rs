@@ -54,6 +54,15 @@ impl GpuBuilder {
         self
     }
 
+    /// Lets kernels use cooperative matrices, where the adapter has them and `consent` is enabled.
+    ///
+    /// wgpu counts them as experimental and checks none of their bounds, so it has you vouch for your
+    /// shaders when you make `consent`. Without this, such a kernel is an `Error::MissingFeature`.
+    pub fn cooperative_matrices(mut self, consent: wgpu::ExperimentalFeatures) -> Self {
+        self.settings.experimental = consent;
+        self
+    }
+
     /// Refuses the embedded backend and software drivers.
     pub fn require_hardware(mut self) -> Self {
         self.request.require_hardware = true;

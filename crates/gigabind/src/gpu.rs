@@ -71,6 +71,7 @@ impl Gpu {
             max_chunk_bytes: Some(caps.max_chunk_bytes).filter(|bytes| *bytes < u64::MAX),
             memory_budget: self.device.memory.budget(),
             loop_turns: self.device.loop_limit,
+            cooperative_matrices: self.device.matrices.clone(),
         }
     }
 

@@ -76,6 +76,9 @@ pub struct Capacity {
     pub memory_budget: Option<u64>,
     /// The turns after which the driver silently ends an invocation's loops, if it does so.
     pub loop_turns: Option<u32>,
+    /// The shapes of cooperative matrix that kernels can use. There are none unless the builder
+    /// [asked for them](crate::GpuBuilder::cooperative_matrices).
+    pub cooperative_matrices: Vec<wgpu::CooperativeMatrixProperties>,
 }
 
 /// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect).

@@ -76,6 +76,8 @@ pub use {bytemuck, wgpu};
 /// | `#[gpu(append)] h: &mut Vec<T>` | `h_push(v)` |
 /// | `t: &Texture2d<F>` or `&mut` | `t`, `t_load(p)`, `t_store(p, v)`, `t_sample(uv)`, `t_size()` |
 ///
+/// `rows` and `whole` fields of scalars also have `m_at4(q)` and `m_set4(q, v)`, which move four at once.
+///
 /// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
 /// role as a plain `array<T>`. A struct with no shader only declares bindings.
 ///

@@ -39,6 +39,10 @@ pub(crate) const MOST_LANES: usize = 16;
 /// How long a thread that has copied stays awake for more.
 pub(crate) const LINGER_TIME: Duration = Duration::from_micros(200);
 
+/// How long a blocking call polls for a result before it sleeps. Waking takes 40 to 170 µs, which no
+/// longer shows beside a wait of this length.
+pub(crate) const WATCH_TIME: Duration = Duration::from_millis(4);
+
 /// Data this small travels with the commands, and needs no staging buffer and no wait.
 pub(crate) const INLINE_WRITE_BYTES: u64 = 64 << 10;
 
@@ -47,6 +51,9 @@ pub(crate) const SUBMISSION_TIME: Duration = Duration::from_millis(100);
 
 /// Queued work is submitted once it is expected to take this long.
 pub(crate) const BATCH_TIME: Duration = Duration::from_millis(2);
+
+/// Work this long is submitted at once if the device is idle, so that it runs while more is queued.
+pub(crate) const EAGER_TIME: Duration = Duration::from_micros(200);
 
 /// How many submissions of queued work may be unfinished before the caller waits.
 pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;

@@ -17,6 +17,7 @@ mod long_jobs;
 mod mixes;
 mod names;
 mod primitives;
+mod quads;
 mod refusals;
 mod run_time;
 mod support;

@@ -116,6 +116,7 @@ fn needs<'a>(texts: impl Iterator<Item = &'a str>) -> Needs {
         let operation = token.text.strip_prefix("subgroup");
         needs.subgroups |= operation.is_some_and(|it| it.starts_with(char::is_uppercase))
             || ["quadBroadcast", "quadSwap"].iter().any(|it| token.text.starts_with(it));
+        needs.matrices |= matches!(token.text, "coop_mat8x8" | "coop_mat16x16");
         needs.float16 |=
             matches!(token.text, "f16" | "vec2h" | "vec3h" | "vec4h") || has_suffix("h");
     }

@@ -16,6 +16,7 @@ pub(super) enum Checked {
     Index,
     Row,
     Column,
+    Quad,
     Coordinate,
     /// Signed, and allowed up to its bound on both sides.
     Offset,
@@ -57,6 +58,7 @@ impl Program {
             }
             _ if what == Checked::Row as u32 => ("row", "number of rows"),
             _ if what == Checked::Column as u32 => ("index", "row length"),
+            _ if what == Checked::Quad as u32 => ("quad", "number of quads"),
             _ if what == Checked::Coordinate as u32 => ("coordinate", "extent on that axis"),
             _ => ("index", "length"),
         };

@@ -76,6 +76,7 @@ fn features(interface: &Interface) -> Features {
     features.set(Features::SHADER_F64, interface.needs.float64);
     features.set(Features::SHADER_INT64, interface.needs.int64);
     features.set(Features::SUBGROUP, interface.needs.subgroups);
+    features.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, interface.needs.matrices);
     for binding in &interface.bindings {
         features |= match binding.kind {
             BindingKind::Texture(ty, TextureAccess::ReadWrite)

@@ -21,6 +21,7 @@ mod mover;
 pub(crate) mod open;
 mod pipeline;
 mod queue;
+mod shader_module;
 mod storage;
 mod ticket;
 mod timer;
@@ -59,6 +60,8 @@ pub(crate) struct Settings {
     pub shared_memory: Option<bool>,
     pub cache_folder: Option<PathBuf>,
     pub checks: bool,
+    /// Enabled if cooperative matrices are wanted.
+    pub experimental: wgpu::ExperimentalFeatures,
 }
 
 /// One open device, and all that is kept for it.
@@ -68,6 +71,8 @@ pub(crate) struct Device {
     pub caps: Caps,
     /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
     pub loop_limit: Option<u32>,
+    /// See [`Capacity::cooperative_matrices`](crate::Capacity::cooperative_matrices).
+    pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
     pub paces: PaceBook,
     pub memory: Arc<memory::Memory>,
     turnstile: Arc<admission::Turnstile>,
@@ -112,6 +117,7 @@ impl Device {
             stand_ins: loan::StandIns::default(),
             recorded: watch::Recorded::default(),
             loop_limit: None,
+            matrices: Vec::new(),
             pinned: Mutex::default(),
             raw,
             info,

@@ -123,10 +123,13 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
         Features::IMMEDIATES,
         info.is_embedded() || info.adapter().backend == wgpu::Backend::Vulkan,
     );
+    let experimental_features = settings.experimental;
+    wanted.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, experimental_features.is_enabled());
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gigabind"),
         required_features: adapter.features() & wanted,
         required_limits: limits,
+        experimental_features,
         // The runtime pools its buffers itself, so large blocks behind them would be waste.
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
@@ -141,7 +144,10 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
             }
         },
     };
-    let device = Device::new(raw, settings, imports)?;
+    let mut device = Device::new(raw, settings, imports)?;
+    if descriptor.required_features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) {
+        device.matrices = adapter.cooperative_matrix_properties();
+    }
     let lost = Arc::clone(&device.lost);
     device.raw.set_device_lost_callback(move |reason, message| {
         let _ = lost.set(format!("{reason:?} {message}").trim().to_lowercase());

@@ -152,15 +152,7 @@ impl Device {
         interface: &Interface,
     ) -> (wgpu::ComputePipeline, Vec<wgpu::BindGroupLayout>) {
         let label = Some(recipe.label);
-        let wgsl =
-            match interface.needs.int64 && self.info.adapter().backend == wgpu::Backend::Vulkan {
-                true => gigabind_codegen::with_stepwise_widening(recipe.wgsl).into(),
-                false => recipe.wgsl.into(),
-            };
-        let module = self.raw.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Wgsl(wgsl),
-        });
+        let module = self.shader_module(recipe.label, recipe.wgsl, interface);
         if recipe.is_checked {
             crate::embedded::check(&module);
         }

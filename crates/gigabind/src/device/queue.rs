@@ -10,7 +10,7 @@ use super::{Command, Device, Ticket};
 use crate::Result;
 use crate::plan::Caps;
 use crate::sync::{Patience, lock};
-use crate::tuning::{BATCH_TIME, SUBMISSIONS_IN_FLIGHT};
+use crate::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
 
 /// Commands are submitted in batches of at most this many, which spreads the cost of a submission.
 const BATCH_COMMANDS: usize = 256;
@@ -33,6 +33,8 @@ struct State {
     /// Recent submissions that no call waits for.
     unawaited: VecDeque<wgpu::SubmissionIndex>,
     submissions: u64,
+    /// How many of them are known to have run.
+    vouched: u64,
 }
 
 /// A buffer to map once a submission is done.
@@ -65,7 +67,8 @@ impl Device {
         self.record(&mut state, commands)?;
         state.is_promised = true;
         state.cost += cost;
-        if state.cost >= BATCH_TIME || state.pending.len() >= BATCH_COMMANDS {
+        let starts_early = cost >= EAGER_TIME && state.vouched == state.submissions;
+        if starts_early || state.cost >= BATCH_TIME || state.pending.len() >= BATCH_COMMANDS {
             self.submit_unawaited(&mut state)?;
         }
         Ok(())
@@ -120,12 +123,25 @@ impl Device {
                 encoder.map_buffer_on_submit(buffer, *mode, .., signal.callback());
             }
         })?;
-        Ok(Ticket { index, signal, receipt })
+        Ok(Ticket { index, number: state.submissions, signal, receipt })
     }
 
     /// Waits for everything so far, and makes sure that it ran.
     pub(crate) async fn finish(self: &Arc<Self>, patience: Patience) -> Result<()> {
+        let is_vouched =
+            |state: &State| state.pending.len() == 0 && state.vouched == state.submissions;
+        let is_done = is_vouched(&lock(&self.queue.state));
+        // The user may have made submissions of their own.
+        if is_done && self.is_idle()? {
+            return Ok(());
+        }
         self.wait(self.submit(Vec::new(), Vec::new())?, patience).await
+    }
+
+    /// Notes that the submission of this `number` has run, and so all before it.
+    pub(super) fn vouch_for(&self, number: u64) {
+        let vouched = &mut lock(&self.queue.state).vouched;
+        *vouched = number.max(*vouched);
     }
 
     fn record(&self, state: &mut State, commands: Vec<Command>) -> Result<()> {

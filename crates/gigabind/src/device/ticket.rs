@@ -5,15 +5,18 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Command, Device, Kind, Span, memory};
 use crate::Result;
 use crate::sync::{Mode, Patience, lock, wait_while};
+use crate::tuning::WATCH_TIME;
 
 /// A submission that somebody will wait for.
 pub(crate) struct Ticket {
     pub(super) index: wgpu::SubmissionIndex,
+    /// Among the runtime's own submissions.
+    pub(super) number: u64,
     pub(super) signal: Arc<Signal>,
     pub(super) receipt: Receipt,
 }
@@ -92,6 +95,9 @@ impl Device {
     }
 
     fn redeem(&self, ticket: Ticket, patience: Patience) -> Result<()> {
+        if patience.mode == Mode::Blocking && self.info.is_hardware() {
+            self.watch(&ticket.signal, WATCH_TIME.min(patience.remaining().unwrap_or(WATCH_TIME)))?;
+        }
         // Another thread's poll may have taken the callbacks, and be running them still.
         let mut outcome = ticket.signal.outcome(Duration::ZERO);
         while outcome.is_none() {
@@ -104,8 +110,34 @@ impl Device {
             return Err(self.lose("a submission did not run"));
         }
         self.guarded(|| buffer.unmap())?;
+        self.vouch_for(ticket.number);
         lock(&self.queue.receipts.spare).push(ticket.receipt);
         Ok(())
+    }
+
+    /// Polls for up to `limit` without sleeping, as a driver is slow to wake a thread.
+    fn watch(&self, signal: &Signal, limit: Duration) -> Result<()> {
+        let started = Instant::now();
+        while lock(&signal.state).0 > 0 && started.elapsed() < limit {
+            self.poll_once(wgpu::PollType::Poll)?;
+            std::thread::yield_now();
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_idle(&self) -> Result<bool> {
+        Ok(self.poll_once(wgpu::PollType::Poll)?.is_some_and(|status| status.is_queue_empty()))
+    }
+
+    /// `None` if it timed out.
+    fn poll_once(&self, how: wgpu::PollType) -> Result<Option<wgpu::PollStatus>> {
+        // wgpu panics when the driver reports the device lost.
+        match catch_unwind(AssertUnwindSafe(|| self.raw.poll(how))) {
+            Ok(Ok(status)) => self.check_alive().map(|()| Some(status)),
+            Ok(Err(wgpu::PollError::Timeout)) => Ok(None),
+            Ok(Err(error)) => Err(self.lose(&error.to_string())),
+            Err(_) => Err(self.lose("the driver failed while work was running")),
+        }
     }
 
     /// Blocks until a submission is done, or the latest if none is named.
@@ -119,13 +151,10 @@ impl Device {
                 submission_index: submission_index.clone(),
                 timeout: patience.remaining(),
             };
-            // wgpu panics when the driver reports the device lost.
-            match catch_unwind(AssertUnwindSafe(|| self.raw.poll(wait))) {
-                Ok(Ok(_)) => return self.check_alive(),
-                Ok(Err(wgpu::PollError::Timeout)) => patience.check()?,
-                Ok(Err(error)) => return Err(self.lose(&error.to_string())),
-                Err(_) => return Err(self.lose("the driver failed while work was running")),
+            if self.poll_once(wait)?.is_some() {
+                return Ok(());
             }
+            patience.check()?;
         }
     }
 

@@ -88,11 +88,11 @@ impl Plan<'_> {
         }
     }
 
-    /// The bytes in which the kernel reads and writes a split field.
+    /// The bytes in which the kernel reads and writes an array.
     pub(crate) fn unit(&self, field: usize) -> u64 {
         match self.workload.field(field).role {
             Role::Element => self.workload.program.access_bytes(field, &self.variant),
-            _ => 4,
+            _ => self.workload.program.quad_bytes(field, &self.variant).unwrap_or(4),
         }
     }
 
@@ -146,6 +146,18 @@ impl Plan<'_> {
             || is_element && self.workload.item_bytes(index) * self.granule() == self.unit(index)
     }
 
+    /// Notes the field as ragged unless it lies in whole quads: in `paged` if it is bound there, and
+    /// with rows of `row_bytes`.
+    pub(super) fn align_quads(&mut self, field: usize, paged: Option<Paged>, row_bytes: u64) {
+        let Some(quad) = self.workload.program.quad_bytes(field, &self.variant) else { return };
+        let suits = |it: Paged| it.is_padded && (it.offset | it.page_bytes).is_multiple_of(quad);
+        if !row_bytes.is_multiple_of(quad) || !paged.is_none_or(suits) {
+            self.variant.ragged.push(field);
+        } else if !self.workload.loads[field].len.is_multiple_of(4) {
+            self.variant.has_short_quads = true;
+        }
+    }
+
     /// Chooses between a short first chunk and narrow accesses, for fields that start unaligned.
     pub(super) fn align(&mut self) {
         let workload = self.workload;
@@ -172,5 +184,9 @@ impl Plan<'_> {
             Home::Device(paged) => is_aligned(index, paged, start + self.head_items),
             _ => true,
         });
+        for (index, _, load) in workload.split_fields().filter(|it| it.1.role == Role::Rows) {
+            let paged = if let Home::Device(paged) = load.home { Some(paged) } else { None };
+            self.align_quads(index, paged, workload.item_bytes(index));
+        }
     }
 }

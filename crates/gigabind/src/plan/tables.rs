@@ -72,6 +72,7 @@ impl Plan<'_> {
                     (pages.try_into().unwrap_or(u32::MAX), (paged.page_bytes / size) as u32);
                 self.variant.paging.push(Paging { field: index, pages, page_len });
             }
+            self.align_quads(index, Some(paged), 0);
             let has_backup = matches!(field.role, Role::Whole { .. } | Role::Plain { .. })
                 && field.is_writable()
                 && workload.has_role(|it| *it == Role::Append);

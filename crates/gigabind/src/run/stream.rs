@@ -42,7 +42,7 @@ pub(super) fn first_needing_host<'w>(workload: &Workload<'w>) -> Option<&'w Fiel
         Role::Parameter => matches!(workload.program.passage(*index), Passage::Value { bytes, .. } if *bytes > crate::tuning::INLINE_WRITE_BYTES),
         Role::Texture(_) | Role::Sampler => false,
         Role::Reduce(_) | Role::Append => true,
-        _ => load.home.is_on_host(),
+        _ => load.home.is_on_host() && load.len > 0,
     });
     needy.next().map(|(_, field, _)| field)
 }

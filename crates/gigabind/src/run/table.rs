@@ -115,7 +115,8 @@ impl Table {
         orders.writes_early |= station.plan.workload.field(self.plan.field).is_writable();
         let len = self.plan.len as u32;
         if station.plan.variant.paging.iter().all(|paging| paging.field != self.plan.field) {
-            return Ok(Binding { len, ..Binding::of(device, self.region.spans().next(), 4) });
+            let unit = station.plan.unit(self.plan.field);
+            return Ok(Binding { len, ..Binding::of(device, self.region.spans().next(), unit) });
         }
         let paged = self.region.paged();
         let spans =

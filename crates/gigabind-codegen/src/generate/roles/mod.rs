@@ -10,13 +10,14 @@ mod halo;
 mod pages;
 mod parameter;
 mod plain;
+mod quads;
 mod reduce;
 mod rows;
 mod texture;
 mod whole;
 
 use super::{Generator, Subject};
-use crate::{BindingKind, Field, Passage, Role, Scalar};
+use crate::{BindingKind, Field, Passage, Role, Scalar, Type};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     match &subject.field.role {
@@ -53,6 +54,9 @@ pub(crate) fn helper_names(field: &Field) -> Vec<String> {
             &["load", "load_masked", "sample", "store", "store_masked", "size"]
         }
         Role::Texture(_) => &["load", "load_masked", "store", "store_masked", "size"],
+        Role::Rows | Role::Whole { rows: false } if matches!(field.ty, Type::Scalar(_)) => {
+            &["at", "set", "at4", "set4", "len"]
+        }
         Role::Rows | Role::Whole { rows: false } => &["at", "set", "len"],
         Role::Whole { rows: true } => &["at", "set", "len", "rows"],
         Role::Halo(_) => &["at"],
@@ -65,7 +69,7 @@ pub(crate) fn helper_names(field: &Field) -> Vec<String> {
 
 /// Whether the helper that ends in `suffix` writes its field.
 pub(crate) fn is_write(suffix: &str) -> bool {
-    matches!(suffix, "set" | "store" | "store_masked")
+    matches!(suffix, "set" | "set4" | "store" | "store_masked")
 }
 
 /// Declares each helper of `helpers`, a suffix and a template, that the user's text calls.

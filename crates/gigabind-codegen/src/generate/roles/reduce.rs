@@ -17,7 +17,8 @@ var<workgroup> gb_$X_shares: array<$T, $GROUP>;
 
 fn gb_$X_finish(group: u32, lane: u32) {
     gb_$X_shares[lane] = gb_$X_total;
-    for (var gap = 1u; gap < $GROUPu; gap *= 2u) {
+    for (var level = 0u; level < $LEVELSu; level++) {
+        let gap = 1u << level;
         workgroupBarrier();
         let left = lane * gap * 2u;
         if left < $GROUPu {
@@ -43,7 +44,8 @@ fn gb_$X_combine(left: $T, right: $T) -> $T {
 
 /// Only the device can run a custom function, so the host sends partial results back to be merged.
 const MERGE: &str = "\
-for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu && gb_k < $LEN; gb_k++) {
+for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu; gb_k++) {
+    if gb_k >= $LEN { break; }
     gb_$X_total = gb_$X_combine(gb_$X_total, gb_$X_load($OFFSET + gb_k * $SIZEu));
 }";
 
@@ -56,6 +58,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, reduction: &
         DECLARATIONS,
         BINDING = generator.bind_field(subject),
         GROUP = generator.variant.workgroup_size,
+        LEVELS = generator.variant.workgroup_size.ilog2(),
         GROUPS = generator.word(Word::Groups),
         SIZE = partial.size()
     );

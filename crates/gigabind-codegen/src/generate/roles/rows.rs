@@ -1,23 +1,26 @@
 //! `#[gpu(rows = n)]`: each item's own `n` elements.
 
-use super::declare_called;
+use super::{declare_called, quads};
 use crate::generate::checks::Checked;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{FieldWord, Kind};
 
+/// The address comes before the test, or drivers work out the row's start again for each access.
 const AT: &str = "\
 fn $X_at(k: u32) -> $T {
     $CHECK
+    let at = $OFFSET + gb_item * $LEN * $SIZEu + k * $SIZEu;
     if k >= $OWN { return $T(); }
-    return gb_$X_load($OFFSET + (gb_item * $LEN + k) * $SIZEu);
+    return gb_$X_load(at);
 }";
 
 const SET: &str = "\
 fn $X_set(k: u32, value: $T) {
     $CHECK
-    if k < $OWN { gb_$X_store($OFFSET + (gb_item * $LEN + k) * $SIZEu, value); }
+    let at = $OFFSET + gb_item * $LEN * $SIZEu + k * $SIZEu;
+    if k < $OWN { gb_$X_store(at, value); }
 }";
 
 const LEN: &str = "fn $X_len() -> u32 { return $OWN; }";
@@ -30,7 +33,6 @@ fn gb_$X_own() -> u32 {
 }";
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
-    Memory::bind(generator, subject);
     let len = generator.fact(subject, FieldWord::Extent);
     let offset = generator.fact(subject, FieldWord::Offset);
     let mut own = len.clone();
@@ -39,16 +41,18 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         generator.declare(subject, &short);
         own = "gb_$X_own()".to_owned();
     }
-    let check = generator.check(subject, Checked::Column, "k", &own);
-    let fill = |text| {
-        wgsl!(
-            text,
-            CHECK = check,
-            LEN = len,
-            OWN = own,
-            OFFSET = offset,
-            SIZE = subject.field.ty.size()
-        )
+    let size = subject.field.ty.size();
+    let fill = |text, check: &str| {
+        wgsl!(text, CHECK = check, LEN = len, OWN = own, OFFSET = offset, SIZE = size)
     };
-    declare_called(generator, subject, &[("at", fill(AT)), ("set", fill(SET)), ("len", fill(LEN))]);
+    declare_called(generator, subject, &[("len", fill(LEN, ""))]);
+    if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {
+        let first = format!("{offset} / {bytes}u + gb_item * ({len} / 4u)");
+        return quads::bind(generator, subject, bytes, (&first, &own));
+    }
+    Memory::bind(generator, subject);
+    let check = generator.check(subject, Checked::Column, "k", &own);
+    declare_called(generator, subject, &[("at", fill(AT, &check)), ("set", fill(SET, &check))]);
+    // A kernel may take a short row in as many quads as a full one.
+    quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);
 }

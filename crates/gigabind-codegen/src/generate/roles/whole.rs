@@ -1,7 +1,7 @@
 //! `#[gpu(whole)]`: a table that every item sees in full.
 
-use super::declare_called;
 use super::pages::Pages;
+use super::{declare_called, quads};
 use crate::FieldWord;
 use crate::generate::checks::Checked;
 use crate::generate::memory::Memory;
@@ -32,6 +32,12 @@ const LEN: &str = "fn $X_len() -> u32 { return $LEN; }";
 const ROWS: &str = "fn $X_rows() -> u32 { return $ROWS; }";
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
+    let len = generator.fact(subject, FieldWord::Len);
+    declare_called(generator, subject, &[("len", wgsl!(LEN, LEN = len))]);
+    if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {
+        let first = format!("{} / {bytes}u", generator.fact(subject, FieldWord::Offset));
+        return quads::bind(generator, subject, bytes, (&first, &len));
+    }
     let mut memory = Memory { atomic: Memory::shares_words(subject), ..Memory::plain("") };
     let pages = Pages::bind(generator, subject, memory.word_type());
     for (array, tag) in &pages.arrays {
@@ -39,7 +45,6 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: boo
         memory.declare_access(generator, subject, &subject.field.ty);
     }
 
-    let len = generator.fact(subject, FieldWord::Len);
     let mut checks = Vec::new();
     let (index, flatten, inside, rows) = if by_rows {
         let width = generator.fact(subject, FieldWord::Extent);
@@ -52,19 +57,20 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: boo
         checks.push(generator.check(subject, Checked::Index, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
-    let fill = |text| {
+    let fill = |text, check: &str| {
         wgsl!(
             text,
             INDEX = index,
-            CHECK = checks.concat(),
+            CHECK = check,
             FLATTEN = flatten,
             INSIDE = inside,
             LOAD = pages.access("value = gb_$X_load$TAG(at);"),
             STORE = pages.access("gb_$X_store$TAG(at, value);"),
-            LEN = len,
             ROWS = rows
         )
     };
-    let helpers = [("at", fill(AT)), ("set", fill(SET)), ("len", fill(LEN)), ("rows", fill(ROWS))];
+    let check = &checks.concat();
+    let helpers = [("at", fill(AT, check)), ("set", fill(SET, check)), ("rows", fill(ROWS, ""))];
     declare_called(generator, subject, &helpers);
+    quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);
 }
