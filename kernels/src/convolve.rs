@@ -122,7 +122,7 @@ impl Filter<'_> {
     }
 
     fn stream(&self, image: Slice<u32>, shape: Shape, out: SliceMut<u32>) -> Result<()> {
-        let Self { call, weights, extent, .. } = *self;
+        let Self { call, weights, extent: [cols, rows], .. } = *self;
         call.within("image", "the range of u32", shape.rows.max(shape.cols), u32::MAX as usize)?;
         let (size, kind) = ([shape.cols as u32, shape.rows as u32], self.kind as u32);
         macro_rules! run_with {
@@ -130,17 +130,18 @@ impl Filter<'_> {
                 #[derive(GpuBindings)]
                 #[gpu(shader = "src/convolve.wgsl", include = ["src/number.wgsl"], shape = size)]
                 struct Convolve<'a> {
-                    #[gpu(halo = extent[0].max(extent[1]) / 2, edge = $edge)]
+                    #[gpu(halo = rows.max(cols) / 2, edge = $edge)]
                     image: Slice<'a, u32>,
                     #[gpu(whole)]
                     weights: Slice<'a, u32>,
                     #[gpu(out)]
                     out: SliceMut<'a, u32>,
                     size: [u32; 2],
-                    extent: [u32; 2],
+                    rows: u32,
+                    cols: u32,
                     kind: u32,
                 }
-                call.gpu.run(Convolve { image, weights, out, size, extent, kind }).map(drop)
+                call.gpu.run(Convolve { image, weights, out, size, rows, cols, kind }).map(drop)
             }};
         }
         match self.edge {

@@ -8,11 +8,11 @@ use crate::{Number, tuning};
 
 cooperative! {
     /// The greatest key of each tile, and its first place there.
-    #[gpu(shader = "src/extreme.wgsl")]
+    #[gpu(shader = "src/extreme.wgsl", include = ["src/common/quads.wgsl"])]
     struct Extreme<'a> {
         #[gpu(rows = tile)]
         x: Slice<'a, u32>,
-        #[gpu(out, rows = 1)]
+        #[gpu(rows = 1)]
         winners: SliceMut<'a, [u32; 2]>,
         inversion: u32,
         tile: u32,

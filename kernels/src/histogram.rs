@@ -9,7 +9,7 @@ use crate::number::Kind;
 use crate::{Number, tuning};
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/histogram.wgsl", include = ["src/number.wgsl"])]
+#[gpu(shader = "src/histogram.wgsl", include = ["src/number.wgsl", "src/common/quads.wgsl"])]
 struct Histogram<'a> {
     #[gpu(rows = tile)]
     x: Slice<'a, u32>,
@@ -170,7 +170,8 @@ impl Bins {
         let tile = Tile::new(call.gpu, tuning::HISTOGRAM);
         let memory = (call.gpu.capacity().workgroup_memory_bytes / 4) as usize;
         // Few sizes mean few pipelines.
-        let local_bins = last_keys.len().next_power_of_two().max(256);
+        let local_bins =
+            last_keys.len().next_power_of_two().max(256.max(tile.lanes.count as usize));
         let mut counts = zeroed(last_keys.len())?;
         let kernel = Histogram {
             x,

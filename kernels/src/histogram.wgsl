@@ -13,26 +13,39 @@ fn bin_of(word: u32, key: u32) -> u32 {
     if key <= last_keys_at(guess) && (guess == 0u || key > last_keys_at(guess - 1u)) { return guess; }
     var low = 0u;
     var high = last_keys_len() - 1u;
-    while low < high {
+    for (var halving = 0u; halving < 32u - countLeadingZeros(last_keys_len()); halving++) {
+        if low == high { break; }
         let middle = (low + high) / 2u;
         if key <= last_keys_at(middle) { high = middle; } else { low = middle + 1u; }
     }
     return low;
 }
 
+fn count(word: u32, place: u32) {
+    let key = key_of(word);
+    if (place < x_len()) & (key >= scale.low) & (key <= scale.high) {
+        let bin = bin_of(word, key);
+        if local_bins == 0u { counts_add(bin, 1u); } else { atomicAdd(&local[bin], 1u); }
+    }
+}
+
 @compute @workgroup_size(lanes)
 fn main(@builtin(local_invocation_index) lane: u32) {
-    for (var k = lane; k < x_len(); k += lanes) {
-        let word = x_at(k);
-        let key = key_of(word);
-        if key >= scale.low && key <= scale.high {
-            let bin = bin_of(word, key);
-            if local_bins == 0u { counts_add(bin, 1u); } else { atomicAdd(&local[bin], 1u); }
-        }
+    for (var round = 0u; round < rounds; round++) {
+        let quad = round * lanes + lane;
+        if 4u * quad >= x_len() { break; }
+        let words = x_at4(quad);
+        let places = places_of(quad);
+        count(words.x, places.x);
+        count(words.y, places.y);
+        count(words.z, places.z);
+        count(words.w, places.w);
     }
     workgroupBarrier();
-    for (var bin = lane; bin < local_bins; bin += lanes) {
-        let count = atomicLoad(&local[bin]);
-        if count != 0u { counts_add(bin, count); }
+    // There are never more lanes than bins.
+    for (var turn = 0u; turn < local_bins / lanes; turn++) {
+        let bin = turn * lanes + lane;
+        let total = atomicLoad(&local[bin]);
+        if total != 0u { counts_add(bin, total); }
     }
 }

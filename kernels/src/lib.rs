@@ -58,7 +58,7 @@ pub use extreme::{argmax, argmin, max, min};
 pub use gather::gather;
 pub use gigabind::runtime::Edge;
 pub use histogram::histogram;
-pub use matmul::matmul;
+pub use matmul::{matmul, matmul_f16};
 pub use matvec::matvec;
 pub use number::Number;
 pub use quantise::{dequantise, quantise};

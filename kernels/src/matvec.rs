@@ -19,6 +19,7 @@ cooperative! {
         cols: u32,
         teams: u32,
         kind: u32,
+        in_quads: bool,
     }
 }
 
@@ -71,5 +72,6 @@ fn multiply(
     }
     let Teams { lanes, count: teams, cols } = Teams::new(call.gpu, x.len());
     let grid = call.grid(out.len(), teams)?;
-    Matvec { matrix, x, out, cols, teams, kind: kind as u32 }.dispatch(call.gpu, lanes, grid)
+    let (kind, in_quads) = (kind as u32, cols.is_multiple_of(4));
+    Matvec { matrix, x, out, cols, teams, kind, in_quads }.dispatch(call.gpu, lanes, grid)
 }

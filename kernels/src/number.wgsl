@@ -26,6 +26,16 @@ fn times_plus(a: u32, b: u32, c: u32) -> u32 {
     return a * b + c;
 }
 
+fn plus4(a: vec4u, b: vec4u) -> vec4u {
+    if is_float() { return bitcast<vec4u>(bitcast<vec4f>(a) + bitcast<vec4f>(b)); }
+    return a + b;
+}
+
+fn times_plus4(a: vec4u, b: vec4u, c: vec4u) -> vec4u {
+    if is_float() { return bitcast<vec4u>(fma(bitcast<vec4f>(a), bitcast<vec4f>(b), bitcast<vec4f>(c))); }
+    return a * b + c;
+}
+
 // Floats are told apart by their bits, as WGSL lets a driver assume that there is no NaN.
 fn is_float_nan(word: u32) -> bool {
     return (word & ~SIGN) > INFINITY;
@@ -38,10 +48,15 @@ fn key_of(word: u32) -> u32 {
     return float_key(word);
 }
 
+fn word_of(key: u32) -> u32 {
+    if kind == FLOAT { return float_of_key(key); }
+    return key_of(key);
+}
+
 fn float_key(word: u32) -> u32 {
-    return select(word | SIGN, ~word, word >= SIGN);
+    return word ^ (u32(i32(word) >> 31u) | SIGN);
 }
 
 fn float_of_key(key: u32) -> u32 {
-    return select(~key, key ^ SIGN, key >= SIGN);
+    return key ^ (u32(i32(~key) >> 31u) | SIGN);
 }

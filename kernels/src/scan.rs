@@ -12,7 +12,7 @@ use crate::{Number, tuning};
 
 cooperative! {
     /// Scans each tile from its start.
-    #[gpu(shader = "src/scan.wgsl")]
+    #[gpu(shader = "src/scan.wgsl", include = ["src/common/quads.wgsl"])]
     struct Scan<'a> {
         #[gpu(rows = tile)]
         data: SliceMut<'a, u32>,
@@ -51,16 +51,22 @@ pub fn exclusive_scan<'a, T: Number>(gpu: &Gpu, data: impl Into<SliceMut<'a, T>>
     })
 }
 
+/// Replaces each of `sums` with the sum of those before it, on the side of the bus where they are.
+pub(crate) fn scan_sums(call: Call, kind: Kind, sums: &mut Scratch) -> Result<()> {
+    match sums {
+        Scratch::Host(sums) => _ = kind.accumulate(sums),
+        Scratch::Device(sums) => scan(call, kind, sums.into(), false)?,
+    }
+    Ok(())
+}
+
 pub(crate) fn scan(call: Call, kind: Kind, data: SliceMut<u32>, inclusive: bool) -> Result<()> {
-    let tile = Tile::held(call.gpu, tuning::SCAN, 0);
+    let tile = Tile::new(call.gpu, tuning::SCAN);
     let (grid, tiles) = (call.grid(data.len(), tile.len)?, tile.count(data.len()));
     let mut starts = Scratch::beside(call.gpu, data.as_slice(), tiles)?;
     if tiles > 1 {
         sum_tiles(call, kind, tile, (data.as_slice(), None), starts.get_mut())?;
-        match &mut starts {
-            Scratch::Host(sums) => _ = kind.accumulate(sums),
-            Scratch::Device(sums) => scan(call, kind, sums.into(), false)?,
-        }
+        scan_sums(call, kind, &mut starts)?;
     }
     let kernel = Scan { data, starts: starts.get(), tile: tile.len, kind: kind as u32, inclusive };
     kernel.dispatch(call.gpu, tile.lanes, grid)

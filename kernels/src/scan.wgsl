@@ -1,24 +1,29 @@
-override tile: u32 = 256u;
-override per_lane: u32 = tile / lanes;
-var<workgroup> held: array<u32, tile>;
+var<private> start: u32;
 
-// Neighbouring lanes load and store neighbouring elements, and in between each scans a stretch.
+fn load(round: u32) -> vec4u {
+    if round >= rounds || !is_in_tile(round * lanes + lane) { return vec4u(); }
+    return data_at4(round * lanes + lane);
+}
+
+fn scan(round: u32, words: vec4u) {
+    if round >= rounds { return; }
+    var sums = words;
+    sums.y = plus(sums.x, sums.y);
+    sums.z = plus(sums.y, sums.z);
+    sums.w = plus(sums.z, sums.w);
+    let prefix = lanes_prefix(sums.w, is_float());
+    let own = select(vec4(0u, sums.xyz), sums, inclusive);
+    let quad = round * lanes + lane;
+    if is_in_tile(quad) { data_set4(quad, plus4(vec4(plus(start, prefix.before)), own)); }
+    start = plus(start, prefix.total);
+}
+
+// All loads are under way before the first is needed.
 fn run(group: u32) {
-    for (var k = lane; k < tile; k += lanes) {
-        if k < data_len() { held[k] = data_at(k); }
-    }
-    workgroupBarrier();
-    let first = lane * per_lane;
-    var own = 0u;
-    for (var i = 0u; i < per_lane; i++) { own = plus(own, held[first + i]); }
-    var running = plus(starts_at(0u), lanes_prefix(own, is_float()).before);
-    for (var i = 0u; i < per_lane; i++) {
-        let next = plus(running, held[first + i]);
-        held[first + i] = select(running, next, inclusive);
-        running = next;
-    }
-    workgroupBarrier();
-    for (var k = lane; k < tile; k += lanes) {
-        if k < data_len() { data_set(k, held[k]); }
-    }
+    start = starts_at(0u);
+    let quads = array(load(0u), load(1u), load(2u), load(3u));
+    scan(0u, quads[0]);
+    scan(1u, quads[1]);
+    scan(2u, quads[2]);
+    scan(3u, quads[3]);
 }

@@ -7,14 +7,15 @@ use crate::number::Kind;
 use crate::{Number, tuning};
 
 cooperative! {
-    /// The sum of each tile of `x`, or of its products with `y`.
-    #[gpu(shader = "src/sum.wgsl")]
+    /// The sum of each tile of `x`, or of its products with `y`. `sums` is not `out`, as clearing
+    /// so little takes longer than moving it.
+    #[gpu(shader = "src/sum.wgsl", include = ["src/common/quads.wgsl"])]
     struct Sum<'a> {
         #[gpu(rows = tile)]
         x: Slice<'a, u32>,
         #[gpu(rows = tile * u32::from(paired))]
         y: Slice<'a, u32>,
-        #[gpu(out, rows = 1)]
+        #[gpu(rows = 1)]
         sums: SliceMut<'a, u32>,
         tile: u32,
         kind: u32,
@@ -24,8 +25,8 @@ cooperative! {
 
 /// The sum of `data`. Integers wrap.
 ///
-/// It is zero if there is no data, and NaN if any element is. Floats add up in `f32` within tiles of a
-/// few thousand, and in `f64` beyond. On one `Gpu` it repeats exactly, wherever the data lies.
+/// It is zero if there is no data, and NaN if any element is. Floats add up in `f32` within tiles of
+/// up to 65,536, and in `f64` beyond. On one `Gpu` it repeats exactly, wherever the data lies.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;

@@ -1,12 +1,17 @@
-override tile: u32 = 256u;
-
+// What lies past the end reads as zero, which changes no sum.
 fn run(group: u32) {
-    var total = 0u;
-    for (var k = lane; k < tile; k += lanes) {
-        if k < x_len() {
-            if paired { total = times_plus(x_at(k), y_at(k), total); } else { total = plus(total, x_at(k)); }
+    var totals = vec4u();
+    for (var round = 0u; round < rounds; round++) {
+        let quad = round * lanes + lane;
+        if !is_in_tile(quad) { break; }
+        let words = x_at4(quad);
+        if paired {
+            totals = times_plus4(words, y_at4(quad), totals);
+        } else {
+            totals = plus4(totals, words);
         }
     }
-    total = team_sum(total, lanes, is_float());
+    let own = plus(plus(totals.x, totals.y), plus(totals.z, totals.w));
+    let total = team_sum(own, lanes, is_float());
     if lane == 0u { sums_set(0u, total); }
 }

@@ -1,25 +1,16 @@
 //! The greatest elements: histograms narrow down a threshold, and what passes it is fetched.
 
 use std::cmp::Reverse;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
-use gigabind::{Gpu, GpuBindings, Result, Slice};
+use gigabind::{Gpu, Result, Slice};
 
-use crate::common::{Call, Room, Scratch, cuts};
+use crate::common::{Call, Room, Scratch, cuts, zeroed};
+use crate::gather::look_up;
 use crate::histogram::Bins;
 use crate::number::{Kind, of_key};
+use crate::select::{Give, Rule, Selection};
 use crate::{Number, tuning};
-
-/// Fetches the key and the index of each element whose key lies within `keys`.
-#[derive(GpuBindings)]
-#[gpu(shader = "src/top_k.wgsl", include = ["src/number.wgsl"])]
-struct Fetch<'a> {
-    x: Slice<'a, u32>,
-    #[gpu(append)]
-    found: &'a mut Vec<[u32; 2]>,
-    keys: [u32; 2],
-    kind: u32,
-}
 
 /// The `k` greatest elements with their indices, greatest first.
 ///
@@ -65,7 +56,7 @@ fn greatest(
             call.gpu.copy(x, resident.get_mut().slice_mut(..range.len()))?;
             x = resident.get().slice(..range.len());
         }
-        let found = Block { call, kind, x }.candidates(least..=greatest, k)?;
+        let found = Block { call, room, kind, x }.candidates(least..=greatest, k)?;
         best.extend(found.iter().map(|&[key, index]| (Reverse(key), range.start + index as usize)));
         best.sort();
         best.truncate(k);
@@ -80,6 +71,7 @@ fn greatest(
 
 struct Block<'a> {
     call: Call<'a>,
+    room: Room,
     kind: Kind,
     x: Slice<'a, u32>,
 }
@@ -87,7 +79,7 @@ struct Block<'a> {
 impl Block<'_> {
     /// The `k` greatest elements within `keys`, and perhaps some more.
     fn candidates(&self, mut keys: RangeInclusive<u32>, k: usize) -> Result<Vec<[u32; 2]>> {
-        let (greatest, mut found) = (*keys.end(), Vec::new());
+        let greatest = *keys.end();
         // `keys` closes in on the threshold, and this many of its elements are among the greatest.
         let mut wanted = k as u64;
         loop {
@@ -99,30 +91,30 @@ impl Block<'_> {
             }
             keys = bins.keys_in(bin..bin + 1);
             if counts[bin] <= wanted.saturating_add(tuning::TOP_K_SLACK) {
-                self.fetch([*keys.start(), greatest], 0..self.x.len(), &mut found)?;
-                return Ok(found);
+                return self.fetch(*keys.start()..=greatest, usize::MAX);
             }
             if keys.start() == keys.end() {
                 break;
             }
         }
         // Far more elements tie at the threshold than are wanted, so only the first are fetched.
-        const STRETCH: usize = 1 << 22;
         let threshold = *keys.start();
-        for range in cuts(self.x.len(), STRETCH) {
-            if (found.len() as u64) < wanted {
-                self.fetch([threshold; 2], range, &mut found)?;
-            }
-        }
-        found.truncate(wanted as usize);
+        let mut found = self.fetch(threshold..=threshold, wanted as usize)?;
         if threshold < greatest {
-            self.fetch([threshold + 1, greatest], 0..self.x.len(), &mut found)?;
+            found.extend(self.fetch(threshold + 1..=greatest, usize::MAX)?);
         }
         Ok(found)
     }
 
-    fn fetch(&self, keys: [u32; 2], range: Range<usize>, found: &mut Vec<[u32; 2]>) -> Result<()> {
-        let kernel = Fetch { x: self.x, found, keys, kind: self.kind as u32 };
-        self.call.gpu.run_range(kernel, range.start as u64..range.end as u64).map(drop)
+    /// The key and the index of the first elements within `keys`, up to `most` of them.
+    fn fetch(&self, keys: RangeInclusive<u32>, most: usize) -> Result<Vec<[u32; 2]>> {
+        let Self { call, room, kind, x } = *self;
+        let rule = Rule { low: *keys.start(), high: *keys.end(), inverts: 0 };
+        let counted = Selection { call, kind, data: x, flags: None, rule }.count(room, x)?;
+        let len = counted.total().min(most);
+        let (mut indices, mut words) = (zeroed(len)?, zeroed(len)?);
+        counted.write(Give::Indices, (&mut indices).into())?;
+        look_up(call, x, (&indices).into(), (&mut words).into())?;
+        Ok(words.into_iter().zip(indices).map(|(word, index)| [kind.key_of(word), index]).collect())
     }
 }

@@ -10,8 +10,9 @@ use crate::tuning::{ROWS, Tiling};
 pub(crate) struct Lanes {
     /// A power of two.
     pub count: u32,
-    /// The least size of a subgroup, if the device has them and they fill the workgroup.
-    pub subgroup: Option<u32>,
+    /// The least and the greatest size of a subgroup, if the device has them and they fill the
+    /// workgroup.
+    pub subgroups: Option<[u32; 2]>,
 }
 
 impl Lanes {
@@ -23,7 +24,8 @@ impl Lanes {
         let has_subgroups = gpu.device().features().contains(wgpu::Features::SUBGROUP)
             && (1..=adapter.subgroup_max_size).contains(&adapter.subgroup_min_size)
             && count >= adapter.subgroup_max_size;
-        Self { count, subgroup: has_subgroups.then_some(adapter.subgroup_min_size) }
+        let sizes = [adapter.subgroup_min_size, adapter.subgroup_max_size];
+        Self { count, subgroups: has_subgroups.then_some(sizes) }
     }
 }
 
@@ -43,9 +45,10 @@ impl Tile {
 
     /// The same, for a kernel that holds its tile in workgroup memory beside `other_words`.
     pub(crate) fn held(gpu: &Gpu, tiling: Tiling, other_words: u32) -> Self {
+        const SQUAD_WORDS: usize = 16;
         let words = (gpu.capacity().workgroup_memory_bytes / 4) as usize;
-        // Lanes exchange values through a word each.
-        let offers = (tiling.lanes as usize).min(words / 2);
+        // Lanes exchange values through a word each, and squads through a few more.
+        let offers = (tiling.lanes as usize + SQUAD_WORDS).min(words / 2);
         Self::within(gpu, tiling, words.saturating_sub(offers + other_words as usize))
     }
 
@@ -109,16 +112,16 @@ macro_rules! cooperative {
                 grid: [u32; 3],
             ) -> gigabind::Result<()> {
                 let Self { $($field,)* } = self;
-                if let Some(narrowest) = lanes.subgroup {
+                if let Some([narrowest, widest]) = lanes.subgroups {
                     #[derive(gigabind::GpuBindings)]
                     #[gpu(shader = $shader, include = [
                         "src/common/lanes.wgsl", "src/common/lanes_subgroups.wgsl",
                         "src/number.wgsl", $($($include,)*)? $($fast,)?
                     ])]
-                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32, in_order: bool }
+                    struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32, widest: u32, in_order: bool }
                     // The CPU backend is far quicker if it can see that addresses rise with the lane.
                     let in_order = gpu.info().is_embedded();
-                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest, in_order }, grid).map(drop)
+                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest, widest, in_order }, grid).map(drop)
                 } else {
                     #[derive(gigabind::GpuBindings)]
                     #[gpu(shader = $shader, include = [

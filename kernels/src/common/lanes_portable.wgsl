@@ -1,3 +1,5 @@
+var<workgroup> offers: array<u32, lanes>;
+
 @compute @workgroup_size(lanes)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) own: u32) {
     lane = own;

@@ -1,7 +1,9 @@
 enable subgroups;
 
-// The driver may pick any subgroup size from this on.
+// The driver may pick any subgroup size between these.
 override narrowest: u32 = 4u;
+override widest: u32 = 128u;
+var<workgroup> offers: array<u32, select(lanes, 1u, narrowest >= SQUAD)>;
 var<private> lane_in_subgroup: u32;
 
 // Lanes are numbered by subgroup, unless those are known to be `in_order` of the invocations.

@@ -1,16 +1,16 @@
 //! Temporary arrays, on either side of the bus.
 
 use gigabind::bytemuck::Zeroable;
-use gigabind::{Error, Gpu, GpuVec, Result, Slice, SliceMut};
+use gigabind::{Error, Gpu, GpuType, GpuVec, Result, Slice, SliceMut};
 
-pub(crate) enum Scratch {
-    Host(Vec<u32>),
-    Device(GpuVec<u32>),
+pub(crate) enum Scratch<T: GpuType = u32> {
+    Host(Vec<T>),
+    Device(GpuVec<T>),
 }
 
-impl Scratch {
+impl<T: GpuType + Zeroable> Scratch<T> {
     /// `len` zeros, in the kind of memory that `other` lies in.
-    pub(crate) fn beside(gpu: &Gpu, other: Slice<u32>, len: usize) -> Result<Self> {
+    pub(crate) fn beside(gpu: &Gpu, other: Slice<T>, len: usize) -> Result<Self> {
         if other.is_on_device() { Self::on_device(gpu, len) } else { Self::on_host(len) }
     }
 
@@ -22,14 +22,14 @@ impl Scratch {
         zeroed(len).map(Self::Host)
     }
 
-    pub(crate) fn get(&self) -> Slice<'_, u32> {
+    pub(crate) fn get(&self) -> Slice<'_, T> {
         match self {
             Self::Host(words) => words.into(),
             Self::Device(words) => words.into(),
         }
     }
 
-    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, u32> {
+    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, T> {
         match self {
             Self::Host(words) => words.into(),
             Self::Device(words) => words.into(),

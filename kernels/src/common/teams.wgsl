@@ -3,15 +3,17 @@
 override teams: u32 = 1u;
 override team: u32 = lanes / teams;
 
-// This lane's elements go from `first` to `end`, in steps of `team`.
-struct Share { row: u32, first: u32, end: u32 }
+// This lane has `turns` elements, from `first` on in steps of `team`.
+struct Share { row: u32, first: u32, turns: u32 }
 
 fn share_of(len: u32) -> Share {
     let row = lane / team;
-    return Share(row, row * cols + lane % team, min((row + 1u) * cols, len));
+    let first = row * cols + lane % team;
+    let end = max(first, min((row + 1u) * cols, len));
+    return Share(row, first, (end - first + team - 1u) / team);
 }
 
 // Whether this lane speaks for a row that exists.
 fn leads(share: Share) -> bool {
-    return lane % team == 0u && share.first < share.end;
+    return lane % team == 0u && share.turns > 0u;
 }

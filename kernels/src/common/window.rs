@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::bytemuck::Zeroable;
+use gigabind::{Gpu, GpuType, Result, Slice, SliceMut};
 
 use super::Scratch;
 
@@ -55,11 +56,11 @@ impl Window {
     }
 
     /// Lends `work` this part of `matrix`, with no gaps between its rows.
-    pub(crate) fn read(
+    pub(crate) fn read<T: GpuType + Zeroable>(
         &self,
         gpu: &Gpu,
-        matrix: Slice<u32>,
-        work: impl FnOnce(Slice<u32>) -> Result<()>,
+        matrix: Slice<T>,
+        work: impl FnOnce(Slice<T>) -> Result<()>,
     ) -> Result<()> {
         let matrix = matrix.slice(self.start..);
         if !self.has_gaps() {
@@ -96,11 +97,11 @@ impl Window {
 }
 
 /// Copies a rectangle from the start of one array to the start of another. Each has its pitch.
-pub(crate) fn copy_rows(
+pub(crate) fn copy_rows<T: GpuType>(
     gpu: &Gpu,
     Shape { rows, cols }: Shape,
-    (from, from_pitch): (Slice<u32>, usize),
-    (mut to, to_pitch): (SliceMut<u32>, usize),
+    (from, from_pitch): (Slice<T>, usize),
+    (mut to, to_pitch): (SliceMut<T>, usize),
 ) -> Result<()> {
     let is_dense = from_pitch == cols && to_pitch == cols;
     let (rows, cols) = if is_dense { (1, rows * cols) } else { (rows, cols) };

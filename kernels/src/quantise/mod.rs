@@ -7,7 +7,7 @@ use gigabind::{Gpu, Result, Slice, SliceMut};
 use crate::common::{Call, Teams, cooperative, cuts};
 
 cooperative! {
-    #[gpu(shader = "src/quantise/quantise.wgsl", include = ["src/quantise/rule.wgsl", "src/common/teams.wgsl"])]
+    #[gpu(shader = "src/quantise/quantise.wgsl", include = ["src/quantise/rule.wgsl", "src/quantise/blocks.wgsl", "src/common/teams.wgsl"])]
     struct Quantise<'a> {
         #[gpu(rows = teams * cols)]
         data: Slice<'a, u32>,
@@ -21,7 +21,7 @@ cooperative! {
 }
 
 cooperative! {
-    #[gpu(shader = "src/quantise/dequantise.wgsl", include = ["src/common/teams.wgsl"])]
+    #[gpu(shader = "src/quantise/dequantise.wgsl", include = ["src/quantise/blocks.wgsl"])]
     struct Dequantise<'a> {
         #[gpu(rows = teams * cols)]
         codes: Slice<'a, i8>,

@@ -1,8 +1,27 @@
+var<workgroup> found: array<f32, teams>;
+
 fn run(group: u32) {
     let share = share_of(data_len());
     var largest = 0u;
-    for (var k = share.first; k < share.end; k += team) { largest = max(largest, scale_for(data_at(k))); }
+    for (var turn = 0u; turn < share.turns; turn++) {
+        largest = max(largest, scale_for(data_at(share.first + turn * team)));
+    }
     let scale = bitcast<f32>(team_max(largest, team));
-    if leads(share) { scales_set(share.row, scale); }
-    for (var k = share.first; k < share.end; k += team) { codes_set(k, code_of(data_at(k), scale)); }
+    if leads(share) {
+        scales_set(share.row, scale);
+        found[share.row] = scale;
+    }
+    workgroupBarrier();
+    for (var turn = 0u; turn < quad_turns(data_len()); turn++) {
+        let quad = turn * lanes + lane;
+        if 4u * quad >= data_len() { break; }
+        let words = data_at4(quad);
+        let blocks = blocks_of(quad, data_len());
+        codes_set4(quad, vec4(
+            code_of(words.x, found[blocks.x]),
+            code_of(words.y, found[blocks.y]),
+            code_of(words.z, found[blocks.z]),
+            code_of(words.w, found[blocks.w]),
+        ));
+    }
 }

@@ -1,8 +1,9 @@
 fn run(group: u32) {
-    var count = 0u;
-    for (var k = lane; k < tile; k += lanes) {
-        if k < x_len() { count += u32(keeps(x_at(k), k)); }
+    var kept = vec4u();
+    for (var round = 0u; round < rounds; round++) {
+        let quad = round * lanes + lane;
+        if is_in_tile(quad) { kept += kept_of(x_at4(quad), quad); }
     }
-    count = team_sum(count, lanes, false);
+    let count = team_sum(kept.x + kept.y + kept.z + kept.w, lanes, false);
     if lane == 0u { counts_set(0u, count); }
 }

@@ -1,10 +1,12 @@
-//! Stable compaction: one pass counts what each tile keeps, and a second moves it.
+//! Stable compaction.
 
-use gigabind::{Gpu, GpuType, Mismatch, Result, Slice, SliceMut, bytemuck};
+mod passes;
 
-use crate::common::{Call, Room, Tile, cooperative, zeroed};
-use crate::number::Kind;
-use crate::{Number, tuning};
+use gigabind::{Gpu, Mismatch, Result, Slice, SliceMut, bytemuck};
+
+use crate::Number;
+use crate::common::{Call, Room};
+pub(crate) use passes::{Give, Rule, Selection};
 
 /// Which elements [`select`] keeps. Comparisons are Rust's: NaN passes only `NotEqual`, and the two
 /// zeros are equal.
@@ -29,51 +31,6 @@ pub enum Keep<'a, T: Number> {
     Flagged(Slice<'a, u8>),
 }
 
-/// Keeps the keys from `low` to `high`, or all others.
-#[derive(Clone, Copy, GpuType)]
-#[repr(C)]
-struct Rule {
-    low: u32,
-    high: u32,
-    inverts: u32,
-}
-
-cooperative! {
-    /// How many elements each tile keeps.
-    #[gpu(shader = "src/select/count.wgsl", include = ["src/select/rule.wgsl"])]
-    struct CountKept<'a> {
-        #[gpu(rows = tile)]
-        x: Slice<'a, u32>,
-        #[gpu(rows = tile * u32::from(by_flag))]
-        flags: Slice<'a, u8>,
-        #[gpu(out, rows = 1)]
-        counts: SliceMut<'a, u32>,
-        rule: Rule,
-        tile: u32,
-        kind: u32,
-        by_flag: bool,
-    }
-}
-
-cooperative! {
-    /// Moves what each tile keeps to its start in `out`.
-    #[gpu(shader = "src/select/select.wgsl", include = ["src/select/rule.wgsl"])]
-    struct Select<'a> {
-        #[gpu(rows = tile)]
-        x: Slice<'a, u32>,
-        #[gpu(rows = tile * u32::from(by_flag))]
-        flags: Slice<'a, u8>,
-        #[gpu(rows = 1)]
-        starts: Slice<'a, u32>,
-        #[gpu(out, whole)]
-        out: SliceMut<'a, u32>,
-        rule: Rule,
-        tile: u32,
-        kind: u32,
-        by_flag: bool,
-    }
-}
-
 /// Copies the elements to `keep` to the start of `out`, in their order, and says how many they are.
 ///
 /// The rest of `out` is left alone. If `out` is too short, nothing is written and the error gives
@@ -95,14 +52,25 @@ pub fn select<'a, T: Number>(
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<usize> {
     Call::run(gpu, "select", |call| {
-        let (data, out) = (call.words("data", data)?, call.words_mut("out", out)?);
+        let (data, mut out) = (call.words("data", data)?, call.words_mut("out", out)?);
         let flags = if let Keep::Flagged(flags) = keep { Some(flags) } else { None };
         if let Some(flags) = flags {
             call.check("flags", flags)?;
             call.require_len("flags", flags.len(), data.len())?;
         }
-        let tile = Tile::held(gpu, tuning::SELECT, 0);
-        Selection { call, kind: T::KIND, tile, data, flags, rule: keep.rule() }.run(out)
+        let selection = Selection { call, kind: T::KIND, data, flags, rule: keep.rule() };
+        Room::shrinking(gpu, |room| {
+            let counted = selection.count(room, out.as_slice())?;
+            if counted.total() > out.len() {
+                let (len, expected) = (out.len() as u64, counted.total() as u64);
+                return Err(call.refuse(Mismatch::Length {
+                    field: "out".to_owned(),
+                    len,
+                    expected,
+                }));
+            }
+            counted.write(Give::Elements, out.reborrow()).map(|()| counted.total())
+        })
     })
 }
 
@@ -122,77 +90,5 @@ impl<T: Number> Keep<'_, T> {
         };
         let (low, high) = low.zip(high).unwrap_or((1, 0));
         Rule { low, high, inverts: matches!(self, Self::NotEqual(_)).into() }
-    }
-}
-
-struct Selection<'a> {
-    call: Call<'a>,
-    kind: Kind,
-    tile: Tile,
-    data: Slice<'a, u32>,
-    flags: Option<Slice<'a, u8>>,
-    rule: Rule,
-}
-
-impl Selection<'_> {
-    fn run(&self, mut out: SliceMut<u32>) -> Result<usize> {
-        let counts = self.count()?;
-        let total: usize = counts.iter().map(|&count| count as usize).sum();
-        if total > out.len() {
-            let (len, expected) = (out.len() as u64, total as u64);
-            return Err(self.call.refuse(Mismatch::Length {
-                field: "out".to_owned(),
-                len,
-                expected,
-            }));
-        }
-        let longest = if out.as_slice().is_on_device() { usize::MAX } else { tuning::HOST_BLOCK };
-        Room::shrinking(self.call.gpu, |room| {
-            // A batch of tiles writes one table, which must fit even if all is kept.
-            let batch = (room.share(3).min(longest) / self.tile.len as usize).max(1);
-            let mut rest = out.reborrow();
-            for (number, counts) in counts.chunks(batch).enumerate() {
-                let mut starts = counts.to_vec();
-                let kept;
-                (kept, rest) = rest.split_at_mut(Kind::Unsigned.accumulate(&mut starts) as usize);
-                if !kept.is_empty() {
-                    self.compact(number * batch, &starts, kept)?;
-                }
-            }
-            Ok(total)
-        })
-    }
-
-    fn count(&self) -> Result<Vec<u32>> {
-        let Self { call, tile, data: x, rule, .. } = *self;
-        let mut counts = zeroed(tile.count(x.len()))?;
-        let kernel = CountKept {
-            x,
-            flags: self.flags.unwrap_or_default(),
-            counts: (&mut counts).into(),
-            rule,
-            tile: tile.len,
-            kind: self.kind as u32,
-            by_flag: self.flags.is_some(),
-        };
-        kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?).map(|()| counts)
-    }
-
-    /// Compacts a tile for each of `starts`, from `first_tile` on.
-    fn compact(&self, first_tile: usize, starts: &[u32], out: SliceMut<u32>) -> Result<()> {
-        let Self { call, tile, data, rule, .. } = *self;
-        let start_of = |number: usize| data.len().min(number * tile.len as usize);
-        let range = start_of(first_tile)..start_of(first_tile + starts.len());
-        let kernel = Select {
-            x: data.slice(range.clone()),
-            flags: self.flags.map(|flags| flags.slice(range.clone())).unwrap_or_default(),
-            starts: starts.into(),
-            out,
-            rule,
-            tile: tile.len,
-            kind: self.kind as u32,
-            by_flag: self.flags.is_some(),
-        };
-        kernel.dispatch(call.gpu, tile.lanes, call.grid(range.len(), tile.len)?)
     }
 }

@@ -1,8 +1,7 @@
-override tile: u32 = 256u;
-
-// Whether to keep `word`, which is element `k` of the tile.
-fn keeps(word: u32, k: u32) -> bool {
-    if by_flag { return flags_at(k) != 0u; }
-    let key = key_of(word);
-    return (key >= rule.low && key <= rule.high) != (rule.inverts != 0u);
+// For each of `words`, which are the tile's `quad`: one to keep it, and else zero.
+fn kept_of(words: vec4u, quad: u32) -> vec4u {
+    if by_flag { return vec4u(flags_at4(quad) != vec4u()); }
+    let keys = vec4(key_of(words.x), key_of(words.y), key_of(words.z), key_of(words.w));
+    let is_within = (keys >= vec4(rule.low)) & (keys <= vec4(rule.high));
+    return vec4u((is_within != vec4(rule.inverts != 0u)) & (places_of(quad) < vec4(x_len())));
 }

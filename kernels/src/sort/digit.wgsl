@@ -1,6 +1,5 @@
-const DIGIT_BITS = 8u;
-const DIGITS = 1u << DIGIT_BITS;
+const DIGITS = 256u;
 
-fn digit_of(word: u32) -> u32 {
-    return (key_of(word) >> shift) & (DIGITS - 1u);
+fn digit_of(key: u32) -> u32 {
+    return (key >> shift) & (DIGITS - 1u);
 }

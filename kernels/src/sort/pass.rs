@@ -18,7 +18,8 @@ pub(super) const DIGITS: usize = 256;
 pub(super) const SHIFTS: [u32; 4] = [0, 8, 16, 24];
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/sort/count.wgsl", include = ["src/sort/digit.wgsl", "src/number.wgsl"])]
+#[gpu(shader = "src/sort/count.wgsl")]
+#[gpu(include = ["src/sort/digit.wgsl", "src/number.wgsl", "src/common/quads.wgsl"])]
 struct CountDigits<'a> {
     #[gpu(rows = tile)]
     keys: Slice<'a, u32>,
@@ -26,7 +27,9 @@ struct CountDigits<'a> {
     table: SliceMut<'a, u32>,
     shift: u32,
     lanes: u32,
+    /// All of a band.
     tile: u32,
+    band: u32,
     kind: u32,
 }
 
@@ -58,6 +61,8 @@ cooperative! {
 pub(super) struct Layout {
     tile: Tile,
     team: u32,
+    /// How many tiles one workgroup counts.
+    band: u32,
 }
 
 impl Layout {
@@ -71,13 +76,15 @@ impl Layout {
             let teams = 1 << (memory / 2 / words_per_team).clamp(1, tuning::SORT_TEAMS).ilog2();
             let tiling = Tiling { lanes: tuning::SORT.lanes.min(teams * team), ..tuning::SORT };
             let tile = Tile::held(call.gpu, tiling, teams * words_per_team + digits);
-            Self { tile, team: team.min(tile.lanes.count) }
+            let fitting = (Room::longest_row(call.gpu) / tile.len as usize).min(teams as usize);
+            let band = (fitting as u32).clamp(1, tuning::SORT_BAND);
+            Self { tile, team: team.min(tile.lanes.count), band }
         };
-        let subgroup = Lanes::new(call.gpu, tuning::SORT.lanes).subgroup;
-        let by_ballot = subgroup.map(|size| lay_out(size.min(WIDEST_TEAM), digits));
-        by_ballot.filter(|it| it.tile.lanes.subgroup.is_some()).unwrap_or_else(|| {
+        let subgroups = Lanes::new(call.gpu, tuning::SORT.lanes).subgroups;
+        let by_ballot = subgroups.map(|[size, _]| lay_out(size.min(WIDEST_TEAM), digits));
+        by_ballot.filter(|it| it.tile.lanes.subgroups.is_some()).unwrap_or_else(|| {
             let mut portable = lay_out(WIDEST_TEAM, 2 * digits);
-            portable.tile.lanes.subgroup = None;
+            portable.tile.lanes.subgroups = None;
             portable
         })
     }
@@ -106,14 +113,14 @@ impl<'g> Passes<'g> {
     }
 
     pub(super) fn run(&mut self, shift: u32, from: &Pairs, to: &mut Pairs) -> Result<()> {
-        let (call, kind, Layout { tile, team }) = (self.call, self.kind as u32, self.layout);
+        let (call, kind, Layout { tile, team, band }) = (self.call, self.kind as u32, self.layout);
         let (keys, values) = (from.keys.as_slice(), from.values.as_slice());
         let grid = call.grid(keys.len(), tile.len)?;
         let mut table = self.table.slice_mut(..DIGITS * tile.count(keys.len()));
-        let lanes = tile.lanes.count;
+        let (lanes, band_len) = (tile.lanes.count, band * tile.len);
         call.gpu.dispatch(
-            CountDigits { keys, table: table.reborrow(), shift, lanes, tile: tile.len, kind },
-            grid,
+            CountDigits { keys, table: table.reborrow(), shift, lanes, tile: band_len, band, kind },
+            call.grid(keys.len(), band_len)?,
         )?;
         scan(call, Kind::Unsigned, table.reborrow(), false)?;
         let scatter = Scatter {

@@ -1,18 +1,19 @@
 // For each team and digit, a bit for each lane that has it.
-var<workgroup> holders: array<atomic<u32>, teams * DIGITS>;
+var<workgroup> holders: array<array<atomic<u32>, DIGITS>, teams>;
 
 // Counts every lane's `digit` into its team's tally, and says how many such came before this one.
 fn rank_in_team(digit: u32) -> u32 {
-    let own = tally_of(digit);
-    atomicOr(&holders[own], 1u << (lane % team));
+    let holder = &holders[lane / team][digit];
+    let tally = &tallies[lane / team][digit];
+    atomicOr(holder, 1u << (lane % team));
     workgroupBarrier();
-    let peers = atomicLoad(&holders[own]);
-    let counted = atomicLoad(&tallies[own]);
+    let peers = atomicLoad(holder);
+    let counted = atomicLoad(tally);
     workgroupBarrier();
     let earlier = peers_before(peers);
     if earlier == 0u {
-        atomicStore(&tallies[own], counted + countOneBits(peers));
-        atomicStore(&holders[own], 0u);
+        atomicStore(tally, counted + countOneBits(peers));
+        atomicStore(holder, 0u);
     }
     workgroupBarrier();
     return counted + earlier;

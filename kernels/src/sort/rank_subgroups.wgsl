@@ -1,15 +1,25 @@
+// The lanes of the team for which `bit` of `digit` is as it is for this one.
+fn agreeing(digit: u32, bit: u32) -> u32 {
+    let is_set = (digit & bit) != 0u;
+    let ballot = subgroupBallot(is_set);
+    var votes = ballot.x;
+    if team < widest { votes = ballot[first_of_team() / 32u] >> (first_of_team() % 32u); }
+    return select(~votes, votes, is_set);
+}
+
+// A subgroup holds one team or several.
+fn first_of_team() -> u32 {
+    return select(0u, lane_in_subgroup & ~(team - 1u), team < widest);
+}
+
 // Counts every lane's `digit` into its team's tally, and says how many such came before this one.
 fn rank_in_team(digit: u32) -> u32 {
-    // A subgroup holds one team or several.
-    let first = lane_in_subgroup & ~(team - 1u);
-    var peers = 0xffffffffu >> (32u - team);
-    for (var bit = 0u; bit < DIGIT_BITS; bit++) {
-        let is_set = ((digit >> bit) & 1u) != 0u;
-        let votes = subgroupBallot(is_set)[first / 32u] >> (first % 32u);
-        peers &= select(~votes, votes, is_set);
-    }
+    // Drivers make a poor job of unrolling ballots.
+    let low = agreeing(digit, 1u) & agreeing(digit, 2u) & agreeing(digit, 4u) & agreeing(digit, 8u);
+    let high = agreeing(digit, 16u) & agreeing(digit, 32u) & agreeing(digit, 64u) & agreeing(digit, 128u);
+    let peers = low & high & (0xffffffffu >> (32u - team));
     let earlier = peers_before(peers);
     var counted = 0u;
-    if earlier == 0u { counted = atomicAdd(&tallies[tally_of(digit)], countOneBits(peers)); }
-    return subgroupShuffle(counted, first + firstTrailingBit(peers)) + earlier;
+    if earlier == 0u { counted = atomicAdd(&tallies[lane / team][digit], countOneBits(peers)); }
+    return subgroupShuffle(counted, first_of_team() + firstTrailingBit(peers)) + earlier;
 }

@@ -22,20 +22,20 @@ pub(super) static DEVICES: LazyLock<[Device; 5]> = LazyLock::new(|| {
     let device =
         |name, gpu: gigabind::Result<Gpu>, edges| Device { name, gpu: gpu.unwrap(), edges };
     [
-        device("best", Ok(gpu().clone()), &[1, 32, 1024, 3840, 4096, 16384, 65536]),
-        device("no subgroups", builder().adopt(bare), &[1, 256, 1664, 3840, 16384]),
+        device("best", Ok(gpu().clone()), &[1, 32, 1024, 1536, 3584, 4096, 28672, 65536]),
+        device("no subgroups", builder().adopt(bare), &[1, 256, 1024, 1536, 3584, 32768]),
         device(
             "small bindings and chunks",
             builder().shared_memory(false).limits(paged).max_chunk_bytes(32 << 10).build(),
-            &[1536, 8192, 16384, 32768],
+            &[1536, 3584, 8192, 16384, 32768],
         ),
         device(
             "16 lanes",
             builder().shared_memory(false).limits(tiny_limits(4096)).build(),
-            &[1, 16, 240, 256, 1024, 3072],
+            &[1, 16, 128, 192, 256, 1024, 3072],
         ),
         // A user who checks their own kernels must find no fault in these.
-        device("checked", builder().checked(true).build(), &[2, 4096]),
+        device("checked", builder().checked(true).build(), &[2, 3072]),
     ]
 });
 

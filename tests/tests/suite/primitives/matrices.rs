@@ -1,10 +1,13 @@
 //! Transposes, products, softmax and convolution.
 
+use std::sync::OnceLock;
+
+use gigabind::{Gpu, f16, wgpu};
 use gigabind_kernels::{self as kernels, Edge, Shape};
 
 use super::edges::{DEVICES, at_every_edge};
 use super::reference::{Kind, assert_softmax, awkward, transposed, typed};
-use crate::support::{Case, gpu, noise};
+use crate::support::{Case, builder, gpu, noise};
 
 /// Sides just before, at and just after the edges of teams and tiles.
 const SIDES: [usize; 14] = [1, 2, 3, 7, 8, 9, 17, 31, 32, 33, 64, 127, 128, 129];
@@ -85,6 +88,40 @@ fn matmul_rounds_alike_under_any_limits() {
         let term = |k: usize| f64::from(a[at / 140 * 150 + k]) * f64::from(b[k * 140 + at % 140]);
         let exact: f64 = (0..150).map(term).sum();
         assert!((f64::from(*got) - exact).abs() < 2e-6 * exact);
+    }
+}
+
+#[test]
+fn products_of_f16_are_exact_with_matrix_units_and_without() {
+    #[expect(unsafe_code, reason = "wgpu has no other way to cooperative matrices")]
+    // SAFETY: only `matmul_f16` uses them here, within arrays of fixed sizes.
+    let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
+    let with_units = || builder().cooperative_matrices(consent);
+    static MORE: OnceLock<[Gpu; 2]> = OnceLock::new();
+    let more = MORE.get_or_init(|| {
+        let tight = with_units().shared_memory(false).memory_budget(1 << 20);
+        [with_units(), tight].map(|it| it.build().unwrap())
+    });
+    eprintln!("Matrix units: {:?}", more[0].capacity().cooperative_matrices);
+    let sizes =
+        [[1, 1, 1], [3, 0, 2], [128, 32, 128], [131, 70, 260], [257, 37, 129], [140, 600, 132]];
+    for gpu in more.iter().chain([&DEVICES[2].gpu, &DEVICES[4].gpu]) {
+        for (seed, [rows, depth, cols]) in (0..).zip(sizes) {
+            let case = Case::new(gpu, 0, seed);
+            let small = |len| case.values(len, |it| (it % 63) as f32 / 8.0 - 4.0);
+            let (a, b) = (small(rows * depth), small(depth * cols));
+            let place =
+                |it: &[f32]| case.place(&Vec::from_iter(it.iter().map(|x| f16::from_f32(*x))));
+            let (left, right, mut out) =
+                (place(&a), place(&b), case.place(&vec![7.0; rows * cols]));
+            let (a_shape, b_shape) = (Shape::new(rows, depth), Shape::new(depth, cols));
+            kernels::matmul_f16(gpu, left.get(), a_shape, right.get(), b_shape, out.get_mut())
+                .unwrap();
+            let sum = |at: usize| {
+                (0..depth).map(|k| a[at / cols * depth + k] * b[k * cols + at % cols]).sum()
+            };
+            out.expect(&(0..rows * cols).map(sum).collect::<Vec<f32>>());
+        }
     }
 }
 
