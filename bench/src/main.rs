@@ -6,6 +6,7 @@ mod cpu;
 mod crossover;
 mod files;
 mod large;
+mod matmul;
 mod measure;
 mod memory;
 mod plain_wgpu;

@@ -14,7 +14,7 @@ struct Bench<'g> {
     gpu: &'g Gpu,
     host: Vec<f32>,
     data: GpuVec<f32>,
-    /// Starts each run as a copy of `data`.
+    /// Takes results. For a primitive that works in place, it starts each run as a copy of `data`.
     work: GpuVec<f32>,
 }
 
@@ -30,7 +30,7 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     bench.rows()?;
     bench.conversions()?;
     // 4096 at 2^28 elements.
-    bench.matmul(len.isqrt() / 4)
+    crate::matmul::run(gpu, &bench.host, len.isqrt() / 4)
 }
 
 fn close(got: f32, exact: f64) -> bool {
@@ -41,10 +41,13 @@ impl Bench<'_> {
     /// The median time from the call until the device is idle, and the last result.
     fn time<T>(
         &mut self,
+        is_in_place: bool,
         mut call: impl FnMut(&Gpu, &GpuVec<f32>, &mut GpuVec<f32>) -> gigabind::Result<T>,
     ) -> Result<(Duration, T)> {
         let mut once = || {
-            self.gpu.copy(&self.data, &mut self.work)?;
+            if is_in_place {
+                self.gpu.copy(&self.data, &mut self.work)?;
+            }
             self.gpu.wait()?;
             let started = Instant::now();
             let result = call(self.gpu, &self.data, &mut self.work)?;
@@ -65,9 +68,19 @@ impl Bench<'_> {
         name: &str,
         call: impl FnMut(&Gpu, &GpuVec<f32>, &mut GpuVec<f32>) -> gigabind::Result<T>,
     ) -> Result<T> {
-        let (time, result) = self.time(call)?;
+        let (time, result) = self.time(false, call)?;
         row(name, time, size_of_val(&self.host[..]));
         Ok(result)
+    }
+
+    fn row_in_place(
+        &mut self,
+        name: &str,
+        call: impl Fn(&Gpu, &mut GpuVec<f32>) -> gigabind::Result<()>,
+    ) -> Result<()> {
+        let (time, ()) = self.time(true, |gpu, _, work| call(gpu, work))?;
+        row(name, time, size_of_val(&self.host[..]));
+        Ok(())
     }
 
     fn reductions(&mut self) -> Result<()> {
@@ -76,7 +89,7 @@ impl Bench<'_> {
         let index = self.row("argmax", |gpu, data, _| kernels::argmax(gpu, data))?;
         let top = self.host.iter().copied().fold(0.0, f32::max);
         ensure!(index == self.host.iter().position(|x| *x == top), "argmax is wrong");
-        self.row("inclusive scan", |gpu, _, work| kernels::inclusive_scan(gpu, work))?;
+        self.row_in_place("inclusive scan", |gpu, work| kernels::inclusive_scan(gpu, work))?;
         let mut exact = 0.0;
         let is_right = self.work.to_vec()?.iter().zip(&self.host).all(|(got, x)| {
             exact += f64::from(*x);
@@ -103,7 +116,7 @@ impl Bench<'_> {
     fn sorts(&mut self) -> Result<()> {
         let mut sorted = self.host.clone();
         sorted.par_sort_unstable_by_key(|x| x.to_bits());
-        self.row("sort", |gpu, _, work| kernels::sort(gpu, work))?;
+        self.row_in_place("sort", |gpu, work| kernels::sort(gpu, work))?;
         verify(&self.work.to_vec()?, |index| sorted[index])?;
         let best = self.row("top 100", |gpu, data, _| kernels::top_k(gpu, data, 100))?;
         let values = best.iter().map(|(index, _)| &self.host[*index]);
@@ -129,7 +142,7 @@ impl Bench<'_> {
             "matvec is wrong"
         );
 
-        self.row("softmax, rows of 4096", |gpu, _, work| kernels::softmax(gpu, work, shape))?;
+        self.row_in_place("softmax, rows of 4096", |gpu, work| kernels::softmax(gpu, work, shape))?;
         let is_right = self.work.to_vec()?.par_chunks(cols).zip(self.host.par_chunks(cols)).all(
             |(got, row)| {
                 let total: f64 = row.iter().map(|x| f64::from(x.exp())).sum();
@@ -170,37 +183,6 @@ impl Bench<'_> {
             back.par_iter().zip(&self.host).all(|(a, b)| (a - b).abs() < 0.004),
             "quantising is wrong"
         );
-        Ok(())
-    }
-
-    fn matmul(&mut self, side: usize) -> Result<()> {
-        let (shape, len) = (Shape::new(side, side), side * side);
-        let (time, ()) = self.time(|gpu, data, work| {
-            kernels::matmul(
-                gpu,
-                data.slice(..len),
-                shape,
-                data.slice(len..2 * len),
-                shape,
-                work.slice_mut(..len),
-            )
-        })?;
-        // The rows' sums show a wrong element, and take far less work than the product.
-        let sums_of = |matrix: &[f32], weights: &[f64]| -> Vec<f64> {
-            let weigh =
-                |row: &[f32]| row.iter().zip(weights).map(|(x, by)| f64::from(*x) * by).sum();
-            matrix[..len].chunks(side).map(weigh).collect()
-        };
-        let weights: Vec<_> = (0..side).map(|col| (1 + col % 7) as f64).collect();
-        let expected = sums_of(&self.host, &sums_of(&self.host[len..], &weights));
-        let got = sums_of(&self.work.to_vec()?, &weights);
-        ensure!(
-            got.iter().zip(expected).all(|(got, it)| (got - it).abs() < 1e-6 * it),
-            "matmul is wrong"
-        );
-        let (seconds, name) = (time.as_secs_f64(), format!("f32 matmul, {side}³"));
-        let rate = 2.0 * (side as f64).powi(3) / seconds / 1e12;
-        println!("  {name:<48} {:>10.3} ms {rate:>8.3} TFLOP/s", seconds * 1e3);
         Ok(())
     }
 }
