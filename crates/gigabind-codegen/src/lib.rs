@@ -26,7 +26,7 @@ mod widening;
 pub use check::{check_standalone, function_names, reserved_name};
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
-pub use generate::{CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader};
+pub use generate::{BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader};
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,

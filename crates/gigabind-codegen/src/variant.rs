@@ -16,6 +16,8 @@ pub struct Variant {
     pub ragged: Vec<usize>,
     /// Whether any field that is bound as quads may end inside one.
     pub has_short_quads: bool,
+    /// Whether a short last row has a launch to itself, so that a barrier may depend on its length.
+    pub isolates_short_row: bool,
     /// Whether the device adds floats atomically itself.
     pub float_atomics: bool,
     /// The tables that span several bindings.
@@ -48,6 +50,7 @@ impl Default for Variant {
             aligned: true,
             ragged: Vec::new(),
             has_short_quads: false,
+            isolates_short_row: false,
             float_atomics: false,
             paging: Vec::new(),
             binding_arrays: false,

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use crate::device::Settings;
 use crate::device::open::{self, Request};
-use crate::{Gpu, Result, Task};
+use crate::sync::{IS_WEB, Mode};
+use crate::{Gpu, Result, block_on};
 
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
 const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
@@ -115,12 +116,16 @@ impl GpuBuilder {
 
     /// Opens the device.
     pub fn build(self) -> Result<Gpu> {
-        Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings)?) })
+        block_on(self.open())
     }
 
     /// [`build`](Self::build), without blocking.
     pub async fn build_async(self) -> Result<Gpu> {
-        Task::spawn(|| self.build()).await
+        if IS_WEB { self.open().await } else { Mode::current().block(|| self.build()).await }
+    }
+
+    async fn open(self) -> Result<Gpu> {
+        Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings).await?) })
     }
 
     /// Uses the caller's `device` with these settings. It has its adapter and its limits already.

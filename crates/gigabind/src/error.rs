@@ -216,6 +216,8 @@ pub enum Mismatch {
         "`{field}` is written and cannot be bound where it lies: use `with_bind_group`, or a whole `GpuVec`"
     )]
     NeedsCopy { field: String },
+    #[error("a browser cannot block: use the `_async` form, and await it")]
+    Blocking,
     #[error("there is no `{field}`")]
     UnknownField { field: String },
     #[error("`{field}` was given no data")]

@@ -7,10 +7,10 @@ use gigabind_codegen::Passage;
 
 use crate::device::{Device, open};
 use crate::run::{self, Extent, Hold};
-use crate::sync::Mode;
+use crate::sync::{Mode, platform};
 use crate::{
     Capacity, DeviceInfo, GpuBindings, GpuBuilder, Job, JobPlan, KernelArguments, KernelInfo,
-    Report, Result, Task,
+    Report, Result, Task, block_on,
 };
 
 /// A device to run kernels on. Clones share it, and any thread may use it.
@@ -44,8 +44,12 @@ impl Gpu {
     }
 
     /// The adapters of this machine: cards, then the embedded backend, then software drivers.
+    ///
+    /// A browser's own adapter is left out, as finding it takes a wait.
     pub fn adapters() -> Vec<DeviceInfo> {
-        open::adapters().iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect()
+        let adapters = block_on(async { Ok(open::adapters().await) });
+        let adapters = adapters.unwrap_or_else(|_| Vec::from_iter(Self::embedded_adapter()));
+        adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect()
     }
 
     /// The embedded backend as a wgpu adapter, to open a device of one's own on. It does compute
@@ -139,12 +143,7 @@ impl Gpu {
     /// It holds a copy of whatever is read from the host. What is written must be on the device,
     /// and start where a binding can; [`with_bind_group`](Self::with_bind_group) takes anything.
     pub fn bind_group(&self, mut arguments: impl KernelArguments) -> Result<wgpu::BindGroup> {
-        pollster::block_on(run::bind(
-            &self.device,
-            arguments.__to_run()?,
-            Hold::Lasting,
-            Clone::clone,
-        ))
+        block_on(run::bind(&self.device, arguments.__to_run()?, Hold::Lasting, Clone::clone))
     }
 
     /// Lends `work` such a bind group, and then brings what it submitted back to the fields.
@@ -153,7 +152,8 @@ impl Gpu {
         mut arguments: impl KernelArguments,
         work: impl FnOnce(&wgpu::BindGroup) -> T,
     ) -> Result<T> {
-        pollster::block_on(run::bind(&self.device, arguments.__to_run()?, Hold::Scoped, work))
+        self.device.check_can_wait(Mode::Blocking, "with_bind_group")?;
+        block_on(run::bind(&self.device, arguments.__to_run()?, Hold::Scoped, work))
     }
 
     /// Records a kernel whose arrays are all on the device into the caller's `encoder`.
@@ -173,19 +173,20 @@ impl Gpu {
     /// [`inspect`](Self::inspect); for one of those this does nothing.
     pub fn prepare<A: GpuBindings>(&self) -> Task<Result<()>> {
         let (device, kernel) = (Arc::clone(&self.device), A::__kernel());
-        Task::spawn(move || {
+        platform::detach(async move {
             let kernel = kernel.get()?;
             let mut passages =
                 (0..kernel.program.signature().fields.len()).map(|it| kernel.program.passage(it));
             if passages.any(|passage| matches!(passage, Passage::Override { .. })) {
                 return Ok(());
             }
-            pollster::block_on(run::prepare(&device, kernel, Vec::new())).map(drop)
+            run::prepare(&device, kernel, Vec::new()).await.map(drop)
         })
     }
 
     /// The fast async path: runs `work` on a background thread that owns `data`, and gives both the
     /// data and the outcome back, so that an error loses nothing.
+    #[cfg(not(target_family = "wasm"))]
     pub fn spawn<D, T>(
         &self,
         mut data: D,
@@ -210,13 +211,13 @@ impl Gpu {
 
     /// Waits for all queued work, and reports if any of it failed.
     pub fn wait(&self) -> Result<()> {
-        pollster::block_on(self.device.finish(self.device.patience(Mode::Blocking)))?;
-        self.device.check_recorded()
+        block_on(self.wait_async())
     }
 
     /// [`wait`](Self::wait), without blocking.
     pub async fn wait_async(&self) -> Result<()> {
-        self.device.finish(self.device.patience(Mode::Async)).await?;
+        self.device.check_can_wait(Mode::current(), "wait")?;
+        self.device.finish(self.device.patience(Mode::current())).await?;
         self.device.check_recorded()
     }
 

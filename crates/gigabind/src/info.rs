@@ -10,7 +10,11 @@ use wgpu::DeviceType;
 pub struct DeviceInfo(Arc<wgpu::AdapterInfo>);
 
 impl DeviceInfo {
-    pub(crate) fn new(adapter: wgpu::AdapterInfo) -> Self {
+    pub(crate) fn new(mut adapter: wgpu::AdapterInfo) -> Self {
+        // Browsers keep the name to themselves.
+        if adapter.name.is_empty() {
+            adapter.name = "WebGPU adapter".to_owned();
+        }
         Self(Arc::new(adapter))
     }
 

@@ -84,8 +84,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// it is safe, and leaves the job partly done. That also means that each poll copies a chunk,
     /// and that pinned memory is staged; [`Gpu::spawn`] has neither cost.
     pub async fn run_async(mut self) -> Result<Report> {
-        let call = self.arguments.__to_run()?;
-        run::run(&self.gpus[..1], call, self.options, Mode::Async).await
+        run::alone(&self.gpus[0], self.arguments.__to_run()?, self.options).await
     }
 
     /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
@@ -96,7 +95,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
 /// Not generic, so that the runtime is compiled once and not in every user's crate.
 fn run_blocking<'a>(gpus: &[Gpu], call: Call<'a>, options: Options<'a>) -> Result<Report> {
-    in_place(pin!(run::run(gpus, call, options, Mode::Blocking)))
+    in_place(pin!(run::run(gpus, call, options, Mode::Blocking)))?
 }
 
 impl<A> std::fmt::Debug for Job<'_, A> {

@@ -9,7 +9,7 @@ use gigabind_codegen::{
 
 use crate::argument::{Arguments, Call};
 use crate::device::layout_entries;
-use crate::sync::{Mode, lock};
+use crate::sync::{IS_WEB, Mode, lock};
 use crate::{Error, Result};
 
 /// naga recurses as deep as a shader nests, with frames of many kilobytes in a debug build.
@@ -89,6 +89,9 @@ pub(crate) fn in_compiler<T: Send>(
     kernel: &str,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
+    if IS_WEB {
+        return work();
+    }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .name("gigabind-compiler".to_owned())

@@ -58,7 +58,7 @@ pub use info::{Capacity, DeviceInfo, KernelInfo};
 pub use job::{GpuGroup, Job};
 pub use kernel::{GpuBindings, KernelArguments};
 pub use report::{JobPlan, Progress, Report};
-pub use sync::Task;
+pub use sync::{Task, block_on};
 pub use {bytemuck, wgpu};
 
 /// `fn kernel()` runs once for each item, and sees what each field's role gives it.

@@ -93,6 +93,9 @@ fn blank(text: &mut String, range: Range<usize>) {
     text.replace_range(range, &spaces);
 }
 
+/// What a browser needs before a shader that uses subgroups. naga lets those work in any branch.
+pub const BROWSER_SUBGROUPS: &str = "enable subgroups; diagnostic(off, subgroup_uniformity); ";
+
 /// Browsers require `enable subgroups;`, and naga refuses it.
 fn directive(text: &str) -> String {
     let words: Vec<_> =

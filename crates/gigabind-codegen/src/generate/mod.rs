@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
 use crate::{Role, Type, Variant, Word};
+pub use assemble::BROWSER_SUBGROUPS;
 pub use checks::CHECK_FUNCTION;
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub(crate) use roles::{helper_names, is_write};

@@ -10,7 +10,7 @@ use super::slice::{Bytes, Located};
 use crate::argument::{Argument, Call};
 use crate::device::transfer::{self, HostSide};
 use crate::kernel::Kernel;
-use crate::sync::Mode;
+use crate::sync::{Boxed, Mode, block_on};
 use crate::{
     Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result, Slice, SliceMut, lanes, run, runtime,
 };
@@ -18,25 +18,24 @@ use crate::{
 impl Gpu {
     /// Copies `values` into a new array on the device.
     pub fn upload<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
-        let mut vec = pollster::block_on(self.allocate(values.len(), Mode::Blocking))?;
-        self.copy(values, &mut vec).map(|()| vec)
+        block_on(self.upload_async(values))
     }
 
     /// [`upload`](Self::upload), without blocking.
     pub async fn upload_async<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
-        let mut vec = self.allocate(values.len(), Mode::Async).await?;
+        let mut vec = self.allocate(values.len()).await?;
         self.copy_async(values, &mut vec).await.map(|()| vec)
     }
 
     /// A new array of `len` zeros on the device.
     pub fn zeros<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
-        let vec = pollster::block_on(self.allocate(len, Mode::Blocking))?;
-        pollster::block_on(transfer::clear(
-            &self.device,
-            &vec.region(),
-            self.device.patience(Mode::Blocking),
-        ))?;
-        Ok(vec)
+        block_on(self.zeros_async(len))
+    }
+
+    /// [`zeros`](Self::zeros), without blocking.
+    pub async fn zeros_async<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        let (vec, patience) = (self.allocate(len).await?, self.device.patience(Mode::current()));
+        transfer::clear(&self.device, &vec.region(), patience).await.map(|()| vec)
     }
 
     /// A new array of `len` zeros in host memory that the device can reach itself.
@@ -50,7 +49,7 @@ impl Gpu {
         from: impl Into<Slice<'a, T>>,
         to: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
-        pollster::block_on(self.copy_in_mode(from.into(), to.into(), Mode::Blocking))
+        block_on(self.copy_async(from, to))
     }
 
     /// [`copy`](Self::copy), without blocking.
@@ -59,11 +58,20 @@ impl Gpu {
         from: impl Into<Slice<'a, T>>,
         to: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
-        self.copy_in_mode(from.into(), to.into(), Mode::Async).await
+        self.copy_boxed(from.into().bytes, to.into().bytes, element_bytes::<T>()).await
     }
 
     /// Sets every element to `value`. On the device, it is queued.
     pub fn fill<'a, T: GpuType>(&self, array: impl Into<SliceMut<'a, T>>, value: T) -> Result<()> {
+        block_on(self.fill_async(array, value))
+    }
+
+    /// [`fill`](Self::fill), without blocking.
+    pub async fn fill_async<'a, T: GpuType>(
+        &self,
+        array: impl Into<SliceMut<'a, T>>,
+        value: T,
+    ) -> Result<()> {
         let mut array = array.into();
         if let Bytes::Host(bytes) = &mut array.bytes {
             let pattern = super::element::bytes_of(std::slice::from_ref(&value));
@@ -73,29 +81,23 @@ impl Gpu {
             return Ok(());
         }
         let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];
-        let kernel = &fill_kernel(element_bytes::<T>())?;
-        pollster::block_on(run::run(
-            std::slice::from_ref(self),
-            Call { kernel, arguments },
-            run::Options::default(),
-            Mode::Blocking,
-        ))
-        .map(drop)
+        let kernel = &fill_kernel(element_bytes::<T>()).await?;
+        run::alone(self, Call { kernel, arguments }, run::Options::default()).await.map(drop)
     }
 
-    async fn allocate<T: GpuType>(&self, len: usize, mode: Mode) -> Result<GpuVec<T>> {
+    async fn allocate<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
         let take = |_| GpuVec::unwritten(self, len);
-        Ok(self.device.admit(self.device.patience(mode), false, take).await?.0)
+        Ok(self.device.admit(self.device.patience(Mode::current()), false, take).await?.0)
     }
 
-    pub(crate) async fn copy_in_mode<T: GpuType>(
-        &self,
-        from: Slice<'_, T>,
-        to: SliceMut<'_, T>,
-        mode: Mode,
-    ) -> Result<()> {
-        let span = tracing::debug_span!("transfer", bytes = from.len() * size_of::<T>());
-        self.copy_bytes(from.bytes, to.bytes, element_bytes::<T>(), mode).instrument(span).await
+    fn copy_boxed<'a>(
+        &'a self,
+        from: Bytes<'a, &'a [u8]>,
+        to: Bytes<'a, &'a mut [u8]>,
+        size: u64,
+    ) -> Boxed<'a, Result<()>> {
+        let span = tracing::debug_span!("transfer", bytes = from.len());
+        Box::pin(self.copy_bytes(from, to, size, Mode::current()).instrument(span))
     }
 
     async fn copy_bytes(
@@ -105,6 +107,7 @@ impl Gpu {
         size: u64,
         mode: Mode,
     ) -> Result<()> {
+        self.device.check_can_wait(mode, "copy")?;
         if mode == Mode::Async {
             self.device.compile_tools(Vec::new()).await;
         }
@@ -141,7 +144,7 @@ impl Gpu {
 }
 
 /// The kernel that fills elements of `size` bytes, which it treats as integers to keep every bit.
-fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
+async fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
     let scalar = if size.is_multiple_of(4) { Scalar::U32 } else { Scalar::U8 };
     let ty = Type::array(Type::Scalar(scalar), (size / scalar.size()) as u32);
     let fields = vec![
@@ -150,5 +153,5 @@ fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
     ];
     let signature = Signature { name: "fill".to_owned(), fields, ..Signature::default() };
     let source = Source::new("fill", "fn kernel() { element = value; }");
-    pollster::block_on(runtime::cached(signature, vec![source], Mode::Blocking))
+    runtime::cached(signature, vec![source]).await
 }

@@ -51,7 +51,7 @@ pub(crate) enum Located<H> {
 }
 
 impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
-    fn len(&self) -> u64 {
+    pub(crate) fn len(&self) -> u64 {
         match self {
             Self::Host(bytes) => bytes.as_ref().len() as u64,
             Self::Device { len, .. } => *len,

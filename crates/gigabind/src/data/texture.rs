@@ -8,7 +8,7 @@ use super::element::zeroed_vec;
 use crate::argument::{Argument, Call};
 use crate::device::Image;
 use crate::formats::TextureFormat;
-use crate::sync::Mode;
+use crate::sync::{Mode, block_on};
 use crate::{Gpu, GpuType, Result, Slice, SliceMut, run, runtime};
 
 /// An image on the device, with `D` axes. A kernel reads it through `&`, and writes it through `&mut`.
@@ -72,14 +72,18 @@ impl Gpu {
         &self,
         size: [u32; D],
     ) -> Result<Texture<F, D>> {
+        block_on(self.texture_async(size))
+    }
+
+    /// [`texture`](Self::texture), without blocking.
+    pub async fn texture_async<F: TextureFormat, const D: usize>(
+        &self,
+        size: [u32; D],
+    ) -> Result<Texture<F, D>> {
         const { assert!(1 <= D && D <= 3, "a texture has one, two or three axes") };
         let take = |_| Image::new(&self.device, F::FORMAT, &size, size_of::<F::Pixel>() as u64);
-        let admitted = self.device.admit(self.device.patience(Mode::Blocking), false, take);
-        Ok(Texture {
-            gpu: self.clone(),
-            image: pollster::block_on(admitted)?.0,
-            format: PhantomData,
-        })
+        let admitted = self.device.admit(self.device.patience(Mode::current()), false, take);
+        Ok(Texture { gpu: self.clone(), image: admitted.await?.0, format: PhantomData })
     }
 
     /// A new texture of `pixels`, which are tightly packed with x fastest, and in RGBA order.
@@ -88,8 +92,17 @@ impl Gpu {
         size: [u32; D],
         pixels: impl Into<Slice<'a, F::Pixel>>,
     ) -> Result<Texture<F, D>> {
-        let mut texture = self.texture(size)?;
-        texture.import(pixels, ChannelOrder::Rgba).map(|()| texture)
+        block_on(self.upload_texture_async(size, pixels))
+    }
+
+    /// [`upload_texture`](Self::upload_texture), without blocking.
+    pub async fn upload_texture_async<'a, F: TextureFormat, const D: usize>(
+        &self,
+        size: [u32; D],
+        pixels: impl Into<Slice<'a, F::Pixel>>,
+    ) -> Result<Texture<F, D>> {
+        let mut texture = self.texture_async(size).await?;
+        texture.import_async(pixels, ChannelOrder::Rgba).await.map(|()| texture)
     }
 }
 
@@ -111,12 +124,7 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         pixels: impl Into<Slice<'a, F::Pixel>>,
         order: ChannelOrder,
     ) -> Result<()> {
-        pollster::block_on(self.transfer(
-            Argument::array(pixels),
-            Access::Read,
-            order,
-            Mode::Blocking,
-        ))
+        block_on(self.import_async(pixels, order))
     }
 
     /// [`import`](Self::import), without blocking.
@@ -125,7 +133,7 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         pixels: impl Into<Slice<'a, F::Pixel>>,
         order: ChannelOrder,
     ) -> Result<()> {
-        self.transfer(Argument::array(pixels), Access::Read, order, Mode::Async).await
+        self.transfer(Argument::array(pixels), Access::Read, order).await
     }
 
     /// Copies every pixel to host or device memory, tightly packed and with x fastest.
@@ -134,12 +142,7 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         pixels: impl Into<SliceMut<'a, F::Pixel>>,
         order: ChannelOrder,
     ) -> Result<()> {
-        pollster::block_on(self.transfer(
-            Argument::array_mut(pixels),
-            Access::Out,
-            order,
-            Mode::Blocking,
-        ))
+        block_on(self.export_async(pixels, order))
     }
 
     /// [`export`](Self::export), without blocking.
@@ -148,13 +151,18 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         pixels: impl Into<SliceMut<'a, F::Pixel>>,
         order: ChannelOrder,
     ) -> Result<()> {
-        self.transfer(Argument::array_mut(pixels), Access::Out, order, Mode::Async).await
+        self.transfer(Argument::array_mut(pixels), Access::Out, order).await
     }
 
     /// Waits for the work queued so far, and reads the pixels in RGBA order.
     pub fn to_vec(&self) -> Result<Vec<F::Pixel>> {
+        block_on(self.to_vec_async())
+    }
+
+    /// [`to_vec`](Self::to_vec), without blocking.
+    pub async fn to_vec_async(&self) -> Result<Vec<F::Pixel>> {
         let mut pixels = zeroed_vec(self.size().iter().map(|extent| *extent as usize).product())?;
-        self.export(&mut pixels, ChannelOrder::Rgba).map(|()| pixels)
+        self.export_async(&mut pixels, ChannelOrder::Rgba).await.map(|()| pixels)
     }
 
     /// A kernel needs no padded rows, streams within the budget, and swaps channels for nothing.
@@ -163,7 +171,6 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         pixels: Argument<'_>,
         access: Access,
         order: ChannelOrder,
-        mode: Mode,
     ) -> Result<()> {
         let ty = TextureType { format: F::FORMAT, axes: D };
         let (name, image_access) = if access == Access::Out {
@@ -178,11 +185,9 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         let signature =
             Signature { name: name.to_owned(), fields, shape: Some(1), ..Signature::default() };
         let source = Source::new(name, &transfer_text(ty, access, order));
-        let kernel = &runtime::cached(signature, vec![source], mode).await?;
+        let kernel = &runtime::cached(signature, vec![source]).await?;
         let call = Call { kernel, arguments: vec![pixels, Argument::texture(self)] };
-        run::run(std::slice::from_ref(&self.gpu), call, run::Options::default(), mode)
-            .await
-            .map(drop)
+        run::alone(&self.gpu, call, run::Options::default()).await.map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::element::{element_bytes, zeroed_vec};
 use super::slice::Bytes;
 use crate::device::{Region, Storage, Tenure};
-use crate::sync::Mode;
+use crate::sync::block_on;
 use crate::{Gpu, GpuType, Result, Slice, SliceMut};
 
 /// An array in device memory, of any length. It never spills to the host.
@@ -86,17 +86,13 @@ impl<T: GpuType> GpuVec<T> {
 
     /// Waits for the work queued so far, and reads the elements.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        pollster::block_on(self.read(Mode::Blocking))
+        block_on(self.to_vec_async())
     }
 
     /// [`to_vec`](Self::to_vec), without blocking.
     pub async fn to_vec_async(&self) -> Result<Vec<T>> {
-        self.read(Mode::Async).await
-    }
-
-    async fn read(&self, mode: Mode) -> Result<Vec<T>> {
         let mut values = zeroed_vec(self.len())?;
-        self.gpu.copy_in_mode(self.into(), (&mut values).into(), mode).await?;
+        self.gpu.copy_async(self, &mut values).await?;
         Ok(values)
     }
 

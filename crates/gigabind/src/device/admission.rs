@@ -4,7 +4,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use super::Device;
-use crate::sync::{Patience, lock, wait_while};
+use crate::sync::{IS_WEB, Instant, Mode, Patience, lock, platform, wait_while};
 use crate::{Error, Result};
 
 /// How long calls that may be parked must show no sign of life before nobody waits for them.
@@ -32,6 +32,11 @@ struct Calls {
 #[derive(Default)]
 pub(crate) struct Admission(Option<(Arc<Turnstile>, bool)>);
 
+enum Attempt<T> {
+    Taken(T, Admission),
+    CrowdedBy(Calls),
+}
+
 impl Device {
     /// Has `take` lease all that a call needs, given how many bytes it may count on.
     ///
@@ -43,32 +48,48 @@ impl Device {
         independent: bool,
         mut take: impl FnMut(u64) -> Result<T>,
     ) -> Result<(T, Admission)> {
-        let (memory, turnstile) = (&self.memory, &self.turnstile);
         let mut is_stalled = false;
         loop {
-            let before = {
-                let _alone = lock(&turnstile.admitting);
-                let (calls, hoped) = (*lock(&turnstile.calls), memory.free_eventually());
-                let is_crowded = |outcome: &Result<T>| matches!(*outcome, Err(Error::OutOfMemory { needed, available: Some(free), .. }) if free < hoped && needed <= hoped);
-                let may_wait = !patience.is_nested
-                    && (calls.independent > 0 || calls.dependent > 0 && !is_stalled);
-                let mut outcome = take(hoped);
-                // A fair share now beats a wait that may lead nowhere.
-                if is_crowded(&outcome)
-                    && (!may_wait || calls.independent == 0 && memory.free() >= hoped / 4)
-                {
-                    outcome = take(memory.free());
-                }
-                if !is_crowded(&outcome) || !may_wait {
-                    return outcome.map(|taken| (taken, turnstile.enter(independent)));
-                }
-                calls
+            let attempt = || self.attempt(patience, is_stalled, independent, &mut take);
+            let before = match self.proven(patience.mode, attempt).await? {
+                Attempt::Taken(taken, admission) => return Ok((taken, admission)),
+                Attempt::CrowdedBy(calls) => calls,
             };
-            let (turnstile, submissions) = (Arc::clone(turnstile), self.submissions());
-            let has_ended = patience.mode.block(move || turnstile.wait(before, patience)).await;
+            let submissions = self.submissions();
+            let has_ended = Arc::clone(&self.turnstile).wait(before, patience).await;
             is_stalled = !has_ended && self.submissions() == submissions;
             patience.check()?;
         }
+    }
+
+    fn attempt<T>(
+        &self,
+        patience: Patience,
+        is_stalled: bool,
+        independent: bool,
+        mut take: impl FnMut(u64) -> Result<T>,
+    ) -> Result<Attempt<T>> {
+        let (memory, turnstile) = (&self.memory, &self.turnstile);
+        let _alone = lock(&turnstile.admitting);
+        let (calls, hoped) = (*lock(&turnstile.calls), memory.free_eventually());
+        let is_crowded = |outcome: &Result<T>| match *outcome {
+            Err(Error::OutOfMemory { needed, available: Some(free), .. }) => {
+                free < hoped && needed <= hoped
+            }
+            _ => false,
+        };
+        let can_wait = !(patience.is_nested || IS_WEB && patience.mode == Mode::Blocking);
+        let may_wait = can_wait && (calls.independent > 0 || calls.dependent > 0 && !is_stalled);
+        let mut outcome = take(hoped);
+        // A fair share now beats a wait that may lead nowhere.
+        let has_share = calls.independent == 0 && memory.free() >= hoped / 4;
+        if is_crowded(&outcome) && (!may_wait || has_share) {
+            outcome = take(memory.free());
+        }
+        if is_crowded(&outcome) && may_wait {
+            return Ok(Attempt::CrowdedBy(calls));
+        }
+        Ok(Attempt::Taken(outcome?, turnstile.enter(independent)))
     }
 }
 
@@ -81,9 +102,21 @@ impl Turnstile {
     }
 
     /// Waits for a call to end, and says whether one has since `before`.
-    fn wait(&self, before: Calls, patience: Patience) -> bool {
+    async fn wait(self: Arc<Self>, before: Calls, patience: Patience) -> bool {
+        const GLANCE_TIME: Duration = Duration::from_millis(4);
         let stall = (before.independent == 0).then_some(STALL_TIME);
         let limit = [patience.remaining(), stall].into_iter().flatten().min();
+        if !IS_WEB {
+            return patience.mode.block(move || self.block(before, limit)).await;
+        }
+        let (started, has_ended) = (Instant::now(), || lock(&self.calls).ended != before.ended);
+        while !has_ended() && limit.is_none_or(|limit| started.elapsed() < limit) {
+            platform::sleep(GLANCE_TIME).await;
+        }
+        has_ended()
+    }
+
+    fn block(&self, before: Calls, limit: Option<Duration>) -> bool {
         let mut calls = lock(&self.calls);
         calls.waiting += 1;
         calls = wait_while(&self.call_ended, calls, limit, |it| it.ended == before.ended);

@@ -6,8 +6,8 @@
 #![expect(unsafe_code, reason = "a driver trusts the bytes of its cache")]
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock};
 
 use gigabind_codegen::fingerprint;
 
@@ -45,10 +45,9 @@ impl DiskCache {
         let descriptor =
             wgpu::PipelineCacheDescriptor { label: Some("gigabind"), data, fallback: true };
         // SAFETY: the checksum shows the bytes to be what this driver gave `save` for this adapter.
-        let raw = guard::run(device, &OnceLock::new(), || unsafe {
-            device.create_pipeline_cache(&descriptor)
-        })
-        .ok()?;
+        let raw = guard::Health::of(&device.adapter_info())
+            .guard(device, || unsafe { device.create_pipeline_cache(&descriptor) })
+            .ok()?;
         Some(Self { raw, file, seed, saved: Mutex::new(data.map(|data| checksum(seed, data))) })
     }
 

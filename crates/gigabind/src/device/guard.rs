@@ -1,66 +1,164 @@
 //! Turns wgpu's three ways of failing into errors: its error scopes, its panics, and device loss.
+//!
+//! A browser rules on each step only later. A caller that can wait for that claims the ruling. Any
+//! other that goes against a step loses the device, as a call has already returned on its strength.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use wgpu::ErrorFilter;
 
 use super::Device;
+use crate::sync::{Mode, Patience, Signal, in_place, lock, platform};
 use crate::{Error, Result};
 
-/// Runs `work`, and returns the first error that it raised.
-///
-/// Scopes belong to the thread, so this installs nothing on a device that the caller owns.
-pub(super) fn run<T>(
-    raw: &wgpu::Device,
-    lost: &OnceLock<String>,
-    work: impl FnOnce() -> T,
-) -> Result<T> {
-    check(lost)?;
-    let problem = match scoped(raw, work) {
-        (Some(value), None) => return Ok(value),
-        (_, problem) => problem,
-    };
-    // Loss reaches no scope, and shows as some other failure of whatever came next.
-    if !matches!(scoped(raw, || raw.queue().submit([])), (Some(Some(_)), None)) {
-        return Err(lose(lost, "it no longer accepts work"));
-    }
-    Err(match problem {
-        Some(wgpu::Error::OutOfMemory { .. }) => Error::out_of_memory(0, None),
-        Some(other) => Error::Driver { message: other.to_string(), resume_at: None },
-        None => Error::Driver { message: "wgpu panicked".to_owned(), resume_at: None },
-    })
+/// The first error that some work raised.
+type Ruling = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+
+/// What is known of a device's failures.
+#[derive(Default)]
+pub(super) struct Health {
+    /// Whether it is a browser's.
+    pub is_webgpu: bool,
+    /// Why the device is gone, once it is.
+    lost: OnceLock<String>,
+    /// Present while a caller claims rulings.
+    claimed: Mutex<Option<Vec<Ruling>>>,
+    unclaimed: Mutex<Vec<Arc<Signal>>>,
 }
 
-/// The result of `work` unless it panicked, and the first error that it raised.
-fn scoped<T>(raw: &wgpu::Device, work: impl FnOnce() -> T) -> (Option<T>, Option<wgpu::Error>) {
-    let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-    let scopes = filters.map(|filter| raw.push_error_scope(filter));
-    let value = catch_unwind(AssertUnwindSafe(work)).ok();
-    // Running out of memory comes first, as it makes later steps fail validation.
-    let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
-    (value, errors.fold(None, Option::or))
-}
-
-fn check(lost: &OnceLock<String>) -> Result<()> {
-    lost.get().map_or(Ok(()), |reason| Err(lose(lost, reason)))
-}
-
-fn lose(lost: &OnceLock<String>, reason: &str) -> Error {
-    Error::DeviceLost { reason: lost.get_or_init(|| reason.to_owned()).clone(), resume_at: None }
-}
-
-impl Device {
-    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        run(&self.raw, &self.lost, work)
+impl Health {
+    pub(super) fn of(adapter: &wgpu::AdapterInfo) -> Arc<Self> {
+        let is_webgpu = adapter.backend == wgpu::Backend::BrowserWebGpu;
+        Arc::new(Self { is_webgpu, ..Self::default() })
     }
 
-    pub(crate) fn check_alive(&self) -> Result<()> {
-        check(&self.lost)
+    /// Runs `work`, and returns the first error that it raised.
+    ///
+    /// Scopes belong to the thread, so this installs nothing on a device that the caller owns.
+    pub(super) fn guard<T>(
+        self: &Arc<Self>,
+        raw: &wgpu::Device,
+        work: impl FnOnce() -> T,
+    ) -> Result<T> {
+        self.check()?;
+        let (mut work, mut value) = (Some(work), None);
+        let ruling = scoped(raw, &mut || value = work.take().map(|work| work()));
+        let problem = match self.is_webgpu {
+            true => {
+                self.defer(Box::pin(ruling));
+                None
+            }
+            false => in_place(pin!(ruling))?,
+        };
+        let problem = match (value, problem) {
+            (Some(value), None) => return Ok(value),
+            (_, problem) => problem,
+        };
+        // Loss reaches no scope, and shows as some other failure of whatever came next.
+        let mut index = None;
+        let ruling = scoped(raw, &mut || index = raw.queue().submit([]));
+        if index.is_none() || in_place(pin!(ruling))?.is_some() {
+            return Err(self.lose("it no longer accepts work"));
+        }
+        let panicked = || Error::Driver { message: "wgpu panicked".to_owned(), resume_at: None };
+        Err(problem.map_or_else(panicked, translate))
+    }
+
+    fn defer(self: &Arc<Self>, ruling: Ruling) {
+        if let Some(claimed) = &mut *lock(&self.claimed) {
+            return claimed.push(ruling);
+        }
+        let (health, signal) = (Arc::clone(self), Signal::new(1));
+        let mut unclaimed = lock(&self.unclaimed);
+        // They come in order, or nearly.
+        let ruled = unclaimed.iter().take_while(|it| !it.is_pending()).count();
+        unclaimed.drain(..ruled);
+        unclaimed.push(Arc::clone(&signal));
+        platform::detach(async move {
+            if let Some(error) = ruling.await {
+                health.lose(&format!("queued work failed: {}", translate(error)));
+            }
+            signal.arrive(true);
+            Ok::<(), Error>(())
+        });
+    }
+
+    fn check(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |reason| Err(self.lose(reason)))
     }
 
     /// Gives the device up for good.
     pub(super) fn lose(&self, reason: &str) -> Error {
-        lose(&self.lost, reason)
+        let reason = self.lost.get_or_init(|| reason.to_owned()).clone();
+        Error::DeviceLost { reason, resume_at: None }
+    }
+}
+
+/// Runs `work`, which may panic, and gives the first error that it raised.
+fn scoped(
+    raw: &wgpu::Device,
+    work: &mut dyn FnMut(),
+) -> impl Future<Output = Option<wgpu::Error>> + Send + use<> {
+    let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+    let mut scopes = filters.map(|filter| raw.push_error_scope(filter));
+    let _ = catch_unwind(AssertUnwindSafe(work));
+    // Running out of memory comes first, as it makes later steps fail validation.
+    scopes.reverse();
+    let [first, second, third] = scopes.map(|scope| scope.pop());
+    async { first.await.or(second.await).or(third.await) }
+}
+
+fn translate(error: wgpu::Error) -> Error {
+    match error {
+        wgpu::Error::OutOfMemory { .. } => Error::out_of_memory(0, None),
+        other => Error::Driver { message: other.to_string(), resume_at: None },
+    }
+}
+
+impl Device {
+    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        self.health.guard(&self.raw, work)
+    }
+
+    /// Runs `work`, whose guarded steps must be ones that can be dropped. If the caller can wait, it
+    /// fails with them even in a browser.
+    pub(super) async fn proven<T>(
+        &self,
+        mode: Mode,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if !self.health.is_webgpu || mode == Mode::Blocking {
+            return work();
+        }
+        *lock(&self.health.claimed) = Some(Vec::new());
+        let outcome = work();
+        let rulings = lock(&self.health.claimed).take();
+        for ruling in rulings.unwrap_or_default() {
+            if let Some(error) = ruling.await {
+                drop(outcome);
+                self.memory.forget_idle();
+                return Err(translate(error));
+            }
+        }
+        outcome
+    }
+
+    /// Waits until a browser has ruled on every step so far, and fails if it refused any.
+    pub(super) async fn await_rulings(&self, patience: Patience) -> Result<()> {
+        let unclaimed = lock(&self.health.unclaimed).clone();
+        for signal in unclaimed {
+            signal.arrival(patience).await?;
+        }
+        self.check_alive()
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        self.health.check()
+    }
+
+    pub(super) fn lose(&self, reason: &str) -> Error {
+        self.health.lose(reason)
     }
 }

@@ -48,7 +48,7 @@ impl Image {
         size: &[u32],
         pixel_bytes: u64,
     ) -> Result<Self> {
-        let limits = device.raw.limits();
+        let limits = &device.limits;
         let (dimension, most, limit) = match size.len() {
             1 => (
                 wgpu::TextureDimension::D1,
@@ -128,6 +128,9 @@ impl Device {
             return Ok(Bound::Sampler(sampler.clone()));
         }
         let TextureSampler { filter, address_mode } = wanted;
+        if address_mode == wgpu::AddressMode::ClampToBorder {
+            self.require(wgpu::Features::ADDRESS_MODE_CLAMP_TO_BORDER, "a sampler")?;
+        }
         let descriptor = wgpu::SamplerDescriptor {
             address_mode_u: address_mode,
             address_mode_v: address_mode,

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "wgpu has no safe way to import host memory")]
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ash::ext::external_memory_host;
 use ash::vk;
@@ -46,7 +46,8 @@ pub(super) fn open(
 /// Whether an import succeeds, as some drivers list the extension and refuse all the same.
 pub(super) fn works(device: &wgpu::Device) -> bool {
     let import = |pages| {
-        guard::run(device, &OnceLock::new(), || buffer(device, &pages, 0, HostPages::ALIGN))
+        guard::Health::of(&device.adapter_info())
+            .guard(device, || buffer(device, &pages, 0, HostPages::ALIGN))
     };
     matches!(HostPages::zeroed(1).and_then(import), Ok(Some(_)))
 }

@@ -112,7 +112,7 @@ impl Device {
     /// Refuses `interface` unless the device can serve it. The planner counts storage buffers.
     pub(super) fn check_interface(&self, kernel: &str, interface: &Interface) -> Result<()> {
         self.require(features(interface), kernel)?;
-        let (limits, bindings) = (self.raw.limits(), &interface.bindings);
+        let (limits, bindings) = (&self.limits, &interface.bindings);
         let count = |is_counted: fn(BindingKind) -> bool| {
             bindings.iter().filter(|it| is_counted(it.kind)).count() as u64
         };

@@ -26,7 +26,7 @@ impl Device {
     /// The turns after which its driver ends a loop, if it does. The first call for one warns.
     pub(super) fn find_loop_limit(&self) -> Option<u32> {
         static KNOWN: Mutex<Vec<(DeviceInfo, Option<u32>)>> = Mutex::new(Vec::new());
-        if self.info.is_hardware() || self.info.is_embedded() {
+        if self.info.is_hardware() || self.info.is_embedded() || self.health.is_webgpu {
             return None;
         }
         let mut known = lock(&KNOWN);

@@ -126,6 +126,10 @@ impl Memory {
         self.budget().map_or(u64::MAX, |budget| budget.saturating_sub(lock(&self.state).resident))
     }
 
+    pub(super) fn forget_idle(&self) {
+        self.evict(&mut lock(&self.state), |_| true, 0);
+    }
+
     /// Drops idle buffers, oldest first, until those `among` some kinds take at most `keep` bytes.
     fn evict(&self, state: &mut State, among: impl Fn(Kind) -> bool, keep: u64) {
         let sizes = state.idle.iter().filter(|it| among(it.kind)).map(|it| it.buffer.size());

@@ -34,7 +34,7 @@ use std::time::Duration;
 
 use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Mismatch, Result};
 pub(crate) use admission::Admission;
 pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
@@ -69,6 +69,8 @@ pub(crate) struct Device {
     pub raw: wgpu::Device,
     pub info: DeviceInfo,
     pub caps: Caps,
+    /// Those that were asked for. A browser raises any that are below its defaults.
+    limits: wgpu::Limits,
     /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
     pub loop_limit: Option<u32>,
     /// See [`Capacity::cooperative_matrices`](crate::Capacity::cooperative_matrices).
@@ -77,8 +79,7 @@ pub(crate) struct Device {
     pub memory: Arc<memory::Memory>,
     turnstile: Arc<admission::Turnstile>,
     timeout: Option<Duration>,
-    /// Why the device is gone, once it is.
-    lost: Arc<std::sync::OnceLock<String>>,
+    health: Arc<guard::Health>,
     queue: queue::Queue,
     pipelines: pipeline::Pipelines,
     movers: mover::Movers,
@@ -93,16 +94,21 @@ pub(crate) struct Device {
 
 impl Device {
     /// `imports` says whether the device was opened with the means to share host memory.
-    fn new(raw: wgpu::Device, settings: Settings, imports: bool) -> Result<Self> {
+    fn new(
+        raw: wgpu::Device,
+        limits: wgpu::Limits,
+        settings: Settings,
+        imports: bool,
+    ) -> Result<Self> {
         let info = DeviceInfo::new(raw.adapter_info());
         if settings.checks && !info.is_embedded() {
             let reason = format!("only the embedded backend checks kernels, and this is {info}");
             return Err(Error::NoDevice { reason });
         }
         let imports = imports && import::works(&raw);
-        let caps = Caps::new(&raw.limits(), raw.features(), &info, &settings, imports)?;
-        let lost = Arc::default();
-        let (queue, blanks) = guard::run(&raw, &lost, || {
+        let caps = Caps::new(&limits, raw.features(), &info, &settings, imports)?;
+        let health = guard::Health::of(info.adapter());
+        let (queue, blanks) = health.guard(&raw, || {
             let blank = || memory::create(&raw, Kind::Device, command::BLANK_BYTES);
             (queue::Queue::new(&raw, &caps), [blank(), blank()])
         })?;
@@ -122,7 +128,8 @@ impl Device {
             raw,
             info,
             caps,
-            lost,
+            limits,
+            health,
             queue,
             blanks,
         };
@@ -133,6 +140,14 @@ impl Device {
     /// Starts the clock of one call.
     pub(crate) fn patience(&self, mode: Mode) -> Patience {
         Patience::new(mode, self.timeout)
+    }
+
+    /// Refuses an `operation` that will have to wait, if that cannot be done in `mode`.
+    pub(crate) fn check_can_wait(&self, mode: Mode, operation: &str) -> Result<()> {
+        match self.health.is_webgpu && mode == Mode::Blocking {
+            true => Err(Error::mismatch(operation, Mismatch::Blocking)),
+            false => Ok(()),
+        }
     }
 
     /// Something to bind for a field that has no data, as a binding cannot be empty.

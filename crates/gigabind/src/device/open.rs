@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wgpu::{Adapter, Backends, DeviceType, Features};
 
 use super::{Device, Settings, import};
+use crate::sync::IS_WEB;
 use crate::{DeviceInfo, Error, Result, embedded};
 
 /// Picks an adapter by its index in [`adapters`] or by a part of its name.
@@ -35,19 +36,26 @@ pub(crate) struct Request {
 }
 
 /// Every adapter, best first.
-pub(crate) fn adapters() -> Vec<Adapter> {
-    let list = |wanted: Backends| {
+pub(crate) async fn adapters() -> Vec<Adapter> {
+    if IS_WEB {
+        // A browser offers one, and even in software that has more threads than a page does.
+        let power_preference = wgpu::PowerPreference::HighPerformance;
+        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        let offered = wgpu::Instance::default().request_adapter(&options).await;
+        return offered.into_iter().chain(embedded::adapter()).collect();
+    }
+    let list = async |wanted: Backends| {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         // A debug build of the user's program is no reason to slow their kernels.
         descriptor.flags = wgpu::InstanceFlags::empty();
         descriptor = descriptor.with_env();
         descriptor.backends &= wanted;
-        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(wanted))
+        wgpu::Instance::new(descriptor).enumerate_adapters(wanted).await
     };
     // Loading GL costs time and memory, and it only ever lists the same hardware again.
-    let mut adapters = list(Backends::PRIMARY);
+    let mut adapters = list(Backends::PRIMARY).await;
     if adapters.is_empty() {
-        adapters = list(Backends::GL);
+        adapters = list(Backends::GL).await;
     }
     // The sort is stable, so this stays ahead of software drivers.
     adapters.splice(..0, embedded::adapter());
@@ -60,7 +68,7 @@ pub(crate) fn adapters() -> Vec<Adapter> {
     adapters
 }
 
-fn choose(request: &Request, checks: bool) -> Result<Adapter> {
+async fn choose(request: &Request, checks: bool) -> Result<Adapter> {
     let default =
         || if checks { Some(EMBEDDED.to_owned()) } else { std::env::var(DEVICE_VARIABLE).ok() };
     let choice = request.choice.clone().or_else(default).unwrap_or_default().trim().to_lowercase();
@@ -68,7 +76,7 @@ fn choose(request: &Request, checks: bool) -> Result<Adapter> {
         let reason = "the CPU backend was left out of this build; it is gigabind's feature `cpu`";
         return embedded::adapter().ok_or_else(|| Error::NoDevice { reason: reason.to_owned() });
     }
-    let mut adapters = adapters();
+    let mut adapters = adapters().await;
     let infos: Vec<_> =
         adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect();
     let by_index = choice.parse::<usize>().ok().filter(|&index| index < infos.len().max(10));
@@ -79,6 +87,7 @@ fn choose(request: &Request, checks: bool) -> Result<Adapter> {
         None if choice == "lavapipe" => {
             info.name().starts_with("llvmpipe") && info.adapter().backend == wgpu::Backend::Vulkan
         }
+        None if choice == "webgpu" => info.adapter().backend == wgpu::Backend::BrowserWebGpu,
         None => info.name().to_lowercase().contains(&choice),
     };
     let is_allowed = |info: &DeviceInfo| info.is_hardware() || !request.require_hardware;
@@ -102,8 +111,8 @@ fn choose(request: &Request, checks: bool) -> Result<Adapter> {
     Err(Error::NoDevice { reason })
 }
 
-pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
-    let adapter = choose(request, settings.checks)?;
+pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device> {
+    let adapter = choose(request, settings.checks).await?;
     let info = DeviceInfo::new(adapter.get_info());
     let limits = request.limits.clone().unwrap_or_else(|| adapter.limits());
     let mut refusal = Ok(());
@@ -123,6 +132,8 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
         Features::IMMEDIATES,
         info.is_embedded() || info.adapter().backend == wgpu::Backend::Vulkan,
     );
+    #[cfg(target_family = "wasm")]
+    wanted.set(Features::SUBGROUP, info.is_embedded() || browser_has("subgroup_id") == Some(true));
     let experimental_features = settings.experimental;
     wanted.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, experimental_features.is_enabled());
     let descriptor = wgpu::DeviceDescriptor {
@@ -137,30 +148,42 @@ pub(crate) fn open(request: &Request, settings: Settings) -> Result<Device> {
     // A device holds its queue only weakly, so this must live until the runtime has it too.
     let ((raw, _queue), imports) = match import::open(&adapter, &descriptor) {
         Some(opened) => (opened, true),
-        None => match pollster::block_on(adapter.request_device(&descriptor)) {
+        None => match adapter.request_device(&descriptor).await {
             Ok(opened) => (opened, false),
             Err(error) => {
                 return Err(Error::NoDevice { reason: format!("{info} would not open: {error}") });
             }
         },
     };
-    let mut device = Device::new(raw, settings, imports)?;
+    let mut device = Device::new(raw, descriptor.required_limits, settings, imports)?;
     if descriptor.required_features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) {
         device.matrices = adapter.cooperative_matrix_properties();
     }
-    let lost = Arc::clone(&device.lost);
+    let health = Arc::clone(&device.health);
     device.raw.set_device_lost_callback(move |reason, message| {
-        let _ = lost.set(format!("{reason:?} {message}").trim().to_lowercase());
+        health.lose(&format!("{reason:?} {message}").trim().to_lowercase());
     });
     tracing::info!(device = %device.info, "opened");
     Ok(device)
 }
 
+/// Whether the browser's WGSL has an extension of the language. wgpu passes on only some.
+#[cfg(target_family = "wasm")]
+fn browser_has(extension: &str) -> Option<bool> {
+    let path = ["navigator", "gpu", "wgslLanguageFeatures"];
+    let member = |object, name: &str| js_sys::Reflect::get(&object, &name.into());
+    let extensions = path.into_iter().try_fold(js_sys::global().into(), member).ok()?;
+    let has = js_sys::Function::from(member(extensions.clone(), "has").ok()?);
+    has.call1(&extensions, &extension.into()).ok()?.as_bool()
+}
+
 pub(crate) fn adopt(raw: wgpu::Device, settings: Settings) -> Result<Device> {
+    #[cfg(not(target_family = "wasm"))]
     if raw.as_core().is_some_and(|core| core.get_queue().is_none()) {
         let reason =
             "the device's queue has been dropped; keep it until the `Gpu` is made".to_owned();
         return Err(Error::NoDevice { reason });
     }
-    Device::new(raw, settings, false)
+    let limits = raw.limits();
+    Device::new(raw, limits, settings, false)
 }

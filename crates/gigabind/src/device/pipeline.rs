@@ -100,6 +100,7 @@ impl Device {
         if let Some(ready) = entry.get() {
             return ready.clone();
         }
+        let name = kernel.name();
         let (device, kernel, variant) = (Arc::clone(self), Arc::clone(kernel), variant.clone());
         let compile = move || {
             let shader = kernel.program.generate(&variant);
@@ -111,6 +112,10 @@ impl Device {
             };
             device.compile(&recipe, shader.interface)
         };
+        if self.health.is_webgpu {
+            let compiled = self.proven(mode, compile).await.map_err(|it| refusal(name, it));
+            return entry.get_or_init(|| compiled).clone();
+        }
         mode.block(move || entry.get_or_init(compile).clone()).await
     }
 
@@ -135,12 +140,7 @@ impl Device {
         self.check_interface(label, &interface)?;
         let compiled =
             in_compiler(label, || self.guarded(|| self.create_pipeline(recipe, &interface)));
-        let (raw, layouts) = compiled.map_err(|error| match error {
-            Error::Driver { message, .. } => {
-                Error::Shader { kernel: label.to_owned(), message, position: None }
-            }
-            other => other,
-        })?;
+        let (raw, layouts) = compiled.map_err(|error| refusal(label, error))?;
         self.pipelines.disk.iter().for_each(DiskCache::save);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Ok(Arc::new(Pipeline { id, label: label.to_owned(), raw, layouts, interface }))
@@ -175,5 +175,15 @@ impl Device {
             cache: self.pipelines.disk.as_ref().map(DiskCache::raw),
         });
         (pipeline, layouts)
+    }
+}
+
+/// What a driver's `error` means when it was compiling `kernel`.
+fn refusal(kernel: &str, error: Error) -> Error {
+    match error {
+        Error::Driver { message, .. } => {
+            Error::Shader { kernel: kernel.to_owned(), message, position: None }
+        }
+        other => other,
     }
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::command::Recording;
-use super::ticket::{Receipts, Signal};
+use super::ticket::{Receipts, Submission};
 use super::{Command, Device, Ticket};
 use crate::Result;
 use crate::plan::Caps;
-use crate::sync::{Patience, lock};
+use crate::sync::{Patience, Signal, lock};
 use crate::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
 
 /// Commands are submitted in batches of at most this many, which spreads the cost of a submission.
@@ -31,7 +31,7 @@ struct State {
     /// Whether a call has returned `Ok` on the strength of a pending command.
     is_promised: bool,
     /// Recent submissions that no call waits for.
-    unawaited: VecDeque<wgpu::SubmissionIndex>,
+    unawaited: VecDeque<Submission>,
     submissions: u64,
     /// How many of them are known to have run.
     vouched: u64,
@@ -83,8 +83,7 @@ impl Device {
                 let Some(oldest) = unawaited.pop_front_if(|_| is_over) else { return Ok(()) };
                 oldest
             };
-            let device = Arc::clone(self);
-            patience.mode.block(move || device.poll(Some(oldest), patience)).await?;
+            self.outwait(oldest, patience).await?;
         }
     }
 
@@ -118,12 +117,14 @@ impl Device {
         remaps.push((receipt.buffer.clone(), wgpu::MapMode::Read));
         self.record(&mut state, commands)?;
         let signal = Signal::new(remaps.len());
-        let index = self.submit_pending(&mut state, |encoder| {
+        let submission = self.submit_pending(&mut state, |encoder| {
             for (buffer, mode) in &remaps {
-                encoder.map_buffer_on_submit(buffer, *mode, .., signal.callback());
+                let signal = Arc::clone(&signal);
+                encoder
+                    .map_buffer_on_submit(buffer, *mode, .., move |it| signal.arrive(it.is_ok()));
             }
         })?;
-        Ok(Ticket { index, number: state.submissions, signal, receipt })
+        Ok(Ticket { submission, number: state.submissions, signal, receipt })
     }
 
     /// Waits for everything so far, and makes sure that it ran.
@@ -163,8 +164,8 @@ impl Device {
 
     fn submit_unawaited(&self, state: &mut State) -> Result<()> {
         if state.pending.len() > 0 {
-            let index = self.submit_pending(state, |_| ())?;
-            state.unawaited.push_back(index);
+            let submission = self.submit_pending(state, |_| ())?;
+            state.unawaited.push_back(submission);
             // Calls that wait for a ticket never throttle, and only the newest few matter.
             if state.unawaited.len() > 2 * SUBMISSIONS_IN_FLIGHT {
                 state.unawaited.pop_front();
@@ -177,7 +178,7 @@ impl Device {
         &self,
         state: &mut State,
         last: impl FnOnce(&mut wgpu::CommandEncoder),
-    ) -> Result<wgpu::SubmissionIndex> {
+    ) -> Result<Submission> {
         let recording = state.pending.take();
         let was_promised = std::mem::take(&mut state.is_promised);
         state.cost = Duration::ZERO;
@@ -194,7 +195,13 @@ impl Device {
             self.queue.raw.submit([encoder.finish()])
         });
         match submitted {
-            Ok(Some(index)) => Ok(index),
+            Ok(Some(index)) => Ok(Submission::Polled(index)),
+            Ok(None) if self.health.is_webgpu => {
+                let signal = Signal::new(1);
+                let announcer = Arc::clone(&signal);
+                self.queue.raw.on_submitted_work_done(move || announcer.arrive(true));
+                Ok(Submission::Announced(signal))
+            }
             Ok(None) => Err(self.lose("it no longer accepts work")),
             // Some `GpuVec` now lacks an effect that was promised, and no later read could tell.
             Err(error) if was_promised => Err(self.lose(&format!("queued work failed: {error}"))),

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use gigabind_codegen::{Interface, has_only_counted_loops, with_stepwise_widening};
+use gigabind_codegen::{
+    BROWSER_SUBGROUPS, Interface, has_only_counted_loops, with_stepwise_widening,
+};
+use wgpu::Backend;
 
 use super::Device;
 
@@ -13,14 +16,15 @@ impl Device {
         wgsl: &str,
         interface: &Interface,
     ) -> wgpu::ShaderModule {
-        let is_vulkan = self.info.adapter().backend == wgpu::Backend::Vulkan;
-        let wgsl: Cow<str> = match interface.needs.int64 && is_vulkan {
-            true => with_stepwise_widening(wgsl).into(),
-            false => wgsl.into(),
+        let (backend, needs) = (self.info.adapter().backend, &interface.needs);
+        let wgsl: Cow<str> = match backend {
+            Backend::Vulkan if needs.int64 => with_stepwise_widening(wgsl).into(),
+            Backend::BrowserWebGpu if needs.subgroups => [BROWSER_SUBGROUPS, wgsl].concat().into(),
+            _ => wgsl.into(),
         };
+        let has_counters = !self.info.is_embedded() && backend != Backend::BrowserWebGpu;
         // The word spares most shaders a parse.
-        let loops_end =
-            !self.info.is_embedded() && wgsl.contains("for") && has_only_counted_loops(&wgsl);
+        let loops_end = has_counters && wgsl.contains("for") && has_only_counted_loops(&wgsl);
         let checks =
             wgpu::ShaderRuntimeChecks { force_loop_bounding: !loops_end, ..Default::default() };
         let source = wgpu::ShaderSource::Wgsl(wgsl);

@@ -4,53 +4,30 @@
 //! by changing the number on a receipt, which is checked before any result is believed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::{Command, Device, Kind, Span, memory};
 use crate::Result;
-use crate::sync::{Mode, Patience, lock, wait_while};
+use crate::sync::{Instant, Mode, Patience, Signal, lock};
 use crate::tuning::WATCH_TIME;
 
 /// A submission that somebody will wait for.
 pub(crate) struct Ticket {
-    pub(super) index: wgpu::SubmissionIndex,
+    pub(super) submission: Submission,
     /// Among the runtime's own submissions.
     pub(super) number: u64,
+    /// Counts its mappings.
     pub(super) signal: Arc<Signal>,
     pub(super) receipt: Receipt,
 }
 
-/// Counts the mappings that have not called back, and notes whether any failed.
-pub(super) struct Signal {
-    state: Mutex<(usize, bool)>,
-    changed: Condvar,
-}
-
-impl Signal {
-    pub(super) fn new(mappings: usize) -> Arc<Self> {
-        Arc::new(Self { state: Mutex::new((mappings, false)), changed: Condvar::new() })
-    }
-
-    pub(super) fn callback(
-        self: &Arc<Self>,
-    ) -> impl FnOnce(Result<(), wgpu::BufferAsyncError>) + Send + use<> {
-        let signal = Arc::clone(self);
-        move |result| {
-            let mut state = lock(&signal.state);
-            *state = (state.0 - 1, state.1 || result.is_err());
-            if state.0 == 0 {
-                signal.changed.notify_all();
-            }
-        }
-    }
-
-    /// Whether every mapping succeeded, if all have called back within `limit`.
-    fn outcome(&self, limit: Duration) -> Option<bool> {
-        let state =
-            wait_while(&self.changed, lock(&self.state), Some(limit), |(left, _)| *left > 0);
-        (state.0 == 0).then_some(!state.1)
-    }
+/// How to tell that a submission is done.
+#[derive(Clone)]
+pub(super) enum Submission {
+    Polled(wgpu::SubmissionIndex),
+    /// A browser cannot be polled, and calls back by itself.
+    Announced(Arc<Signal>),
 }
 
 pub(super) struct Receipt {
@@ -90,20 +67,55 @@ impl Receipts {
 
 impl Device {
     pub(crate) async fn wait(self: &Arc<Self>, ticket: Ticket, patience: Patience) -> Result<()> {
-        let device = Arc::clone(self);
-        patience.mode.block(move || device.redeem(ticket, patience)).await
+        if let Submission::Polled(index) = ticket.submission.clone() {
+            let device = Arc::clone(self);
+            let wait = move || {
+                device.poll_for(&ticket.signal, index, patience)?;
+                device.redeem(ticket)
+            };
+            return patience.mode.block(wait).await;
+        }
+        self.check_can_wait(patience.mode, "a transfer")?;
+        ticket.signal.arrival(patience).await?;
+        self.await_rulings(patience).await?;
+        self.redeem(ticket)
     }
 
-    fn redeem(&self, ticket: Ticket, patience: Patience) -> Result<()> {
+    /// Waits for a submission that has no results, unless a browser would have to block for that.
+    pub(super) async fn outwait(
+        self: &Arc<Self>,
+        submission: Submission,
+        patience: Patience,
+    ) -> Result<()> {
+        match submission {
+            Submission::Polled(index) => {
+                let device = Arc::clone(self);
+                patience.mode.block(move || device.poll(Some(index), patience)).await
+            }
+            Submission::Announced(_) if patience.mode == Mode::Blocking => Ok(()),
+            Submission::Announced(signal) => signal.arrival(patience).await,
+        }
+    }
+
+    fn poll_for(
+        &self,
+        signal: &Signal,
+        index: wgpu::SubmissionIndex,
+        patience: Patience,
+    ) -> Result<()> {
         if patience.mode == Mode::Blocking && self.info.is_hardware() {
-            self.watch(&ticket.signal, WATCH_TIME.min(patience.remaining().unwrap_or(WATCH_TIME)))?;
+            self.watch(signal, WATCH_TIME.min(patience.remaining().unwrap_or(WATCH_TIME)))?;
         }
         // Another thread's poll may have taken the callbacks, and be running them still.
-        let mut outcome = ticket.signal.outcome(Duration::ZERO);
-        while outcome.is_none() {
-            self.poll(Some(ticket.index.clone()), patience)?;
-            outcome = ticket.signal.outcome(Duration::from_millis(10));
+        while signal.is_pending() {
+            self.poll(Some(index.clone()), patience)?;
+            signal.outcome(Duration::from_millis(10));
         }
+        Ok(())
+    }
+
+    fn redeem(&self, ticket: Ticket) -> Result<()> {
+        let outcome = ticket.signal.outcome(Duration::ZERO);
         let Receipt { buffer, number } = &ticket.receipt;
         let stamp = buffer.get_mapped_range(..).ok().map(|view| *view == number.to_le_bytes());
         if outcome != Some(true) || stamp != Some(true) {
@@ -118,7 +130,7 @@ impl Device {
     /// Polls for up to `limit` without sleeping, as a driver is slow to wake a thread.
     fn watch(&self, signal: &Signal, limit: Duration) -> Result<()> {
         let started = Instant::now();
-        while lock(&signal.state).0 > 0 && started.elapsed() < limit {
+        while signal.is_pending() && started.elapsed() < limit {
             self.poll_once(wgpu::PollType::Poll)?;
             std::thread::yield_now();
         }
@@ -141,7 +153,7 @@ impl Device {
     }
 
     /// Blocks until a submission is done, or the latest if none is named.
-    pub(super) fn poll(
+    fn poll(
         &self,
         submission_index: Option<wgpu::SubmissionIndex>,
         patience: Patience,
@@ -158,9 +170,11 @@ impl Device {
         }
     }
 
-    /// Blocks until the device has stopped working, however long that takes.
+    /// Blocks until the device has stopped working, however long that takes. A browser's cannot be waited for.
     pub(super) fn settle(&self) {
-        let _ = self.poll(None, Patience::new(Mode::Blocking, None));
+        if !self.health.is_webgpu {
+            let _ = self.poll(None, Patience::new(Mode::Blocking, None));
+        }
     }
 }
 

@@ -184,6 +184,11 @@ impl BufferMappedRangeInterface for View {
         let bytes = bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice());
         WriteOnly::from_mut(bytes.get_mut(self.shown.clone()).unwrap_or_default())
     }
+
+    #[cfg(target_family = "wasm")]
+    fn as_uint8array(&self) -> &js_sys::Uint8Array {
+        panic!("as in wgpu, only a buffer of a browser's own device lies in a `Uint8Array`")
+    }
 }
 
 impl Drop for View {

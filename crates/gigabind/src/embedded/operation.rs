@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
 
 use gigabind_cpu::{Dispatch, Memory, Resource, RunError, Texture, atomics};
 
@@ -12,6 +11,7 @@ use super::faults::sighting;
 use super::pipeline::Pipeline;
 use super::store::Store;
 use crate::device::{Loan, Watch};
+use crate::sync::Instant;
 
 /// A word of a store, and the words from there to the next row and to the next image.
 #[derive(Clone)]

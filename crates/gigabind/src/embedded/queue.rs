@@ -86,6 +86,16 @@ impl QueueInterface for Queue {
         }));
     }
 
+    #[cfg(target_family = "wasm")]
+    fn copy_external_image_to_texture(
+        &self,
+        _: &wgpu::CopyExternalImageSourceInfo,
+        _: wgpu::CopyExternalImageDestInfo<&wgpu::Texture>,
+        _: wgpu::Extent3d,
+    ) {
+        self.status().refuse(super::status::unsupported("copying a page's image"));
+    }
+
     fn create_staging_buffer(&self, size: BufferSize) -> Option<DispatchQueueWriteBuffer> {
         let bytes =
             bytemuck::try_zeroed_vec(size.get() as usize).map_err(|()| Refusal::OutOfMemory);

@@ -54,6 +54,7 @@ pub(crate) struct Caps {
     /// As in a variant.
     pub is_for_cpu: bool,
     pub is_checked: bool,
+    pub isolates_short_row: bool,
 }
 
 /// Where some bytes start in an array's pages.
@@ -89,6 +90,7 @@ impl Caps {
     ) -> Result<Self> {
         let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
         let mut caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
+        caps.isolates_short_row = info.adapter().backend == wgpu::Backend::BrowserWebGpu;
         if info.is_embedded() {
             // Its vectors span neighbouring invocations, and the more of those the better.
             (caps.is_for_cpu, caps.workgroup_size) = (true, workgroup_size(limits, u32::MAX));
@@ -180,6 +182,7 @@ impl Caps {
             borrows: false,
             is_for_cpu: false,
             is_checked: false,
+            isolates_short_row: false,
         }
     }
 

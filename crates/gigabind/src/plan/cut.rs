@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use gigabind_codegen::Role;
+use gigabind_codegen::{Field, Role};
 
 use super::workload::MOST_HALO_EXTENT;
-use super::{Home, Paged, Plan};
+use super::{Home, Load, Paged, Plan};
 
 /// How one chunk of a split field reaches the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,15 @@ pub(super) fn largest(most: u64, mut fits: impl FnMut(u64) -> bool) -> u64 {
 impl Plan<'_> {
     /// How many items the chunk at `start` takes, given that time allows it `allowed`.
     pub(crate) fn cut(&self, start: u64, allowed: u64) -> u64 {
+        let items = self.longest_cut(start, allowed);
+        let ends_short = |(_, field, load): (usize, &Field, Load)| {
+            field.role == Role::Rows && (start + items).saturating_mul(load.extent) > load.len
+        };
+        let is_isolated = self.variant.isolates_short_row && items > 1;
+        items - u64::from(is_isolated && self.workload.fields().any(ends_short))
+    }
+
+    fn longest_cut(&self, start: u64, allowed: u64) -> u64 {
         let range = &self.workload.range;
         let left = range.end - start;
         let allowed = self.rounded(allowed.max(self.granule())).min(left);

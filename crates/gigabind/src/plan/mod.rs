@@ -125,11 +125,12 @@ pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant>
         workgroup_size /= 2;
     }
     let float_atomics = caps.features.contains(Features::SHADER_FLOAT32_ATOMIC);
-    let Caps { immediate_bytes, is_for_cpu, is_checked, .. } = *caps;
+    let Caps { immediate_bytes, is_for_cpu, is_checked, isolates_short_row, .. } = *caps;
     Ok(Variant {
         workgroup_size,
         is_for_cpu,
         is_checked,
+        isolates_short_row,
         float_atomics,
         immediate_bytes,
         ..Variant::default()

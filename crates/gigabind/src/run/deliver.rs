@@ -1,7 +1,5 @@
 //! Moves results into the user's memory: each chunk's in its turn, and the job's at the end.
 
-use std::time::Instant;
-
 use gigabind_codegen::Access;
 
 use super::append::Log;
@@ -13,6 +11,7 @@ use super::stream::Stream;
 use super::table::Table;
 use crate::device::Command;
 use crate::device::transfer::{self, HostSide};
+use crate::sync::Instant;
 use crate::{Error, Result};
 
 impl<'a> Stream<'_, 'a> {

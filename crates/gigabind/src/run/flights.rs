@@ -1,13 +1,13 @@
 //! The chunks that one device has been given, and their submission.
 
 use std::collections::VecDeque;
-use std::time::Instant;
 
 use super::orders::{Orders, Pass, Station};
 use super::schedule::Chunk;
 use super::slot::Slot;
 use crate::Result;
 use crate::device::Ticket;
+use crate::sync::Instant;
 
 pub(super) struct Flight<'a> {
     pub slot: Slot,

@@ -19,7 +19,6 @@ mod table;
 use std::ops::Range;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
 
 use gigabind_codegen::{Access, Kind, Variant};
 use tracing::Instrument;
@@ -28,7 +27,7 @@ use crate::argument::{Arguments, Call};
 use crate::device::{Device, Settle};
 use crate::kernel::Kernel;
 use crate::plan::{Home, Load, Plan, Workload, default_variant};
-use crate::sync::Mode;
+use crate::sync::{Boxed, Instant, Mode, block_on, in_place};
 use crate::{Error, Gpu, JobPlan, KernelInfo, Mismatch, Report, Result};
 pub(crate) use bare::{Hold, bind};
 use fields::{Fields, Inputs};
@@ -64,6 +63,15 @@ struct Context<'r, 'a> {
     is_independent: bool,
 }
 
+/// Runs a job on one device, in the mode of whoever awaits it.
+pub(crate) fn alone<'a>(
+    gpu: &'a Gpu,
+    call: Call<'a>,
+    options: Options<'a>,
+) -> Boxed<'a, Result<Report>> {
+    Box::pin(run(std::slice::from_ref(gpu), call, options, Mode::current()))
+}
+
 /// Runs a job on `gpus`, which are at least one; on several only if `mode` is blocking.
 pub(crate) async fn run<'a>(
     gpus: &[Gpu],
@@ -73,6 +81,7 @@ pub(crate) async fn run<'a>(
 ) -> Result<Report> {
     let started = Instant::now();
     let gpus = participants(gpus, kernel, &arguments);
+    gpus.iter().try_for_each(|gpu| gpu.device.check_can_wait(mode, kernel.name()))?;
     // Only a lone device may work in the user's memory, so several stage it.
     let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
     let Fields { loads, shape, inputs, outputs } =
@@ -144,9 +153,9 @@ pub(crate) async fn prepare(
         return Err(Error::mismatch(kernel.name(), Mismatch::NoShader));
     }
     let variant = Variant { overrides, ..default_variant(&kernel.program, &device.caps)? };
-    let facts = kernel.reflect(variant.clone(), Mode::Blocking).await?;
+    let facts = kernel.reflect(variant.clone(), Mode::current()).await?;
     device.caps.check_workgroup(kernel.name(), &facts)?;
-    device.pipeline(kernel, &variant, Mode::Blocking).await?;
+    device.pipeline(kernel, &variant, Mode::current()).await?;
     Ok(KernelInfo { workgroup_size: facts.workgroup_size, workgroup_bytes: facts.workgroup_bytes })
 }
 
@@ -156,7 +165,7 @@ pub(crate) fn inspect(
     Call { kernel, arguments }: Call,
 ) -> Result<KernelInfo> {
     let inputs = Fields::new(device, &kernel.program, arguments, Mode::Async)?.inputs;
-    pollster::block_on(prepare(device, kernel, inputs.overrides(&kernel.program)))
+    block_on(prepare(device, kernel, inputs.overrides(&kernel.program)))
 }
 
 /// The devices that can share the job: one, if it writes a table or has data on a device.
@@ -192,12 +201,12 @@ async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
         first.work().await;
     } else {
         std::thread::scope(|scope| {
+            let work = |stream: &mut Stream| drop(in_place(pin!(stream.work())));
             for other in &mut others {
                 // A device that gets no thread just takes no chunks.
-                let _ = std::thread::Builder::new()
-                    .spawn_scoped(scope, || pollster::block_on(other.work()));
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || work(other));
             }
-            pollster::block_on(first.work());
+            work(&mut first);
         });
     }
     let outcome = first.conclude().await;
@@ -215,13 +224,8 @@ pub(crate) fn preview(
 ) -> Result<JobPlan> {
     let Fields { loads, shape, inputs, .. } =
         Fields::new(device, &kernel.program, arguments, Mode::Blocking)?;
-    let workload = pollster::block_on(measure(
-        [device],
-        kernel,
-        (loads, shape, &inputs),
-        extent,
-        Mode::Blocking,
-    ))?;
+    let workload =
+        block_on(measure([device], kernel, (loads, shape, &inputs), extent, Mode::Blocking))?;
     let plan = Plan::new(&workload, &device.caps, device.memory.free_eventually())?;
     let mut preview = JobPlan {
         items: workload.items(),
@@ -255,13 +259,8 @@ pub(crate) fn record(
 ) -> Result<()> {
     let Fields { loads, shape, inputs, outputs } =
         Fields::new(device, &kernel.program, arguments, Mode::Async)?;
-    let workload = pollster::block_on(measure(
-        [&**device],
-        kernel,
-        (loads, shape, &inputs),
-        extent,
-        Mode::Blocking,
-    ))?;
+    let workload =
+        block_on(measure([&**device], kernel, (loads, shape, &inputs), extent, Mode::Blocking))?;
     if let Some(field) = stream::first_needing_host(&workload) {
         return Err(Error::mismatch(
             kernel.name(),
@@ -279,7 +278,7 @@ pub(crate) fn record(
         time_kernel: false,
         is_independent: true,
     };
-    let commands = pollster::block_on(Stream::open(device, &context))?.into_commands()?;
+    let commands = block_on(Stream::open(device, &context))?.into_commands()?;
     device.encode_into(encoder, commands)?;
     // The caller may submit at any time from now on, and must find the earlier work done first.
     device.flush()

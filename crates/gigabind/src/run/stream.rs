@@ -4,7 +4,6 @@
 //! oldest one out, while that thread submits the one before and the device works on those between.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use gigabind_codegen::{Field, Passage, Role};
 
@@ -18,7 +17,7 @@ use super::table::Table;
 use super::{Context, split};
 use crate::device::{Admission, Command, Device, Image, TIMER_BYTES, Ticket};
 use crate::plan::{Pace, Plan, Workload};
-use crate::sync::{Mode, Patience};
+use crate::sync::{Instant, Mode, Patience, block_on};
 use crate::tuning::{FULL_DEPTH, SLOTS};
 use crate::{Report, Result};
 
@@ -136,7 +135,7 @@ impl<'r, 'a> Stream<'r, 'a> {
 
     /// The whole job as commands, for an encoder that the caller will submit when it likes.
     pub(super) fn into_commands(mut self) -> Result<Vec<Command>> {
-        let mut commands = pollster::block_on(self.fill_tables())?;
+        let mut commands = block_on(self.fill_tables())?;
         let Station { device, plan, tables, inputs, .. } = &self.station;
         for items in plan.chunks() {
             let orders = self.station.orders(&self.idle[0], &Pass { items, ..Pass::default() })?;

@@ -17,7 +17,7 @@ pub use gigabind_codegen::{Edge, MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, fu
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
-use crate::sync::{Mode, lock};
+use crate::sync::{Mode, block_on, lock};
 use crate::{Error, Mismatch, Result, kernel};
 
 /// How many kernels are remembered by their content, and with them their pipelines.
@@ -106,18 +106,14 @@ impl KernelBuilder {
 
     /// Checks the text against the fields. No device is needed.
     pub fn build(self) -> Result<Kernel> {
-        pollster::block_on(self.finish(Mode::Blocking))
+        block_on(self.build_async())
     }
 
     /// [`build`](Self::build), without blocking.
     pub async fn build_async(self) -> Result<Kernel> {
-        self.finish(Mode::Async).await
-    }
-
-    async fn finish(self, mode: Mode) -> Result<Kernel> {
         let Self { mut signature, sources, extents, shape } = self;
         signature.shape = shape.map(|name| position(&signature, &name)).transpose()?;
-        Ok(Kernel { inner: cached(signature, sources, mode).await?, extents: extents.into() })
+        Ok(Kernel { inner: cached(signature, sources).await?, extents: extents.into() })
     }
 }
 
@@ -141,7 +137,6 @@ fn position(signature: &Signature, name: &str) -> Result<usize> {
 pub(crate) async fn cached(
     signature: Signature,
     sources: Vec<Source>,
-    mode: Mode,
 ) -> Result<Arc<kernel::Kernel>> {
     /// Latest first. A program may change its signature, so that is kept as it was given.
     static RECENT: Mutex<VecDeque<(Signature, Arc<kernel::Kernel>)>> = Mutex::new(VecDeque::new());
@@ -161,6 +156,6 @@ pub(crate) async fn cached(
         }
     }
     let given = signature.clone();
-    let kernel = mode.block(move || kernel::Kernel::checked(signature, sources)).await?;
+    let kernel = Mode::current().block(move || kernel::Kernel::checked(signature, sources)).await?;
     Ok(remember((given, kernel), &mut lock(&RECENT)))
 }

@@ -5,7 +5,7 @@ use gigabind_codegen::{Access, Field, Role, Signature, Source, Type};
 use crate::argument::{Argument, Call};
 use crate::data::element::{bytes_of_mut, element_bytes, zeroed_vec};
 use crate::run::{self, Extent, Options};
-use crate::sync::Mode;
+use crate::sync::{Mode, block_on};
 use crate::{Error, Gpu, GpuType, Mismatch, Report, Result, Slice};
 
 /// What messages call a task.
@@ -98,15 +98,11 @@ impl<'a> ShaderTask<'a> {
 
     /// Runs the shader, and returns finished.
     pub fn run(self) -> Result<Outputs> {
-        pollster::block_on(self.execute(Mode::Blocking))
+        block_on(self.run_async())
     }
 
     /// [`run`](Self::run), without blocking.
     pub async fn run_async(self) -> Result<Outputs> {
-        self.execute(Mode::Async).await
-    }
-
-    async fn execute(self, mode: Mode) -> Result<Outputs> {
         let Self { gpu, wgsl, entry, inputs, outputs, grid } = self;
         let field = |side: &str, number: usize, ty: &Type, access| {
             Field::new(&format!("{side} {number}"), ty.clone(), Role::Element, access)
@@ -127,7 +123,7 @@ impl<'a> ShaderTask<'a> {
             binds_by_position: true,
             ..Signature::default()
         };
-        let kernel = &super::cached(signature, vec![Source::new("wgsl", wgsl)], mode).await?;
+        let kernel = &super::cached(signature, vec![Source::new("wgsl", wgsl)]).await?;
         let grid = Some(grid.ok_or_else(|| Error::mismatch(NAME, Mismatch::NoGrid))?);
 
         let mut buffers =
@@ -137,10 +133,9 @@ impl<'a> ShaderTask<'a> {
         arguments.extend(buffers.iter_mut().map(Argument::array_mut));
         let options =
             Options { extent: Extent { grid, ..Extent::default() }, ..Options::default() };
-        let report =
-            run::run(std::slice::from_ref(gpu), Call { kernel, arguments }, options, mode).await?;
+        let report = run::alone(gpu, Call { kernel, arguments }, options).await?;
         if buffers.is_empty() {
-            gpu.device.finish(gpu.device.patience(mode)).await?;
+            gpu.device.finish(gpu.device.patience(Mode::current())).await?;
         }
         Ok(Outputs { buffers, report })
     }

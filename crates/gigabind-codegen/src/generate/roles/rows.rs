@@ -32,12 +32,16 @@ fn gb_$X_own() -> u32 {
     return select(left, $LEN, left > $LEN);
 }";
 
+/// A browser takes only what comes from the header to be the same for a whole workgroup.
+const SHORT_ALONE: &str = "fn gb_$X_own() -> u32 { return select($BOUND, $LEN, $BOUND > $LEN); }";
+
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     let len = generator.fact(subject, FieldWord::Extent);
     let offset = generator.fact(subject, FieldWord::Offset);
     let mut own = len.clone();
     if generator.program.kind() == Kind::Workgroups {
-        let short = wgsl!(SHORT, BOUND = generator.fact(subject, FieldWord::Len), LEN = len);
+        let short = if generator.variant.isolates_short_row { SHORT_ALONE } else { SHORT };
+        let short = wgsl!(short, BOUND = generator.fact(subject, FieldWord::Len), LEN = len);
         generator.declare(subject, &short);
         own = "gb_$X_own()".to_owned();
     }
