@@ -1,6 +1,8 @@
 //! Conversions between float formats.
 
-use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, SliceMut, bf16, f16};
+use gigabind::{
+    Gpu, GpuBindings, GpuType, KernelArguments, Result, Slice, SliceMut, bf16, block_on, f16,
+};
 
 use crate::common::Call;
 
@@ -16,10 +18,10 @@ struct Cast<'a, A: GpuType, B: GpuType> {
 pub trait CastTo<B: GpuType>: GpuType + sealed::Sealed<B> {}
 
 mod sealed {
-    use super::{Gpu, Result, Slice, SliceMut};
+    use super::{KernelArguments, Slice, SliceMut};
 
     pub trait Sealed<B>: Sized {
-        fn run(gpu: &Gpu, data: Slice<Self>, out: SliceMut<B>) -> Result<()>;
+        fn kernel<'a>(data: Slice<'a, Self>, out: SliceMut<'a, B>) -> impl KernelArguments + Send;
     }
 }
 
@@ -28,8 +30,8 @@ macro_rules! casts {
     ($from:ty => $($to:ty),*) => {$(
         impl CastTo<$to> for $from {}
         impl sealed::Sealed<$to> for $from {
-            fn run(gpu: &Gpu, data: Slice<Self>, out: SliceMut<$to>) -> Result<()> {
-                gpu.run(Cast { data, out }).map(drop)
+            fn kernel<'a>(data: Slice<'a, Self>, out: SliceMut<'a, $to>) -> impl KernelArguments + Send {
+                Cast { data, out }
             }
         }
     )*};
@@ -54,11 +56,19 @@ pub fn cast<'a, A: CastTo<B>, B: GpuType>(
     data: impl Into<Slice<'a, A>>,
     out: impl Into<SliceMut<'a, B>>,
 ) -> Result<()> {
-    Call::run(gpu, "cast", |call| {
-        let (data, out) = (data.into(), out.into());
-        call.check("data", data)?;
-        call.check("out", out.as_slice())?;
-        call.require_len("out", out.len(), data.len())?;
-        A::run(gpu, data, out)
-    })
+    block_on(cast_async(gpu, data, out))
+}
+
+/// [`cast`], without blocking.
+pub async fn cast_async<'a, A: CastTo<B>, B: GpuType>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, A>>,
+    out: impl Into<SliceMut<'a, B>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "cast");
+    let (data, out) = (data.into(), out.into());
+    call.check("data", data)?;
+    call.check("out", out.as_slice())?;
+    call.require_len("out", out.len(), data.len())?;
+    call.run(A::kernel(data, out)).await
 }

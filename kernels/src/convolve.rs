@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use gigabind::runtime::Edge;
-use gigabind::{Error, Gpu, GpuBindings, Result, Slice, SliceMut};
+use gigabind::{Error, Gpu, GpuBindings, Result, Slice, SliceMut, block_on};
 
 use crate::common::{Call, Scratch, copy_rows, cuts};
 use crate::number::Kind;
@@ -37,22 +37,34 @@ pub fn convolve<'a, T: Number>(
     edge: Edge,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "convolve", |call| {
-        let (image, weights) = (call.words("image", image)?, call.words("weights", weights)?);
-        let out = call.words_mut("out", out)?;
-        call.require_shape("image", image.len(), shape)?;
-        call.require_shape("weights", weights.len(), weights_shape)?;
-        call.require_shape("out", out.len(), shape)?;
-        call.require(!weights.is_empty(), "weights", "at least one number")?;
-        call.within("weights", "the range of u32", weights.len(), u32::MAX as usize)?;
-        if let Some(turns) = gpu.capacity().loop_turns {
-            // The end of each loop takes a turn too.
-            let needed = weights.len() + 2 * weights_shape.rows + 1;
-            call.within("weights", "loop_turns", needed, turns as usize)?;
-        }
-        let extent = [weights_shape.cols as u32, weights_shape.rows as u32];
-        Filter { call, kind: T::KIND, weights, extent, edge }.run(image, shape, out)
-    })
+    block_on(convolve_async(gpu, image, shape, weights, weights_shape, edge, out))
+}
+
+/// [`convolve`], without blocking.
+pub async fn convolve_async<'a, T: Number>(
+    gpu: &Gpu,
+    image: impl Into<Slice<'a, T>>,
+    shape: Shape,
+    weights: impl Into<Slice<'a, T>>,
+    weights_shape: Shape,
+    edge: Edge,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "convolve");
+    let (image, weights) = (call.words("image", image)?, call.words("weights", weights)?);
+    let out = call.words_mut("out", out)?;
+    call.require_shape("image", image.len(), shape)?;
+    call.require_shape("weights", weights.len(), weights_shape)?;
+    call.require_shape("out", out.len(), shape)?;
+    call.require(!weights.is_empty(), "weights", "at least one number")?;
+    call.within("weights", "the range of u32", weights.len(), u32::MAX as usize)?;
+    if let Some(turns) = gpu.capacity().loop_turns {
+        // The end of each loop takes a turn too.
+        let needed = weights.len() + 2 * weights_shape.rows + 1;
+        call.within("weights", "loop_turns", needed, turns as usize)?;
+    }
+    let extent = [weights_shape.cols as u32, weights_shape.rows as u32];
+    Filter { call, kind: T::KIND, weights, extent, edge }.run(image, shape, out).await
 }
 
 struct Filter<'a> {
@@ -66,11 +78,16 @@ struct Filter<'a> {
 
 impl Filter<'_> {
     /// A halo takes whole rows. Where those are too long, the image is cut into ever narrower strips.
-    fn run(&self, image: Slice<u32>, shape: Shape, mut out: SliceMut<u32>) -> Result<()> {
+    async fn run(
+        &self,
+        image: Slice<'_, u32>,
+        shape: Shape,
+        mut out: SliceMut<'_, u32>,
+    ) -> Result<()> {
         if image.is_empty() {
             return Ok(());
         }
-        let mut outcome = self.stream(image, shape, out.reborrow());
+        let mut outcome = self.stream(image, shape, out.reborrow()).await;
         let (margin, mut width) = (self.extent[0] as usize / 2, shape.cols);
         while matches!(outcome, Err(Error::Limit { .. } | Error::OutOfMemory { .. }))
             && width > 2 * margin + 1
@@ -81,9 +98,12 @@ impl Filter<'_> {
             strips.sort_by_key(|cols| {
                 Reverse(cols.len() + self.margins(shape, cols).iter().sum::<usize>())
             });
-            outcome = strips
-                .into_iter()
-                .try_for_each(|cols| self.strip(image, shape, cols, out.reborrow()));
+            for cols in strips {
+                outcome = self.strip(image, shape, cols, out.reborrow()).await;
+                if outcome.is_err() {
+                    break;
+                }
+            }
         }
         outcome
     }
@@ -96,32 +116,38 @@ impl Filter<'_> {
     }
 
     /// Works out `cols`, from a copy that has the columns on either side of them too.
-    fn strip(
+    async fn strip(
         &self,
-        image: Slice<u32>,
+        image: Slice<'_, u32>,
         shape: Shape,
         cols: Range<usize>,
-        out: SliceMut<u32>,
+        out: SliceMut<'_, u32>,
     ) -> Result<()> {
         let (gpu, [before, after]) = (self.call.gpu, self.margins(shape, &cols));
         let strip = Shape::new(shape.rows, before + cols.len() + after);
-        let mut source = Scratch::beside(gpu, image, strip.rows * strip.cols)?;
+        let mut source = Scratch::beside(gpu, image, strip.rows * strip.cols).await?;
         let first = (cols.start + shape.cols - before) % shape.cols;
         let unwrapped = strip.cols.min(shape.cols - first);
         for (from, to) in [(first, 0..unwrapped), (0, unwrapped..strip.cols)] {
             if !to.is_empty() {
                 let (piece, to) =
                     (Shape::new(shape.rows, to.len()), source.get_mut().slice_mut(to.start..));
-                copy_rows(gpu, piece, (image.slice(from..), shape.cols), (to, strip.cols))?;
+                copy_rows(gpu, piece, (image.slice(from..), shape.cols), (to, strip.cols)).await?;
             }
         }
-        let mut result = Scratch::beside(gpu, out.as_slice(), strip.rows * strip.cols)?;
-        self.stream(source.get(), strip, result.get_mut())?;
+        let mut result = Scratch::beside(gpu, out.as_slice(), strip.rows * strip.cols).await?;
+        self.stream(source.get(), strip, result.get_mut()).await?;
         let (from, to) = (result.get().slice(before..), out.slice_mut(cols.start..));
         copy_rows(gpu, Shape::new(shape.rows, cols.len()), (from, strip.cols), (to, shape.cols))
+            .await
     }
 
-    fn stream(&self, image: Slice<u32>, shape: Shape, out: SliceMut<u32>) -> Result<()> {
+    async fn stream(
+        &self,
+        image: Slice<'_, u32>,
+        shape: Shape,
+        out: SliceMut<'_, u32>,
+    ) -> Result<()> {
         let Self { call, weights, extent: [cols, rows], .. } = *self;
         call.within("image", "the range of u32", shape.rows.max(shape.cols), u32::MAX as usize)?;
         let (size, kind) = ([shape.cols as u32, shape.rows as u32], self.kind as u32);
@@ -141,7 +167,7 @@ impl Filter<'_> {
                     cols: u32,
                     kind: u32,
                 }
-                call.gpu.run(Convolve { image, weights, out, size, rows, cols, kind }).map(drop)
+                call.run(Convolve { image, weights, out, size, rows, cols, kind }).await
             }};
         }
         match self.edge {

@@ -1,6 +1,6 @@
 //! The least and the greatest element, and where they are.
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::common::{Call, Tile, cooperative, zeroed};
 use crate::number::{Kind, of_key};
@@ -46,17 +46,41 @@ pub(crate) struct Found {
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn min<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<T>> {
-    Ok(search(gpu, "min", data.into(), End::Least)?.map(|found| of_key(found.key)))
+    block_on(min_async(gpu, data))
+}
+
+/// [`min`], without blocking.
+pub async fn min_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+) -> Result<Option<T>> {
+    Ok(search(gpu, "min", data.into(), End::Least).await?.map(|found| of_key(found.key)))
 }
 
 /// The greatest element. It behaves as [`min`] does.
 pub fn max<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<T>> {
-    Ok(search(gpu, "max", data.into(), End::Greatest)?.map(|found| of_key(found.key)))
+    block_on(max_async(gpu, data))
+}
+
+/// [`max`], without blocking.
+pub async fn max_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+) -> Result<Option<T>> {
+    Ok(search(gpu, "max", data.into(), End::Greatest).await?.map(|found| of_key(found.key)))
 }
 
 /// The index of the element that [`min`] gives. Of equal elements, it is the first.
 pub fn argmin<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<usize>> {
-    Ok(search(gpu, "argmin", data.into(), End::Least)?.map(|found| found.index))
+    block_on(argmin_async(gpu, data))
+}
+
+/// [`argmin`], without blocking.
+pub async fn argmin_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+) -> Result<Option<usize>> {
+    Ok(search(gpu, "argmin", data.into(), End::Least).await?.map(|found| found.index))
 }
 
 /// The index of the element that [`max`] gives. Of equal elements, it is the first.
@@ -67,25 +91,39 @@ pub fn argmin<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn argmax<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<usize>> {
-    Ok(search(gpu, "argmax", data.into(), End::Greatest)?.map(|found| found.index))
+    block_on(argmax_async(gpu, data))
 }
 
-fn search<T: Number>(
+/// [`argmax`], without blocking.
+pub async fn argmax_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+) -> Result<Option<usize>> {
+    Ok(search(gpu, "argmax", data.into(), End::Greatest).await?.map(|found| found.index))
+}
+
+async fn search<T: Number>(
     gpu: &Gpu,
     name: &'static str,
-    data: Slice<T>,
+    data: Slice<'_, T>,
     end: End,
 ) -> Result<Option<Found>> {
-    Call::run(gpu, name, |call| find(call, T::KIND, call.words("data", data)?, end))
+    let call = Call::new(gpu, name);
+    find(call, T::KIND, call.words("data", data)?, end).await
 }
 
-pub(crate) fn find(call: Call, kind: Kind, x: Slice<u32>, end: End) -> Result<Option<Found>> {
+pub(crate) async fn find(
+    call: Call<'_>,
+    kind: Kind,
+    x: Slice<'_, u32>,
+    end: End,
+) -> Result<Option<Found>> {
     let tile = Tile::new(call.gpu, tuning::REDUCE);
     let inversion = if end == End::Least { u32::MAX } else { 0 };
     let mut winners = zeroed(tile.count(x.len()))?;
     let kernel =
         Extreme { x, winners: (&mut winners).into(), inversion, tile: tile.len, kind: kind as u32 };
-    kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?)?;
+    kernel.dispatch(call, tile.lanes, call.grid(x.len(), tile.len)?).await?;
     // Of equal elements `max_by_key` takes the last.
     let placed = winners.iter().enumerate().rev().filter(|(_, [_, place])| *place != NOWHERE);
     Ok(placed.max_by_key(|(_, [key, _])| key).map(|(number, [key, place])| Found {

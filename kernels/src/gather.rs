@@ -1,9 +1,9 @@
 //! Looks elements up by their indices.
 
-use gigabind::{Gpu, GpuBindings, Mismatch, Result, Slice, SliceMut};
+use gigabind::{Gpu, GpuBindings, Mismatch, Result, Slice, SliceMut, block_on};
 
 use crate::Number;
-use crate::common::{Call, Room, cuts};
+use crate::common::{Call, Room, cuts, shrinking};
 use crate::extreme::{End, Found, find};
 use crate::number::Kind;
 
@@ -47,48 +47,67 @@ pub fn gather<'a, T: Number>(
     indices: impl Into<Slice<'a, u32>>,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "gather", |call| {
-        let (source, indices) = (call.words("source", source)?, call.words("indices", indices)?);
-        let out = call.words_mut("out", out)?;
-        call.require_len("out", out.len(), indices.len())?;
-        match find(call, Kind::Unsigned, indices, End::Greatest)? {
-            None => Ok(()),
-            Some(Found { key, .. }) if (key as usize) < source.len() => {
-                look_up(call, source.slice(..=key as usize), indices, out)
-            }
-            Some(Found { index, key }) => Err(call.refuse(Mismatch::Index {
-                field: "indices".to_owned(),
-                position: index as u64,
-                index: key.into(),
-                len: source.len() as u64,
-            })),
+    block_on(gather_async(gpu, source, indices, out))
+}
+
+/// [`gather`], without blocking.
+pub async fn gather_async<'a, T: Number>(
+    gpu: &Gpu,
+    source: impl Into<Slice<'a, T>>,
+    indices: impl Into<Slice<'a, u32>>,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "gather");
+    let (source, indices) = (call.words("source", source)?, call.words("indices", indices)?);
+    let out = call.words_mut("out", out)?;
+    call.require_len("out", out.len(), indices.len())?;
+    match find(call, Kind::Unsigned, indices, End::Greatest).await? {
+        None => Ok(()),
+        Some(Found { key, .. }) if (key as usize) < source.len() => {
+            look_up(call, source.slice(..=key as usize), indices, out).await
         }
-    })
+        Some(Found { index, key }) => Err(call.refuse(Mismatch::Index {
+            field: "indices".to_owned(),
+            position: index as u64,
+            index: key.into(),
+            len: source.len() as u64,
+        })),
+    }
 }
 
 /// [`gather`], for indices that are known to be in range.
-pub(crate) fn look_up(
-    call: Call,
-    source: Slice<u32>,
-    indices: Slice<u32>,
-    mut out: SliceMut<u32>,
+pub(crate) async fn look_up(
+    call: Call<'_>,
+    source: Slice<'_, u32>,
+    indices: Slice<'_, u32>,
+    mut out: SliceMut<'_, u32>,
+) -> Result<()> {
+    // A source on the device is only copied if it shares its array, which the first try shows.
+    let mut takes_memory = !source.is_on_device();
+    shrinking!(call.gpu, |room| {
+        let memory =
+            if std::mem::replace(&mut takes_memory, true) { room.memory / 2 } else { usize::MAX };
+        in_parts(call, Room { memory, ..room }, source, indices, out.reborrow())
+    })
+}
+
+async fn in_parts(
+    call: Call<'_>,
+    room: Room,
+    source: Slice<'_, u32>,
+    indices: Slice<'_, u32>,
+    mut out: SliceMut<'_, u32>,
 ) -> Result<()> {
     /// The other two fields, and a page at either end of a part.
     const OTHER_BINDINGS: u64 = 4;
     let pages = call.gpu.capacity().storage_bindings.saturating_sub(OTHER_BINDINGS).clamp(1, 8);
-    // A source on the device is only copied if it shares its array, which the first try shows.
-    let mut takes_memory = !source.is_on_device();
-    Room::shrinking(call.gpu, |room| {
-        let memory =
-            if std::mem::replace(&mut takes_memory, true) { room.memory / 2 } else { usize::MAX };
-        let longest =
-            room.binding.saturating_mul(pages as usize).min(memory).min(u32::MAX as usize);
-        cuts(source.len(), longest).try_for_each(|part| {
-            let (first, source, out) = (part.start as u32, source.slice(part), out.reborrow());
-            match first {
-                0 => call.gpu.run(Gather { source, indices, out, first }).map(drop),
-                _ => call.gpu.run(GatherMore { source, indices, out, first }).map(drop),
-            }
-        })
-    })
+    let longest = room.binding.saturating_mul(pages as usize).min(room.memory);
+    for part in cuts(source.len(), longest.min(u32::MAX as usize)) {
+        let (first, source, out) = (part.start as u32, source.slice(part), out.reborrow());
+        match first {
+            0 => call.run(Gather { source, indices, out, first }).await?,
+            _ => call.run(GatherMore { source, indices, out, first }).await?,
+        }
+    }
+    Ok(())
 }

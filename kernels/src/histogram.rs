@@ -2,9 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, bytemuck};
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, block_on, bytemuck};
 
-use crate::common::{Call, Room, Tile, cuts, zeroed};
+use crate::common::{Call, Room, Tile, cuts, shrinking, zeroed};
 use crate::number::Kind;
 use crate::{Number, tuning};
 
@@ -59,13 +59,22 @@ pub fn histogram<'a, T: Number>(
     range: RangeInclusive<T>,
     bins: usize,
 ) -> Result<Vec<u64>> {
-    Call::run(gpu, "histogram", |call| {
-        let data = call.words("data", data)?;
-        let ends = [*range.start(), *range.end()].map(bytemuck::cast);
-        call.require(bins > 0, "bins", "at least 1")?;
-        let bins = Bins::new(T::KIND, ends, bins);
-        bins.ok_or_else(|| call.refuse_value("range", "finite and not empty"))?.count(call, data)
-    })
+    block_on(histogram_async(gpu, data, range, bins))
+}
+
+/// [`histogram`], without blocking.
+pub async fn histogram_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+    range: RangeInclusive<T>,
+    bins: usize,
+) -> Result<Vec<u64>> {
+    let call = Call::new(gpu, "histogram");
+    let data = call.words("data", data)?;
+    let ends = [*range.start(), *range.end()].map(bytemuck::cast);
+    call.require(bins > 0, "bins", "at least 1")?;
+    let bins = Bins::new(T::KIND, ends, bins);
+    bins.ok_or_else(|| call.refuse_value("range", "finite and not empty"))?.count(call, data).await
 }
 
 /// Equal parts of a range.
@@ -141,29 +150,36 @@ impl Bins {
         }
     }
 
-    pub(crate) fn count(&self, call: Call, data: Slice<u32>) -> Result<Vec<u64>> {
-        /// No 32-bit count overflows in this many elements.
-        const BATCH: usize = 1 << 31;
-        Room::shrinking(call.gpu, |room| {
-            let mut totals = zeroed(self.len)?;
-            for bins in cuts(self.len, room.share(6)) {
-                let last_key = |bin: usize| (self.first_key(bin + 1) - 1) as u32;
-                let (last_keys, scale): (Vec<_>, _) =
-                    (bins.clone().map(last_key).collect(), self.scale(bins.clone()));
-                for batch in cuts(data.len(), BATCH) {
-                    let counts = self.count_batch(call, data.slice(batch), &last_keys, scale)?;
-                    let pairs = totals[bins.clone()].iter_mut().zip(counts);
-                    pairs.for_each(|(total, count)| *total += u64::from(count));
-                }
-            }
-            Ok(totals)
-        })
+    pub(crate) async fn count(&self, call: Call<'_>, data: Slice<'_, u32>) -> Result<Vec<u64>> {
+        shrinking!(call.gpu, |room| self.count_within(call, room, data))
     }
 
-    fn count_batch(
+    async fn count_within(
         &self,
-        call: Call,
-        x: Slice<u32>,
+        call: Call<'_>,
+        room: Room,
+        data: Slice<'_, u32>,
+    ) -> Result<Vec<u64>> {
+        /// No 32-bit count overflows in this many elements.
+        const BATCH: usize = 1 << 31;
+        let mut totals = zeroed(self.len)?;
+        for bins in cuts(self.len, room.share(6)) {
+            let last_key = |bin: usize| (self.first_key(bin + 1) - 1) as u32;
+            let (last_keys, scale): (Vec<_>, _) =
+                (bins.clone().map(last_key).collect(), self.scale(bins.clone()));
+            for batch in cuts(data.len(), BATCH) {
+                let counts = self.count_batch(call, data.slice(batch), &last_keys, scale).await?;
+                let pairs = totals[bins.clone()].iter_mut().zip(counts);
+                pairs.for_each(|(total, count)| *total += u64::from(count));
+            }
+        }
+        Ok(totals)
+    }
+
+    async fn count_batch(
+        &self,
+        call: Call<'_>,
+        x: Slice<'_, u32>,
         last_keys: &[u32],
         scale: Scale,
     ) -> Result<Vec<u32>> {
@@ -188,7 +204,7 @@ impl Bins {
             kind: self.kind as u32,
             by_value: self.values.is_some(),
         };
-        call.gpu.dispatch(kernel, call.grid(x.len(), tile.len)?).map(|_| counts)
+        call.dispatch(kernel, call.grid(x.len(), tile.len)?).await.map(|()| counts)
     }
 }
 

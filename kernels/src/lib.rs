@@ -15,6 +15,8 @@
 //! # Ok::<(), gigabind::Error>(())
 //! ```
 //!
+//! Each has an `_async` form, which is the one for a browser.
+//!
 //! Arguments that do not fit together are refused before anything is written. After any other error,
 //! what a primitive writes is unspecified, and [`resume_at`](gigabind::Error::resume_at) is `None`.
 //!
@@ -50,23 +52,23 @@ mod tuning;
 
 pub use add::Add;
 pub use axpy::Axpy;
-pub use cast::{CastTo, cast};
+pub use cast::{CastTo, cast, cast_async};
 pub use common::Shape;
-pub use convolve::convolve;
+pub use convolve::{convolve, convolve_async};
 pub use cosine::Cosine;
-pub use extreme::{argmax, argmin, max, min};
-pub use gather::gather;
+pub use extreme::{argmax, argmax_async, argmin, argmin_async, max, max_async, min, min_async};
+pub use gather::{gather, gather_async};
 pub use gigabind::runtime::Edge;
-pub use histogram::histogram;
-pub use matmul::{matmul, matmul_f16};
-pub use matvec::matvec;
+pub use histogram::{histogram, histogram_async};
+pub use matmul::{matmul, matmul_async, matmul_f16, matmul_f16_async};
+pub use matvec::{matvec, matvec_async};
 pub use number::Number;
-pub use quantise::{dequantise, quantise};
-pub use random::random;
-pub use scan::{exclusive_scan, inclusive_scan};
-pub use select::{Keep, select};
-pub use softmax::softmax;
-pub use sort::{sort, sort_by_key};
-pub use sum::{dot, sum};
-pub use top_k::top_k;
-pub use transpose::transpose;
+pub use quantise::{dequantise, dequantise_async, quantise, quantise_async};
+pub use random::{random, random_async};
+pub use scan::{exclusive_scan, exclusive_scan_async, inclusive_scan, inclusive_scan_async};
+pub use select::{Keep, select, select_async};
+pub use softmax::{softmax, softmax_async};
+pub use sort::{sort, sort_async, sort_by_key, sort_by_key_async};
+pub use sum::{dot, dot_async, sum, sum_async};
+pub use top_k::{top_k, top_k_async};
+pub use transpose::{transpose, transpose_async};

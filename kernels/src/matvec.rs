@@ -1,6 +1,6 @@
 //! A matrix times a vector. The matrix streams, and is read once.
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::common::{Call, Teams, cooperative, cuts};
 use crate::number::Kind;
@@ -44,34 +44,45 @@ pub fn matvec<'a, T: Number>(
     x: impl Into<Slice<'a, T>>,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "matvec", |call| {
-        let (matrix, x) = (call.words("matrix", matrix)?, call.words("x", x)?);
-        let out = call.words_mut("out", out)?;
-        call.require_shape("matrix", matrix.len(), shape)?;
-        call.require_len("x", x.len(), shape.cols)?;
-        call.require_len("out", out.len(), shape.rows)?;
-        multiply(call, T::KIND, matrix, x, out)
-    })
+    block_on(matvec_async(gpu, matrix, shape, x, out))
 }
 
-fn multiply(
-    call: Call,
+/// [`matvec`], without blocking.
+pub async fn matvec_async<'a, T: Number>(
+    gpu: &Gpu,
+    matrix: impl Into<Slice<'a, T>>,
+    shape: Shape,
+    x: impl Into<Slice<'a, T>>,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "matvec");
+    let (matrix, x) = (call.words("matrix", matrix)?, call.words("x", x)?);
+    let out = call.words_mut("out", out)?;
+    call.require_shape("matrix", matrix.len(), shape)?;
+    call.require_len("x", x.len(), shape.cols)?;
+    call.require_len("out", out.len(), shape.rows)?;
+    multiply(call, T::KIND, matrix, x, out).await
+}
+
+async fn multiply(
+    call: Call<'_>,
     kind: Kind,
-    matrix: Slice<u32>,
-    x: Slice<u32>,
-    out: SliceMut<u32>,
+    matrix: Slice<'_, u32>,
+    x: Slice<'_, u32>,
+    out: SliceMut<'_, u32>,
 ) -> Result<()> {
     if matrix.is_empty() {
-        return call.gpu.fill(out, 0);
+        return call.fill(out, 0).await;
     }
     if x.len() > Teams::widest(call.gpu) {
-        let dot = |row| total(call, kind, matrix.slice(row), Some(x));
-        return call
-            .gpu
-            .copy(&cuts(matrix.len(), x.len()).map(dot).collect::<Result<Vec<_>>>()?, out);
+        let mut dots = Vec::new();
+        for row in cuts(matrix.len(), x.len()) {
+            dots.push(total(call, kind, matrix.slice(row), Some(x)).await?);
+        }
+        return call.gpu.copy_async(&dots, out).await;
     }
     let Teams { lanes, count: teams, cols } = Teams::new(call.gpu, x.len());
     let grid = call.grid(out.len(), teams)?;
     let (kind, in_quads) = (kind as u32, cols.is_multiple_of(4));
-    Matvec { matrix, x, out, cols, teams, kind, in_quads }.dispatch(call.gpu, lanes, grid)
+    Matvec { matrix, x, out, cols, teams, kind, in_quads }.dispatch(call, lanes, grid).await
 }

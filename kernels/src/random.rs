@@ -1,6 +1,6 @@
 //! Random numbers that are a function of their position, so that no cut can change them.
 
-use gigabind::{Gpu, GpuBindings, Result, SliceMut};
+use gigabind::{Gpu, GpuBindings, Result, SliceMut, block_on};
 
 use crate::Number;
 use crate::common::Call;
@@ -41,9 +41,18 @@ pub fn random<'a, T: Number>(
     first: u64,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "random", |call| {
-        let [seed, first] = [seed, first].map(|it| [it as u32, (it >> 32) as u32]);
-        let (out, floats) = (call.words_mut("out", out)?, T::KIND == Kind::Float);
-        gpu.run(Random { out, seed, first, floats }).map(drop)
-    })
+    block_on(random_async(gpu, seed, first, out))
+}
+
+/// [`random`], without blocking.
+pub async fn random_async<'a, T: Number>(
+    gpu: &Gpu,
+    seed: u64,
+    first: u64,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "random");
+    let [seed, first] = [seed, first].map(|it| [it as u32, (it >> 32) as u32]);
+    let (out, floats) = (call.words_mut("out", out)?, T::KIND == Kind::Float);
+    call.run(Random { out, seed, first, floats }).await
 }

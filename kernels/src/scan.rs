@@ -3,7 +3,7 @@
 //! One pass sums each tile, and a second scans each from the sum of those before it. So no workgroup
 //! waits for another, and floats always add up in the same order.
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::common::{Call, Scratch, Tile, cooperative};
 use crate::number::Kind;
@@ -38,36 +38,55 @@ cooperative! {
 /// ```
 #[doc(alias = "cumsum", alias = "prefix_sum")]
 pub fn inclusive_scan<'a, T: Number>(gpu: &Gpu, data: impl Into<SliceMut<'a, T>>) -> Result<()> {
-    Call::run(gpu, "inclusive_scan", |call| {
-        scan(call, T::KIND, call.words_mut("data", data)?, true)
-    })
+    block_on(inclusive_scan_async(gpu, data))
+}
+
+/// [`inclusive_scan`], without blocking.
+pub async fn inclusive_scan_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "inclusive_scan");
+    scan(call, T::KIND, call.words_mut("data", data)?, true).await
 }
 
 /// Replaces each element with the sum of those before it, so the first with zero. Otherwise it
 /// behaves as [`inclusive_scan`] does.
 pub fn exclusive_scan<'a, T: Number>(gpu: &Gpu, data: impl Into<SliceMut<'a, T>>) -> Result<()> {
-    Call::run(gpu, "exclusive_scan", |call| {
-        scan(call, T::KIND, call.words_mut("data", data)?, false)
-    })
+    block_on(exclusive_scan_async(gpu, data))
+}
+
+/// [`exclusive_scan`], without blocking.
+pub async fn exclusive_scan_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "exclusive_scan");
+    scan(call, T::KIND, call.words_mut("data", data)?, false).await
 }
 
 /// Replaces each of `sums` with the sum of those before it, on the side of the bus where they are.
-pub(crate) fn scan_sums(call: Call, kind: Kind, sums: &mut Scratch) -> Result<()> {
+pub(crate) async fn scan_sums(call: Call<'_>, kind: Kind, sums: &mut Scratch) -> Result<()> {
     match sums {
         Scratch::Host(sums) => _ = kind.accumulate(sums),
-        Scratch::Device(sums) => scan(call, kind, sums.into(), false)?,
+        Scratch::Device(sums) => scan(call, kind, sums.into(), false).await?,
     }
     Ok(())
 }
 
-pub(crate) fn scan(call: Call, kind: Kind, data: SliceMut<u32>, inclusive: bool) -> Result<()> {
+pub(crate) async fn scan(
+    call: Call<'_>,
+    kind: Kind,
+    data: SliceMut<'_, u32>,
+    inclusive: bool,
+) -> Result<()> {
     let tile = Tile::new(call.gpu, tuning::SCAN);
     let (grid, tiles) = (call.grid(data.len(), tile.len)?, tile.count(data.len()));
-    let mut starts = Scratch::beside(call.gpu, data.as_slice(), tiles)?;
+    let mut starts = Scratch::beside(call.gpu, data.as_slice(), tiles).await?;
     if tiles > 1 {
-        sum_tiles(call, kind, tile, (data.as_slice(), None), starts.get_mut())?;
-        scan_sums(call, kind, &mut starts)?;
+        sum_tiles(call, kind, tile, (data.as_slice(), None), starts.get_mut()).await?;
+        Box::pin(scan_sums(call, kind, &mut starts)).await?;
     }
     let kernel = Scan { data, starts: starts.get(), tile: tile.len, kind: kind as u32, inclusive };
-    kernel.dispatch(call.gpu, tile.lanes, grid)
+    kernel.dispatch(call, tile.lanes, grid).await
 }

@@ -1,6 +1,6 @@
 //! Sums, and sums of products.
 
-use gigabind::{Gpu, Result, Slice, SliceMut, bytemuck};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on, bytemuck};
 
 use crate::common::{Call, Tile, cooperative, zeroed};
 use crate::number::Kind;
@@ -34,8 +34,13 @@ cooperative! {
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn sum<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<T> {
-    Call::run(gpu, "sum", |call| total(call, T::KIND, call.words("data", data)?, None))
-        .map(bytemuck::cast)
+    block_on(sum_async(gpu, data))
+}
+
+/// [`sum`], without blocking.
+pub async fn sum_async<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<T> {
+    let call = Call::new(gpu, "sum");
+    total(call, T::KIND, call.words("data", data)?, None).await.map(bytemuck::cast)
 }
 
 /// The sum of the products of `x` and `y`, which are equally long. It behaves as [`sum`] does.
@@ -50,28 +55,41 @@ pub fn dot<'a, T: Number>(
     x: impl Into<Slice<'a, T>>,
     y: impl Into<Slice<'a, T>>,
 ) -> Result<T> {
-    Call::run(gpu, "dot", |call| {
-        let (x, y) = (call.words("x", x)?, call.words("y", y)?);
-        call.require_len("y", y.len(), x.len())?;
-        total(call, T::KIND, x, Some(y)).map(bytemuck::cast)
-    })
+    block_on(dot_async(gpu, x, y))
 }
 
-pub(crate) fn total(call: Call, kind: Kind, x: Slice<u32>, y: Option<Slice<u32>>) -> Result<u32> {
+/// [`dot`], without blocking.
+pub async fn dot_async<'a, T: Number>(
+    gpu: &Gpu,
+    x: impl Into<Slice<'a, T>>,
+    y: impl Into<Slice<'a, T>>,
+) -> Result<T> {
+    let call = Call::new(gpu, "dot");
+    let (x, y) = (call.words("x", x)?, call.words("y", y)?);
+    call.require_len("y", y.len(), x.len())?;
+    total(call, T::KIND, x, Some(y)).await.map(bytemuck::cast)
+}
+
+pub(crate) async fn total(
+    call: Call<'_>,
+    kind: Kind,
+    x: Slice<'_, u32>,
+    y: Option<Slice<'_, u32>>,
+) -> Result<u32> {
     let tile = Tile::new(call.gpu, tuning::REDUCE);
     let mut sums = zeroed(tile.count(x.len()))?;
-    sum_tiles(call, kind, tile, (x, y), (&mut sums).into())?;
+    sum_tiles(call, kind, tile, (x, y), (&mut sums).into()).await?;
     Ok(kind.accumulate(&mut sums))
 }
 
-pub(crate) fn sum_tiles(
-    call: Call,
+pub(crate) async fn sum_tiles(
+    call: Call<'_>,
     kind: Kind,
     tile: Tile,
-    (x, y): (Slice<u32>, Option<Slice<u32>>),
-    sums: SliceMut<u32>,
+    (x, y): (Slice<'_, u32>, Option<Slice<'_, u32>>),
+    sums: SliceMut<'_, u32>,
 ) -> Result<()> {
     let (paired, y) = (y.is_some(), y.unwrap_or_default());
     let kernel = Sum { x, y, sums, tile: tile.len, kind: kind as u32, paired };
-    kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?)
+    kernel.dispatch(call, tile.lanes, call.grid(x.len(), tile.len)?).await
 }

@@ -1,8 +1,8 @@
 //! Turns rows into columns.
 
-use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut};
+use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut, block_on};
 
-use crate::common::{Call, Lanes, Room, Window, cuts};
+use crate::common::{Call, Lanes, Room, Window, cuts, shrinking};
 use crate::{Number, Shape, tuning};
 
 /// As in the shader.
@@ -38,35 +38,47 @@ pub fn transpose<'a, T: Number>(
     shape: Shape,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "transpose", |call| {
-        let (matrix, mut out) = (call.words("matrix", matrix)?, call.words_mut("out", out)?);
-        call.require_shape("matrix", matrix.len(), shape)?;
-        call.require_shape("out", out.len(), shape)?;
-        match shape.rows.min(shape.cols) {
-            0 | 1 => gpu.copy(matrix, out),
-            _ => Room::shrinking(gpu, |room| in_blocks(gpu, room, matrix, shape, out.reborrow())),
-        }
-    })
+    block_on(transpose_async(gpu, matrix, shape, out))
 }
 
-fn in_blocks(
+/// [`transpose`], without blocking.
+pub async fn transpose_async<'a, T: Number>(
     gpu: &Gpu,
-    room: Room,
-    matrix: Slice<u32>,
+    matrix: impl Into<Slice<'a, T>>,
     shape: Shape,
-    mut out: SliceMut<u32>,
+    out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
+    let call = Call::new(gpu, "transpose");
+    let (matrix, mut out) = (call.words("matrix", matrix)?, call.words_mut("out", out)?);
+    call.require_shape("matrix", matrix.len(), shape)?;
+    call.require_shape("out", out.len(), shape)?;
+    match shape.rows.min(shape.cols) {
+        0 | 1 => gpu.copy_async(matrix, out).await,
+        _ => shrinking!(gpu, |room| in_blocks(call, room, matrix, shape, out.reborrow())),
+    }
+}
+
+async fn in_blocks(
+    call: Call<'_>,
+    room: Room,
+    matrix: Slice<'_, u32>,
+    shape: Shape,
+    mut out: SliceMut<'_, u32>,
+) -> Result<()> {
+    let gpu = call.gpu;
     let (block, lanes) =
         (shape.part(room.share(3)), Lanes::new(gpu, tuning::TRANSPOSE_LANES).count);
     for rows in cuts(shape.rows, block.rows) {
         for cols in cuts(shape.cols, block.cols) {
             let size = [cols.len() as u32, rows.len() as u32];
             let grid = [size[0].div_ceil(SIDE), size[1].div_ceil(SIDE), 1];
-            Window::new(&cols, &rows, shape.rows).write(gpu, out.reborrow(), |out| {
-                Window::new(&rows, &cols, shape.cols).read(gpu, matrix, |matrix| {
-                    gpu.dispatch(Transpose { matrix, out, size, lanes }, grid).map(drop)
-                })
-            })?;
+            let mut draft =
+                Window::new(&cols, &rows, shape.rows).draft(gpu, out.reborrow()).await?;
+            let part = Window::new(&rows, &cols, shape.cols).read(gpu, matrix).await?;
+            let kernel = Transpose { matrix: part.get(), out: draft.get_mut(), size, lanes };
+            call.dispatch(kernel, grid).await?;
+            drop(part);
+            draft.finish(gpu).await?;
         }
     }
     Ok(())

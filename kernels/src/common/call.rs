@@ -1,6 +1,6 @@
-//! One call of a primitive: checks its arguments, and words its errors.
+//! One call of a primitive: checks its arguments, runs its jobs, and words its errors.
 
-use gigabind::{Error, Gpu, GpuType, Mismatch, Result, Slice, SliceMut};
+use gigabind::{Error, Gpu, GpuType, KernelArguments, Mismatch, Result, Slice, SliceMut};
 
 use crate::{Number, Shape};
 
@@ -11,13 +11,24 @@ pub(crate) struct Call<'g> {
 }
 
 impl<'g> Call<'g> {
-    /// Runs the primitive `name`. It is several jobs, so the position within one means nothing.
-    pub(crate) fn run<T>(
-        gpu: &'g Gpu,
-        name: &'static str,
-        work: impl FnOnce(Self) -> Result<T>,
-    ) -> Result<T> {
-        work(Self { gpu, name }).map_err(|error| error.resuming_at(None))
+    pub(crate) fn new(gpu: &'g Gpu, name: &'static str) -> Self {
+        Self { gpu, name }
+    }
+
+    pub(crate) async fn run(self, arguments: impl KernelArguments) -> Result<()> {
+        self.gpu.run_async(arguments).await.map(drop).map_err(unplaced)
+    }
+
+    pub(crate) async fn dispatch(
+        self,
+        arguments: impl KernelArguments,
+        grid: [u32; 3],
+    ) -> Result<()> {
+        self.gpu.dispatch_async(arguments, grid).await.map(drop).map_err(unplaced)
+    }
+
+    pub(crate) async fn fill(self, words: SliceMut<'_, u32>, word: u32) -> Result<()> {
+        self.gpu.fill_async(words, word).await.map_err(unplaced)
     }
 
     /// Refuses an array that a later job would refuse, when something may have been written.
@@ -86,4 +97,9 @@ impl<'g> Call<'g> {
         self.within("the grid", "the range of u32", groups, u32::MAX as usize)?;
         Ok([groups as u32, 1, 1])
     }
+}
+
+/// A primitive is several jobs, so the position within one means nothing.
+fn unplaced(error: Error) -> Error {
+    error.resuming_at(None)
 }

@@ -105,9 +105,9 @@ macro_rules! cooperative {
         struct $name<$life> { $($field: $ty,)* }
 
         impl $name<'_> {
-            fn dispatch(
+            async fn dispatch(
                 self,
-                gpu: &gigabind::Gpu,
+                call: $crate::common::Call<'_>,
                 lanes: $crate::common::Lanes,
                 grid: [u32; 3],
             ) -> gigabind::Result<()> {
@@ -120,8 +120,8 @@ macro_rules! cooperative {
                     ])]
                     struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32, widest: u32, in_order: bool }
                     // The CPU backend is far quicker if it can see that addresses rise with the lane.
-                    let in_order = gpu.info().is_embedded();
-                    gpu.dispatch($name { $($field,)* lanes: lanes.count, narrowest, widest, in_order }, grid).map(drop)
+                    let in_order = call.gpu.info().is_embedded();
+                    call.dispatch($name { $($field,)* lanes: lanes.count, narrowest, widest, in_order }, grid).await
                 } else {
                     #[derive(gigabind::GpuBindings)]
                     #[gpu(shader = $shader, include = [
@@ -129,7 +129,7 @@ macro_rules! cooperative {
                         "src/number.wgsl", $($($include,)*)? $($portable,)?
                     ])]
                     struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32 }
-                    gpu.dispatch($name { $($field,)* lanes: lanes.count }, grid).map(drop)
+                    call.dispatch($name { $($field,)* lanes: lanes.count }, grid).await
                 }
             }
         }

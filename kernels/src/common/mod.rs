@@ -8,7 +8,7 @@ mod window;
 
 pub(crate) use call::Call;
 pub(crate) use lanes::{Lanes, Teams, Tile, cooperative};
-pub(crate) use room::Room;
+pub(crate) use room::{Room, shrinking};
 pub(crate) use scratch::{Scratch, zeroed};
 pub use window::Shape;
 pub(crate) use window::{Window, copy_rows};

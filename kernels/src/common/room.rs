@@ -10,7 +10,7 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    fn left(gpu: &Gpu) -> Self {
+    pub(crate) fn left(gpu: &Gpu) -> Self {
         /// No step uses more bindings' worth than this.
         const MOST_BINDINGS: usize = 16;
         let words = |bytes: u64| usize::try_from(bytes / 4).unwrap_or(usize::MAX);
@@ -21,17 +21,13 @@ impl Room {
         }
     }
 
-    /// Runs `work` with what is left of the budget, and again with half as much each time that
-    /// memory runs out, as no API tells how much a device has. So `work` must be safe to repeat.
-    pub(crate) fn shrinking<T>(gpu: &Gpu, mut work: impl FnMut(Self) -> Result<T>) -> Result<T> {
+    /// Halves the memory if `outcome` lacked some, and says whether it did.
+    pub(crate) fn shrinks_after<T>(&mut self, outcome: &Result<T>) -> bool {
         const LEAST_MEMORY: usize = 1 << 10;
-        let mut room = Self::left(gpu);
-        loop {
-            match work(room) {
-                Err(Error::OutOfMemory { .. }) if room.memory > LEAST_MEMORY => room.memory /= 2,
-                outcome => return outcome,
-            }
-        }
+        let shrinks =
+            matches!(outcome, Err(Error::OutOfMemory { .. })) && self.memory > LEAST_MEMORY;
+        self.memory /= if shrinks { 2 } else { 1 };
+        shrinks
     }
 
     /// The most words that fit a binding, when memory must hold `parts` as many.
@@ -54,3 +50,20 @@ impl Room {
         gpu.capacity().loop_turns.unwrap_or(u32::MAX).min(1 << 16) as usize
     }
 }
+
+/// Awaits `work` with what is left of the budget, and again with half as much each time that memory
+/// runs out, as no API tells how much a device has. So `work` must be safe to repeat.
+///
+/// An async closure would keep the future from being `Send`.
+macro_rules! shrinking {
+    ($gpu:expr, |$room:ident| $work:expr) => {{
+        let mut $room = $crate::common::Room::left($gpu);
+        loop {
+            let outcome = $work.await;
+            if !$room.shrinks_after(&outcome) {
+                break outcome;
+            }
+        }
+    }};
+}
+pub(crate) use shrinking;

@@ -10,12 +10,12 @@ pub(crate) enum Scratch<T: GpuType = u32> {
 
 impl<T: GpuType + Zeroable> Scratch<T> {
     /// `len` zeros, in the kind of memory that `other` lies in.
-    pub(crate) fn beside(gpu: &Gpu, other: Slice<T>, len: usize) -> Result<Self> {
-        if other.is_on_device() { Self::on_device(gpu, len) } else { Self::on_host(len) }
+    pub(crate) async fn beside(gpu: &Gpu, other: Slice<'_, T>, len: usize) -> Result<Self> {
+        if other.is_on_device() { Self::on_device(gpu, len).await } else { Self::on_host(len) }
     }
 
-    pub(crate) fn on_device(gpu: &Gpu, len: usize) -> Result<Self> {
-        gpu.zeros(len).map(Self::Device)
+    pub(crate) async fn on_device(gpu: &Gpu, len: usize) -> Result<Self> {
+        gpu.zeros_async(len).await.map(Self::Device)
     }
 
     pub(crate) fn on_host(len: usize) -> Result<Self> {

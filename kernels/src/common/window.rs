@@ -55,58 +55,90 @@ impl Window {
         self.shape.cols < self.pitch && self.shape.rows > 1
     }
 
-    /// Lends `work` this part of `matrix`, with no gaps between its rows.
-    pub(crate) fn read<T: GpuType + Zeroable>(
+    /// This part of `matrix`, with no gaps between its rows.
+    pub(crate) async fn read<'a, T: GpuType + Zeroable>(
         &self,
         gpu: &Gpu,
-        matrix: Slice<T>,
-        work: impl FnOnce(Slice<T>) -> Result<()>,
-    ) -> Result<()> {
+        matrix: Slice<'a, T>,
+    ) -> Result<Packed<'a, T>> {
         let matrix = matrix.slice(self.start..);
         if !self.has_gaps() {
-            return work(matrix.slice(..self.len()));
+            return Ok(Packed::InPlace(matrix.slice(..self.len())));
         }
-        let mut packed = Scratch::beside(gpu, matrix, self.len())?;
-        copy_rows(gpu, self.shape, (matrix, self.pitch), (packed.get_mut(), self.shape.cols))?;
-        work(packed.get())
+        let mut packed = Scratch::beside(gpu, matrix, self.len()).await?;
+        copy_rows(gpu, self.shape, (matrix, self.pitch), (packed.get_mut(), self.shape.cols))
+            .await?;
+        Ok(Packed::Copied(packed))
     }
 
-    /// Lends `work` device memory to fill, which then is this part of `matrix`.
-    pub(crate) fn write(
-        &self,
-        gpu: &Gpu,
-        matrix: SliceMut<u32>,
-        work: impl FnOnce(SliceMut<u32>) -> Result<()>,
-    ) -> Result<()> {
+    /// Device memory to fill, which then becomes this part of `matrix`.
+    pub(crate) async fn draft<'a>(self, gpu: &Gpu, matrix: SliceMut<'a, u32>) -> Result<Draft<'a>> {
         let matrix = matrix.slice_mut(self.start..);
-        let is_on_device = matrix.as_slice().is_on_device();
-        if !self.has_gaps() && (is_on_device || gpu.info().is_embedded()) {
-            return work(matrix.slice_mut(..self.len()));
+        let is_reachable = matrix.as_slice().is_on_device() || gpu.info().is_embedded();
+        let packed = match is_reachable && !self.has_gaps() {
+            true => None,
+            false => Some(Scratch::on_device(gpu, self.len()).await?),
+        };
+        Ok(Draft { window: self, matrix, packed })
+    }
+}
+
+pub(crate) enum Packed<'a, T: GpuType> {
+    InPlace(Slice<'a, T>),
+    Copied(Scratch<T>),
+}
+
+impl<T: GpuType + Zeroable> Packed<'_, T> {
+    pub(crate) fn get(&self) -> Slice<'_, T> {
+        match self {
+            Self::InPlace(part) => *part,
+            Self::Copied(copy) => copy.get(),
         }
-        let mut packed = Scratch::on_device(gpu, self.len())?;
-        work(packed.get_mut())?;
-        if self.has_gaps() && !is_on_device {
+    }
+}
+
+#[must_use = "what it holds is lost unless it is finished"]
+pub(crate) struct Draft<'a> {
+    window: Window,
+    /// From the window's start on.
+    matrix: SliceMut<'a, u32>,
+    /// Absent if the matrix can be written where it lies.
+    packed: Option<Scratch>,
+}
+
+impl Draft<'_> {
+    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, u32> {
+        match &mut self.packed {
+            Some(packed) => packed.get_mut(),
+            None => self.matrix.reborrow().slice_mut(..self.window.len()),
+        }
+    }
+
+    pub(crate) async fn finish(self, gpu: &Gpu) -> Result<()> {
+        let Self { window, matrix, packed: Some(mut packed) } = self else { return Ok(()) };
+        if window.has_gaps() && !matrix.as_slice().is_on_device() {
             // One download is far quicker than one for each row.
-            let mut landed = Scratch::on_host(self.len())?;
-            gpu.copy(packed.get(), landed.get_mut())?;
+            let mut landed = Scratch::on_host(window.len())?;
+            gpu.copy_async(packed.get(), landed.get_mut()).await?;
             packed = landed;
         }
-        let pitch = if self.has_gaps() { self.pitch } else { self.shape.cols };
-        copy_rows(gpu, self.shape, (packed.get(), self.shape.cols), (matrix, pitch))
+        let pitch = if window.has_gaps() { window.pitch } else { window.shape.cols };
+        copy_rows(gpu, window.shape, (packed.get(), window.shape.cols), (matrix, pitch)).await
     }
 }
 
 /// Copies a rectangle from the start of one array to the start of another. Each has its pitch.
-pub(crate) fn copy_rows<T: GpuType>(
+pub(crate) async fn copy_rows<T: GpuType>(
     gpu: &Gpu,
     Shape { rows, cols }: Shape,
-    (from, from_pitch): (Slice<T>, usize),
-    (mut to, to_pitch): (SliceMut<T>, usize),
+    (from, from_pitch): (Slice<'_, T>, usize),
+    (mut to, to_pitch): (SliceMut<'_, T>, usize),
 ) -> Result<()> {
     let is_dense = from_pitch == cols && to_pitch == cols;
     let (rows, cols) = if is_dense { (1, rows * cols) } else { (rows, cols) };
-    (0..rows).try_for_each(|row| {
+    for row in 0..rows {
         let to = to.reborrow().slice_mut(row * to_pitch..).slice_mut(..cols);
-        gpu.copy(from.slice(row * from_pitch..).slice(..cols), to)
-    })
+        gpu.copy_async(from.slice(row * from_pitch..).slice(..cols), to).await?;
+    }
+    Ok(())
 }

@@ -3,9 +3,8 @@
 use gigabind::wgpu::{CooperativeScalarType, Features};
 use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut, f16};
 
-use super::product::{Block, Size};
-use super::words;
-use crate::common::Lanes;
+use super::product::{Block, Factor, Size};
+use crate::common::{Call, Lanes};
 use crate::number::Kind;
 
 /// These are fixed in the shader.
@@ -27,18 +26,22 @@ struct MatmulF16<'a> {
     carries_on: bool,
 }
 
-pub(super) fn multiply(gpu: &Gpu, block: Block<f16>) -> Result<()> {
-    let Block { a, b, out, size, carries_on } = block;
-    if has_matrices(gpu) {
-        let kernel = MatmulF16 { a: a.cast(), b: b.cast(), out: out.cast(), size, carries_on };
-        let grid = [size.cols.div_ceil(TILE), size.rows.div_ceil(TILE), 1];
-        return gpu.dispatch(kernel, grid).map(drop);
+impl Factor for f16 {
+    async fn multiply(call: Call<'_>, _: Kind, block: Block<'_, Self>) -> Result<()> {
+        let Block { a, b, out, size, carries_on } = block;
+        let gpu = call.gpu;
+        if has_matrices(gpu) {
+            let kernel = MatmulF16 { a: a.cast(), b: b.cast(), out: out.cast(), size, carries_on };
+            let grid = [size.cols.div_ceil(TILE), size.rows.div_ceil(TILE), 1];
+            return call.dispatch(kernel, grid).await;
+        }
+        let (mut wide_a, mut wide_b) =
+            (gpu.zeros_async::<f32>(a.len()).await?, gpu.zeros_async::<f32>(b.len()).await?);
+        crate::cast_async(gpu, a, &mut wide_a).await?;
+        crate::cast_async(gpu, b, &mut wide_b).await?;
+        let (a, b) = (wide_a.slice(..).cast(), wide_b.slice(..).cast());
+        u32::multiply(call, Kind::Float, Block { a, b, out, size, carries_on }).await
     }
-    let (mut wide_a, mut wide_b) = (gpu.zeros::<f32>(a.len())?, gpu.zeros::<f32>(b.len())?);
-    crate::cast(gpu, a, &mut wide_a)?;
-    crate::cast(gpu, b, &mut wide_b)?;
-    let (a, b) = (wide_a.slice(..).cast(), wide_b.slice(..).cast());
-    words::multiply(gpu, Kind::Float, Block { a, b, out, size, carries_on })
 }
 
 fn has_matrices(gpu: &Gpu) -> bool {

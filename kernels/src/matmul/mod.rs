@@ -4,9 +4,10 @@ mod halves;
 mod product;
 mod words;
 
-use gigabind::{Gpu, Result, Slice, SliceMut, f16};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on, f16};
 
 use crate::common::Call;
+use crate::number::Kind;
 use crate::{Number, Shape};
 
 /// Sets `out` to `a` times `b`. It has the rows of `a` and the columns of `b`. Integers wrap.
@@ -32,11 +33,21 @@ pub fn matmul<'a, T: Number>(
     b_shape: Shape,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    Call::run(gpu, "matmul", |call| {
-        let (a, b, out) = (call.words("a", a)?, call.words("b", b)?, call.words_mut("out", out)?);
-        let multiply = &|block: product::Block<u32>| words::multiply(gpu, T::KIND, block);
-        product::in_blocks(call, (a, a_shape), (b, b_shape), out, multiply)
-    })
+    block_on(matmul_async(gpu, a, a_shape, b, b_shape, out))
+}
+
+/// [`matmul`], without blocking.
+pub async fn matmul_async<'a, T: Number>(
+    gpu: &Gpu,
+    a: impl Into<Slice<'a, T>>,
+    a_shape: Shape,
+    b: impl Into<Slice<'a, T>>,
+    b_shape: Shape,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "matmul");
+    let (a, b, out) = (call.words("a", a)?, call.words("b", b)?, call.words_mut("out", out)?);
+    product::in_blocks(call, (a, a_shape), (b, b_shape), out, T::KIND).await
 }
 
 /// [`matmul`] of `f16`, with sums in `f32`.
@@ -63,11 +74,21 @@ pub fn matmul_f16<'a>(
     b_shape: Shape,
     out: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
-    Call::run(gpu, "matmul_f16", |call| {
-        let (a, b, out) = (a.into(), b.into(), call.words_mut("out", out)?);
-        call.check("a", a)?;
-        call.check("b", b)?;
-        let multiply = &|block: product::Block<f16>| halves::multiply(gpu, block);
-        product::in_blocks(call, (a, a_shape), (b, b_shape), out, multiply)
-    })
+    block_on(matmul_f16_async(gpu, a, a_shape, b, b_shape, out))
+}
+
+/// [`matmul_f16`], without blocking.
+pub async fn matmul_f16_async<'a>(
+    gpu: &Gpu,
+    a: impl Into<Slice<'a, f16>>,
+    a_shape: Shape,
+    b: impl Into<Slice<'a, f16>>,
+    b_shape: Shape,
+    out: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "matmul_f16");
+    let (a, b, out) = (a.into(), b.into(), call.words_mut("out", out)?);
+    call.check("a", a)?;
+    call.check("b", b)?;
+    product::in_blocks(call, (a, a_shape), (b, b_shape), out, Kind::Float).await
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use gigabind::bytemuck::Zeroable;
-use gigabind::{Gpu, GpuType, Result, Slice, SliceMut};
+use gigabind::{GpuType, Result, Slice, SliceMut};
 
 use crate::Shape;
-use crate::common::{Call, Room, Window, cuts};
+use crate::common::{Call, Room, Window, cuts, shrinking};
+use crate::number::Kind;
 
 #[derive(Clone, Copy, GpuType)]
 #[repr(C)]
@@ -14,6 +15,12 @@ pub(super) struct Size {
     pub rows: u32,
     pub depth: u32,
     pub cols: u32,
+}
+
+/// What the elements of both factors are.
+pub(super) trait Factor: GpuType + Zeroable {
+    /// `kind` is that of the sums.
+    async fn multiply(call: Call<'_>, kind: Kind, block: Block<'_, Self>) -> Result<()>;
 }
 
 /// Parts of the three matrices, with no gaps between their rows.
@@ -26,12 +33,12 @@ pub(super) struct Block<'a, T: GpuType> {
     pub carries_on: bool,
 }
 
-pub(super) fn in_blocks<T: GpuType + Zeroable>(
-    call: Call,
-    (a, a_shape): (Slice<T>, Shape),
-    (b, b_shape): (Slice<T>, Shape),
-    mut out: SliceMut<u32>,
-    multiply: &dyn Fn(Block<T>) -> Result<()>,
+pub(super) async fn in_blocks<T: Factor>(
+    call: Call<'_>,
+    (a, a_shape): (Slice<'_, T>, Shape),
+    (b, b_shape): (Slice<'_, T>, Shape),
+    mut out: SliceMut<'_, u32>,
+    kind: Kind,
 ) -> Result<()> {
     let (depth, shape) = (a_shape.cols, Shape::new(a_shape.rows, b_shape.cols));
     if b_shape.rows != depth {
@@ -42,24 +49,24 @@ pub(super) fn in_blocks<T: GpuType + Zeroable>(
     call.require_shape("b", b.len(), b_shape)?;
     call.require_shape("out", out.len(), shape)?;
     if depth == 0 || out.is_empty() {
-        return call.gpu.fill(out, 0);
+        return call.fill(out, 0).await;
     }
-    let product = Product { gpu: call.gpu, a, b, depth, shape, multiply };
-    Room::shrinking(call.gpu, |room| product.run(room, out.reborrow()))
+    let product = Product { call, a, b, depth, shape, kind };
+    shrinking!(call.gpu, |room| product.run(room, out.reborrow()))
 }
 
 struct Product<'a, T: GpuType> {
-    gpu: &'a Gpu,
+    call: Call<'a>,
     a: Slice<'a, T>,
     b: Slice<'a, T>,
     depth: usize,
     shape: Shape,
-    multiply: &'a dyn Fn(Block<T>) -> Result<()>,
+    kind: Kind,
 }
 
-impl<T: GpuType + Zeroable> Product<'_, T> {
-    fn run(&self, room: Room, mut out: SliceMut<u32>) -> Result<()> {
-        let Self { gpu, depth, shape, .. } = *self;
+impl<T: Factor> Product<'_, T> {
+    async fn run(&self, room: Room, mut out: SliceMut<'_, u32>) -> Result<()> {
+        let Self { call: Call { gpu, .. }, depth, shape, .. } = *self;
         // A block of each matrix, and the staging that moves them.
         let len = room.share(4);
         let across = Shape::new(shape.rows.max(shape.cols), depth).part(len).cols;
@@ -69,23 +76,31 @@ impl<T: GpuType + Zeroable> Product<'_, T> {
         let block = Shape::new(shape.rows.min(longest), shape.cols.min(longest)).part(len);
         for rows in cuts(shape.rows, block.rows) {
             for cols in cuts(shape.cols, block.cols) {
-                Window::new(&rows, &cols, shape.cols).write(gpu, out.reborrow(), |mut out| {
-                    cuts(depth, block_depth).try_for_each(|steps| {
-                        self.add_block([&rows, &steps, &cols], out.reborrow())
-                    })
-                })?;
+                let window = Window::new(&rows, &cols, shape.cols);
+                let mut draft = window.draft(gpu, out.reborrow()).await?;
+                for steps in cuts(depth, block_depth) {
+                    self.add_block([&rows, &steps, &cols], draft.get_mut()).await?;
+                }
+                draft.finish(gpu).await?;
             }
         }
         Ok(())
     }
 
-    fn add_block(&self, [rows, steps, cols]: [&Range<usize>; 3], out: SliceMut<u32>) -> Result<()> {
+    async fn add_block(
+        &self,
+        [rows, steps, cols]: [&Range<usize>; 3],
+        out: SliceMut<'_, u32>,
+    ) -> Result<()> {
         let size =
             Size { rows: rows.len() as u32, depth: steps.len() as u32, cols: cols.len() as u32 };
-        Window::new(rows, steps, self.depth).read(self.gpu, self.a, |a| {
-            Window::new(steps, cols, self.shape.cols).read(self.gpu, self.b, |b| {
-                (self.multiply)(Block { a, b, out, size, carries_on: steps.start > 0 })
-            })
-        })
+        let a = Window::new(rows, steps, self.depth).read(self.call.gpu, self.a).await?;
+        let b = Window::new(steps, cols, self.shape.cols).read(self.call.gpu, self.b).await?;
+        T::multiply(
+            self.call,
+            self.kind,
+            Block { a: a.get(), b: b.get(), out, size, carries_on: steps.start > 0 },
+        )
+        .await
     }
 }

@@ -2,8 +2,8 @@
 
 use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut};
 
-use super::product::{Block, Size};
-use crate::common::Lanes;
+use super::product::{Block, Factor, Size};
+use crate::common::{Call, Lanes};
 use crate::number::Kind;
 use crate::tuning;
 
@@ -22,12 +22,14 @@ struct Matmul<'a> {
     carries_on: bool,
 }
 
-pub(super) fn multiply(gpu: &Gpu, kind: Kind, block: Block<u32>) -> Result<()> {
-    let Block { a, b, out, size, carries_on } = block;
-    let [wide, high] = sides(gpu);
-    let grid = [size.cols.div_ceil(8 * wide), size.rows.div_ceil(8 * high), 1];
-    gpu.dispatch(Matmul { a, b, out, size, wide, high, kind: kind as u32, carries_on }, grid)
-        .map(drop)
+impl Factor for u32 {
+    async fn multiply(call: Call<'_>, kind: Kind, block: Block<'_, Self>) -> Result<()> {
+        let Block { a, b, out, size, carries_on } = block;
+        let [wide, high] = sides(call.gpu);
+        let grid = [size.cols.div_ceil(8 * wide), size.rows.div_ceil(8 * high), 1];
+        call.dispatch(Matmul { a, b, out, size, wide, high, kind: kind as u32, carries_on }, grid)
+            .await
+    }
 }
 
 /// The lanes along each side of a tile.

@@ -2,7 +2,7 @@
 
 mod wide;
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::common::{Call, Teams, cooperative, cuts};
 
@@ -62,25 +62,31 @@ pub fn quantise<'a>(
     codes: impl Into<SliceMut<'a, i8>>,
     scales: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
-    Call::run(gpu, "quantise", |call| {
-        let (data, mut codes, mut scales) =
-            (call.words("data", data)?, codes.into(), scales.into());
-        let layout = lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
-        call.require_len("codes", codes.len(), data.len())?;
-        let Some(Teams { lanes, count: teams, cols }) = layout else {
-            return cuts(data.len(), block).enumerate().try_for_each(|(number, range)| {
-                let scale = scales.reborrow().slice_mut(number..=number);
-                wide::encode(
-                    gpu,
-                    data.slice(range.clone()),
-                    codes.reborrow().slice_mut(range),
-                    scale,
-                )
-            });
-        };
-        let grid = call.grid(scales.len(), teams)?;
-        Quantise { data, codes, scales, cols, teams }.dispatch(gpu, lanes, grid)
-    })
+    block_on(quantise_async(gpu, data, block, codes, scales))
+}
+
+/// [`quantise`], without blocking.
+pub async fn quantise_async<'a>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, f32>>,
+    block: usize,
+    codes: impl Into<SliceMut<'a, i8>>,
+    scales: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "quantise");
+    let (data, mut codes, mut scales) = (call.words("data", data)?, codes.into(), scales.into());
+    let layout = lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
+    call.require_len("codes", codes.len(), data.len())?;
+    let Some(Teams { lanes, count: teams, cols }) = layout else {
+        for (number, range) in cuts(data.len(), block).enumerate() {
+            let scale = scales.reborrow().slice_mut(number..=number);
+            wide::encode(call, data.slice(range.clone()), codes.reborrow().slice_mut(range), scale)
+                .await?;
+        }
+        return Ok(());
+    };
+    let grid = call.grid(scales.len(), teams)?;
+    Quantise { data, codes, scales, cols, teams }.dispatch(call, lanes, grid).await
 }
 
 /// Sets each element of `out` to its code times the scale of its `block`, undoing [`quantise`].
@@ -95,25 +101,32 @@ pub fn dequantise<'a>(
     block: usize,
     out: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
-    Call::run(gpu, "dequantise", |call| {
-        let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
-        let layout = lay_out(call, codes, scales, block)?;
-        call.check("out", out.as_slice())?;
-        call.require_len("out", out.len(), codes.len())?;
-        let Some(Teams { lanes, count: teams, cols }) = layout else {
-            return cuts(codes.len(), block).enumerate().try_for_each(|(number, range)| {
-                let scale = scales.slice(number..=number);
-                wide::decode(
-                    gpu,
-                    codes.slice(range.clone()),
-                    scale,
-                    out.reborrow().slice_mut(range),
-                )
-            });
-        };
-        let grid = call.grid(scales.len(), teams)?;
-        Dequantise { codes, scales, out, cols, teams }.dispatch(gpu, lanes, grid)
-    })
+    block_on(dequantise_async(gpu, codes, scales, block, out))
+}
+
+/// [`dequantise`], without blocking.
+pub async fn dequantise_async<'a>(
+    gpu: &Gpu,
+    codes: impl Into<Slice<'a, i8>>,
+    scales: impl Into<Slice<'a, f32>>,
+    block: usize,
+    out: impl Into<SliceMut<'a, f32>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "dequantise");
+    let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
+    let layout = lay_out(call, codes, scales, block)?;
+    call.check("out", out.as_slice())?;
+    call.require_len("out", out.len(), codes.len())?;
+    let Some(Teams { lanes, count: teams, cols }) = layout else {
+        for (number, range) in cuts(codes.len(), block).enumerate() {
+            let scale = scales.slice(number..=number);
+            wide::decode(call, codes.slice(range.clone()), scale, out.reborrow().slice_mut(range))
+                .await?;
+        }
+        return Ok(());
+    };
+    let grid = call.grid(scales.len(), teams)?;
+    Dequantise { codes, scales, out, cols, teams }.dispatch(call, lanes, grid).await
 }
 
 /// The teams for blocks of this length, unless it is too long for one.

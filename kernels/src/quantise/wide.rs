@@ -1,6 +1,8 @@
 //! Quantises a block that is too long for one workgroup. It streams, and `scale` is its one scale.
 
-use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut};
+use gigabind::{GpuBindings, Result, Slice, SliceMut};
+
+use crate::common::Call;
 
 #[derive(GpuBindings)]
 #[gpu(shader = "src/quantise/wide.wgsl", entry = "measure")]
@@ -32,21 +34,21 @@ struct DecodeBlock<'a> {
     block_scale: Slice<'a, f32>,
 }
 
-pub(super) fn encode(
-    gpu: &Gpu,
-    data: Slice<u32>,
-    codes: SliceMut<i8>,
-    mut scale: SliceMut<f32>,
+pub(super) async fn encode(
+    call: Call<'_>,
+    data: Slice<'_, u32>,
+    codes: SliceMut<'_, i8>,
+    mut scale: SliceMut<'_, f32>,
 ) -> Result<()> {
-    gpu.run(MeasureBlock { data, largest: scale.reborrow() })?;
-    gpu.run(EncodeBlock { data, codes, block_scale: scale.as_slice() }).map(drop)
+    call.run(MeasureBlock { data, largest: scale.reborrow() }).await?;
+    call.run(EncodeBlock { data, codes, block_scale: scale.as_slice() }).await
 }
 
-pub(super) fn decode(
-    gpu: &Gpu,
-    codes: Slice<i8>,
-    scale: Slice<f32>,
-    out: SliceMut<f32>,
+pub(super) async fn decode(
+    call: Call<'_>,
+    codes: Slice<'_, i8>,
+    scale: Slice<'_, f32>,
+    out: SliceMut<'_, f32>,
 ) -> Result<()> {
-    gpu.run(DecodeBlock { codes, out, block_scale: scale }).map(drop)
+    call.run(DecodeBlock { codes, out, block_scale: scale }).await
 }

@@ -2,10 +2,10 @@
 
 mod passes;
 
-use gigabind::{Gpu, Mismatch, Result, Slice, SliceMut, bytemuck};
+use gigabind::{Gpu, Mismatch, Result, Slice, SliceMut, block_on, bytemuck};
 
 use crate::Number;
-use crate::common::{Call, Room};
+use crate::common::{Call, Room, shrinking};
 pub(crate) use passes::{Give, Rule, Selection};
 
 /// Which elements [`select`] keeps. Comparisons are Rust's: NaN passes only `NotEqual`, and the two
@@ -51,27 +51,35 @@ pub fn select<'a, T: Number>(
     keep: Keep<'_, T>,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<usize> {
-    Call::run(gpu, "select", |call| {
-        let (data, mut out) = (call.words("data", data)?, call.words_mut("out", out)?);
-        let flags = if let Keep::Flagged(flags) = keep { Some(flags) } else { None };
-        if let Some(flags) = flags {
-            call.check("flags", flags)?;
-            call.require_len("flags", flags.len(), data.len())?;
-        }
-        let selection = Selection { call, kind: T::KIND, data, flags, rule: keep.rule() };
-        Room::shrinking(gpu, |room| {
-            let counted = selection.count(room, out.as_slice())?;
-            if counted.total() > out.len() {
-                let (len, expected) = (out.len() as u64, counted.total() as u64);
-                return Err(call.refuse(Mismatch::Length {
-                    field: "out".to_owned(),
-                    len,
-                    expected,
-                }));
-            }
-            counted.write(Give::Elements, out.reborrow()).map(|()| counted.total())
-        })
-    })
+    block_on(select_async(gpu, data, keep, out))
+}
+
+/// [`select`], without blocking.
+pub async fn select_async<'a, T: Number>(
+    gpu: &Gpu,
+    data: impl Into<Slice<'a, T>>,
+    keep: Keep<'_, T>,
+    out: impl Into<SliceMut<'a, T>>,
+) -> Result<usize> {
+    let call = Call::new(gpu, "select");
+    let (data, mut out) = (call.words("data", data)?, call.words_mut("out", out)?);
+    let flags = if let Keep::Flagged(flags) = keep { Some(flags) } else { None };
+    if let Some(flags) = flags {
+        call.check("flags", flags)?;
+        call.require_len("flags", flags.len(), data.len())?;
+    }
+    let selection = Selection { call, kind: T::KIND, data, flags, rule: keep.rule() };
+    shrinking!(gpu, |room| compact(selection, room, out.reborrow()))
+}
+
+async fn compact(selection: Selection<'_>, room: Room, out: SliceMut<'_, u32>) -> Result<usize> {
+    let counted = selection.count(room, out.as_slice()).await?;
+    if counted.total() > out.len() {
+        let (len, expected) = (out.len() as u64, counted.total() as u64);
+        let problem = Mismatch::Length { field: "out".to_owned(), len, expected };
+        return Err(selection.call.refuse(problem));
+    }
+    counted.write(Give::Elements, out).await.map(|()| counted.total())
 }
 
 impl<T: Number> Keep<'_, T> {

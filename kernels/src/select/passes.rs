@@ -90,20 +90,22 @@ struct Batch {
 
 impl<'a> Selection<'a> {
     /// `out` only says in which kind of memory the results will go.
-    pub(crate) fn count(self, room: Room, out: Slice<u32>) -> Result<Counted<'a>> {
+    pub(crate) async fn count(self, room: Room, out: Slice<'_, u32>) -> Result<Counted<'a>> {
         let tile = Tile::held(self.call.gpu, tuning::SELECT, 0);
         let longest = if out.is_on_device() { usize::MAX } else { tuning::HOST_BLOCK };
         // A table must fit even if all is kept.
         let tiles = (room.share(3).min(longest) / tile.len as usize).max(1);
-        let ranges = cuts(self.data.len(), tiles * tile.len as usize);
-        let batches = ranges.map(|range| self.count_batch(tile, range)).collect::<Result<_>>()?;
+        let mut batches = Vec::new();
+        for range in cuts(self.data.len(), tiles * tile.len as usize) {
+            batches.push(self.count_batch(tile, range).await?);
+        }
         Ok(Counted { selection: self, tile, batches })
     }
 
-    fn count_batch(self, tile: Tile, range: Range<usize>) -> Result<Batch> {
+    async fn count_batch(self, tile: Tile, range: Range<usize>) -> Result<Batch> {
         let (Self { call, rule, .. }, (x, flags)) = (self, self.part(&range));
         let tiles = tile.count(x.len());
-        let mut starts = Scratch::beside(call.gpu, x, tiles + 1)?;
+        let mut starts = Scratch::beside(call.gpu, x, tiles + 1).await?;
         let kernel = CountKept {
             x,
             flags,
@@ -113,10 +115,10 @@ impl<'a> Selection<'a> {
             kind: self.kind as u32,
             by_flag: self.flags.is_some(),
         };
-        kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?)?;
-        scan_sums(call, Kind::Unsigned, &mut starts)?;
+        kernel.dispatch(call, tile.lanes, call.grid(x.len(), tile.len)?).await?;
+        scan_sums(call, Kind::Unsigned, &mut starts).await?;
         let mut kept = [0];
-        call.gpu.copy(starts.get().slice(tiles..), &mut kept)?;
+        call.gpu.copy_async(starts.get().slice(tiles..), &mut kept).await?;
         Ok(Batch { range, starts, kept: kept[0] as usize })
     }
 
@@ -132,20 +134,22 @@ impl Counted<'_> {
     }
 
     /// Fills the start of `out`, with as much as it has room for.
-    pub(crate) fn write(&self, give: Give, mut out: SliceMut<u32>) -> Result<()> {
+    pub(crate) async fn write(&self, give: Give, mut out: SliceMut<'_, u32>) -> Result<()> {
         for batch in &self.batches {
             let len = batch.kept.min(out.len());
             let table;
             (table, out) = out.split_at_mut(len);
             if len > 0 {
                 let (gpu, all) = (self.selection.call.gpu, Window::new(&(0..1), &(0..len), len));
-                all.write(gpu, table, |table| self.write_batch(batch, give, table))?;
+                let mut draft = all.draft(gpu, table).await?;
+                self.write_batch(batch, give, draft.get_mut()).await?;
+                draft.finish(gpu).await?;
             }
         }
         Ok(())
     }
 
-    fn write_batch(&self, batch: &Batch, give: Give, out: SliceMut<u32>) -> Result<()> {
+    async fn write_batch(&self, batch: &Batch, give: Give, out: SliceMut<'_, u32>) -> Result<()> {
         let Self { selection, tile, .. } = *self;
         let (Selection { call, rule, .. }, (x, flags)) = (selection, selection.part(&batch.range));
         let kernel = Select {
@@ -160,6 +164,6 @@ impl Counted<'_> {
             kind: selection.kind as u32,
             by_flag: selection.flags.is_some(),
         };
-        kernel.dispatch(call.gpu, tile.lanes, call.grid(x.len(), tile.len)?)
+        kernel.dispatch(call, tile.lanes, call.grid(x.len(), tile.len)?).await
     }
 }

@@ -1,6 +1,6 @@
 //! Turns each row into probabilities.
 
-use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut};
+use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut, block_on};
 
 use crate::Shape;
 use crate::common::{Call, Teams, cooperative, cuts};
@@ -54,32 +54,38 @@ struct NormaliseRow<'a> {
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn softmax<'a>(gpu: &Gpu, data: impl Into<SliceMut<'a, f32>>, shape: Shape) -> Result<()> {
-    Call::run(gpu, "softmax", |call| {
-        let mut data = call.words_mut("data", data)?;
-        call.require_shape("data", data.len(), shape)?;
-        if data.is_empty() || shape.cols > Teams::widest(gpu) {
-            return cuts(data.len(), shape.cols)
-                .try_for_each(|row| wide_row(call, data.reborrow().slice_mut(row)));
+    block_on(softmax_async(gpu, data, shape))
+}
+
+/// [`softmax`], without blocking.
+pub async fn softmax_async<'a>(
+    gpu: &Gpu,
+    data: impl Into<SliceMut<'a, f32>>,
+    shape: Shape,
+) -> Result<()> {
+    let call = Call::new(gpu, "softmax");
+    let mut data = call.words_mut("data", data)?;
+    call.require_shape("data", data.len(), shape)?;
+    if data.is_empty() || shape.cols > Teams::widest(gpu) {
+        for row in cuts(data.len(), shape.cols) {
+            wide_row(call, data.reborrow().slice_mut(row)).await?;
         }
-        let Teams { lanes, count: teams, cols } = Teams::new(gpu, shape.cols);
-        Softmax { data, cols, teams }.dispatch(gpu, lanes, call.grid(shape.rows, teams)?)
-    })
+        return Ok(());
+    }
+    let Teams { lanes, count: teams, cols } = Teams::new(gpu, shape.cols);
+    Softmax { data, cols, teams }.dispatch(call, lanes, call.grid(shape.rows, teams)?).await
 }
 
 /// A row that is too long for one workgroup streams three times.
-fn wide_row(call: Call, row: SliceMut<u32>) -> Result<()> {
-    let greatest = find(call, Kind::Float, row.as_slice(), End::Greatest)?;
+async fn wide_row(call: Call<'_>, row: SliceMut<'_, u32>) -> Result<()> {
+    let greatest = find(call, Kind::Float, row.as_slice(), End::Greatest).await?;
     if let Some(top) = greatest.map(|it| of_key::<f32>(it.key)).filter(|top| top.is_finite()) {
         let (mut total, mut has_nan) = (0.0, 0);
-        call.gpu.run(WeighRow {
-            x: row.as_slice(),
-            total: &mut total,
-            has_nan: &mut has_nan,
-            top,
-        })?;
+        call.run(WeighRow { x: row.as_slice(), total: &mut total, has_nan: &mut has_nan, top })
+            .await?;
         if has_nan == 0 {
-            return call.gpu.run(NormaliseRow { x: row, top, factor: total.recip() }).map(drop);
+            return call.run(NormaliseRow { x: row, top, factor: total.recip() }).await;
         }
     }
-    call.gpu.fill(row, f32::NAN.to_bits())
+    call.fill(row, f32::NAN.to_bits()).await
 }

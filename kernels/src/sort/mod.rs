@@ -3,10 +3,10 @@
 mod pairs;
 mod pass;
 
-use gigabind::{Gpu, Result, SliceMut};
+use gigabind::{Gpu, Result, SliceMut, block_on};
 
 use crate::Number;
-use crate::common::{Call, Room, cuts};
+use crate::common::{Call, Room, cuts, shrinking};
 use crate::number::Kind;
 use pairs::{Pairs, Store};
 use pass::{DIGITS, Layout, Passes, SHIFTS};
@@ -27,13 +27,18 @@ use pass::{DIGITS, Layout, Passes, SHIFTS};
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 pub fn sort<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
-    Call::run(gpu, "sort", |call| {
-        sort_pairs(
-            call,
-            K::KIND,
-            Pairs { keys: call.words_mut("keys", keys)?, values: SliceMut::default() },
-        )
-    })
+    block_on(sort_async(gpu, keys))
+}
+
+/// [`sort`], without blocking.
+pub async fn sort_async<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+    let call = Call::new(gpu, "sort");
+    sort_pairs(
+        call,
+        K::KIND,
+        Pairs { keys: call.words_mut("keys", keys)?, values: SliceMut::default() },
+    )
+    .await
 }
 
 /// Sorts `keys` as [`sort`] does, and moves `values` with them. Equal keys keep their order.
@@ -50,25 +55,32 @@ pub fn sort_by_key<'a, K: Number, V: Number>(
     keys: impl Into<SliceMut<'a, K>>,
     values: impl Into<SliceMut<'a, V>>,
 ) -> Result<()> {
-    Call::run(gpu, "sort_by_key", |call| {
-        let (keys, values) = (call.words_mut("keys", keys)?, call.words_mut("values", values)?);
-        call.require_len("values", values.len(), keys.len())?;
-        sort_pairs(call, K::KIND, Pairs { keys, values })
-    })
+    block_on(sort_by_key_async(gpu, keys, values))
 }
 
-fn sort_pairs(call: Call, kind: Kind, mut data: Pairs) -> Result<()> {
+/// [`sort_by_key`], without blocking.
+pub async fn sort_by_key_async<'a, K: Number, V: Number>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    values: impl Into<SliceMut<'a, V>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "sort_by_key");
+    let (keys, values) = (call.words_mut("keys", keys)?, call.words_mut("values", values)?);
+    call.require_len("values", values.len(), keys.len())?;
+    sort_pairs(call, K::KIND, Pairs { keys, values }).await
+}
+
+async fn sort_pairs(call: Call<'_>, kind: Kind, mut data: Pairs<'_>) -> Result<()> {
     if data.len() < 2 {
         return Ok(());
     }
     // The large arrays are taken before anything is written.
-    let mut sorter = Room::shrinking(call.gpu, |room| Sorter::new(call, room, kind, &data))?;
-    match sorter.second.take() {
-        None => sorter.at_once(&mut data),
-        Some(mut second) => SHIFTS
-            .into_iter()
-            .try_for_each(|shift| sorter.pass_in_blocks(shift, &mut data, &mut second.pairs())),
+    let mut sorter = shrinking!(call.gpu, |room| Sorter::new(call, room, kind, &data))?;
+    let Some(mut second) = sorter.second.take() else { return sorter.at_once(&mut data).await };
+    for shift in SHIFTS {
+        sorter.pass_in_blocks(shift, &mut data, &mut second.pairs()).await?;
     }
+    Ok(())
 }
 
 struct Sorter<'g> {
@@ -83,7 +95,7 @@ struct Sorter<'g> {
 }
 
 impl<'g> Sorter<'g> {
-    fn new(call: Call<'g>, room: Room, kind: Kind, data: &Pairs) -> Result<Self> {
+    async fn new(call: Call<'g>, room: Room, kind: Kind, data: &Pairs<'_>) -> Result<Self> {
         let (gpu, layout) = (call.gpu, Layout::new(call));
         // Keys and values that share an array are copied for each pass.
         let copies = if data.words() == 1 { 1 } else { 2 * data.words() };
@@ -93,45 +105,48 @@ impl<'g> Sorter<'g> {
         } else {
             data.len().min(layout.longest(room, 2 * data.words()))
         };
-        let passes = Passes::new(call, kind, layout, block_len)?;
-        let block = Store::on_device(gpu, data, if is_in_place { 0 } else { block_len })?;
-        let spare = Store::on_device(gpu, data, block_len)?;
-        let second = (data.len() > block_len).then(|| {
+        let passes = Passes::new(call, kind, layout, block_len).await?;
+        let block = Store::on_device(gpu, data, if is_in_place { 0 } else { block_len }).await?;
+        let spare = Store::on_device(gpu, data, block_len).await?;
+        let mut second = None;
+        if data.len() > block_len {
             // Copies to and from the device need some of what is left.
-            let bytes = 4 * (data.len() * data.words() + block_len) as u64;
+            let bytes = 4 * (data.len() as u64 * data.words() as u64 + block_len as u64);
             let has_room = gpu.memory_left().is_none_or(|left| left >= bytes);
-            Store::beside(gpu, data, has_room).or_else(|_| Store::beside(gpu, data, false))
-        });
-        Ok(Self { gpu, passes, block_len, block, spare, second: second.transpose()? })
+            second = Some(match Store::beside(gpu, data, has_room).await {
+                Ok(store) => store,
+                Err(_) => Store::beside(gpu, data, false).await?,
+            });
+        }
+        Ok(Self { gpu, passes, block_len, block, spare, second })
     }
 
-    fn at_once(&mut self, data: &mut Pairs) -> Result<()> {
+    async fn at_once(&mut self, data: &mut Pairs<'_>) -> Result<()> {
         let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
-        let mut all_passes = |pairs: &mut Pairs| {
-            SHIFTS.chunks(2).try_for_each(|shifts| {
-                self.passes.run(shifts[0], pairs, &mut spare)?;
-                self.passes.run(shifts[1], &spare, pairs)
-            })
-        };
         if block.len() == 0 {
-            return all_passes(data);
+            return self.passes.all(data, &mut spare).await;
         }
-        block.copy_from(self.gpu, data)?;
-        all_passes(&mut block)?;
-        data.copy_from(self.gpu, &block)
+        block.copy_from(self.gpu, data).await?;
+        self.passes.all(&mut block, &mut spare).await?;
+        data.copy_from(self.gpu, &block).await
     }
 
     /// Partitions each block into `second`, and then brings the pieces back, digit by digit. Host
     /// data is written only by that last step, which a device cannot fail.
-    fn pass_in_blocks(&mut self, shift: u32, data: &mut Pairs, second: &mut Pairs) -> Result<()> {
+    async fn pass_in_blocks(
+        &mut self,
+        shift: u32,
+        data: &mut Pairs<'_>,
+        second: &mut Pairs<'_>,
+    ) -> Result<()> {
         let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
         let mut blocks = Vec::new();
         for range in cuts(data.len(), self.block_len) {
             let (mut block, mut spare) = (block.part(0..range.len()), spare.part(0..range.len()));
-            block.copy_from(self.gpu, &data.part(range.clone()))?;
-            self.passes.run(shift, &block, &mut spare)?;
-            second.part(range.clone()).copy_from(self.gpu, &spare)?;
-            blocks.push((range.start, self.passes.bounds(range.len())?));
+            block.copy_from(self.gpu, &data.part(range.clone())).await?;
+            self.passes.run(shift, &block, &mut spare).await?;
+            second.part(range.clone()).copy_from(self.gpu, &spare).await?;
+            blocks.push((range.start, self.passes.bounds(range.len()).await?));
         }
         let mut end = 0;
         for digit in 0..DIGITS {
@@ -139,7 +154,9 @@ impl<'g> Sorter<'g> {
                 let piece = start + bounds[digit] as usize..start + bounds[digit + 1] as usize;
                 end += piece.len();
                 if !piece.is_empty() {
-                    data.part(end - piece.len()..end).copy_from(self.gpu, &second.part(piece))?;
+                    data.part(end - piece.len()..end)
+                        .copy_from(self.gpu, &second.part(piece))
+                        .await?;
                 }
             }
         }

@@ -34,9 +34,13 @@ impl Pairs<'_> {
         }
     }
 
-    pub(super) fn copy_from(&mut self, gpu: &Gpu, from: &Pairs) -> Result<()> {
-        gpu.copy(&from.keys, &mut self.keys)?;
-        if self.values.is_empty() { Ok(()) } else { gpu.copy(&from.values, &mut self.values) }
+    pub(super) async fn copy_from(&mut self, gpu: &Gpu, from: &Pairs<'_>) -> Result<()> {
+        gpu.copy_async(&from.keys, &mut self.keys).await?;
+        if self.values.is_empty() {
+            Ok(())
+        } else {
+            gpu.copy_async(&from.values, &mut self.values).await
+        }
     }
 }
 
@@ -45,20 +49,23 @@ pub(super) struct Store([Scratch; 2]);
 
 impl Store {
     /// Room on the device for `len` of such `pairs`.
-    pub(super) fn on_device(gpu: &Gpu, pairs: &Pairs, len: usize) -> Result<Self> {
+    pub(super) async fn on_device(gpu: &Gpu, pairs: &Pairs<'_>, len: usize) -> Result<Self> {
         Ok(Self([
-            Scratch::on_device(gpu, len)?,
-            Scratch::on_device(gpu, len * (pairs.words() - 1))?,
+            Scratch::on_device(gpu, len).await?,
+            Scratch::on_device(gpu, len * (pairs.words() - 1)).await?,
         ]))
     }
 
     /// Room for all of `pairs`: where they lie if `may_use_device`, and otherwise on the host.
-    pub(super) fn beside(gpu: &Gpu, pairs: &Pairs, may_use_device: bool) -> Result<Self> {
-        let beside = |array: &SliceMut<u32>| match may_use_device {
-            true => Scratch::beside(gpu, array.as_slice(), array.len()),
-            false => Scratch::on_host(array.len()),
-        };
-        Ok(Self([beside(&pairs.keys)?, beside(&pairs.values)?]))
+    pub(super) async fn beside(gpu: &Gpu, pairs: &Pairs<'_>, may_use_device: bool) -> Result<Self> {
+        let (keys, values) = (pairs.keys.as_slice(), pairs.values.as_slice());
+        Ok(Self(match may_use_device {
+            true => [
+                Scratch::beside(gpu, keys, keys.len()).await?,
+                Scratch::beside(gpu, values, values.len()).await?,
+            ],
+            false => [Scratch::on_host(keys.len())?, Scratch::on_host(values.len())?],
+        }))
     }
 
     pub(super) fn pairs(&mut self) -> Pairs<'_> {

@@ -108,21 +108,37 @@ pub(super) struct Passes<'g> {
 
 impl<'g> Passes<'g> {
     /// For up to `len` keys.
-    pub(super) fn new(call: Call<'g>, kind: Kind, layout: Layout, len: usize) -> Result<Self> {
-        Ok(Self { call, kind, layout, table: call.gpu.zeros(DIGITS * layout.tile.count(len))? })
+    pub(super) async fn new(
+        call: Call<'g>,
+        kind: Kind,
+        layout: Layout,
+        len: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            call,
+            kind,
+            layout,
+            table: call.gpu.zeros_async(DIGITS * layout.tile.count(len)).await?,
+        })
     }
 
-    pub(super) fn run(&mut self, shift: u32, from: &Pairs, to: &mut Pairs) -> Result<()> {
+    pub(super) async fn run(
+        &mut self,
+        shift: u32,
+        from: &Pairs<'_>,
+        to: &mut Pairs<'_>,
+    ) -> Result<()> {
         let (call, kind, Layout { tile, team, band }) = (self.call, self.kind as u32, self.layout);
         let (keys, values) = (from.keys.as_slice(), from.values.as_slice());
         let grid = call.grid(keys.len(), tile.len)?;
         let mut table = self.table.slice_mut(..DIGITS * tile.count(keys.len()));
         let (lanes, band_len) = (tile.lanes.count, band * tile.len);
-        call.gpu.dispatch(
+        call.dispatch(
             CountDigits { keys, table: table.reborrow(), shift, lanes, tile: band_len, band, kind },
             call.grid(keys.len(), band_len)?,
-        )?;
-        scan(call, Kind::Unsigned, table.reborrow(), false)?;
+        )
+        .await?;
+        scan(call, Kind::Unsigned, table.reborrow(), false).await?;
         let scatter = Scatter {
             keys,
             values,
@@ -135,15 +151,25 @@ impl<'g> Passes<'g> {
             kind,
             paired: !values.is_empty(),
         };
-        scatter.dispatch(call.gpu, tile.lanes, grid)
+        scatter.dispatch(call, tile.lanes, grid).await
+    }
+
+    /// Sorts `pairs`, by way of `spare`.
+    pub(super) async fn all(&mut self, pairs: &mut Pairs<'_>, spare: &mut Pairs<'_>) -> Result<()> {
+        for [there, back] in SHIFTS.as_chunks().0 {
+            self.run(*there, pairs, spare).await?;
+            self.run(*back, spare, pairs).await?;
+        }
+        Ok(())
     }
 
     /// Where each digit starts after the latest pass, which was over `len` keys; and then `len`.
-    pub(super) fn bounds(&self, len: usize) -> Result<[u32; DIGITS + 1]> {
+    pub(super) async fn bounds(&self, len: usize) -> Result<[u32; DIGITS + 1]> {
         let tiles = self.layout.tile.count(len);
         let firsts: [u32; DIGITS] = std::array::from_fn(|digit| (digit * tiles) as u32);
         let mut bounds = [len as u32; DIGITS + 1];
-        look_up(self.call, (&self.table).into(), (&firsts).into(), (&mut bounds[..DIGITS]).into())?;
+        look_up(self.call, (&self.table).into(), (&firsts).into(), (&mut bounds[..DIGITS]).into())
+            .await?;
         Ok(bounds)
     }
 }
