@@ -106,14 +106,16 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     Ok("SPIR-V, HLSL, MSL")
 }
 
-/// The `.wgsl` files under `folder`, in order, apart from those in build and hidden folders.
+/// The `.wgsl` files under `folder`, in order, apart from those in build and hidden folders, and in other
+/// workspaces.
 fn wgsl_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut files = BTreeSet::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
         let path = entry.path();
         let is_skipped = entry.file_name().to_string_lossy().starts_with('.')
-            || path.join("CACHEDIR.TAG").exists();
+            || path.join("CACHEDIR.TAG").exists()
+            || path.join("Cargo.lock").exists();
         if entry.file_type()?.is_dir() && !is_skipped {
             files.extend(wgsl_files(&path)?);
         } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("wgsl")) {
