@@ -67,3 +67,7 @@ struct Command;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/cpu.md")]
 struct Cpu;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/web.md")]
+struct Web;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::debian;
-use crate::shell::{command, run, target};
+use crate::shell::{command, run, succeeds, target};
 
 const LIBRARIES: &str = "numpy==2.* safetensors==0.8.* ml_dtypes";
 
@@ -15,10 +15,8 @@ pub(crate) fn check() -> Result<()> {
         python.env("PYTHONPATH", &libraries);
         python
     };
-    let succeeds =
-        |arguments| python(arguments).output().is_ok_and(|output| output.status.success());
-    if !succeeds("-c __import__('safetensors.numpy');__import__('ml_dtypes')") {
-        if !succeeds("-m pip --version") {
+    if !succeeds(python("-c __import__('safetensors.numpy');__import__('ml_dtypes')")) {
+        if !succeeds(python("-m pip --version")) {
             debian::install("pip", "python3 python3-pip")?;
         }
         let mut pip = python(&format!("-m pip install --quiet --upgrade {LIBRARIES} --target"));

@@ -1,11 +1,15 @@
 //! The workspace's commands, run as `cargo xtask COMMAND`.
 
+mod cluster;
 mod debian;
 mod interop;
 mod lavapipe;
 mod package;
 mod shaders;
 mod shell;
+mod web;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use shell::{cargo, run};
@@ -16,6 +20,9 @@ usage: cargo xtask COMMAND
   demo                          add one to 1 GiB, and check every element
   test                          formatting, lints, docs, shaders, every test on the CPU backend
                                 and on lavapipe, files from NumPy, and the packaging
+  test --all                    the same, and the tests in Chromium and under MPI
+  test --only web|cluster       one of those two
+  web [PORT]                    serve the example page
   package                       build the crates as they would be published, and run the demo
   bench [--mib N] [SECTION…]    time gigabind beside its baselines; `cubecl` adds CubeCL's rows
   validate-shaders [--out DIR]  validate and translate every kernel, and write them to DIR";
@@ -24,7 +31,15 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => run(cargo("run --release --package gigabind-cli -- demo")),
-        ["test"] => test(),
+        ["test"] => test(None),
+        ["test", "--all"] => test_all(),
+        ["test", "--only", "web"] => {
+            let folder = fresh_shader_folder()?;
+            shaders::validate(Some(&folder)).and_then(|()| web::test(folder))
+        }
+        ["test", "--only", "cluster"] => cluster::test(),
+        ["web"] => web::serve("8000"),
+        ["web", port] => web::serve(port),
         ["package"] => package::check(),
         ["bench", options @ ..] => bench(options),
         ["validate-shaders"] => shaders::validate(None),
@@ -37,7 +52,23 @@ fn main() -> Result<()> {
     }
 }
 
-fn test() -> Result<()> {
+fn fresh_shader_folder() -> Result<PathBuf> {
+    let folder = shell::target().join("shaders");
+    if folder.exists() {
+        std::fs::remove_dir_all(&folder)?;
+    }
+    Ok(folder)
+}
+
+fn test_all() -> Result<()> {
+    let shaders = fresh_shader_folder()?;
+    test(Some(&shaders))?;
+    web::test(shaders)?;
+    cluster::test()
+}
+
+/// Leaves the complete shaders in `shader_folder`, if there is one.
+fn test(shader_folder: Option<&Path>) -> Result<()> {
     lavapipe::ensure()?;
     for (command, component) in [("fmt --version", "rustfmt"), ("clippy --version", "clippy")] {
         if !cargo(command).output()?.status.success() {
@@ -50,7 +81,7 @@ fn test() -> Result<()> {
     let mut doc = cargo("doc --workspace --no-deps --all-features");
     doc.env("RUSTDOCFLAGS", "--deny warnings");
     run(doc)?;
-    shaders::validate(None)?;
+    shaders::validate(shader_folder)?;
     let test_on = |device: &str, arguments: &str| {
         eprintln!("With GIGABIND_DEVICE={device}:");
         let mut test = cargo(&format!("test --workspace --all-features {arguments}"));

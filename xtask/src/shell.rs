@@ -37,6 +37,19 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     cargo
 }
 
+/// Cargo in another workspace, which builds in a folder of its own under [`target`].
+pub(crate) fn cargo_in(workspace: &str, arguments: &str) -> Command {
+    let (mut cargo, folder) = (cargo(arguments), root().join(workspace));
+    cargo.env("CARGO_TARGET_DIR", target().join(folder.file_name().unwrap_or_default()));
+    cargo.current_dir(folder);
+    cargo
+}
+
+/// Runs `command` quietly.
+pub(crate) fn succeeds(mut command: Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
 pub(crate) fn run(mut command: Command) -> Result<()> {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default();
     let words: Vec<_> =

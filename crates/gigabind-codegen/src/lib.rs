@@ -35,7 +35,7 @@ pub use link::{Passage, Sizes};
 pub use loops::has_only_counted_loops;
 pub use program::{Profile, Program};
 pub use reflect::Reflection;
-pub use signature::{Access, Edge, Field, Reduction, Role, Signature};
+pub use signature::{Access, Edge, Field, Reduction, Role, Signature, Update};
 pub use text::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, Source, check_bounds};
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};

@@ -6,7 +6,7 @@ use crate::link::{self, Links};
 use crate::text::{ComputeEntry, Declaration, Keyword, Outline, tokens};
 use crate::{
     Diagnostic, Field, Kind, Passage, Place, Reduction, Role, Scalar, Shader, Signature, Source,
-    Type, Variant,
+    Type, Update, Variant,
 };
 use crate::{check, generate};
 
@@ -50,6 +50,13 @@ pub struct Profile {
 }
 
 impl Program {
+    /// How the kernel changes an atomic `field`.
+    pub fn update(&self, field: &Field) -> Update {
+        let is_called =
+            |it: &Update| self.call_of(&format!("{}_{}", field.name, it.verb())).is_some();
+        [Update::Min, Update::Max].into_iter().find(is_called).unwrap_or(Update::Add)
+    }
+
     /// Reads `sources`, the kernel's own first, and checks its declarations against the fields.
     /// With no sources, it is bindings only.
     pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {

@@ -107,6 +107,27 @@ pub enum Reduction {
     },
 }
 
+/// The one way in which a kernel changes an atomic field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// `b_add`
+    Add,
+    /// `b_min`
+    Min,
+    /// `b_max`
+    Max,
+}
+
+impl Update {
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Min => "min",
+            Self::Max => "max",
+        }
+    }
+}
+
 impl Signature {
     /// How many axes the job has: those of its shape, or one.
     pub fn axes(&self) -> usize {

@@ -128,6 +128,15 @@ pub enum Error {
         /// What is wrong with it.
         problem: crate::files::FileProblem,
     },
+    /// Another rank failed, or cannot be reached. See [`Job::run_across`](crate::Job::run_across).
+    #[error("rank {rank} failed: {message}")]
+    #[non_exhaustive]
+    Rank {
+        /// The first rank that is known to have failed.
+        rank: usize,
+        /// Its error.
+        message: String,
+    },
     /// The device is gone, and with it every [`GpuVec`](crate::GpuVec) on it.
     #[error("the device was lost: {reason}")]
     #[non_exhaustive]
@@ -216,6 +225,10 @@ pub enum Mismatch {
         "`{field}` is written and cannot be bound where it lies: use `with_bind_group`, or a whole `GpuVec`"
     )]
     NeedsCopy { field: String },
+    #[error("each rank would write its own `{field}`: make it a split, `atomic` or `append` field")]
+    NotShareable { field: String },
+    #[error("{what} is not the same on rank {rank} as on rank 0")]
+    RanksDiffer { what: String, rank: usize },
     #[error("a browser cannot block: use the `_async` form, and await it")]
     Blocking,
     #[error("there is no `{field}`")]
@@ -294,6 +307,11 @@ impl Error {
     /// An [`Error::Limit`].
     pub fn limit(subject: String, limit: &'static str, needed: u64, available: u64) -> Self {
         Self::Limit { subject, limit, needed, available }
+    }
+
+    /// An [`Error::Rank`].
+    pub fn rank(rank: usize, message: &str) -> Self {
+        Self::Rank { rank, message: message.to_owned() }
     }
 
     /// The same error with another [`resume_at`](Self::resume_at), if it is of a kind that has one.

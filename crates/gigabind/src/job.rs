@@ -1,12 +1,13 @@
 //! A job with options, and several devices for one job.
 
+use std::hash::Hasher;
 use std::ops::{ControlFlow, Range};
 use std::pin::pin;
 
 use crate::argument::Call;
 use crate::run::{self, Options};
 use crate::sync::{Mode, in_place};
-use crate::{Error, Gpu, JobPlan, KernelArguments, Progress, Report, Result};
+use crate::{Error, Gpu, JobPlan, KernelArguments, Network, Progress, Report, Result};
 
 /// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`].
 #[must_use = "a job does nothing until it is run"]
@@ -85,6 +86,36 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// and that pinned memory is staged; [`Gpu::spawn`] has neither cost.
     pub async fn run_async(mut self) -> Result<Report> {
         run::alone(&self.gpus[0], self.arguments.__to_run()?, self.options).await
+    }
+
+    /// Runs this rank's part of a job that every rank of `network` starts at the same point.
+    ///
+    /// Each split field is this rank's stretch of an array, of any length, and the stretches follow each
+    /// other in rank order. With no split field, the items are shared evenly. All else describes the whole
+    /// job and is the same on every rank: parameters, tables, the shape, a range and a grid.
+    ///
+    /// The result is that of one process. Positions are global, and halos reach other ranks. Reductions and
+    /// atomics build on what rank 0 holds, and every rank gets all of them and of the appends. A kernel
+    /// that writes a `whole` table, a plain array or a texture is refused.
+    ///
+    /// If any rank fails, all do, the others with [`Error::Rank`]. What the job writes is then unspecified.
+    /// The report and progress tell of this rank alone.
+    pub fn run_across(mut self, network: &dyn Network) -> Result<Report> {
+        run::run_across(self.gpus, network, self.arguments.__to_run(), self.options)
+    }
+
+    /// Whether the job can be run on one stretch of its arrays after another, each
+    /// [`numbered_from`](Self::numbered_from) its first item, and any of those be left out.
+    ///
+    /// That takes an item kernel with no halo and no shape, which writes only split fields.
+    pub fn is_separable(&self) -> bool {
+        self.arguments.__to_inspect().is_ok_and(|call| run::is_separable(&call.kernel.program))
+    }
+
+    /// Gives `state` all that the job's effect depends on: its kernel, its extent and its data, which must
+    /// be on the host. Another release may give other bytes for the same job.
+    pub fn fingerprint(&self, state: &mut dyn Hasher) -> Result<()> {
+        run::fingerprint(self.arguments.__to_inspect()?, &self.options.extent, state)
     }
 
     /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].

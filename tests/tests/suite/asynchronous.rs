@@ -143,3 +143,37 @@ fn a_future_that_is_never_polled_again_holds_up_nobody_for_good() {
     drop(parked);
     assert_eq!(gpu.zeros::<u8>(1 << 20).unwrap().len(), 1 << 20);
 }
+
+#[test]
+fn every_primitive_can_move_between_threads() {
+    use gigabind::f16;
+    use gigabind_kernels::*;
+
+    async fn all(gpu: &gigabind::Gpu) -> gigabind::Result<Vec<f32>> {
+        let (mut x, mut y, shape) = (vec![0.0; 4], vec![0.0; 4], Shape::new(2, 2));
+        let (mut halves, mut codes, mut scales) = ([f16::ZERO; 4], [0; 4], [0.0]);
+        random_async(gpu, 1, 0, &mut y).await?;
+        softmax_async(gpu, &mut y, shape).await?;
+        gather_async(gpu, &[127.0, 1.0, 2.0], &[2, 0, 1, 1], &mut x).await?;
+        quantise_async(gpu, &x, 4, &mut codes, &mut scales).await?;
+        dequantise_async(gpu, &codes, &scales, 4, &mut y).await?;
+        cast_async(gpu, &y, &mut halves).await?;
+        matmul_f16_async(gpu, &halves, shape, &halves, shape, &mut x).await?;
+        matmul_async(gpu, &x, shape, &[1.0, 0.0, 0.0, 1.0], shape, &mut y).await?;
+        transpose_async(gpu, &y, shape, &mut x).await?;
+        convolve_async(gpu, &x, shape, &[1.0], Shape::new(1, 1), Edge::Zero, &mut y).await?;
+        sort_by_key_async(gpu, &mut y, &mut [0; 4]).await?;
+        inclusive_scan_async(gpu, &mut y).await?;
+        let kept = select_async(gpu, &y, Keep::Above(3.0), &mut x).await?;
+        matvec_async(gpu, &x[..kept], Shape::new(1, kept), &[1.0; 3], &mut y[..1]).await?;
+        let bins = histogram_async(gpu, &x[..kept], 0.0..=1000.0, 2).await?;
+        let (top, low) =
+            (top_k_async(gpu, &x[..kept], 1).await?, min_async(gpu, &x[..kept]).await?);
+        Ok(vec![sum_async(gpu, &y[..1]).await?, bins[0] as f32, top[0].1, low.unwrap()])
+    }
+    let future = all(gpu());
+    let run = std::thread::scope(|scope| scope.spawn(|| pollster::block_on(future)).join());
+    // The square is 131, 381, 3 and 128, and its sorted sums are 3, 131, 262 and 643.
+    assert_eq!(run.unwrap().unwrap(), [1036.0, 2.0, 643.0, 131.0]);
+    assert_eq!(gigabind::block_on(all(gpu())).unwrap(), [1036.0, 2.0, 643.0, 131.0]);
+}

@@ -18,6 +18,7 @@ mod mixes;
 mod names;
 mod primitives;
 mod quads;
+mod ranks;
 mod refusals;
 mod run_time;
 mod support;

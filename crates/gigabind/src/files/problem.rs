@@ -41,7 +41,8 @@ pub enum FileProblem {
 }
 
 impl FileProblem {
-    pub(super) fn at(self, path: &Path) -> Error {
+    /// An [`Error::File`].
+    pub fn at(self, path: &Path) -> Error {
         Error::File { path: path.to_owned(), problem: self }
     }
 

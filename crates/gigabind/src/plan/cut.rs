@@ -172,8 +172,11 @@ impl Plan<'_> {
         let workload = self.workload;
         let elements =
             || workload.split_fields().filter(|(_, field, _)| field.role == Role::Element);
+        let offset_of = |index: usize, item: u64| {
+            item.saturating_sub(workload.loads[index].first) * workload.item_bytes(index)
+        };
         let is_aligned = |index, paged: Paged, item: u64| {
-            let start = (paged.offset + item * workload.item_bytes(index)) % paged.page_bytes;
+            let start = (paged.offset + offset_of(index, item)) % paged.page_bytes;
             paged.is_padded
                 && start.is_multiple_of(workload.program.access_bytes(index, &self.variant))
         };
@@ -184,7 +187,7 @@ impl Plan<'_> {
                 (0..self.granule()).find(|head| is_aligned(index, paged, start + head))
             }
             Home::Lent(lead) => (0..self.granule())
-                .find(|head| (lead + (start + head) * workload.item_bytes(index)).is_multiple_of(4))
+                .find(|head| (lead + offset_of(index, start + head)).is_multiple_of(4))
                 .filter(|head| *head > 0),
             _ => None,
         });

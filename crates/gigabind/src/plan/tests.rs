@@ -94,7 +94,7 @@ fn load(array: &Array, total: u64, caps: &Caps) -> Load {
         (2, Ok(page_bytes)) => Home::Device(paged(page_bytes)),
         _ => Home::Host,
     };
-    Load { len, extent: array.extent, home }
+    Load { first: 0, len, extent: array.extent, home }
 }
 
 /// Checks that the chunk of `items` is within every limit, and has what it needs.

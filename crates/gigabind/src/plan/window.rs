@@ -41,8 +41,17 @@ impl Workload<'_> {
             }
             _ => (start.saturating_sub(reach)..len.min(end + reach), 0..0, reach.min(start)),
         };
-        let size = field.ty.size();
-        Window { stretches: [first, second].map(|it| it.start * size..it.end * size), lead }
+        let (size, skipped) = (field.ty.size(), self.loads[index].first);
+        let here = |elements: Range<u64>| {
+            let start = match elements.start.checked_sub(skipped) {
+                Some(start) => start,
+                None if elements.is_empty() => 0,
+                // What a rank has of a halo may carry on round the end too.
+                None => elements.start + len - skipped,
+            };
+            start * size..(start + elements.end - elements.start) * size
+        };
+        Window { stretches: [first, second].map(here), lead }
     }
 
     /// The most bytes that the window of any `items` consecutive items has.

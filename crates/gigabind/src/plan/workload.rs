@@ -18,6 +18,8 @@ const MOST_HALO_RADIUS: u64 = 1 << 29;
 pub(crate) struct Load {
     /// Its elements.
     pub len: u64,
+    /// The first that is here, if other ranks have the rest. It is also where bytes count from.
+    pub first: u64,
     /// Its row length or halo radius, or zero.
     pub extent: u64,
     pub home: Home,
@@ -139,8 +141,8 @@ impl<'a> Workload<'a> {
 
     /// The bytes of the split field at `index` that come before `item`. Its last row may be short.
     pub(crate) fn bytes_before(&self, index: usize, item: u64) -> u64 {
-        item.saturating_mul(self.item_bytes(index))
-            .min(self.loads[index].len * self.field(index).ty.size())
+        let (Load { first, len, .. }, size) = (self.loads[index], self.field(index).ty.size());
+        item.saturating_mul(self.item_bytes(index)).min(len * size).saturating_sub(first * size)
     }
 
     /// The coordinates of `item`, in a job that has a shape.

@@ -1,6 +1,6 @@
 //! Moves results into the user's memory: each chunk's in its turn, and the job's at the end.
 
-use gigabind_codegen::Access;
+use gigabind_codegen::{Access, Field};
 
 use super::append::Log;
 use super::reduce;
@@ -22,9 +22,9 @@ impl<'a> Stream<'_, 'a> {
         if !commands.is_empty() {
             device.enqueue(commands, self.station.tables.iter().map(Table::cost).sum())?;
         }
-        for (index, field, _) in
-            self.context.workload.fields().filter(|(_, it, _)| it.access == Access::ReadWrite)
-        {
+        let builds_on =
+            |field: &Field| field.access == Access::ReadWrite && self.context.is_first();
+        for (index, field, _) in self.context.workload.fields().filter(|it| builds_on(it.1)) {
             let Some(region) = inputs[index]
                 .region
                 .as_ref()
@@ -180,6 +180,12 @@ impl<'a> Stream<'_, 'a> {
     async fn conclude_reductions(&mut self, turn: &mut Turn<'_, 'a>) -> Result<()> {
         if let Some(mut slot) = self.idle.pop_if(|_| !turn.results.reductions.is_empty()) {
             self.merge(turn, &mut slot, 0).await?;
+            if let Some(peers) = self.context.peers {
+                for (_, reduced) in &mut turn.results.reductions {
+                    peers.gather(&reduced.take())?.iter().for_each(|share| reduced.restore(share));
+                }
+                self.merge(turn, &mut slot, 0).await?;
+            }
             self.idle.push(slot);
         }
         for (index, reduced) in &mut turn.results.reductions {

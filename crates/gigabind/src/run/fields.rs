@@ -97,6 +97,7 @@ impl<'a> Fields<'a> {
                 home = input.region.as_ref().map_or(home, |region| Home::Pinned(region.paged()));
             }
             loads.push(Load {
+                first: 0,
                 len: bytes / field.ty.size(),
                 extent: extent.ok_or_else(negative)?,
                 home,

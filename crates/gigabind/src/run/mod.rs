@@ -6,8 +6,10 @@ mod deliver;
 mod fault;
 mod fields;
 mod flights;
+mod identity;
 mod lend;
 mod orders;
+mod ranks;
 mod redo;
 mod reduce;
 mod schedule;
@@ -31,6 +33,9 @@ use crate::sync::{Boxed, Instant, Mode, block_on, in_place};
 use crate::{Error, Gpu, JobPlan, KernelInfo, Mismatch, Report, Result};
 pub(crate) use bare::{Hold, bind};
 use fields::{Fields, Inputs};
+pub(crate) use identity::{fingerprint, is_separable};
+use ranks::Peers;
+pub(crate) use ranks::run_across;
 pub(crate) use schedule::Callback;
 use schedule::Schedule;
 use stream::Stream;
@@ -41,6 +46,14 @@ pub(crate) struct Options<'a> {
     pub extent: Extent,
     pub on_progress: Option<Callback<'a>>,
     pub time_kernel: bool,
+    pub share: Option<Share<'a>>,
+}
+
+/// Present if other ranks run the rest of the job.
+pub(crate) struct Share<'a> {
+    peers: &'a Peers<'a>,
+    /// For each field, where its array starts in the whole one, and how long that is.
+    places: Vec<(u64, u64)>,
 }
 
 /// Which items to run.
@@ -61,6 +74,14 @@ struct Context<'r, 'a> {
     time_kernel: bool,
     /// Whether the job will end with no help from the caller's code or from another device.
     is_independent: bool,
+    peers: Option<&'r Peers<'r>>,
+}
+
+impl Context<'_, '_> {
+    /// Whether no other rank has earlier items. Only then do reductions build on what they hold.
+    fn is_first(&self) -> bool {
+        self.peers.is_none_or(|peers| peers.rank() == 0)
+    }
 }
 
 /// Runs a job on one device, in the mode of whoever awaits it.
@@ -84,11 +105,16 @@ pub(crate) async fn run<'a>(
     gpus.iter().try_for_each(|gpu| gpu.device.check_can_wait(mode, kernel.name()))?;
     // Only a lone device may work in the user's memory, so several stage it.
     let pinning = if gpus.len() == 1 { mode } else { Mode::Async };
-    let Fields { loads, shape, inputs, outputs } =
+    let Fields { mut loads, shape, inputs, outputs } =
         Fields::new(&gpus[0].device, &kernel.program, arguments, pinning)?;
+    for (load, place) in loads.iter_mut().zip(options.share.iter().flat_map(|it| &it.places)) {
+        (load.first, load.len) = *place;
+    }
+    let peers = options.share.map(|share| share.peers);
     let devices = gpus.iter().map(|gpu| &*gpu.device);
     let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
-    let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && gpus.len() == 1;
+    let is_alone = gpus.len() == 1 && peers.is_none();
+    let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && is_alone;
     let schedule = Schedule::new(&workload, outputs, options.on_progress);
     let time_kernel = options.time_kernel;
     let context = Context {
@@ -99,7 +125,12 @@ pub(crate) async fn run<'a>(
         mode,
         time_kernel,
         is_independent,
+        peers,
     };
+
+    if !context.is_first() {
+        schedule.turn_alone().results.reductions.iter_mut().for_each(|(_, it)| drop(it.take()));
+    }
 
     let span = tracing::debug_span!("job", kernel = kernel.name(), items = workload.items());
     let work = pin!(on_devices(gpus, &context));
@@ -277,6 +308,7 @@ pub(crate) fn record(
         mode: Mode::Blocking,
         time_kernel: false,
         is_independent: true,
+        peers: None,
     };
     let commands = block_on(Stream::open(device, &context))?.into_commands()?;
     device.encode_into(encoder, commands)?;

@@ -49,6 +49,32 @@ impl<'a> Reduced<'a> {
         self.absorb(&write_all(&self.partial, &read_all(&self.ty, value)));
     }
 
+    /// Takes out all that has been taken in.
+    pub(super) fn take(&mut self) -> Vec<u8> {
+        match &mut self.state {
+            State::Custom(pending) => std::mem::take(pending),
+            State::BuiltIn(reduction, totals) => (totals.iter_mut().zip(&self.leaves))
+                .map(|(total, leaf)| std::mem::replace(total, identity(reduction, leaf.scalar)))
+                .flat_map(|total| match total {
+                    Number::Integer(value) => value.to_le_bytes(),
+                    Number::Float(value) => u128::from(value.to_bits()).to_le_bytes(),
+                })
+                .collect(),
+        }
+    }
+
+    /// Takes in what [`take`](Self::take) gave, here or on another rank. Nothing is rounded on the way.
+    pub(super) fn restore(&mut self, taken: &[u8]) {
+        let State::BuiltIn(reduction, totals) = &mut self.state else { return self.absorb(taken) };
+        for (total, bits) in totals.iter_mut().zip(taken.as_chunks().0) {
+            let share = match (*total, i128::from_le_bytes(*bits)) {
+                (Number::Integer(_), value) => Number::Integer(value),
+                (Number::Float(_), bits) => Number::Float(f64::from_bits(bits as u64)),
+            };
+            *total = combine(reduction, *total, share);
+        }
+    }
+
     pub(super) fn absorb(&mut self, partials: &[u8]) {
         match &mut self.state {
             State::Custom(pending) => pending.extend_from_slice(partials),

@@ -110,7 +110,8 @@ impl<'a> Schedule<'a> {
                 (Output::Bytes(bytes), _) => {
                     let [start, end] = [range.start, range.end]
                         .map(|item| workload.bytes_before(index, item) as usize);
-                    share = &mut bytes[start..end];
+                    // A rank's range may be empty, and then lie anywhere.
+                    share = if start < end { &mut bytes[start..end] } else { &mut [] };
                 }
             }
             shares.push(share);

@@ -35,8 +35,7 @@ fn gb_pick(seen: u32, offered: u32, lower: bool) -> u32 {
 }";
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
-    let verb =
-        ["min", "max"].into_iter().find(|verb| generator.calls(subject, verb)).unwrap_or("add");
+    let verb = generator.program.update(subject.field).verb();
     let is_float = subject.field.ty == Type::Scalar(Scalar::F32);
     let is_native = !is_float || verb == "add" && generator.variant.float_atomics;
     let action = match (verb, is_native) {

@@ -1,0 +1,132 @@
+//! One rank's view of the job.
+
+use std::ops::Range;
+
+use gigabind::bytemuck::{self, Pod};
+use gigabind::{Gpu, KernelArguments, Network, Report, Result, SliceMut};
+use gigabind_kernels::{self as kernels, Add, Number};
+
+use crate::world::World;
+
+/// This rank's GPU, and its way to the other ranks. It comes from [`run`](crate::run).
+///
+/// It is a [`Network`], so a job with options runs as `cluster.gpu().job(…).run_across(cluster)`.
+#[derive(Debug)]
+pub struct Cluster {
+    pub(crate) gpu: Gpu,
+    pub(crate) world: World,
+    pub(crate) node_rank: usize,
+}
+
+impl Cluster {
+    /// This rank's device. What runs on it directly involves no other rank.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// The number of this rank, from zero.
+    pub fn rank(&self) -> usize {
+        self.world.rank()
+    }
+
+    /// How many ranks there are.
+    pub fn ranks(&self) -> usize {
+        self.world.ranks()
+    }
+
+    /// The number of this rank among those of its node.
+    pub fn node_rank(&self) -> usize {
+        self.node_rank
+    }
+
+    /// This rank's even share of `0..len`.
+    pub fn range(&self, len: u64) -> Range<u64> {
+        let before = |rank: usize| (u128::from(len) * rank as u128 / self.ranks() as u128) as u64;
+        before(self.rank())..before(self.rank() + 1)
+    }
+
+    /// Runs an item kernel whose split fields are this rank's stretch of each array.
+    ///
+    /// [`Job::run_across`](gigabind::Job::run_across) has the rules.
+    pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
+        self.gpu.job(arguments).run_across(self)
+    }
+
+    /// Runs only `items` of the whole job. It also gives a job with no split field its length.
+    pub fn run_range(&self, arguments: impl KernelArguments, items: Range<u64>) -> Result<Report> {
+        self.gpu.job(arguments).range(items).run_across(self)
+    }
+
+    /// Runs a workgroup kernel. `workgroups` is the grid of the whole job.
+    pub fn dispatch(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.gpu.job(arguments).grid(workgroups).run_across(self)
+    }
+
+    /// The `values` of every rank, in rank order.
+    pub fn gather<T: Pod>(&self, values: &[T]) -> Result<Vec<T>> {
+        let parts = self.exchange(&vec![bytemuck::cast_slice(values); self.ranks()])?;
+        let mut all =
+            vec![T::zeroed(); parts.iter().map(Vec::len).sum::<usize>() / size_of::<T>().max(1)];
+        let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut all);
+        for (rank, part) in parts.into_iter().enumerate() {
+            let place = room.split_off_mut(..part.len());
+            place
+                .ok_or_else(|| gigabind::Error::rank(rank, "it sent another type"))?
+                .copy_from_slice(&part);
+        }
+        Ok(all)
+    }
+
+    /// [`inclusive_scan`](kernels::inclusive_scan) of the array of which `data` is this rank's stretch.
+    ///
+    /// Floats may round differently with another number of ranks.
+    pub fn inclusive_scan<'a, T: Number>(&self, data: impl Into<SliceMut<'a, T>>) -> Result<()>
+    where
+        for<'b> Add<'b, T>: KernelArguments,
+    {
+        self.carried(data.into(), |data| kernels::inclusive_scan(&self.gpu, data))
+    }
+
+    /// [`exclusive_scan`](kernels::exclusive_scan), in the same way.
+    pub fn exclusive_scan<'a, T: Number>(&self, data: impl Into<SliceMut<'a, T>>) -> Result<()>
+    where
+        for<'b> Add<'b, T>: KernelArguments,
+    {
+        self.carried(data.into(), |data| kernels::exclusive_scan(&self.gpu, data))
+    }
+
+    fn carried<T: Number>(
+        &self,
+        mut data: SliceMut<T>,
+        scan: impl FnOnce(SliceMut<T>) -> Result<()>,
+    ) -> Result<()>
+    where
+        for<'b> Add<'b, T>: KernelArguments,
+    {
+        let sums = self.gather(&[kernels::sum(&self.gpu, data.as_slice())?])?;
+        scan(data.reborrow())?;
+        if self.rank() > 0 {
+            let amount = kernels::sum(&self.gpu, sums.get(..self.rank()).unwrap_or_default())?;
+            self.gpu.run(Add { value: data, amount })?;
+        }
+        Ok(())
+    }
+}
+
+impl Network for Cluster {
+    fn rank(&self) -> usize {
+        self.world.rank()
+    }
+
+    fn ranks(&self) -> usize {
+        self.world.ranks()
+    }
+
+    fn exchange(&self, outgoing: &[&[u8]]) -> Result<Vec<Vec<u8>>> {
+        self.world.exchange(outgoing)
+    }
+}

@@ -1,0 +1,225 @@
+//! Reads each rank's range of a file, and writes results in shards.
+
+use std::hash::Hasher;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use gigabind::bytemuck::{self, Pod};
+use gigabind::files::{Array, ArrayInfo, DType};
+use gigabind::runtime::Type;
+use gigabind::{Error, Gpu, GpuType, KernelArguments, Mismatch, Result};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Cluster;
+use crate::folder::Folder;
+
+/// The right to run one kernel on one shard. It comes from [`Cluster::map_file`].
+pub struct Shard<'a> {
+    gpu: &'a Gpu,
+    folder: &'a Folder<'a>,
+    number: u64,
+    /// Its elements, in the whole array.
+    elements: Range<u64>,
+    /// Has taken in the input.
+    state: Xxh3,
+}
+
+/// What [`Shard::run`] did.
+#[derive(Debug)]
+#[must_use = "the shard is written once this is returned"]
+pub struct Ran {
+    fingerprint: u128,
+    is_skipped: bool,
+}
+
+/// What the ranks have left in a folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shards {
+    /// Every shard, in order. The folder's `shards.txt` has their names, and is there only while all are
+    /// of one job.
+    pub paths: Vec<PathBuf>,
+    /// How many of them were left by an earlier run, and not made again.
+    pub skipped: u64,
+}
+
+impl Shard<'_> {
+    /// Its position among the shards.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Runs the kernel, with `index()` as in the whole array, unless the shard is there already from the
+    /// same kernel, parameters, tables and input.
+    ///
+    /// The job must be [separable](gigabind::Job::is_separable), and its data on the host.
+    pub fn run(mut self, arguments: impl KernelArguments) -> Result<Ran> {
+        let job = self.gpu.job(arguments);
+        let (items, Range { start, end }) = (job.plan()?.items(), self.elements);
+        let per_item = (end - start).checked_div(items).unwrap_or(1).max(1);
+        if !job.is_separable() || items * per_item != end - start || start % per_item != 0 {
+            let expected = "one with no halo or shape, which writes only split fields, and whose \
+                            rows fit the shards";
+            return Err(refusal("the kernel", expected));
+        }
+        let job = job.numbered_from(start / per_item);
+        job.fingerprint(&mut self.state)?;
+        let fingerprint = self.state.digest128();
+        let is_skipped = self.folder.has(self.number, fingerprint);
+        if !is_skipped {
+            job.run()?;
+        }
+        Ok(Ran { fingerprint, is_skipped })
+    }
+}
+
+impl Cluster {
+    /// This rank's [`range`](Self::range) of `array`, which is cut along its slowest axis.
+    pub fn read<T: GpuType + Pod>(&self, array: &Array) -> Result<Vec<T>> {
+        let axis = Axis::of(array.info());
+        read(array, &axis.elements(self.range(axis.len)))
+    }
+
+    /// Makes `values` this rank's shard in `folder`.
+    pub fn write<T: GpuType>(&self, folder: impl AsRef<Path>, values: &[T]) -> Result<Shards> {
+        let info = ArrayInfo::new("data", dtype_of::<T>()?, &[values.len() as u64]);
+        let folder = Folder::begin(self, folder.as_ref(), self.ranks() as u64, info.dtype)?;
+        folder.put(self.rank() as u64, (info, values), None)?;
+        Ok(Shards { paths: folder.finish(self)?, skipped: 0 })
+    }
+
+    /// Has a kernel change `array`, and writes the result to `folder` in shards of `shard_len` steps
+    /// along its slowest axis. A rank holds one shard in memory at a time.
+    ///
+    /// Each shard appears whole or not at all. A second run, with any number of ranks, skips those that
+    /// are finished. It knows only the kernel's arguments, so `work` should do nothing else to the values.
+    ///
+    /// ```no_run
+    /// use gigabind::files::ArrayFile;
+    /// use gigabind_kernels::Add;
+    ///
+    /// gigabind_mpi::run(|cluster| {
+    ///     let input = ArrayFile::open("huge.npy")?;
+    ///     cluster.map_file(&input.arrays()[0], "out", 1 << 26, |shard, values: &mut [f32]| {
+    ///         shard.run(Add { value: values.into(), amount: 1.0 })
+    ///     })?;
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn map_file<T: GpuType + Pod>(
+        &self,
+        array: &Array,
+        folder: impl AsRef<Path>,
+        shard_len: u64,
+        mut work: impl FnMut(Shard, &mut [T]) -> Result<Ran>,
+    ) -> Result<Shards> {
+        let work = |shard: Shard, mut values: Vec<T>| Ok((work(shard, &mut values)?, values));
+        self.in_shards(array, folder.as_ref(), shard_len, work)
+    }
+
+    /// [`map_file`](Self::map_file), into as many elements of another type. Those start as zeros.
+    pub fn convert_file<T: GpuType + Pod, U: GpuType + Pod>(
+        &self,
+        array: &Array,
+        folder: impl AsRef<Path>,
+        shard_len: u64,
+        mut work: impl FnMut(Shard, &[T], &mut [U]) -> Result<Ran>,
+    ) -> Result<Shards> {
+        self.in_shards(array, folder.as_ref(), shard_len, |shard, input: Vec<T>| {
+            let mut output = zeroed(input.len() as u64)?;
+            Ok((work(shard, &input, &mut output)?, output))
+        })
+    }
+
+    fn in_shards<T: GpuType + Pod, U: GpuType>(
+        &self,
+        array: &Array,
+        path: &Path,
+        shard_len: u64,
+        mut work: impl FnMut(Shard, Vec<T>) -> Result<(Ran, Vec<U>)>,
+    ) -> Result<Shards> {
+        if shard_len == 0 {
+            return Err(refusal("shard_len", "at least 1"));
+        }
+        let (axis, dtype) = (Axis::of(array.info()), dtype_of::<U>()?);
+        let shards = axis.len.div_ceil(shard_len).max(1);
+        let (folder, mut skipped) = (Folder::begin(self, path, shards, dtype)?, 0_u64);
+        // In turn, so that what is left for a second run is shared evenly too.
+        for number in (self.rank() as u64..shards).step_by(self.ranks()) {
+            let steps = number * shard_len..axis.len.min((number + 1).saturating_mul(shard_len));
+            let (info, elements) = (axis.part(array.info(), dtype, &steps), axis.elements(steps));
+            let (input, mut state) = (read::<T>(array, &elements)?, Xxh3::new());
+            state.write(format!("{info:?}").as_bytes());
+            state.write(bytemuck::cast_slice(&input));
+            let shard = Shard { gpu: self.gpu(), folder: &folder, number, elements, state };
+            let (Ran { fingerprint, is_skipped }, output) = work(shard, input)?;
+            match is_skipped {
+                true => skipped += 1,
+                false => folder.put(number, (info, &output), Some(fingerprint))?,
+            }
+        }
+        let skipped = self.gather(&[skipped])?.iter().sum();
+        Ok(Shards { paths: folder.finish(self)?, skipped })
+    }
+}
+
+/// The slowest axis of an array.
+struct Axis {
+    /// Absent in an array with no axes.
+    index: Option<usize>,
+    len: u64,
+    /// The elements in each step along it.
+    stride: u64,
+}
+
+impl Axis {
+    fn of(info: &ArrayInfo) -> Self {
+        let mut axes = 0..info.shape.len();
+        let index = if info.is_fortran { axes.next_back() } else { axes.next() };
+        let len = index.map_or(1, |index| info.shape[index]);
+        Self { index, len, stride: info.len() / len.max(1) }
+    }
+
+    fn elements(&self, steps: Range<u64>) -> Range<u64> {
+        steps.start * self.stride..steps.end * self.stride
+    }
+
+    /// These `steps` of the `whole`, in another type.
+    fn part(&self, whole: &ArrayInfo, dtype: DType, steps: &Range<u64>) -> ArrayInfo {
+        let mut part = ArrayInfo::new(&whole.name, dtype, &whole.shape);
+        part.is_fortran = whole.is_fortran;
+        self.index.into_iter().for_each(|index| part.shape[index] = steps.end - steps.start);
+        part
+    }
+}
+
+fn read<T: GpuType + Pod>(array: &Array, elements: &Range<u64>) -> Result<Vec<T>> {
+    let dtype = array.info().dtype;
+    if dtype_of::<T>()? != dtype {
+        return Err(refusal("the elements", &format!("{dtype}, as in the file")));
+    }
+    let mut values = zeroed(elements.end - elements.start)?;
+    array.read(elements.start, &mut values).map(|()| values)
+}
+
+fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len.try_into().unwrap_or(usize::MAX))
+        .map_err(|()| Error::out_of_memory(len.saturating_mul(size_of::<T>() as u64), None))
+}
+
+fn dtype_of<T: GpuType>() -> Result<DType> {
+    let found = DType::NUMBERS.iter().find(|dtype| dtype.element() == Some(Type::of::<T>()));
+    found.copied().ok_or_else(|| refusal("the elements", "plain numbers"))
+}
+
+fn refusal(field: &str, expected: &str) -> Error {
+    let (field, expected) = (field.to_owned(), expected.to_owned());
+    Error::mismatch("a file in shards", Mismatch::Value { field, expected })
+}
+
+impl std::fmt::Debug for Shard<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Shard").field("number", &self.number).finish_non_exhaustive()
+    }
+}

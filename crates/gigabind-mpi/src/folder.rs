@@ -1,0 +1,101 @@
+//! The folder of a job's output: its shards, what each was made from, and their list.
+//!
+//! A shard's stamp is removed before the shard is replaced, and written after. The list is removed
+//! before any shard is, and written after all. So whenever a rank is killed, neither tells a lie.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, FileProblem, Format, Header};
+use gigabind::{GpuType, Result};
+
+use crate::Cluster;
+
+const LIST: &str = "shards.txt";
+
+pub(crate) struct Folder<'a> {
+    path: &'a Path,
+    shards: u64,
+    format: Format,
+}
+
+impl<'a> Folder<'a> {
+    /// Returns once the folder no longer claims to be whole.
+    pub(crate) fn begin(
+        cluster: &Cluster,
+        path: &'a Path,
+        shards: u64,
+        dtype: DType,
+    ) -> Result<Self> {
+        at(path, std::fs::create_dir_all(path))?;
+        if cluster.rank() == 0 {
+            remove(&path.join(LIST))?;
+        }
+        cluster.gather::<u8>(&[])?;
+        // NumPy has no such type.
+        let format = if dtype == DType::Bf16 { Format::Safetensors } else { Format::Npy };
+        Ok(Self { path, shards, format })
+    }
+
+    /// Whether the shard of this `number` is whole, and was made from what `fingerprint` stands for.
+    pub(crate) fn has(&self, number: u64, fingerprint: u128) -> bool {
+        std::fs::read(self.stamp_path(number)).is_ok_and(|it| it == stamp(fingerprint).as_bytes())
+            && ArrayFile::open(self.path.join(self.name(number))).is_ok()
+    }
+
+    pub(crate) fn put<T: GpuType>(
+        &self,
+        number: u64,
+        (info, values): (ArrayInfo, &[T]),
+        fingerprint: Option<u128>,
+    ) -> Result<()> {
+        remove(&self.stamp_path(number))?;
+        let header = Header::new(self.format, vec![info]);
+        let mut writer = ArrayWriter::create(self.path.join(self.name(number)), header)?;
+        writer.write(values)?;
+        writer.finish()?;
+        fingerprint.map_or(Ok(()), |it| replace(&self.stamp_path(number), &stamp(it)))
+    }
+
+    /// Returns the shards' paths, once every rank has put its own and the list is there.
+    pub(crate) fn finish(self, cluster: &Cluster) -> Result<Vec<PathBuf>> {
+        let names = (0..self.shards).map(|number| self.name(number));
+        cluster.gather::<u8>(&[])?;
+        if cluster.rank() == 0 {
+            replace(&self.path.join(LIST), &String::from_iter(names.clone().map(|it| it + "\n")))?;
+        }
+        cluster.gather::<u8>(&[])?;
+        Ok(names.map(|name| self.path.join(name)).collect())
+    }
+
+    fn name(&self, number: u64) -> String {
+        let extension = if self.format == Format::Npy { "npy" } else { "safetensors" };
+        format!("shard-{number:05}-of-{:05}.{extension}", self.shards)
+    }
+
+    fn stamp_path(&self, number: u64) -> PathBuf {
+        self.path.join(format!(".{}.stamp", self.name(number)))
+    }
+}
+
+/// Any other text only has the shard made again.
+fn stamp(fingerprint: u128) -> String {
+    format!("gigabind stamp 1 {fingerprint:032x}\n")
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => at(path, outcome),
+    }
+}
+
+fn replace(path: &Path, text: &str) -> Result<()> {
+    let mut file = at(path, AtomicWriteFile::open(path))?;
+    at(path, file.write_all(text.as_bytes()).and_then(|()| file.commit()))
+}
+
+fn at<T>(path: &Path, outcome: io::Result<T>) -> Result<T> {
+    outcome.map_err(|error| FileProblem::from(error).at(path))
+}

@@ -1,0 +1,40 @@
+//! Runs [`gigabind`]'s kernels across the ranks of an MPI job.
+//!
+//! One program runs under `mpirun`, and its kernels are those of a single process. Each rank holds a
+//! stretch of every array, and the result is what one process would get from all of them.
+//!
+//! ```no_run
+//! use gigabind::GpuBindings;
+//!
+//! #[derive(GpuBindings)]
+//! #[gpu(wgsl = "fn kernel() { x = f32(index() % 10u); total = x; }")]
+//! struct Fill<'a> {
+//!     x: &'a mut [f32],
+//!     #[gpu(reduce = sum)]
+//!     total: &'a mut f32,
+//! }
+//!
+//! gigabind_mpi::run(|cluster| {
+//!     let (mut x, mut total) = (vec![0.0; cluster.range(1_000_000).count()], 0.0);
+//!     cluster.run(Fill { x: &mut x, total: &mut total })?;
+//!     assert_eq!(total, 4_500_000.0);
+//!     Ok(())
+//! })?;
+//! # Ok::<(), gigabind::Error>(())
+//! ```
+//!
+//! Every rank makes the same calls on its [`Cluster`], in the same order. The guide is `docs/cluster.md`.
+
+mod cluster;
+mod files;
+mod folder;
+mod launch;
+mod world;
+
+pub use cluster::Cluster;
+pub use files::{Ran, Shard, Shards};
+pub use launch::{run, run_with};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/cluster.md")]
+struct Guide;

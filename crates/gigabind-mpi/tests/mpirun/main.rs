@@ -1,0 +1,145 @@
+//! Starts this very program under `mpirun`, where it is a rank and runs one of `programs`.
+
+#[path = "../../../../tests/tests/suite/ranks/jobs.rs"]
+mod jobs;
+mod programs;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, Format, Header};
+use libtest_mimic::{Arguments, Trial};
+
+/// Everything stays on the loopback interface.
+const FLAGS: &str = "--oversubscribe --bind-to none --mca pml ob1 --mca btl tcp,self \
+                     --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo";
+
+const TIMEOUT_SECONDS: &str = "200";
+
+/// The status with which `mpirun` reports that.
+const TIMED_OUT: i32 = 110;
+
+fn main() -> gigabind::Result<()> {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    if let ["as-rank", words @ ..] = &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        return programs::run(words);
+    }
+    macro_rules! trials {
+        ($($test:ident),*) => {vec![$(Trial::test(stringify!($test), || Ok($test()))),*]};
+    }
+    let trials = trials![
+        every_role_and_scan_gives_what_one_process_does,
+        a_message_of_several_pieces_arrives_whole,
+        a_rank_that_stops_ends_the_job_with_its_error,
+        a_file_is_read_in_ranges_and_written_in_shards,
+        a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right
+    ];
+    // Ranks spin while they wait, so jobs would starve each other.
+    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
+    libtest_mimic::run(&arguments, trials).exit()
+}
+
+/// Whether the job succeeded, and all that it printed. It must not hang.
+fn mpirun(ranks: usize, words: &[&str]) -> (bool, String) {
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|it| it.stdout == b"0\n");
+    let output = Command::new("mpirun")
+        .args(is_root.then_some("--allow-run-as-root"))
+        .args(FLAGS.split_whitespace())
+        .args(["--timeout", TIMEOUT_SECONDS, "-n", &ranks.to_string()])
+        .arg(std::env::current_exe().unwrap())
+        .arg("as-rank")
+        .args(words)
+        .stdin(Stdio::null())
+        .output()
+        .expect("mpirun must be installed");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert_ne!(output.status.code(), Some(TIMED_OUT), "{words:?} hung:\n{text}");
+    (output.status.success(), text)
+}
+
+#[track_caller]
+fn succeeds(ranks: usize, words: &[&str]) -> String {
+    let (has_succeeded, text) = mpirun(ranks, words);
+    assert!(has_succeeded && text.matches("finished").count() == ranks, "{ranks} ranks:\n{text}");
+    text
+}
+
+fn every_role_and_scan_gives_what_one_process_does() {
+    (1..=3).for_each(|ranks| drop(succeeds(ranks, &["jobs"])));
+}
+
+fn a_message_of_several_pieces_arrives_whole() {
+    succeeds(3, &["message", "70000001"]);
+}
+
+fn a_rank_that_stops_ends_the_job_with_its_error() {
+    for (how, expected) in [
+        ("error", "error on rank 1: the disk is on fire"),
+        ("panic", "the disk is on fire"),
+        ("return", "rank 1 failed: its program returned"),
+    ] {
+        let (has_succeeded, text) = mpirun(3, &["stop", how]);
+        assert!(!has_succeeded && text.contains(expected) && !text.contains("finished"), "{text}");
+    }
+}
+
+/// 1,000 rows of 7.
+fn write_input(path: &Path, last: u32) -> Vec<u32> {
+    let values = Vec::from_iter((1..7000).map(|it| it * 7919 % 10_007).chain([last]));
+    let header = Header::new(Format::Npy, vec![ArrayInfo::new("data", DType::U32, &[1000, 7])]);
+    let mut writer = ArrayWriter::create(path, header).unwrap();
+    writer.write(&values).unwrap();
+    writer.finish().unwrap();
+    values
+}
+
+fn read_shards<T: gigabind::GpuType>(folder: &Path) -> Vec<T> {
+    let list = std::fs::read_to_string(folder.join("shards.txt")).unwrap();
+    let read = |name| ArrayFile::open(folder.join(name)).unwrap().arrays()[0].to_vec().unwrap();
+    list.lines().flat_map(read).collect()
+}
+
+fn a_file_is_read_in_ranges_and_written_in_shards() {
+    for ranks in 1..=3 {
+        let folder = tempfile::tempdir().unwrap();
+        let x = write_input(&folder.path().join("in.npy"), 5);
+        succeeds(ranks, &["files", folder.path().to_str().unwrap()]);
+        let steps = (0..x.len()).map(|at| x[(at + 1).min(x.len() - 1)].wrapping_sub(x[at]));
+        assert!(read_shards::<u32>(&folder.path().join("steps")).into_iter().eq(steps));
+        let bytes = x.iter().zip(0..).map(|(x, at)| (x + at / 7) as u8);
+        assert!(read_shards::<u8>(&folder.path().join("bytes")).into_iter().eq(bytes));
+    }
+}
+
+fn a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, input, out) =
+        (folder.path().to_str().unwrap(), folder.path().join("in.npy"), folder.path().join("out"));
+    let shard = |number: u64| out.join(format!("shard-{number:05}-of-00010.npy"));
+    let check = |ranks, x: &[u32], by: u32, skipped: usize| {
+        let text = succeeds(ranks, &["map", path, &by.to_string(), "none"]);
+        assert!(text.contains(&format!("skipped {skipped}.")), "{text}");
+        let expected = x.iter().zip(0..).map(|(x, at)| x * by + at);
+        assert!(read_shards::<u32>(&out).into_iter().eq(expected));
+    };
+    let x = write_input(&input, 5);
+    // Rank 1 of 2 has the odd shards, and is killed at its third.
+    assert!(!mpirun(2, &["map", path, "3", "5"]).0);
+    assert!(shard(3).exists() && !shard(5).exists() && !out.join("shards.txt").exists());
+    let has_stamp = |it: &u64| out.join(format!(".shard-{it:05}-of-00010.npy.stamp")).exists();
+    let (finished, written) =
+        ((0..10).filter(has_stamp).count(), || shard(3).metadata().unwrap().modified().unwrap());
+    let first_written = written();
+    check(3, &x, 3, finished);
+    assert_eq!(written(), first_written);
+    assert_eq!(ArrayFile::open(shard(9)).unwrap().arrays()[0].info().shape, [55, 7]);
+
+    // A shard that is cut short is made again, as is one whose input has changed.
+    std::fs::write(shard(2), &std::fs::read(shard(2)).unwrap()[..200]).unwrap();
+    let x = write_input(&input, 6);
+    check(1, &x, 3, 8);
+    // A run with another parameter that is killed must not leave its shards passing for these.
+    assert!(!mpirun(1, &["map", path, "4", "5"]).0);
+    assert!(!out.join("shards.txt").exists());
+    check(2, &x, 3, 5);
+}

@@ -1,0 +1,127 @@
+//! What each rank runs.
+
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+
+use gigabind::files::ArrayFile;
+use gigabind::{GpuBindings, Network};
+use gigabind_mpi::Cluster;
+
+use crate::jobs::Rank;
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+pub(crate) fn run(words: &[&str]) -> gigabind::Result<()> {
+    let settings =
+        |builder: gigabind::GpuBuilder| builder.max_chunk_bytes(2048).pipeline_cache(None);
+    gigabind_mpi::run_with(settings, |cluster| match *words {
+        ["jobs"] => jobs(cluster),
+        ["message", len] => message(cluster, len.parse()?),
+        ["stop", how] => stop(cluster, how),
+        ["files", folder] => files(cluster, folder.as_ref()),
+        ["map", folder, by, fatal] => {
+            map(cluster, folder.as_ref(), by.parse()?, fatal.parse().ok())
+        }
+        _ => Err("there is no such program".into()),
+    })?;
+    assert!(gigabind_mpi::run(|_| Ok(())).is_err(), "MPI cannot start twice");
+    println!("finished");
+    Ok(())
+}
+
+fn jobs(cluster: &Cluster) -> Outcome {
+    assert_eq!(cluster.node_rank(), cluster.rank());
+    Rank { gpu: cluster.gpu(), network: cluster }.every_job();
+
+    let word = |at: u64| (at as u32 + 1).wrapping_mul(0x9e37_79b9);
+    for len in [2, 5003] {
+        let mut on_host = Vec::from_iter(cluster.range(len).map(word));
+        let mut resident = cluster.gpu().upload(&on_host)?;
+        cluster.inclusive_scan(&mut on_host)?;
+        cluster.exclusive_scan(&mut resident)?;
+        let mut sums = vec![0_u32];
+        (0..len).for_each(|at| sums.push(sums[at as usize].wrapping_add(word(at))));
+        assert_eq!(cluster.gather(&on_host)?, sums[1..]);
+        assert_eq!(cluster.gather(&resident.to_vec()?)?, sums[..len as usize]);
+    }
+    Ok(())
+}
+
+/// The first rank sends `len` bytes to the last.
+fn message(cluster: &Cluster, len: usize) -> Outcome {
+    let period =
+        Vec::from_iter((0..1_000_003_u32).map(|it| (it.wrapping_mul(0x9e37_79b9) >> 24) as u8));
+    let last = cluster.ranks() - 1;
+    let bytes = period.repeat(if cluster.rank() == 0 { len.div_ceil(period.len()) } else { 0 });
+    let mut outgoing = vec![&[][..]; cluster.ranks()];
+    outgoing[last] = &bytes[..len.min(bytes.len())];
+    let incoming = cluster.exchange(&outgoing)?;
+    assert_eq!(incoming[0].len(), if cluster.rank() == last { len } else { 0 });
+    assert!(incoming[0].chunks(period.len()).all(|piece| *piece == period[..piece.len()]));
+    Ok(())
+}
+
+fn stop(cluster: &Cluster, how: &str) -> Outcome {
+    match (cluster.rank(), how) {
+        (1, "error") => Err("the disk is on fire".into()),
+        (1, "panic") => panic!("the disk is on fire"),
+        (1, _) => Ok(()),
+        _ => Ok(cluster.run(Difference { x: &[1], step: &mut [0] }).map(drop)?),
+    }
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { step_up = x_at(1) - x; }")]
+struct Difference<'a> {
+    #[gpu(halo = 1, edge = clamp)]
+    x: &'a [u32],
+    #[gpu(out, name = "step_up")]
+    step: &'a mut [u32],
+}
+
+fn files(cluster: &Cluster, folder: &Path) -> Outcome {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { for (var k = 0u; k < 7u; k++) { y_set(k, x_at(k) + index()); } }")]
+    struct Narrow<'a> {
+        #[gpu(rows = 7)]
+        x: &'a [u32],
+        #[gpu(out, rows = 7)]
+        y: &'a mut [u8],
+    }
+    let file = ArrayFile::open(folder.join("in.npy"))?;
+    let array = &file.arrays()[0];
+    let x = cluster.read::<u32>(array)?;
+    assert!(x.len().is_multiple_of(7) && cluster.read::<f32>(array).is_err());
+    let mut step = vec![0; x.len()];
+    cluster.run(Difference { x: &x, step: &mut step })?;
+    cluster.write(folder.join("steps"), &step)?;
+    cluster
+        .convert_file(array, folder.join("bytes"), 300, |shard, x, y| shard.run(Narrow { x, y }))?;
+
+    // A halo would end at each shard's edge.
+    let refused = cluster.convert_file(array, folder.join("cut"), 9, |shard, x, step| {
+        shard.run(Difference { x, step })
+    });
+    assert!(refused.unwrap_err().to_string().contains("no halo"));
+    Ok(())
+}
+
+/// The rank that comes to the shard `fatal` is killed.
+fn map(cluster: &Cluster, folder: &Path, by: u32, fatal: Option<u64>) -> Outcome {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { x = x * by + index(); }")]
+    struct Scale<'a> {
+        x: &'a mut [u32],
+        by: u32,
+    }
+    let file = ArrayFile::open(folder.join("in.npy"))?;
+    let shards = cluster.map_file(&file.arrays()[0], folder.join("out"), 105, |shard, x| {
+        if Some(shard.number()) == fatal {
+            Command::new("sh").args(["-c", "kill -KILL $PPID"]).status().unwrap();
+        }
+        shard.run(Scale { x, by })
+    })?;
+    println!("skipped {}.", shards.skipped);
+    Ok(())
+}

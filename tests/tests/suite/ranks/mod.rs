@@ -1,0 +1,106 @@
+//! Jobs across ranks, with threads for processes.
+
+mod jobs;
+
+use std::hash::{DefaultHasher, Hasher};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, mpsc};
+
+use gigabind::{Error, Gpu, GpuBindings, Network, Result};
+use jobs::Rank;
+
+use crate::support::{Churn, Stamp, builder, copying, gpu, noisy, tiny_limits};
+
+/// A channel to each rank, and one from each.
+struct Channels {
+    rank: usize,
+    to: Vec<mpsc::Sender<Vec<u8>>>,
+    from: Mutex<Vec<mpsc::Receiver<Vec<u8>>>>,
+}
+
+impl Network for Channels {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn ranks(&self) -> usize {
+        self.to.len()
+    }
+
+    fn exchange(&self, outgoing: &[&[u8]]) -> Result<Vec<Vec<u8>>> {
+        self.to.iter().zip(outgoing).for_each(|(to, message)| drop(to.send(message.to_vec())));
+        let from = self.from.lock().unwrap();
+        let receive = |rank: usize| from[rank].recv().map_err(|_| Error::rank(rank, "it is gone"));
+        (0..self.ranks()).map(receive).collect()
+    }
+}
+
+fn on_ranks(ranks: usize, program: impl Fn(&Channels) + Sync) {
+    let empty = |rank| Channels { rank, to: Vec::new(), from: Mutex::default() };
+    let mut all = Vec::from_iter((0..ranks).map(empty));
+    for pair in 0..ranks * ranks {
+        let (sender, receiver) = mpsc::channel();
+        all[pair / ranks].to.push(sender);
+        all[pair % ranks].from.get_mut().unwrap().push(receiver);
+    }
+    std::thread::scope(|scope| {
+        for network in all {
+            let program = &program;
+            scope.spawn(move || program(&network));
+        }
+    });
+}
+
+#[test]
+fn every_role_gives_what_one_process_does() {
+    let small = copying().limits(tiny_limits(1024)).build().unwrap();
+    for (ranks, gpu) in [(1, gpu()), (2, gpu()), (3, &small), (5, gpu())] {
+        on_ranks(ranks, |network| Rank { gpu, network }.every_job());
+    }
+}
+
+#[test]
+fn a_failure_midway_reaches_every_rank() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { total = x; }")]
+    struct Sum<'a> {
+        x: &'a [u32],
+        #[gpu(reduce = sum)]
+        total: &'a mut u32,
+    }
+    let gpus: [Gpu; 3] = [(); 3].map(|()| builder().max_chunk_bytes(400).build().unwrap());
+    for is_lost in [false, true] {
+        on_ranks(3, |network| {
+            let (gpu, x, total) = (&gpus[network.rank], &noisy(5000), &mut 0);
+            let job = gpu.job(Sum { x, total }).on_progress(|_| match network.rank {
+                1 if is_lost => ControlFlow::Continue(gpu.device().destroy()),
+                1 => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            });
+            let error = job.run_across(network).unwrap_err();
+            assert_eq!(matches!(error, Error::Rank { rank: 1, .. }), network.rank != 1, "{error}");
+            assert!(error.to_string().contains(if is_lost { "lost" } else { "cancelled" }));
+            assert_eq!(error.resume_at(), None);
+        });
+    }
+}
+
+#[test]
+fn a_fingerprint_follows_the_kernel_the_parameters_and_the_data() {
+    fn print(job: gigabind::Job<impl gigabind::KernelArguments>) -> u64 {
+        let mut state = DefaultHasher::new();
+        job.fingerprint(&mut state).unwrap();
+        state.finish()
+    }
+    let churn = |mut values: [u32; 2], turns, first| {
+        print(gpu().job(Churn { value: (&mut values).into(), turns }).numbered_from(first))
+    };
+    let stamp = print(gpu().job(Stamp { value: (&mut [1, 2]).into() }));
+    assert_eq!(churn([1, 2], 3, 0), churn([1, 2], 3, 0));
+    for other in [churn([1, 3], 3, 0), churn([1, 2], 4, 0), churn([1, 2], 3, 1), stamp] {
+        assert_ne!(other, churn([1, 2], 3, 0));
+    }
+    let mut resident = gpu().zeros(2).unwrap();
+    let job = gpu().job(Stamp { value: (&mut resident).into() });
+    assert!(job.is_separable() && job.fingerprint(&mut DefaultHasher::new()).is_err());
+}
