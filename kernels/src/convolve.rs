@@ -175,6 +175,7 @@ impl Filter<'_> {
             Edge::Wrap => run_with!(wrap),
             Edge::Mirror => run_with!(mirror),
             Edge::Zero => run_with!(zero),
+            _ => Err(call.refuse_value("edge", "one that this release of the primitives knows")),
         }
     }
 }

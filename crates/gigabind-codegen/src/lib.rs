@@ -36,7 +36,7 @@ pub use loops::has_only_counted_loops;
 pub use program::{Profile, Program};
 pub use reflect::Reflection;
 pub use signature::{Access, Edge, Field, Reduction, Role, Signature, Update};
-pub use text::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, Source, check_bounds};
+pub use text::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Source, check_bounds};
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use variant::{Paging, Variant};

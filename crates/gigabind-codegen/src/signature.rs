@@ -78,6 +78,7 @@ pub enum Access {
 
 /// What a halo reads beyond the border of the array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Edge {
     /// The nearest element: `aa|abc`.
     Clamp,

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use crate::device::Settings;
 use crate::device::open::{self, Request};
+#[cfg(feature = "fault-injection")]
+use crate::injection::{Failure, Injector, Step};
 use crate::sync::{IS_WEB, Mode};
 use crate::{Gpu, Result, block_on};
 
@@ -111,6 +113,18 @@ impl GpuBuilder {
     /// the user's cache folder. Drivers trust their caches, so others must not be able to write there.
     pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
         self.settings.cache_folder = folder;
+        self
+    }
+
+    /// Asks `decide` before each step whether that is to fail. See [`injection`](crate::injection).
+    ///
+    /// It runs under the runtime's locks, so it must not use the `Gpu`.
+    #[cfg(feature = "fault-injection")]
+    pub fn inject(
+        mut self,
+        decide: impl Fn(Step) -> Option<Failure> + Send + Sync + 'static,
+    ) -> Self {
+        self.settings.injector = Some(Injector(Arc::new(decide)));
         self
     }
 

@@ -14,6 +14,10 @@ pub(crate) fn check(_: &wgpu::ShaderModule) {}
 
 pub(crate) fn watch(_: &wgpu::ComputePass, _: &Watch) {}
 
+pub(crate) fn lose(_: &wgpu::Device) -> bool {
+    false
+}
+
 pub(crate) fn stand_in(_: &wgpu::Buffer, _: usize) {}
 
 pub(crate) fn lend<T>(_: &wgpu::Device, _: &mut [Loan], submit: impl FnOnce() -> T) -> (T, bool) {

@@ -43,10 +43,10 @@ pub enum Error {
         available: u64,
     },
     /// The memory budget, the device or the host has no room.
-    #[error("out of memory: {needed} bytes are needed{}", room(*.available))]
+    #[error("out of memory{}", shortfall(*.needed, *.available))]
     #[non_exhaustive]
     OutOfMemory {
-        /// The bytes asked for.
+        /// The bytes asked for, or zero if that is not known.
         needed: u64,
         /// The bytes left of the budget, if that is what refused.
         available: Option<u64>,
@@ -305,8 +305,8 @@ impl Error {
     }
 
     /// An [`Error::Limit`].
-    pub fn limit(subject: String, limit: &'static str, needed: u64, available: u64) -> Self {
-        Self::Limit { subject, limit, needed, available }
+    pub fn limit(subject: &str, limit: &'static str, needed: u64, available: u64) -> Self {
+        Self::Limit { subject: subject.to_owned(), limit, needed, available }
     }
 
     /// An [`Error::Rank`].
@@ -364,8 +364,14 @@ fn render(problems: &[Diagnostic], sources: &[Source]) -> (String, Option<Source
     (messages.join("\n"), first.map(|it| SourcePosition { line: it.line, column: it.column }))
 }
 
-fn room(available: Option<u64>) -> String {
-    available.map_or(String::new(), |bytes| format!(", and `memory_budget` leaves {bytes}"))
+fn shortfall(needed: u64, available: Option<u64>) -> String {
+    match (needed, available) {
+        (0, _) => String::new(),
+        (_, None) => format!(": {needed} bytes are needed"),
+        (_, Some(left)) => {
+            format!(": {needed} bytes are needed, and `memory_budget` leaves {left}")
+        }
+    }
 }
 
 fn names(features: wgpu::Features) -> String {

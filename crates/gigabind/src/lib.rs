@@ -35,6 +35,11 @@ pub mod files;
 pub mod formats;
 mod gpu;
 mod info;
+#[cfg(feature = "fault-injection")]
+pub mod injection;
+#[cfg(not(feature = "fault-injection"))]
+#[expect(dead_code, unreachable_pub, reason = "only the feature gives a way in")]
+mod injection;
 mod job;
 mod kernel;
 mod lanes;

@@ -137,6 +137,8 @@ pub struct Progress {
     pub done: u64,
     /// The items in the job.
     pub total: u64,
+    /// The values that those finished items have pushed, to all `append` fields. A search can stop on it.
+    pub appended: u64,
 }
 
 /// How a job would be cut, from [`Gpu::plan`](crate::Gpu::plan).

@@ -88,7 +88,7 @@ impl<'g> Call<'g> {
             return Ok(());
         }
         let subject = format!("`{field}` in `{}`", self.name);
-        Err(Error::limit(subject, limit, needed as u64, available as u64))
+        Err(Error::limit(&subject, limit, needed as u64, available as u64))
     }
 
     /// A grid with a workgroup for each `step` of `len` elements.

@@ -215,3 +215,29 @@ fn appending_from_ten_million_items() {
         );
     }
 }
+
+#[test]
+fn a_search_takes_long_chunks_while_it_finds_little_and_counts_what_it_finds() {
+    #[derive(GpuBindings)]
+    #[gpu(
+        wgsl = "fn kernel() { if index() == 5u || index() / 3000u == 700u { found_push(index()); } }"
+    )]
+    struct Search<'a> {
+        #[gpu(append)]
+        found: &'a mut Vec<u32>,
+    }
+    // A log has room for a thousand pushes, so the burst overflows it.
+    let limits =
+        gigabind::wgpu::Limits { max_storage_buffer_binding_size: 8192, ..Default::default() };
+    let (gpu, mut found) = (crate::support::builder().limits(limits).build().unwrap(), vec![1]);
+    let expected = Vec::from_iter([1, 5].into_iter().chain(2_100_000..2_103_000));
+    let watch = |progress: gigabind::Progress| {
+        let pushed = expected[1..].iter().filter(|it| u64::from(**it) < progress.done);
+        assert_eq!(progress.appended, pushed.count() as u64);
+        std::ops::ControlFlow::Continue(())
+    };
+    let job = gpu.job(Search { found: &mut found }).range(0..3_000_000).on_progress(watch);
+    let chunks = job.run().unwrap().chunks();
+    assert_same(&found, &expected);
+    assert!(chunks < 500, "{chunks} chunks, where one push an item would take 3,000");
+}

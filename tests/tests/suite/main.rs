@@ -11,6 +11,7 @@ mod grids;
 mod groups;
 mod halos;
 mod hygiene;
+mod injected;
 mod interop;
 mod limits;
 mod long_jobs;

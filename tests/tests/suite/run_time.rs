@@ -2,7 +2,7 @@
 
 use gigabind::formats::R32Uint;
 use gigabind::runtime::{
-    Edge, Field, Kernel, MOST_CACHED_KERNELS, MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, Type,
+    Edge, Field, Kernel, MAX_CACHED_KERNELS, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Type,
 };
 use gigabind::{Error, Mismatch, bytemuck};
 
@@ -162,7 +162,7 @@ fn pipelines_are_cached_by_content_within_a_bound() {
         |wgsl: String| counting(|| assert_eq!(double(&wgsl).unwrap()[1], 7.0)).compilations;
     let wgsl = || DOUBLE.replace("2.0", "7.0");
     assert_eq!([compilations(wgsl()), compilations(wgsl())], [1, 0]);
-    for number in 0..MOST_CACHED_KERNELS {
+    for number in 0..MAX_CACHED_KERNELS {
         Kernel::builder("filler", &format!("fn kernel() {{ _ = {number}; }}")).build().unwrap();
     }
     assert_eq!(compilations(wgsl()), 1);
@@ -203,11 +203,11 @@ fn deep_shaders(n: usize, chained: usize) -> [String; 7] {
 #[test]
 fn text_past_the_bounds_is_refused_and_text_within_them_overflows_no_stack() {
     let on_a_small_stack = std::thread::Builder::new().stack_size(512 << 10).spawn(|| {
-        for wgsl in deep_shaders(MOST_NESTING - 5, MOST_CHAINED - 20) {
+        for wgsl in deep_shaders(MAX_NESTING - 5, MAX_CHAINED - 20) {
             assert_same(&double(&wgsl).unwrap(), &doubled());
         }
         for wgsl in deep_shaders(20_000, 200_000) {
-            assert!(wgsl.len() < MOST_TEXT_BYTES);
+            assert!(wgsl.len() < MAX_TEXT_BYTES);
             let error = double(&wgsl).unwrap_err();
             assert!(
                 error.to_string().contains("more than") && error.position().is_some(),
@@ -231,9 +231,9 @@ fn text_past_the_bounds_is_refused_and_text_within_them_overflows_no_stack() {
         let error = Kernel::builder("k", "fn kernel() {}").field(deep).build().unwrap_err();
         assert!(error.to_string().contains("more than 1000 operators"), "{error}");
         let padded = |len: usize| format!("{DOUBLE}{}", " ".repeat(len - DOUBLE.len()));
-        assert_same(&double(&padded(MOST_TEXT_BYTES)).unwrap(), &doubled());
+        assert_same(&double(&padded(MAX_TEXT_BYTES)).unwrap(), &doubled());
         assert!(
-            double(&padded(MOST_TEXT_BYTES + 1))
+            double(&padded(MAX_TEXT_BYTES + 1))
                 .unwrap_err()
                 .to_string()
                 .contains("at most 1048576")

@@ -83,7 +83,7 @@ fn wgpu_finds_the_pixels_where_they_belong() {
     let pixels: Vec<_> = (0..128).map(|i| noise(i, 1).to_le_bytes()).collect();
     let mut texture = gpu().texture::<Rgba8Unorm, 2>([64, 2]).unwrap();
     pollster::block_on(texture.import_async(&pixels, ChannelOrder::Bgra)).unwrap();
-    let (copy, raw) = (gpu().zeros::<[u8; 4]>(128).unwrap(), texture.raw().unwrap());
+    let (copy, raw) = (gpu().zeros::<[u8; 4]>(128).unwrap(), texture.texture().unwrap());
     let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() };
     let mut encoder = gpu().device().create_command_encoder(&Default::default());
     encoder.copy_texture_to_buffer(

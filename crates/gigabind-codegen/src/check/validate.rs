@@ -5,7 +5,7 @@ use naga::{Module, Span, TypeInner};
 
 use super::names::has_variable;
 use crate::generate::{helper_names, is_write};
-use crate::{Diagnostic, MOST_NESTING, Place, Program, Shader};
+use crate::{Diagnostic, MAX_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
     parse_with(shader, |name, problem| explain_unknown(program, name, problem))
@@ -45,11 +45,11 @@ fn check_type_depth(shader: &Shader, module: &Module) -> Result<(), Diagnostic> 
             }
             _ => 0,
         };
-        if depth > MOST_NESTING {
+        if depth > MAX_NESTING {
             let place = blame(shader, [module.types.get_span(handle)].into_iter());
             return Err(Diagnostic::new(
                 place,
-                format!("a type nests more than {MOST_NESTING} deep"),
+                format!("a type nests more than {MAX_NESTING} deep"),
             ));
         }
         depths.push(depth);

@@ -5,13 +5,13 @@ use super::{Outline, Source};
 use crate::{Diagnostic, Place, Reduction, Role, Signature};
 
 /// The most text in a kernel that is built at run time.
-pub const MOST_TEXT_BYTES: usize = 1 << 20;
+pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// How deep brackets may nest there, and declarations that use each other.
-pub const MOST_NESTING: usize = 100;
+pub const MAX_NESTING: usize = 100;
 
 /// How deep an expression may be there, or a chain of `else if`.
-pub const MOST_CHAINED: usize = 1000;
+pub const MAX_CHAINED: usize = 1000;
 
 /// Checks text that comes at run time against the bounds above, in linear time.
 pub fn check_bounds(signature: &Signature, sources: &[Source]) -> Result<(), Diagnostic> {
@@ -23,8 +23,8 @@ pub fn check_bounds(signature: &Signature, sources: &[Source]) -> Result<(), Dia
     let texts =
         sources.iter().map(|source| &source.text).chain(identities.clone().map(|(_, text)| text));
     let bytes: usize = texts.map(String::len).sum();
-    if bytes > MOST_TEXT_BYTES {
-        let message = format!("the text is {bytes} bytes, and may be at most {MOST_TEXT_BYTES}");
+    if bytes > MAX_TEXT_BYTES {
+        let message = format!("the text is {bytes} bytes, and may be at most {MAX_TEXT_BYTES}");
         return Err(Diagnostic::new(Place::Kernel(None), message));
     }
     sources.iter().enumerate().try_for_each(|(index, source)| check_depth(index, &source.text))?;
@@ -63,9 +63,9 @@ fn check_depth(source: usize, text: &str) -> Result<(), Diagnostic> {
             _ => level.operators += usize::from(token.kind == TokenKind::Mark),
         }
         level.deepest = level.deepest.max(level.operators + level.inner);
-        let message = match (outer.len() > MOST_NESTING, level.deepest > MOST_CHAINED) {
-            (true, _) => format!("brackets nest more than {MOST_NESTING} deep here"),
-            (_, true) => format!("more than {MOST_CHAINED} operators are chained here"),
+        let message = match (outer.len() > MAX_NESTING, level.deepest > MAX_CHAINED) {
+            (true, _) => format!("brackets nest more than {MAX_NESTING} deep here"),
+            (_, true) => format!("more than {MAX_CHAINED} operators are chained here"),
             _ => {
                 previous = token.text;
                 continue;
@@ -82,16 +82,16 @@ fn check_dependencies(outline: &Outline) -> Result<(), Diagnostic> {
     let (users, indices) = (outline.users(), 0..outline.declarations.len());
     let mut unresolved: Vec<_> = indices.clone().map(|it| outline.used_by(it).count()).collect();
     let mut ready: Vec<_> = indices.clone().filter(|index| unresolved[*index] == 0).collect();
-    for _ in 0..MOST_NESTING {
+    for _ in 0..MAX_NESTING {
         let next = ready.iter().flat_map(|used| &users[*used]).filter(|user| {
             unresolved[**user] -= 1;
             unresolved[**user] == 0
         });
         ready = next.copied().collect();
     }
-    let in_cycles = indices.filter(|index| unresolved[*index] > 0).nth(MOST_NESTING);
+    let in_cycles = indices.filter(|index| unresolved[*index] > 0).nth(MAX_NESTING);
     ready.first().copied().or(in_cycles).map_or(Ok(()), |index| {
-        let message = format!("this is in a chain or a cycle of more than {MOST_NESTING} declarations that use each other");
+        let message = format!("this is in a chain or a cycle of more than {MAX_NESTING} declarations that use each other");
         Err(Diagnostic::new(outline.declarations[index].place(), message))
     })
 }

@@ -8,7 +8,7 @@ mod entry;
 mod lexer;
 mod outline;
 
-pub use bounds::{MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, check_bounds};
+pub use bounds::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, check_bounds};
 pub(crate) use entry::{ComputeEntry, Parameter};
 pub(crate) use lexer::{TokenKind, tokens};
 pub(crate) use outline::{Declaration, Keyword, Outline};

@@ -37,6 +37,7 @@ pub type Texture3d<F> = Texture<F, 3>;
 
 /// The order of a pixel's channels in host memory. It has no effect on a single channel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ChannelOrder {
     /// Red first.
     #[default]
@@ -114,7 +115,7 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
 
     /// The wgpu texture, to sample, copy or bind as storage. This submits all queued work, so that
     /// whatever the caller submits next sees its effect.
-    pub fn raw(&self) -> Result<wgpu::Texture> {
+    pub fn texture(&self) -> Result<wgpu::Texture> {
         self.gpu.flush().map(|()| self.image.raw.clone())
     }
 

@@ -70,7 +70,7 @@ pub(super) fn create(
     bound: &[Bound],
     inline: &wgpu::Buffer,
 ) -> Result<Groups> {
-    device.guarded(|| {
+    device.allocating(0, || {
         groups(device, &pipeline.label, &pipeline.layouts, &pipeline.interface, bound, inline)
             .into()
     })
@@ -85,7 +85,7 @@ impl Device {
         bound: &[Bound],
     ) -> Result<wgpu::BindGroup> {
         self.check_interface(label, interface)?;
-        self.guarded(|| {
+        self.allocating(0, || {
             let layouts = layout::create(&self.raw, label, interface, false);
             groups(self, label, &layouts, interface, bound, &self.blanks[0]).swap_remove(0)
         })

@@ -131,6 +131,17 @@ impl Recording {
         self.steps.len()
     }
 
+    /// Where it ends now.
+    pub(super) fn mark(&self) -> [usize; 2] {
+        [self.steps.len(), self.inline.len()]
+    }
+
+    /// Drops what has been added since a [`mark`](Self::mark).
+    pub(super) fn rewind(&mut self, [steps, bytes]: [usize; 2]) {
+        self.steps.truncate(steps);
+        self.inline.truncate(bytes);
+    }
+
     /// Empties it, leaving room for as much again.
     pub(super) fn take(&mut self) -> Self {
         let (steps, inline) =
@@ -280,7 +291,7 @@ impl Device {
             usage,
             mapped_at_creation: false,
         };
-        let inline = self.guarded(|| self.raw.create_buffer(&descriptor))?;
+        let inline = self.allocating(size, || self.raw.create_buffer(&descriptor))?;
         let mut recording = Recording::default();
         for command in commands {
             recording.push(command, &inline, align, |pipeline, bound| {

@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::ErrorFilter;
 
 use super::Device;
+use crate::injection::{Failure, Step};
 use crate::sync::{Mode, Patience, Signal, in_place, lock, platform};
-use crate::{Error, Result};
+use crate::{Error, Result, embedded};
 
 /// The first error that some work raised.
 type Ruling = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
@@ -120,6 +121,27 @@ fn translate(error: wgpu::Error) -> Error {
 impl Device {
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         self.health.guard(&self.raw, work)
+    }
+
+    /// [`guarded`](Self::guarded), for work that makes an object of `bytes`.
+    pub(super) fn allocating<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> Result<T> {
+        match self.is_made_to_refuse(Step::Allocate { bytes }) {
+            true => self.check_alive().and(Err(Error::out_of_memory(bytes, None))),
+            false => self.guarded(work).map_err(|error| error.needing(bytes)),
+        }
+    }
+
+    /// Whether a test wants `step` refused. It may have the device destroyed instead.
+    pub(super) fn is_made_to_refuse(&self, step: Step) -> bool {
+        let failure = self.injector.as_ref().and_then(|injector| injector.0(step));
+        if failure == Some(Failure::DeviceLoss) && !embedded::lose(&self.raw) {
+            // wgpu's own `destroy` panics while a buffer is in view, which a real loss does not.
+            #[cfg(not(target_family = "wasm"))]
+            self.raw.as_core().inspect(|core| core.destroy());
+            #[cfg(target_family = "wasm")]
+            self.raw.destroy();
+        }
+        failure == Some(Failure::Refusal)
     }
 
     /// Runs `work`, whose guarded steps must be ones that can be dropped. If the caller can wait, it

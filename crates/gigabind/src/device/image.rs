@@ -90,11 +90,10 @@ impl Image {
             view_formats: &[],
             texture_binding_view_dimension: None,
         };
-        let created = device.guarded(|| {
+        let (view, raw) = device.allocating(bytes, || {
             let raw = device.raw.create_texture(&descriptor);
             (raw.create_view(&wgpu::TextureViewDescriptor::default()), raw)
-        });
-        let (view, raw) = created.map_err(|error| error.needing(bytes))?;
+        })?;
         Ok(Self { raw, view, ty: TextureType { format, axes: size.len() }, reservation })
     }
 
@@ -139,7 +138,7 @@ impl Device {
             min_filter: filter,
             ..Default::default()
         };
-        let sampler = self.guarded(|| self.raw.create_sampler(&descriptor))?;
+        let sampler = self.allocating(0, || self.raw.create_sampler(&descriptor))?;
         Ok(Bound::Sampler(known.entry(wanted).or_insert(sampler).clone()))
     }
 

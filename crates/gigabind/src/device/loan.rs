@@ -21,7 +21,7 @@ impl Device {
     pub(crate) fn loan(&self, number: usize, len: u64) -> Result<Span> {
         let mut buffers = lock(&self.stand_ins.0);
         for number in buffers.len()..=number {
-            let buffer = self.guarded(|| memory::create(&self.raw, Kind::Device, 0))?;
+            let buffer = self.allocating(0, || memory::create(&self.raw, Kind::Device, 0))?;
             embedded::stand_in(&buffer, number);
             buffers.push(buffer);
         }

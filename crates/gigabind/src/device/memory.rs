@@ -101,7 +101,6 @@ impl Memory {
         Self {
             budget: budget.unwrap_or(u64::MAX),
             state: Mutex::default(),
-
             bind_groups: BindGroups::default(),
         }
     }
@@ -173,11 +172,10 @@ impl Device {
 
     fn create_block(&self, kind: Kind, size: u64) -> Result<Block> {
         let pages = (kind == Kind::Imported).then(|| HostPages::zeroed(size)).transpose()?;
-        let buffer = self.guarded(|| match &pages {
+        let buffer = self.allocating(size, || match &pages {
             Some(pages) => import::buffer(&self.raw, pages, 0, size),
             None => Some(create(&self.raw, kind, size)),
-        });
-        let buffer = buffer.map_err(|error| error.needing(size))?;
+        })?;
         Ok(Block { buffer: buffer.ok_or(Error::out_of_memory(size, None))?, kind, pages })
     }
 

@@ -22,6 +22,7 @@ pub(crate) mod open;
 mod pipeline;
 mod queue;
 mod shader_module;
+mod shortage;
 mod storage;
 mod ticket;
 mod timer;
@@ -32,6 +33,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use crate::injection::Injector;
 use crate::plan::{Caps, PaceBook};
 use crate::sync::{Mode, Patience, lock};
 use crate::{DeviceInfo, Error, Mismatch, Result};
@@ -62,6 +64,7 @@ pub(crate) struct Settings {
     pub checks: bool,
     /// Enabled if cooperative matrices are wanted.
     pub experimental: wgpu::ExperimentalFeatures,
+    pub injector: Option<Injector>,
 }
 
 /// One open device, and all that is kept for it.
@@ -80,6 +83,7 @@ pub(crate) struct Device {
     turnstile: Arc<admission::Turnstile>,
     timeout: Option<Duration>,
     health: Arc<guard::Health>,
+    injector: Option<Injector>,
     queue: queue::Queue,
     pipelines: pipeline::Pipelines,
     movers: mover::Movers,
@@ -116,6 +120,7 @@ impl Device {
             memory: Arc::new(memory::Memory::new(settings.memory_budget)),
             pipelines: pipeline::Pipelines::new(&raw, settings.cache_folder),
             timeout: settings.timeout,
+            injector: settings.injector,
             turnstile: Arc::default(),
             paces: PaceBook::default(),
             movers: mover::Movers::default(),

@@ -139,7 +139,7 @@ impl Device {
         let _span = tracing::debug_span!("compile", kernel = label).entered();
         self.check_interface(label, &interface)?;
         let compiled =
-            in_compiler(label, || self.guarded(|| self.create_pipeline(recipe, &interface)));
+            in_compiler(label, || self.allocating(0, || self.create_pipeline(recipe, &interface)));
         let (raw, layouts) = compiled.map_err(|error| refusal(label, error))?;
         self.pipelines.disk.iter().for_each(DiskCache::save);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);

@@ -8,6 +8,7 @@ use super::command::Recording;
 use super::ticket::{Receipts, Submission};
 use super::{Command, Device, Ticket};
 use crate::Result;
+use crate::injection::Step;
 use crate::plan::Caps;
 use crate::sync::{Patience, Signal, lock};
 use crate::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
@@ -117,6 +118,9 @@ impl Device {
         remaps.push((receipt.buffer.clone(), wgpu::MapMode::Read));
         self.record(&mut state, commands)?;
         let signal = Signal::new(remaps.len());
+        for _ in remaps.extract_if(.., |_| self.is_made_to_refuse(Step::Map)) {
+            signal.arrive(false);
+        }
         let submission = self.submit_pending(&mut state, |encoder| {
             for (buffer, mode) in &remaps {
                 let signal = Arc::clone(&signal);
@@ -145,19 +149,24 @@ impl Device {
         *vouched = number.max(*vouched);
     }
 
+    /// Adds `commands` to one submission if they fit one. If it fails, none of them is left pending.
     fn record(&self, state: &mut State, commands: Vec<Command>) -> Result<()> {
         let (inline, align) = (&self.queue.inline, self.caps.uniform_align);
+        let overflows =
+            |state: &State, bytes| state.pending.inline.len() as u64 + bytes > inline.size();
+        if overflows(state, commands.iter().map(|it| it.inline_bytes(align)).sum()) {
+            self.submit_unawaited(state)?;
+        }
+        let mut before = state.pending.mark();
         for command in commands {
-            if state.pending.inline.len() as u64 + command.inline_bytes(align) > inline.size() {
+            if overflows(state, command.inline_bytes(align)) {
                 self.submit_unawaited(state)?;
+                before = state.pending.mark();
             }
             let bind =
                 |pipeline: &_, bound| self.memory.bind_groups.get(self, pipeline, bound, inline);
-            if let Err(error) = state.pending.push(command, inline, align, bind) {
-                // What was recorded must not wait, as its caller is about to give up its buffers.
-                self.submit_unawaited(state)?;
-                return Err(error);
-            }
+            let pushed = state.pending.push(command, inline, align, bind);
+            pushed.inspect_err(|_| state.pending.rewind(before))?;
         }
         Ok(())
     }
@@ -184,6 +193,7 @@ impl Device {
         state.cost = Duration::ZERO;
         state.submissions += 1;
         tracing::trace!(commands = recording.len(), "submit");
+        let is_spoilt = self.is_made_to_refuse(Step::Submit);
         let submitted = self.guarded(|| {
             if !recording.inline.is_empty() {
                 self.queue.raw.write_buffer(&self.queue.inline, 0, &recording.inline);
@@ -192,6 +202,10 @@ impl Device {
                 self.raw.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
             recording.encode(&mut encoder);
             last(&mut encoder);
+            if is_spoilt {
+                // So that the refusal is wgpu's own, with all that follows from one.
+                encoder.clear_buffer(&self.queue.inline, 1, Some(1));
+            }
             self.queue.raw.submit([encoder.finish()])
         });
         match submitted {

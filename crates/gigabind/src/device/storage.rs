@@ -56,8 +56,8 @@ impl Storage {
     pub(super) fn import(device: &Device, pages: &Arc<HostPages>) -> Result<Arc<Self>> {
         let page_bytes = 1 << device.caps.binding_bytes.ilog2();
         let lease = |(page, len): (u64, u64)| {
-            let buffer =
-                device.guarded(|| import::buffer(&device.raw, pages, page * page_bytes, len))?;
+            let buffer = device
+                .allocating(len, || import::buffer(&device.raw, pages, page * page_bytes, len))?;
             Ok(device.lease_foreign(buffer.ok_or(Error::out_of_memory(len, None))?, Kind::Imported))
         };
         let leases =
@@ -130,7 +130,7 @@ impl Storage {
         self.leases.iter().for_each(Lease::never_reuse);
         match self.leases.first() {
             Some(lease) => Ok(lease.buffer().clone()),
-            None => device.guarded(|| super::memory::create(&device.raw, Kind::Device, 0)),
+            None => device.allocating(0, || super::memory::create(&device.raw, Kind::Device, 0)),
         }
     }
 

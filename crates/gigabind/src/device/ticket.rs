@@ -55,7 +55,7 @@ impl Receipts {
         let receipt = match spare {
             Some(Receipt { buffer, number }) => Receipt { buffer, number: number ^ 1 },
             None => Receipt {
-                buffer: device.guarded(|| memory::create(&device.raw, Kind::Readback, 8))?,
+                buffer: device.allocating(8, || memory::create(&device.raw, Kind::Readback, 8))?,
                 number: 1,
             },
         };
@@ -186,9 +186,13 @@ impl<'a> Settle<'a> {
         Self(uses_pinned_memory.then_some(device))
     }
 
-    /// Lets the call return, as it has waited for all its work.
-    pub(crate) fn release(mut self) {
-        self.0 = None;
+    /// Lets the call return. One that succeeds has waited for all its work.
+    pub(crate) fn end<T>(mut self, outcome: Result<T>) -> Result<T> {
+        self.0 = self.0.filter(|_| outcome.is_err());
+        let device = self.0;
+        drop(self);
+        // Settling may lose the device, which is then what the caller must know.
+        device.map_or(Ok(()), Device::check_alive).and(outcome)
     }
 }
 

@@ -18,7 +18,7 @@ impl Timer {
     pub(crate) fn new(device: &Device) -> Result<Self> {
         let label = Some("gigabind timer");
         let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-        let (queries, resolved) = device.guarded(|| {
+        let (queries, resolved) = device.allocating(TIMER_BYTES, || {
             let queries =
                 wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count: 2 };
             let resolved = wgpu::BufferDescriptor {

@@ -144,17 +144,16 @@ pub(crate) async fn across(
         let settle = Settle::when(true, device);
         let (from, to) =
             if direction == Direction::ToDevice { (&pinned, region) } else { (region, &pinned) };
-        within(device, from, to, patience).await?;
-        return device.finish(patience).await.map(|()| settle.release());
+        return settle.end(match within(device, from, to, patience).await {
+            Ok(()) => device.finish(patience).await,
+            refused => refused,
+        });
     }
-    let take = |free| {
-        Belt::new(
-            device,
-            Conveyor::new(&device.caps, region.paged(), region.len(), direction, free)?,
-        )
-    };
+    let plan = |free| Conveyor::new(&device.caps, region.paged(), region.len(), direction, free);
+    let (footprint, take) =
+        (|free| Ok(plan(free)?.footprint()), |free| Belt::new(device, plan(free)?));
     let (mut belt, _admission) =
-        device.admit(patience, patience.mode == Mode::Blocking, take).await?;
+        device.admit_shrinking(patience, patience.mode == Mode::Blocking, footprint, take).await?;
     let outcome = match host {
         HostSide::Source(from) => belt.upload(device, from, region, patience).await,
         HostSide::Destination(to) => belt.download(device, region, to, patience).await,
@@ -171,14 +170,15 @@ pub(crate) async fn within(
     patience: Patience,
 ) -> Result<()> {
     // wgpu cannot copy within one buffer.
-    let take = |free: u64| {
-        let size = device.caps.relay_bytes(from.len(), free);
+    let size = |free| device.caps.relay_bytes(from.len(), free);
+    let take = |free| {
         from.shares_buffers_with(to)
-            .then(|| device.lease(Kind::Device, size, Tenure::Passing))
+            .then(|| device.lease(Kind::Device, size(free), Tenure::Passing))
             .transpose()
     };
+    let is_blocking = patience.mode == Mode::Blocking;
     // A tuple drops in order, so the relay goes back before anyone is told that the call has ended.
-    let admitted = device.admit(patience, patience.mode == Mode::Blocking, take).await?;
+    let admitted = device.admit_shrinking(patience, is_blocking, |it| Ok(size(it)), take).await?;
     let relay = &admitted.0;
     let step = relay.as_ref().map_or(1 << 30, |relay| relay.buffer().size());
     for skip in (0..from.len()).step_by(step as usize) {

@@ -24,6 +24,12 @@ pub(crate) use faults::{check, watch};
 
 use crate::device::Loan;
 
+/// Loses `device` as a driver might, and says whether it is the backend's.
+pub(crate) fn lose(device: &wgpu::Device) -> bool {
+    let status = device.as_custom::<device::Device>().map(|it| it.queue.status());
+    status.inspect(|it| it.lose(wgpu::DeviceLostReason::Destroyed, "")).is_some()
+}
+
 /// Makes `buffer` stand for the loan of this `number`.
 pub(crate) fn stand_in(buffer: &wgpu::Buffer, number: usize) {
     if let Some(buffer) = buffer.as_custom::<buffer::Buffer>() {

@@ -57,7 +57,7 @@ impl Conveyor {
         }
     }
 
-    pub(super) fn footprint(&self) -> u64 {
+    pub(crate) fn footprint(&self) -> u64 {
         (self.buffers + u64::from(self.has_relay)) * self.buffer_bytes
     }
 }

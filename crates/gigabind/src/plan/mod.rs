@@ -41,7 +41,7 @@ pub(crate) struct Plan<'a> {
     /// How many chunks may be under way at once.
     pub slots: usize,
     /// The most items in a chunk that uses its slot for a split field.
-    staged_items: u64,
+    pub staged_items: u64,
     /// The most items in a chunk whose split fields are all bound where they lie.
     direct_items: u64,
     /// How many items come before the first at which pinned fields are aligned.

@@ -175,8 +175,11 @@ impl Plan<'_> {
                 as usize;
 
         let homes = || self.workload.split_fields().map(|(.., load)| load.home);
-        let has_results =
-            self.workload.has_role(|role| matches!(role, Role::Reduce(_) | Role::Append));
+        // A search has only a log to fill, so the rate of its pushes sets how long its chunks are.
+        let is_search = homes().next().is_none();
+        let has_results = self.workload.has_role(|role| {
+            matches!(role, Role::Reduce(_)) || *role == Role::Append && !is_search
+        });
         if has_results || homes().any(|home| matches!(home, Home::Host | Home::Crowded)) {
             self.direct_items = self.staged_items;
         } else if homes().any(|home| matches!(home, Home::Pinned(_) | Home::Lent(_))) {

@@ -1,6 +1,6 @@
 //! Puts the pushes of a chunk, which the device logs in any order, into item order.
 
-use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field};
+use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field, Role};
 
 use super::orders::{Binding, Orders, Pass, Station};
 use super::slot::{Bay, Slot};
@@ -19,12 +19,14 @@ pub(super) struct Appended<'a> {
     is_stale: bool,
     size: usize,
     record_bytes: usize,
+    /// How many values this job has added.
+    pub count: u64,
 }
 
 impl<'a> Appended<'a> {
     pub(super) fn new(field: &Field, vector: &'a mut dyn Growable) -> Self {
         let (size, record_bytes) = (field.ty.size() as usize, log_record_bytes(&field.ty) as usize);
-        Self { vector, is_stale: field.access == Access::Out, size, record_bytes }
+        Self { vector, is_stale: field.access == Access::Out, size, record_bytes, count: 0 }
     }
 
     /// Empties a vector that starts afresh. This waits until the job is sure to write something.
@@ -41,6 +43,7 @@ impl<'a> Appended<'a> {
         self.begin();
         let (count, size) = (records.len() / self.record_bytes, self.size);
         let room = self.vector.grow(count * size)?;
+        self.count += count as u64;
         let origins = records
             .chunks_exact(self.record_bytes)
             .map(|record| bytemuck::pod_read_unaligned::<u32>(&record[..4]));
@@ -71,6 +74,7 @@ impl<'a> Appended<'a> {
     /// Takes back the last `count` values.
     pub(super) fn retract(&mut self, count: usize) {
         self.vector.shrink(count * self.size);
+        self.count -= count as u64;
     }
 }
 
@@ -108,11 +112,7 @@ impl Log {
 
     /// The logs that `pass` left in `slot`.
     pub(super) fn all(station: &Station, slot: &Slot, pass: &Pass) -> Result<Vec<Self>> {
-        let fields = station
-            .plan
-            .workload
-            .fields()
-            .filter(|(_, it, _)| it.role == gigabind_codegen::Role::Append);
+        let fields = station.plan.workload.fields().filter(|(_, it, _)| it.role == Role::Append);
         let buffers = fields.filter_map(|(field, ..)| Some((field, slot.bays[field].results()?)));
         let read = |(field, buffer): (usize, &crate::device::HostBuffer)| {
             let [count, wrapped]: [u32; 2] = bytemuck::pod_read_unaligned(
@@ -144,19 +144,16 @@ fn capacity(station: &Station, field: usize) -> u64 {
 }
 
 /// How many items are likely to fit every log, if each pushes `rate` values.
-pub(super) fn items_that_fit(station: &Station, rate: f64) -> u64 {
-    let fields = station
-        .plan
-        .workload
-        .fields()
-        .filter(|(_, it, _)| it.role == gigabind_codegen::Role::Append);
-    let least = fields.map(|(field, ..)| capacity(station, field)).min().unwrap_or(u64::MAX);
+pub(super) fn items_that_fit(station: &Station, rate: Option<f64>) -> u64 {
+    let plan = &station.plan;
+    let logs = plan.workload.fields().filter(|(_, it, _)| it.role == Role::Append);
+    let Some(least) = logs.map(|(field, ..)| capacity(station, field)).min() else {
+        return u64::MAX;
+    };
+    let Some(rate) = rate else { return plan.staged_items };
+    let likely = (least as f64 / rate / HEADROOM) as u64;
     // Logs are sized for one push an invocation, so only a higher rate calls for caution.
-    if rate <= station.plan.workload.threads_per_item() as f64 {
-        u64::MAX
-    } else {
-        ((least as f64 / rate / HEADROOM) as u64).max(1)
-    }
+    likely.max(if rate <= plan.workload.threads_per_item() as f64 { plan.staged_items } else { 1 })
 }
 
 pub(super) fn bind(

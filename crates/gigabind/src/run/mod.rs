@@ -19,6 +19,7 @@ mod stream;
 mod table;
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -233,18 +234,20 @@ async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
     } else {
         std::thread::scope(|scope| {
             let work = |stream: &mut Stream| drop(in_place(pin!(stream.work())));
-            for other in &mut others {
-                // A device that gets no thread just takes no chunks.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, move || work(other));
-            }
+            // A device that gets no thread just takes no chunks.
+            let threads = Vec::from_iter(others.iter_mut().filter_map(|other| {
+                std::thread::Builder::new().spawn_scoped(scope, move || work(other)).ok()
+            }));
             work(&mut first);
+            // The scope would put a panic of its own in place of the callback's.
+            threads
+                .into_iter()
+                .for_each(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
         });
     }
     let outcome = first.conclude().await;
     let report = others.into_iter().map(Stream::close).fold(first.close(), Report::joined);
-    outcome?;
-    settle.release();
-    Ok(report)
+    settle.end(outcome.map(|()| report))
 }
 
 /// What `run` would do, without doing it.

@@ -17,9 +17,7 @@ impl<'a> Stream<'_, 'a> {
     /// Runs a chunk whose pushes did not fit again, in pieces that do, and delivers them.
     pub(super) async fn redo(&mut self, slot: &mut Slot, mut rest: Chunk<'a>) -> Result<()> {
         let mut turn = self.context.schedule.turn_of(rest.items.start)?;
-        let mut most = self
-            .pushes_per_item
-            .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
+        let mut most = append::items_that_fit(&self.station, self.pushes_per_item);
         let mut undoes = true;
         // Later pieces first, so that the next is on top.
         let (mut pieces, workload) = (Vec::new(), self.context.workload);

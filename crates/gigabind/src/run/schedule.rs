@@ -211,7 +211,9 @@ impl Turn<'_, '_> {
     pub(super) fn commit(&mut self, end: u64) {
         self.committed = end;
         let range = &self.schedule.range;
-        let progress = Progress { done: end - range.start, total: range.end - range.start };
+        let appended = self.results.appends.iter().map(|(_, it)| it.count).sum();
+        let progress =
+            Progress { done: end - range.start, total: range.end - range.start, appended };
         if self.results.on_progress.as_mut().is_some_and(|callback| callback(progress).is_break()) {
             self.results.on_progress = None;
             lock(&self.schedule.state).is_cancelled = true;

@@ -19,7 +19,7 @@ use crate::device::{Admission, Command, Device, Image, TIMER_BYTES, Ticket};
 use crate::plan::{Pace, Plan, Workload};
 use crate::sync::{Instant, Mode, Patience, block_on};
 use crate::tuning::{FULL_DEPTH, SLOTS};
-use crate::{Report, Result};
+use crate::{Error, Report, Result};
 
 pub(super) struct Stream<'r, 'a> {
     pub context: &'r Context<'r, 'a>,
@@ -59,8 +59,16 @@ impl<'r, 'a> Stream<'r, 'a> {
         }
         let first_budget = device.memory.free_eventually();
         let timers = if time_kernel { SLOTS * TIMER_BYTES } else { 0 };
-        let plan_within =
-            |budget: u64| Plan::new(workload, &device.caps, budget.saturating_sub(timers));
+        let plan_within = |budget: u64| {
+            Plan::new(workload, &device.caps, budget.saturating_sub(timers)).map_err(
+                |it| match it {
+                    Error::OutOfMemory { needed, .. } => {
+                        Error::out_of_memory(needed + timers, Some(budget))
+                    }
+                    other => other,
+                },
+            )
+        };
         let first_plan = plan_within(first_budget)?;
         let pipeline = device.pipeline(kernel, &first_plan.variant, mode).await?;
         if mode == Mode::Async {
@@ -80,8 +88,11 @@ impl<'r, 'a> Stream<'r, 'a> {
             slots.extend((1..plan.slots).map_while(|_| Slot::new(device, &plan, time_kernel).ok()));
             Ok((plan, tables, slots))
         };
+        let footprint = |budget| Ok(plan_within(budget)?.memory_bytes() + timers);
         let ((plan, tables, idle), _admission) = match takes_memory {
-            true => device.admit(patience, context.is_independent, take).await?,
+            true => {
+                device.admit_shrinking(patience, context.is_independent, footprint, take).await?
+            }
             false => (take(first_budget)?, Admission::default()),
         };
         let cost_key = inputs.cost_key(kernel.id, workload);
@@ -159,9 +170,7 @@ impl<'r, 'a> Stream<'r, 'a> {
     }
 
     fn claim(&self) -> Option<Chunk<'a>> {
-        let fitting = self
-            .pushes_per_item
-            .map_or(u64::MAX, |rate| append::items_that_fit(&self.station, rate));
+        let fitting = append::items_that_fit(&self.station, self.pushes_per_item);
         self.context.schedule.claim(self.context.workload, |start| {
             self.station.plan.cut(start, self.allowed_items().min(fitting))
         })

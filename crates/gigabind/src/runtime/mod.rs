@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 pub use arguments::Arguments;
 pub use field::{Field, Type};
-pub use gigabind_codegen::{Edge, MOST_CHAINED, MOST_NESTING, MOST_TEXT_BYTES, function_names};
+pub use gigabind_codegen::{Edge, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, function_names};
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
@@ -21,7 +21,7 @@ use crate::sync::{Mode, block_on, lock};
 use crate::{Error, Mismatch, Result, kernel};
 
 /// How many kernels are remembered by their content, and with them their pipelines.
-pub const MOST_CACHED_KERNELS: usize = 128;
+pub const MAX_CACHED_KERNELS: usize = 128;
 
 /// A kernel built from a signature and text. It serves any device, and clones are cheap.
 ///
@@ -142,7 +142,7 @@ pub(crate) async fn cached(
     static RECENT: Mutex<VecDeque<(Signature, Arc<kernel::Kernel>)>> = Mutex::new(VecDeque::new());
     let remember = |entry: (Signature, Arc<kernel::Kernel>), recent: &mut VecDeque<_>| {
         let kernel = Arc::clone(&entry.1);
-        recent.truncate(MOST_CACHED_KERNELS - 1);
+        recent.truncate(MAX_CACHED_KERNELS - 1);
         recent.push_front(entry);
         kernel
     };

@@ -143,6 +143,7 @@ fn inside(at: isize, len: usize, edge: Edge) -> Option<usize> {
         Edge::Clamp => at.clamp(0, last),
         Edge::Wrap => at.rem_euclid(last + 1),
         Edge::Mirror => last - (at.rem_euclid((2 * last).max(1)) - last).abs(),
+        other => panic!("{other:?} has no reference"),
     };
     (0..=last).contains(&at).then_some(at as usize)
 }

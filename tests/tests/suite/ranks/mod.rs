@@ -73,7 +73,10 @@ fn a_failure_midway_reaches_every_rank() {
         on_ranks(3, |network| {
             let (gpu, x, total) = (&gpus[network.rank], &noisy(5000), &mut 0);
             let job = gpu.job(Sum { x, total }).on_progress(|_| match network.rank {
-                1 if is_lost => ControlFlow::Continue(gpu.device().destroy()),
+                1 if is_lost => {
+                    gpu.device().destroy();
+                    ControlFlow::Continue(())
+                }
                 1 => ControlFlow::Break(()),
                 _ => ControlFlow::Continue(()),
             });

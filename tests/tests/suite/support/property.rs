@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use gigabind::{Gpu, GpuType, GpuVec, PinnedVec, Slice, SliceMut};
+use gigabind::{Gpu, GpuType, Slice, SliceMut};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::devices::{DEVICES, device};
+use super::memory::{Memory, Place};
 use super::{assert_same, noise};
 
 /// One random choice of everything that must not change a result.
@@ -76,23 +77,10 @@ impl Case {
         };
         let margins = [margin(), margin()];
         let all = [&margins[0], values, &margins[1]].concat();
-        let memory = match self.below(3) {
-            0 => Memory::Host(all),
-            1 => Memory::Device(self.gpu.upload(&all).unwrap()),
-            _ => {
-                let mut pinned = self.gpu.pinned(all.len()).unwrap();
-                pinned.copy_from_slice(&all);
-                Memory::Pinned(pinned)
-            }
-        };
+        let place = [Place::Host, Place::Device, Place::Pinned][self.below(3)];
+        let memory = Memory::new(self.gpu, place, all);
         Placed { memory, range: margins[0].len()..margins[0].len() + values.len(), margins }
     }
-}
-
-enum Memory<T> {
-    Host(Vec<T>),
-    Pinned(PinnedVec<T>),
-    Device(GpuVec<T>),
 }
 
 pub(crate) struct Placed<T> {
@@ -103,29 +91,11 @@ pub(crate) struct Placed<T> {
 
 impl<T: GpuType> Placed<T> {
     pub(crate) fn get(&self) -> Slice<'_, T> {
-        let all: Slice<T> = match &self.memory {
-            Memory::Host(it) => it.into(),
-            Memory::Pinned(it) => it.into(),
-            Memory::Device(it) => it.into(),
-        };
-        all.slice(self.range.clone())
+        self.memory.get().slice(self.range.clone())
     }
 
     pub(crate) fn get_mut(&mut self) -> SliceMut<'_, T> {
-        let all: SliceMut<T> = match &mut self.memory {
-            Memory::Host(it) => it.into(),
-            Memory::Pinned(it) => it.into(),
-            Memory::Device(it) => it.into(),
-        };
-        all.slice_mut(self.range.clone())
-    }
-
-    fn all(&self) -> Vec<T> {
-        match &self.memory {
-            Memory::Host(it) => it.clone(),
-            Memory::Pinned(it) => it.to_vec(),
-            Memory::Device(it) => it.to_vec().unwrap(),
-        }
+        self.memory.get_mut().slice_mut(self.range.clone())
     }
 }
 
@@ -133,7 +103,7 @@ impl<T: GpuType + PartialEq + std::fmt::Debug> Placed<T> {
     /// The values, once it is checked that those around them are as they were.
     #[track_caller]
     pub(crate) fn read(&self) -> Vec<T> {
-        let mut all = self.all();
+        let mut all = self.memory.read().unwrap();
         let values = all.drain(self.range.clone()).collect();
         assert_same(&all, &self.margins.concat());
         values

@@ -1,0 +1,64 @@
+//! Makes a device fail on purpose, to test code that recovers. It needs the feature `fault-injection`.
+//!
+//! ```
+//! use std::sync::atomic::{AtomicU32, Ordering};
+//!
+//! use gigabind::injection::{Failure, Step};
+//! use gigabind::{Error, Gpu, GpuBindings};
+//!
+//! #[derive(GpuBindings)]
+//! #[gpu(wgsl = "fn kernel() { value += 1u; }")]
+//! struct Bump<'a> {
+//!     value: &'a mut [u32],
+//! }
+//!
+//! let submissions = AtomicU32::new(0);
+//! let at_the_tenth = move |step| {
+//!     let is_due = step == Step::Submit && submissions.fetch_add(1, Ordering::Relaxed) == 9;
+//!     is_due.then_some(Failure::DeviceLoss)
+//! };
+//! let doomed = Gpu::builder().max_chunk_bytes(400).inject(at_the_tenth).build()?;
+//! let mut values = vec![0; 5000];
+//! let error = doomed.run(Bump { value: &mut values }).unwrap_err();
+//! assert!(matches!(error, Error::DeviceLost { .. }));
+//! Gpu::new()?.run_range(Bump { value: &mut values }, error.resume_at().unwrap()..5000)?;
+//! assert_eq!(values, [1; 5000]);
+//! # Ok::<(), gigabind::Error>(())
+//! ```
+
+use std::sync::Arc;
+
+/// Something that the runtime is about to ask of the device. How many a call takes may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Making a buffer, a texture, a pipeline or any other object.
+    #[non_exhaustive]
+    Allocate {
+        /// Its size, or zero if that is not known.
+        bytes: u64,
+    },
+    /// Submitting commands.
+    Submit,
+    /// Mapping a buffer once a submission is done.
+    Map,
+}
+
+/// What goes wrong at a [`Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The device is out of memory, or refuses the submission or the mapping.
+    Refusal,
+    /// The device is destroyed just before the step, and the runtime is not told.
+    DeviceLoss,
+}
+
+#[derive(Clone)]
+pub(crate) struct Injector(pub Arc<dyn Fn(Step) -> Option<Failure> + Send + Sync>);
+
+impl std::fmt::Debug for Injector {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Injector")
+    }
+}
