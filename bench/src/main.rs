@@ -14,6 +14,7 @@ mod primitives;
 mod resident;
 mod roles;
 mod round_trip;
+mod soak;
 
 use anyhow::{Context, Result, bail};
 use gigabind::Gpu;
@@ -34,8 +35,9 @@ const USUAL: [(&str, Section); 9] = [
     ("cpu", cpu::run),
 ];
 
-/// `large` needs 48 GiB on the device and 32 GiB on the host, and `files` 20 GiB on the disk.
-const ON_REQUEST: [(&str, Section); 2] = [("large", large::run), ("files", files::run)];
+/// `large` needs 48 GiB on the device and 32 GiB on the host, `files` 20 GiB on the disk, and `soak` ten minutes.
+const ON_REQUEST: [(&str, Section); 3] =
+    [("large", large::run), ("files", files::run), ("soak", soak::run)];
 
 fn main() -> Result<()> {
     let (mut mebibytes, mut chosen) = (1024_usize, Vec::new());

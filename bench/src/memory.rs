@@ -26,11 +26,16 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
 
 /// The most resident memory that `process` has had, by its name in `/proc`.
 pub(crate) fn peak_mebibytes(process: &str) -> Result<usize> {
+    mebibytes(process, "VmHWM")
+}
+
+/// One `figure` of its status there.
+pub(crate) fn mebibytes(process: &str, figure: &str) -> Result<usize> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status"))
         .context("it is read from /proc")?;
     let line = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .find_map(|line| line.strip_prefix(figure)?.strip_prefix(':'))
         .context("/proc does not give it")?;
     Ok(line.trim_end_matches("kB").trim().parse::<usize>()? >> 10)
 }

@@ -10,6 +10,7 @@ mod shell;
 mod web;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, bail};
 use shell::{cargo, run};
@@ -63,6 +64,8 @@ fn fresh_shader_folder() -> Result<PathBuf> {
 fn test_all() -> Result<()> {
     let shaders = fresh_shader_folder()?;
     test(Some(&shaders))?;
+    run(shell::cargo_in("fuzz", "fmt --check"))?;
+    run(shell::cargo_in("fuzz", "clippy --no-default-features -- --deny warnings"))?;
     web::test(shaders)?;
     cluster::test()
 }
@@ -86,7 +89,7 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
         eprintln!("With GIGABIND_DEVICE={device}:");
         let mut test = cargo(&format!("test --workspace --all-features {arguments}"));
         test.env("GIGABIND_DEVICE", device);
-        run(test)
+        run(test).and_then(|()| run_examples(device))
     };
     // Those tests choose both of their devices themselves, so once is enough.
     let again = "--test suite --test cli -- --skip differential";
@@ -103,6 +106,15 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
     }
     interop::check()?;
     package::check()
+}
+
+/// The tests have built them. Each checks its own results.
+fn run_examples(device: &str) -> Result<()> {
+    ["weights", "stack", "kmeans", "heat", "search", "hash"].into_iter().try_for_each(|name| {
+        let mut example = Command::new(shell::target().join("debug/examples").join(name));
+        example.env("GIGABIND_DEVICE", device);
+        run(example)
+    })
 }
 
 fn bench(options: &[&str]) -> Result<()> {

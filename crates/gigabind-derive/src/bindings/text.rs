@@ -96,8 +96,8 @@ impl Text {
             );
         }
         let token = self.literal.token().to_string();
-        let span = self.literal.span().unwrap();
         let range = offset_in_token(&token, range.start)..offset_in_token(&token, range.end);
+        let span = self.literal.span().unwrap();
         Excerpt::new(&span.file(), &token, range).starting_at(span.line(), span.column())
     }
 }

@@ -1,0 +1,83 @@
+//! Corrects a microscope's stack of `u16` frames for its flat field, blurs it in 3-D, and counts its levels.
+//!
+//! `cargo run --release --example stack -- [large]`
+
+use anyhow::{Result, ensure};
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind_examples::{noise, sized, timed};
+use rayon::prelude::*;
+
+/// `dark` is a frame with no light, and `flat` one with even light, which is to read 4096.
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn kernel() {
+    let pixel = index() % dark_len();
+    let black = dark_at(pixel);
+    corrected = min((max(raw, black) - black) * 4096u / (flat_at(pixel) - black), 65535u);
+}")]
+struct Correct<'a> {
+    raw: &'a [u16],
+    #[gpu(whole)]
+    dark: &'a [u16],
+    #[gpu(whole)]
+    flat: &'a [u16],
+    #[gpu(out)]
+    corrected: SliceMut<'a, u16>,
+}
+
+#[derive(GpuBindings)]
+#[gpu(shape = size, wgsl = "
+fn line(y: i32, z: i32) -> u32 { return u_at(-1, y, z) + 2u * u_at(0, y, z) + u_at(1, y, z); }
+fn plane(z: i32) -> u32 { return line(-1, z) + 2u * line(0, z) + line(1, z); }
+fn kernel() {
+    blurred = (plane(-1) + 2u * plane(0) + plane(1) + 32u) / 64u;
+    levels_add(blurred / 16u, 1u);
+}")]
+struct Blur<'a> {
+    #[gpu(halo = 1, edge = clamp)]
+    u: Slice<'a, u16>,
+    #[gpu(out)]
+    blurred: &'a mut [u16],
+    #[gpu(atomic)]
+    levels: &'a mut [u32],
+    size: [u32; 3],
+}
+
+fn main() -> Result<()> {
+    let size = sized([61, 40, 9], [2048, 2048, 128])?;
+    let [width, height, depth] = size.map(|extent: u32| extent as usize);
+    let (frame, len) = (width * height, width * height * depth);
+    let image = |len, base: u32, spread: u32| {
+        Vec::from_par_iter((0..len).into_par_iter().map(|at| (base + noise(at) % spread) as u16))
+    };
+    let (raw, dark, flat) = (image(len, 0, 60_000), image(frame, 90, 23), image(frame, 3000, 2001));
+
+    let (gpu, mut blurred, mut levels) = (Gpu::new()?, vec![0; len], vec![0; 4096]);
+    timed(gpu.info(), || {
+        let mut u = gpu.zeros(len)?;
+        gpu.run(Correct { raw: &raw, dark: &dark, flat: &flat, corrected: (&mut u).into() })?;
+        gpu.run(Blur { u: (&u).into(), blurred: &mut blurred, levels: &mut levels, size })
+    })?;
+
+    let corrected = Vec::from_par_iter(raw.par_iter().enumerate().map(|(at, raw)| {
+        let (black, white) = (dark[at % frame], flat[at % frame]);
+        (u32::from(raw.saturating_sub(black)) * 4096 / u32::from(white - black)).min(65_535)
+    }));
+    // The blur is separable, so the check takes one axis at a time.
+    let along = |u: Vec<u32>, (stride, extent): (usize, usize)| {
+        Vec::from_par_iter((0..len).into_par_iter().map(|at| {
+            let [low, high] = [0, extent - 1].map(|end| usize::from(at / stride % extent != end));
+            u[at - low * stride] + 2 * u[at] + u[at + high * stride]
+        }))
+    };
+    let sums = [(1, width), (width, height), (frame, depth)].into_iter().fold(corrected, along);
+    let mut counts = vec![0; 4096];
+    for (sum, got) in sums.iter().zip(blurred) {
+        ensure!(u32::from(got) == (sum + 32) / 64, "a voxel differs from the CPU's");
+        counts[usize::from(got) / 16] += 1;
+    }
+    ensure!(levels == counts, "the histogram differs from the CPU's");
+    let commonest = (0..4096).max_by_key(|bin| levels[*bin]).unwrap_or(0);
+    println!("{len} voxels are right, and the commonest level is near {}", 16 * commonest);
+    Ok(())
+}
