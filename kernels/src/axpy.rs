@@ -1,6 +1,14 @@
 use gigabind::{GpuBindings, Slice, SliceMut};
 
 /// `y += a * x`. A device may round the product and the sum together.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let mut y = [1.0, 2.0];
+/// gpu.run(gigabind_kernels::Axpy { a: 0.5, x: (&[4.0, 8.0]).into(), y: (&mut y).into() })?;
+/// assert_eq!(y, [3.0, 6.0]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 #[derive(Debug, GpuBindings)]
 #[gpu(shader = "src/axpy.wgsl")]
 pub struct Axpy<'a> {

@@ -4,6 +4,14 @@ use gigabind::{GpuBindings, GpuType, Slice, SliceMut};
 ///
 /// WGSL allows an absolute error of 2⁻¹¹. Angles are first brought within half a turn of zero,
 /// where that holds.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let mut cosine = [0.0];
+/// gpu.run(gigabind_kernels::Cosine { angle: (&[3_u32]).into(), cosine: (&mut cosine).into() })?;
+/// assert!((cosine[0] - 3_f32.cos()).abs() < 1e-3);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 #[derive(Debug, GpuBindings)]
 #[gpu(shader = "src/cosine.wgsl", types(T = [f32, u32, i32]))]
 pub struct Cosine<'a, T: GpuType> {

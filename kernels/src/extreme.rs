@@ -1,8 +1,8 @@
 //! The least and the greatest element, and where they are.
 
-use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on, zeroed_vec};
 
-use crate::common::{Call, Tile, cooperative, zeroed};
+use crate::common::{Call, Tile, cooperative};
 use crate::number::{Kind, of_key};
 use crate::{Number, tuning};
 
@@ -58,6 +58,12 @@ pub async fn min_async<'a, T: Number>(
 }
 
 /// The greatest element. It behaves as [`min`] does.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// assert_eq!(gigabind_kernels::max(&gpu, &[2, 7, -1])?, Some(7));
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 pub fn max<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<T>> {
     block_on(max_async(gpu, data))
 }
@@ -71,6 +77,12 @@ pub async fn max_async<'a, T: Number>(
 }
 
 /// The index of the element that [`min`] gives. Of equal elements, it is the first.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// assert_eq!(gigabind_kernels::argmin(&gpu, &[2, -1, -1])?, Some(1));
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 pub fn argmin<'a, T: Number>(gpu: &Gpu, data: impl Into<Slice<'a, T>>) -> Result<Option<usize>> {
     block_on(argmin_async(gpu, data))
 }
@@ -120,7 +132,7 @@ pub(crate) async fn find(
 ) -> Result<Option<Found>> {
     let tile = Tile::new(call.gpu, tuning::REDUCE);
     let inversion = if end == End::Least { u32::MAX } else { 0 };
-    let mut winners = zeroed(tile.count(x.len()))?;
+    let mut winners = zeroed_vec(tile.count(x.len()))?;
     let kernel =
         Extreme { x, winners: (&mut winners).into(), inversion, tile: tile.len, kind: kind as u32 };
     kernel.dispatch(call, tile.lanes, call.grid(x.len(), tile.len)?).await?;

@@ -2,9 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, block_on, bytemuck};
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, block_on, bytemuck, zeroed_vec};
 
-use crate::common::{Call, Room, Tile, cuts, shrinking, zeroed};
+use crate::common::{Call, Room, Tile, cuts, shrinking};
 use crate::number::Kind;
 use crate::{Number, tuning};
 
@@ -162,7 +162,7 @@ impl Bins {
     ) -> Result<Vec<u64>> {
         /// No 32-bit count overflows in this many elements.
         const BATCH: usize = 1 << 31;
-        let mut totals = zeroed(self.len)?;
+        let mut totals = zeroed_vec(self.len)?;
         for bins in cuts(self.len, room.share(6)) {
             let last_key = |bin: usize| (self.first_key(bin + 1) - 1) as u32;
             let (last_keys, scale): (Vec<_>, _) =
@@ -188,7 +188,7 @@ impl Bins {
         // Few sizes mean few pipelines.
         let local_bins =
             last_keys.len().next_power_of_two().max(256.max(tile.lanes.count as usize));
-        let mut counts = zeroed(last_keys.len())?;
+        let mut counts = zeroed_vec(last_keys.len())?;
         let kernel = Histogram {
             x,
             last_keys,

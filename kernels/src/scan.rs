@@ -52,6 +52,14 @@ pub async fn inclusive_scan_async<'a, T: Number>(
 
 /// Replaces each element with the sum of those before it, so the first with zero. Otherwise it
 /// behaves as [`inclusive_scan`] does.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let mut data = [3, 1, 4];
+/// gigabind_kernels::exclusive_scan(&gpu, &mut data)?;
+/// assert_eq!(data, [0, 3, 4]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 pub fn exclusive_scan<'a, T: Number>(gpu: &Gpu, data: impl Into<SliceMut<'a, T>>) -> Result<()> {
     block_on(exclusive_scan_async(gpu, data))
 }

@@ -1,8 +1,8 @@
 //! Sums, and sums of products.
 
-use gigabind::{Gpu, Result, Slice, SliceMut, block_on, bytemuck};
+use gigabind::{Gpu, Result, Slice, SliceMut, block_on, bytemuck, zeroed_vec};
 
-use crate::common::{Call, Tile, cooperative, zeroed};
+use crate::common::{Call, Tile, cooperative};
 use crate::number::Kind;
 use crate::{Number, tuning};
 
@@ -77,7 +77,7 @@ pub(crate) async fn total(
     y: Option<Slice<'_, u32>>,
 ) -> Result<u32> {
     let tile = Tile::new(call.gpu, tuning::REDUCE);
-    let mut sums = zeroed(tile.count(x.len()))?;
+    let mut sums = zeroed_vec(tile.count(x.len()))?;
     sum_tiles(call, kind, tile, (x, y), (&mut sums).into()).await?;
     Ok(kind.accumulate(&mut sums))
 }

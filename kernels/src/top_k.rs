@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
-use gigabind::{Gpu, Result, Slice, block_on};
+use gigabind::{Gpu, Result, Slice, block_on, zeroed_vec};
 
-use crate::common::{Call, Room, Scratch, cuts, shrinking, zeroed};
+use crate::common::{Call, Room, Scratch, cuts, shrinking};
 use crate::gather::look_up;
 use crate::histogram::Bins;
 use crate::number::{Kind, of_key};
@@ -120,7 +120,7 @@ impl Block<'_> {
         let rule = Rule { low: *keys.start(), high: *keys.end(), inverts: 0 };
         let counted = Selection { call, kind, data: x, flags: None, rule }.count(room, x).await?;
         let len = counted.total().min(most);
-        let (mut indices, mut words) = (zeroed(len)?, zeroed(len)?);
+        let (mut indices, mut words) = (zeroed_vec(len)?, zeroed_vec(len)?);
         counted.write(Give::Indices, (&mut indices).into()).await?;
         look_up(call, x, (&indices).into(), (&mut words).into()).await?;
         Ok(words.into_iter().zip(indices).map(|(word, index)| [kind.key_of(word), index]).collect())

@@ -1,7 +1,7 @@
 //! `gigabind demo`: the job that gigabind is named for.
 
-use anyhow::{Context, Result, ensure};
-use gigabind::{Error, GpuBindings, bytemuck};
+use anyhow::{Result, ensure};
+use gigabind::GpuBindings;
 use rayon::prelude::*;
 
 use crate::{Device, terminal};
@@ -25,9 +25,7 @@ pub(crate) struct Add<'a> {
 
 /// They take no memory until they are written.
 pub(crate) fn zeroed_floats(mebibytes: u32) -> Result<Vec<f32>> {
-    let bytes = u64::from(mebibytes) << 20;
-    let floats = usize::try_from(bytes / 4).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
-    floats.context(Error::out_of_memory(bytes, None))
+    Ok(gigabind::zeroed_vec((mebibytes as usize).saturating_mul(1 << 18))?)
 }
 
 pub(crate) fn run(Options { mib }: &Options, device: &Device) -> Result<()> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use gigabind::bytemuck::{self, Pod};
 use gigabind::files::{Array, ArrayInfo, DType};
 use gigabind::runtime::Type;
-use gigabind::{Error, Gpu, GpuType, KernelArguments, Mismatch, Result};
+use gigabind::{Error, Gpu, GpuType, KernelArguments, Mismatch, Result, zeroed_vec};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Cluster;
@@ -75,7 +75,7 @@ impl Shard<'_> {
 
 impl Cluster {
     /// This rank's [`range`](Self::range) of `array`, which is cut along its slowest axis.
-    pub fn read<T: GpuType + Pod>(&self, array: &Array) -> Result<Vec<T>> {
+    pub fn read<T: GpuType>(&self, array: &Array) -> Result<Vec<T>> {
         let axis = Axis::of(array.info());
         read(array, &axis.elements(self.range(axis.len)))
     }
@@ -119,7 +119,7 @@ impl Cluster {
     }
 
     /// [`map_file`](Self::map_file), into as many elements of another type. Those start as zeros.
-    pub fn convert_file<T: GpuType + Pod, U: GpuType + Pod>(
+    pub fn convert_file<T: GpuType + Pod, U: GpuType>(
         &self,
         array: &Array,
         folder: impl AsRef<Path>,
@@ -127,7 +127,7 @@ impl Cluster {
         mut work: impl FnMut(Shard, &[T], &mut [U]) -> Result<Ran>,
     ) -> Result<Shards> {
         self.in_shards(array, folder.as_ref(), shard_len, |shard, input: Vec<T>| {
-            let mut output = zeroed(input.len() as u64)?;
+            let mut output = zeroed_vec(input.len())?;
             Ok((work(shard, &input, &mut output)?, output))
         })
     }
@@ -194,18 +194,13 @@ impl Axis {
     }
 }
 
-fn read<T: GpuType + Pod>(array: &Array, elements: &Range<u64>) -> Result<Vec<T>> {
+fn read<T: GpuType>(array: &Array, elements: &Range<u64>) -> Result<Vec<T>> {
     let dtype = array.info().dtype;
     if dtype_of::<T>()? != dtype {
         return Err(refusal("the elements", &format!("{dtype}, as in the file")));
     }
-    let mut values = zeroed(elements.end - elements.start)?;
+    let mut values = zeroed_vec((elements.end - elements.start).try_into().unwrap_or(usize::MAX))?;
     array.read(elements.start, &mut values).map(|()| values)
-}
-
-fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len.try_into().unwrap_or(usize::MAX))
-        .map_err(|()| Error::out_of_memory(len.saturating_mul(size_of::<T>() as u64), None))
 }
 
 fn dtype_of<T: GpuType>() -> Result<DType> {

@@ -88,8 +88,8 @@ impl Network for World {
 }
 
 fn room_for(len: u64) -> Vec<u8> {
-    let room = gigabind::bytemuck::try_zeroed_vec(len.try_into().unwrap_or(usize::MAX));
-    room.unwrap_or_else(|()| abort(&Error::out_of_memory(len, None).to_string()))
+    let room = gigabind::zeroed_vec(len.try_into().unwrap_or(usize::MAX));
+    room.unwrap_or_else(|error| abort(&error.to_string()))
 }
 
 fn gone(rank: usize) -> Error {

@@ -248,6 +248,19 @@ impl Error {
     /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. That is always so for
     /// split fields in ordinary host memory. A mismatch, a limit, a missing feature
     /// or a bad shader gives `None`, as the job wrote nothing and would only be refused again.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// let gpu = gigabind::Gpu::builder().max_chunk_bytes(400).build()?;
+    /// let mut x = vec![0; 5000];
+    /// let stop = |_| std::ops::ControlFlow::Break(());
+    /// let error = gpu.job(Bump { x: (&mut x).into() }).on_progress(stop).run().unwrap_err();
+    /// gpu.run_range(Bump { x: (&mut x).into() }, error.resume_at().unwrap()..5000)?;
+    /// assert!(x.into_iter().eq(0..5000));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn resume_at(&self) -> Option<u64> {
         *self.clone().resume_slot()?
     }

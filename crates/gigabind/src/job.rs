@@ -1,4 +1,4 @@
-//! A job with options, and several devices for one job.
+//! A job with options.
 
 use std::hash::Hasher;
 use std::ops::{ControlFlow, Range};
@@ -7,9 +7,9 @@ use std::pin::pin;
 use crate::argument::Call;
 use crate::run::{self, Options};
 use crate::sync::{Mode, in_place};
-use crate::{Error, Gpu, JobPlan, KernelArguments, Network, Progress, Report, Result};
+use crate::{Gpu, JobPlan, KernelArguments, Network, Progress, Report, Result};
 
-/// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`].
+/// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`](crate::GpuGroup::job).
 #[must_use = "a job does nothing until it is run"]
 pub struct Job<'a, A> {
     /// At least one.
@@ -49,7 +49,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// Calls `callback` after each chunk, in order.
     ///
     /// If it breaks, the few chunks under way finish and no more start. The job then returns
-    /// [`Error::Cancelled`], unless those chunks were its last.
+    /// [`Error::Cancelled`](crate::Error::Cancelled), unless those chunks were its last.
     pub fn on_progress(
         mut self,
         callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
@@ -98,7 +98,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// atomics build on what rank 0 holds, and every rank gets all of them and of the appends. A kernel
     /// that writes a `whole` table, a plain array or a texture is refused.
     ///
-    /// If any rank fails, all do, the others with [`Error::Rank`]. What the job writes is then unspecified.
+    /// If any rank fails, all do, the others with [`Error::Rank`](crate::Error::Rank). What the job writes is then unspecified.
     /// The report and progress tell of this rank alone.
     pub fn run_across(mut self, network: &dyn Network) -> Result<Report> {
         run::run_across(self.gpus, network, self.arguments.__to_run(), self.options)
@@ -135,48 +135,5 @@ impl<A> std::fmt::Debug for Job<'_, A> {
             .field("gpus", &self.gpus)
             .field("extent", &self.options.extent)
             .finish_non_exhaustive()
-    }
-}
-
-/// Several devices that share each job, every chunk going to whichever is free.
-///
-/// Results are those of one device. A job that has data on a device runs there alone, and one that
-/// writes a `whole`, `atomic` or plain array runs on the first.
-#[derive(Clone, Debug)]
-pub struct GpuGroup(Vec<Gpu>);
-
-impl GpuGroup {
-    /// A group of `gpus`, of which there must be at least one.
-    pub fn new(gpus: impl IntoIterator<Item = Gpu>) -> Result<Self> {
-        match Vec::from_iter(gpus) {
-            none if none.is_empty() => {
-                Err(Error::NoDevice { reason: "a group needs at least one device".to_owned() })
-            }
-            gpus => Ok(Self(gpus)),
-        }
-    }
-
-    /// Its devices.
-    pub fn gpus(&self) -> &[Gpu] {
-        &self.0
-    }
-
-    /// Runs an item kernel on all its items.
-    pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
-        self.job(arguments).run()
-    }
-
-    /// Runs a workgroup kernel over a grid.
-    pub fn dispatch(
-        &self,
-        arguments: impl KernelArguments,
-        workgroups: [u32; 3],
-    ) -> Result<Report> {
-        self.job(arguments).grid(workgroups).run()
-    }
-
-    /// A job to give options to.
-    pub fn job<A: KernelArguments>(&self, arguments: A) -> Job<'_, A> {
-        Job::new(&self.0, arguments)
     }
 }

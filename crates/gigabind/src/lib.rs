@@ -21,7 +21,21 @@
 //! # Ok::<(), gigabind::Error>(())
 //! ```
 //!
-//! [`derive@GpuBindings`] lists the options, and [`Gpu`] has the rest.
+//! | To | See |
+//! |---|---|
+//! | Write a kernel | [`derive@GpuBindings`], [`derive@GpuType`] |
+//! | Run it | [`Gpu`], [`GpuBuilder`], [`Job`], [`Error`] |
+//! | Keep data on the device | [`GpuVec`], [`Slice`], [`SliceMut`], [`Texture`] |
+//! | Cross the bus at full speed | [`PinnedVec`] |
+//! | Build a kernel at run time | [`runtime`] |
+//! | Use several devices or machines | [`GpuGroup`], [`Network`] |
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `cpu`, on by default | The embedded backend, which runs kernels where there is no GPU |
+//! | `files` | The module `files`: arrays in `.npy`, `.safetensors` and raw files |
+//! | `glam` | glam's vectors and matrices as elements |
+//! | `fault-injection` | The module `injection`: a device that fails on purpose |
 
 mod argument;
 mod builder;
@@ -34,6 +48,7 @@ mod error;
 pub mod files;
 pub mod formats;
 mod gpu;
+mod group;
 mod info;
 #[cfg(feature = "fault-injection")]
 pub mod injection;
@@ -52,16 +67,17 @@ mod sync;
 mod tuning;
 
 pub use builder::GpuBuilder;
-pub use data::element::GpuType;
+pub use data::element::{GpuType, zeroed_vec};
 pub use data::pinned::PinnedVec;
 pub use data::slice::{Slice, SliceMut};
 pub use data::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d, TextureSampler};
 pub use data::vec::GpuVec;
 pub use error::{Error, Fault, Mismatch, Result, SourcePosition};
 pub use gpu::Gpu;
+pub use group::GpuGroup;
 pub use half::{bf16, f16};
 pub use info::{Capacity, DeviceInfo, KernelInfo};
-pub use job::{GpuGroup, Job};
+pub use job::Job;
 pub use kernel::{GpuBindings, KernelArguments};
 pub use network::Network;
 pub use report::{JobPlan, Progress, Report};

@@ -9,7 +9,7 @@ mod window;
 pub(crate) use call::Call;
 pub(crate) use lanes::{Lanes, Teams, Tile, cooperative};
 pub(crate) use room::{Room, shrinking};
-pub(crate) use scratch::{Scratch, zeroed};
+pub(crate) use scratch::Scratch;
 pub use window::Shape;
 pub(crate) use window::{Window, copy_rows};
 

@@ -1,14 +1,13 @@
 //! Temporary arrays, on either side of the bus.
 
-use gigabind::bytemuck::Zeroable;
-use gigabind::{Error, Gpu, GpuType, GpuVec, Result, Slice, SliceMut};
+use gigabind::{Gpu, GpuType, GpuVec, Result, Slice, SliceMut, zeroed_vec};
 
 pub(crate) enum Scratch<T: GpuType = u32> {
     Host(Vec<T>),
     Device(GpuVec<T>),
 }
 
-impl<T: GpuType + Zeroable> Scratch<T> {
+impl<T: GpuType> Scratch<T> {
     /// `len` zeros, in the kind of memory that `other` lies in.
     pub(crate) async fn beside(gpu: &Gpu, other: Slice<'_, T>, len: usize) -> Result<Self> {
         if other.is_on_device() { Self::on_device(gpu, len).await } else { Self::on_host(len) }
@@ -19,7 +18,7 @@ impl<T: GpuType + Zeroable> Scratch<T> {
     }
 
     pub(crate) fn on_host(len: usize) -> Result<Self> {
-        zeroed(len).map(Self::Host)
+        zeroed_vec(len).map(Self::Host)
     }
 
     pub(crate) fn get(&self) -> Slice<'_, T> {
@@ -35,11 +34,4 @@ impl<T: GpuType + Zeroable> Scratch<T> {
             Self::Device(words) => words.into(),
         }
     }
-}
-
-/// `len` zeros on the host, or an error where `vec!` would abort.
-pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-    gigabind::bytemuck::allocation::try_zeroed_vec(len)
-        .map_err(|()| Error::out_of_memory(bytes, None))
 }

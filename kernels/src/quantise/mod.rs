@@ -93,6 +93,14 @@ pub async fn quantise_async<'a>(
 ///
 /// With no codes nothing happens. It rounds once, so it is the same on every device unless the scale
 /// or the product is subnormal.
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let mut out = [0.0; 3];
+/// gigabind_kernels::dequantise(&gpu, &[2, -4, 1], &[0.5, 3.0], 2, &mut out)?;
+/// assert_eq!(out, [1.0, -2.0, 3.0]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 #[doc(alias = "dequantize")]
 pub fn dequantise<'a>(
     gpu: &Gpu,

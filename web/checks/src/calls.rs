@@ -44,7 +44,7 @@ pub(crate) async fn cancelling(gpu: &Gpu) -> Result<()> {
     let stopped = gpu.job(&mut add).on_progress(|_| ControlFlow::Break(())).run_async().await;
     let next = stopped.unwrap_err().resume_at().unwrap();
     assert!(0 < next && next < len);
-    gpu.job(add).range(next..len).run_async().await?;
+    gpu.run_range_async(add, next..len).await?;
     assert!(values.iter().all(|value| *value == 1));
     Ok(())
 }

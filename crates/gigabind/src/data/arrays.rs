@@ -17,6 +17,12 @@ use crate::{
 
 impl Gpu {
     /// Copies `values` into a new array on the device.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// assert_eq!(gpu.upload(&[1.5, 2.5_f32])?.to_vec()?, [1.5, 2.5]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn upload<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
         block_on(self.upload_async(values))
     }
@@ -28,6 +34,12 @@ impl Gpu {
     }
 
     /// A new array of `len` zeros on the device.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// assert_eq!(gpu.zeros::<u16>(3)?.to_vec()?, [0; 3]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn zeros<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
         block_on(self.zeros_async(len))
     }
@@ -39,11 +51,31 @@ impl Gpu {
     }
 
     /// A new array of `len` zeros in host memory that the device can reach itself.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = gpu.pinned(3)?;
+    /// x.fill(10);
+    /// gpu.run(Bump { x: (&mut x).into() })?;
+    /// assert_eq!(x[..], [10, 11, 12]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn pinned<T: GpuType>(&self, len: usize) -> Result<PinnedVec<T>> {
         PinnedVec::zeroed(self, len)
     }
 
     /// Copies between two equally long arrays, wherever each lies. Within the device, it is queued.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let (on_device, mut part) = (gpu.upload(&[1, 2, 3, 4])?, [0; 2]);
+    /// gpu.copy(on_device.slice(1..3), &mut part)?;
+    /// assert_eq!(part, [2, 3]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn copy<'a, T: GpuType>(
         &self,
         from: impl Into<Slice<'a, T>>,
@@ -62,6 +94,14 @@ impl Gpu {
     }
 
     /// Sets every element to `value`. On the device, it is queued.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut points = gpu.zeros(2)?;
+    /// gpu.fill(&mut points, [1.0, 2.0_f32])?;
+    /// assert_eq!(points.to_vec()?, [[1.0, 2.0]; 2]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn fill<'a, T: GpuType>(&self, array: impl Into<SliceMut<'a, T>>, value: T) -> Result<()> {
         block_on(self.fill_async(array, value))
     }

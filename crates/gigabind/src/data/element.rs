@@ -110,8 +110,14 @@ pub(crate) const fn element_bytes<T: GpuType>() -> u64 {
     size_of::<T>() as u64
 }
 
-/// `len` zeros, in pages that the system has not had to touch yet.
-pub(crate) fn zeroed_vec<T: GpuType>(len: usize) -> Result<Vec<T>> {
+/// `len` zeros on the host, or [`Error::OutOfMemory`] where `vec!` would abort. No page is touched yet.
+///
+/// ```
+/// assert_eq!(gigabind::zeroed_vec::<f32>(2)?, [0.0; 2]);
+/// assert!(gigabind::zeroed_vec::<f32>(usize::MAX).is_err());
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn zeroed_vec<T: GpuType>(len: usize) -> Result<Vec<T>> {
     let refused = |()| Error::out_of_memory(element_bytes::<T>().saturating_mul(len as u64), None);
     let plain = bytemuck::allocation::try_zeroed_vec::<Plain<T>>(len).map_err(refused)?;
     Ok(bytemuck::allocation::TransparentWrapperAlloc::peel_vec(plain))

@@ -12,6 +12,14 @@ use crate::{Error, Gpu, GpuType, GpuVec, Mismatch, PinnedVec, Result};
 ///
 /// It comes from `.into()` on a `&[T]`, `&Vec<T>`, `&GpuVec<T>` or `&PinnedVec<T>`, or from
 /// [`GpuVec::slice`].
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let on_device = gpu.upload(&[1, 2, 3])?;
+/// let parts: [gigabind::Slice<u32>; 2] = [(&[1, 2]).into(), on_device.slice(1..)];
+/// assert_eq!(parts.map(|part| (part.len(), part.is_on_device())), [(2, false), (2, true)]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
     pub(crate) bytes: Bytes<'a, &'a [u8]>,
@@ -22,6 +30,15 @@ pub struct Slice<'a, T> {
 ///
 /// It comes from `.into()` on a `&mut [T]`, `&mut Vec<T>`, `&mut GpuVec<T>` or
 /// `&mut PinnedVec<T>`, or from [`GpuVec::slice_mut`].
+///
+/// ```
+/// # let gpu = gigabind::Gpu::new()?;
+/// let mut on_device = gpu.upload(&[1, 2, 3, 4])?;
+/// let (head, tail) = on_device.slice_mut(..).split_at_mut(2);
+/// gpu.copy(head, tail)?;
+/// assert_eq!(on_device.to_vec()?, [1, 2, 1, 2]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 pub struct SliceMut<'a, T> {
     pub(crate) bytes: Bytes<'a, &'a mut [u8]>,
     element: PhantomData<&'a mut [T]>,

@@ -39,6 +39,14 @@ impl<T: GpuType> GpuVec<T> {
     ///
     /// The buffer must come from [`Gpu::device`], with the usages `STORAGE`, `COPY_SRC` and
     /// `COPY_DST`, and must be neither mapped nor destroyed while the vector is in use.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let buffer = gpu.upload(&[1, 2, 3, 4_u32])?.buffer()?;
+    /// let pairs = gigabind::GpuVec::<[u32; 2]>::from_buffer(&gpu, buffer)?;
+    /// assert_eq!(pairs.to_vec()?, [[1, 2], [3, 4]]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
     pub fn from_buffer(gpu: &Gpu, buffer: wgpu::Buffer) -> Result<Self> {
         let storage = Storage::adopt(&gpu.device, buffer, element_bytes::<T>())?;
         Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })

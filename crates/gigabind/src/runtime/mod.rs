@@ -119,6 +119,12 @@ impl KernelBuilder {
 
 /// Checks a complete shader that has no fields yet, as naga and the derive would. It needs no device.
 /// Messages call it `name`.
+///
+/// ```
+/// let error = gigabind::runtime::check_shader("mine.wgsl", "const a = 1;\nconst b = c;").unwrap_err();
+/// assert_eq!(error.position().map(|it| it.line), Some(2));
+/// # Ok::<(), gigabind::Error>(())
+/// ```
 pub fn check_shader(name: &str, wgsl: &str) -> Result<()> {
     let sources = [Source::new(name, wgsl)];
     kernel::in_compiler(name, || {
