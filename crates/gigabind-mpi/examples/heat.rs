@@ -28,7 +28,7 @@ fn main() -> gigabind::Result<()> {
             |number, default| std::env::args().nth(number).map_or(Ok(default), |it| it.parse());
         let (side, steps): (u32, u32) = (argument(1, 1024)?, argument(2, 100)?);
         let (gpu, size, cells) = (cluster.gpu(), [side; 2], u64::from(side).pow(2));
-        let start = Vec::from_iter(cluster.range(cells).map(|cell| f32::from(cell < cells / 2)));
+        let start = Vec::from_iter(cluster.share(cells).map(|cell| f32::from(cell < cells / 2)));
         let (mut u, mut next, mut heat) = (gpu.upload(&start)?, gpu.zeros(start.len())?, 0.0);
         let mut started = Instant::now();
         for step in 0..=steps {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gigabind::bytemuck::{self, Pod};
-use gigabind::{Gpu, KernelArguments, Network, Report, Result, SliceMut};
+use gigabind::{Error, Gpu, KernelArguments, Network, Report, Result, SliceMut};
 use gigabind_kernels::{self as kernels, Add, Number};
 
 use crate::world::World;
@@ -40,7 +40,7 @@ impl Cluster {
     }
 
     /// This rank's even share of `0..len`.
-    pub fn range(&self, len: u64) -> Range<u64> {
+    pub fn share(&self, len: u64) -> Range<u64> {
         let before = |rank: usize| (u128::from(len) * rank as u128 / self.ranks() as u128) as u64;
         before(self.rank())..before(self.rank() + 1)
     }
@@ -67,18 +67,29 @@ impl Cluster {
     }
 
     /// The `values` of every rank, in rank order.
-    pub fn gather<T: Pod>(&self, values: &[T]) -> Result<Vec<T>> {
+    pub fn all_gather<T: Pod>(&self, values: &[T]) -> Result<Vec<T>> {
         let parts = self.exchange(&vec![bytemuck::cast_slice(values); self.ranks()])?;
         let mut all =
             vec![T::zeroed(); parts.iter().map(Vec::len).sum::<usize>() / size_of::<T>().max(1)];
         let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut all);
         for (rank, part) in parts.into_iter().enumerate() {
             let place = room.split_off_mut(..part.len());
-            place
-                .ok_or_else(|| gigabind::Error::rank(rank, "it sent another type"))?
-                .copy_from_slice(&part);
+            place.ok_or_else(|| Error::rank(rank, "it sent another type"))?.copy_from_slice(&part);
         }
         Ok(all)
+    }
+
+    /// Gives `outcome` back if every rank's is `Ok`, and otherwise fails on all of them.
+    ///
+    /// A program that carries on after an error of its own needs this to stay in step.
+    pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
+        let problem = outcome.as_ref().err().map_or(String::new(), Error::to_string);
+        let problems = self.exchange(&vec![problem.as_bytes(); self.ranks()]);
+        let value = outcome?;
+        match problems?.iter().enumerate().find(|(_, problem)| !problem.is_empty()) {
+            Some((rank, problem)) => Err(Error::rank(rank, &String::from_utf8_lossy(problem))),
+            None => Ok(value),
+        }
     }
 
     /// [`inclusive_scan`](kernels::inclusive_scan) of the array of which `data` is this rank's stretch.
@@ -107,13 +118,14 @@ impl Cluster {
     where
         for<'b> Add<'b, T>: KernelArguments,
     {
-        let sums = self.gather(&[kernels::sum(&self.gpu, data.as_slice())?])?;
-        scan(data.reborrow())?;
-        if self.rank() > 0 {
-            let amount = kernels::sum(&self.gpu, sums.get(..self.rank()).unwrap_or_default())?;
-            self.gpu.run(Add { value: data, amount })?;
-        }
-        Ok(())
+        let sums = self.all_gather(&[self.agree(kernels::sum(&self.gpu, data.as_slice()))?])?;
+        self.agree(scan(data.reborrow()).and_then(|()| {
+            if self.rank() > 0 {
+                let amount = kernels::sum(&self.gpu, sums.get(..self.rank()).unwrap_or_default())?;
+                self.gpu.run(Add { value: data, amount })?;
+            }
+            Ok(())
+        }))
     }
 }
 

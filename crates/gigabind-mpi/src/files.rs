@@ -14,20 +14,22 @@ use crate::Cluster;
 use crate::folder::Folder;
 
 /// The right to run one kernel on one shard. It comes from [`Cluster::map_file`].
-pub struct Shard<'a> {
+pub struct ShardJob<'a> {
     gpu: &'a Gpu,
     folder: &'a Folder<'a>,
     number: u64,
     /// Its elements, in the whole array.
     elements: Range<u64>,
+    /// The size of the result.
+    bytes: u64,
     /// Has taken in the input.
     state: Xxh3,
 }
 
-/// What [`Shard::run`] did.
+/// What [`ShardJob::run`] did.
 #[derive(Debug)]
 #[must_use = "the shard is written once this is returned"]
-pub struct Ran {
+pub struct ShardOutcome {
     fingerprint: u128,
     is_skipped: bool,
 }
@@ -35,7 +37,7 @@ pub struct Ran {
 /// What the ranks have left in a folder.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Shards {
+pub struct ShardList {
     /// Every shard, in order. The folder's `shards.txt` has their names, and is there only while all are
     /// of one job.
     pub paths: Vec<PathBuf>,
@@ -43,7 +45,7 @@ pub struct Shards {
     pub skipped: u64,
 }
 
-impl Shard<'_> {
+impl ShardJob<'_> {
     /// Its position among the shards.
     pub fn number(&self) -> u64 {
         self.number
@@ -52,13 +54,17 @@ impl Shard<'_> {
     /// Runs the kernel, with `index()` as in the whole array, unless the shard is there already from the
     /// same kernel, parameters, tables and input.
     ///
-    /// The job must be [separable](gigabind::Job::is_separable), and its data on the host.
-    pub fn run(mut self, arguments: impl KernelArguments) -> Result<Ran> {
+    /// The job must be [separable](gigabind::Job::is_separable), write nothing but the
+    /// shard, and have its data on the host.
+    pub fn run(mut self, arguments: impl KernelArguments) -> Result<ShardOutcome> {
         let job = self.gpu.job(arguments);
-        let (items, Range { start, end }) = (job.plan()?.items(), self.elements);
+        let plan = job.plan()?;
+        let (items, Range { start, end }) = (plan.items(), self.elements);
         let per_item = (end - start).checked_div(items).unwrap_or(1).max(1);
-        if !job.is_separable() || items * per_item != end - start || start % per_item != 0 {
-            let expected = "one with no halo or shape, which writes only split fields, and whose \
+        // Whatever else it wrote would be missing when the shard is skipped.
+        let writes_only_this = job.is_separable() && plan.bytes_downloaded() == self.bytes;
+        if !writes_only_this || items * per_item != end - start || start % per_item != 0 {
+            let expected = "one with no halo or shape, which writes only the shard, and whose \
                             rows fit the shards";
             return Err(refusal("the kernel", expected));
         }
@@ -69,23 +75,23 @@ impl Shard<'_> {
         if !is_skipped {
             job.run()?;
         }
-        Ok(Ran { fingerprint, is_skipped })
+        Ok(ShardOutcome { fingerprint, is_skipped })
     }
 }
 
 impl Cluster {
-    /// This rank's [`range`](Self::range) of `array`, which is cut along its slowest axis.
+    /// This rank's [`share`](Self::share) of `array`, which is cut along its slowest axis.
     pub fn read<T: GpuType>(&self, array: &Array) -> Result<Vec<T>> {
         let axis = Axis::of(array.info());
-        read(array, &axis.elements(self.range(axis.len)))
+        read(array, &axis.elements(self.share(axis.len)))
     }
 
     /// Makes `values` this rank's shard in `folder`.
-    pub fn write<T: GpuType>(&self, folder: impl AsRef<Path>, values: &[T]) -> Result<Shards> {
+    pub fn write<T: GpuType>(&self, folder: impl AsRef<Path>, values: &[T]) -> Result<ShardList> {
         let info = ArrayInfo::new("data", dtype_of::<T>()?, &[values.len() as u64]);
         let folder = Folder::begin(self, folder.as_ref(), self.ranks() as u64, info.dtype)?;
-        folder.put(self.rank() as u64, (info, values), None)?;
-        Ok(Shards { paths: folder.finish(self)?, skipped: 0 })
+        let put = folder.put(self.rank() as u64, (info, values), None);
+        Ok(ShardList { paths: folder.finish(self, put)?, skipped: 0 })
     }
 
     /// Has a kernel change `array`, and writes the result to `folder` in shards of `shard_len` steps
@@ -112,9 +118,9 @@ impl Cluster {
         array: &Array,
         folder: impl AsRef<Path>,
         shard_len: u64,
-        mut work: impl FnMut(Shard, &mut [T]) -> Result<Ran>,
-    ) -> Result<Shards> {
-        let work = |shard: Shard, mut values: Vec<T>| Ok((work(shard, &mut values)?, values));
+        mut work: impl FnMut(ShardJob, &mut [T]) -> Result<ShardOutcome>,
+    ) -> Result<ShardList> {
+        let work = |shard: ShardJob, mut values: Vec<T>| Ok((work(shard, &mut values)?, values));
         self.in_shards(array, folder.as_ref(), shard_len, work)
     }
 
@@ -124,8 +130,8 @@ impl Cluster {
         array: &Array,
         folder: impl AsRef<Path>,
         shard_len: u64,
-        mut work: impl FnMut(Shard, &[T], &mut [U]) -> Result<Ran>,
-    ) -> Result<Shards> {
+        mut work: impl FnMut(ShardJob, &[T], &mut [U]) -> Result<ShardOutcome>,
+    ) -> Result<ShardList> {
         self.in_shards(array, folder.as_ref(), shard_len, |shard, input: Vec<T>| {
             let mut output = zeroed_vec(input.len())?;
             Ok((work(shard, &input, &mut output)?, output))
@@ -137,8 +143,8 @@ impl Cluster {
         array: &Array,
         path: &Path,
         shard_len: u64,
-        mut work: impl FnMut(Shard, Vec<T>) -> Result<(Ran, Vec<U>)>,
-    ) -> Result<Shards> {
+        mut work: impl FnMut(ShardJob, Vec<T>) -> Result<(ShardOutcome, Vec<U>)>,
+    ) -> Result<ShardList> {
         if shard_len == 0 {
             return Err(refusal("shard_len", "at least 1"));
         }
@@ -146,21 +152,23 @@ impl Cluster {
         let shards = axis.len.div_ceil(shard_len).max(1);
         let (folder, mut skipped) = (Folder::begin(self, path, shards, dtype)?, 0_u64);
         // In turn, so that what is left for a second run is shared evenly too.
-        for number in (self.rank() as u64..shards).step_by(self.ranks()) {
+        let put = (self.rank() as u64..shards).step_by(self.ranks()).try_for_each(|number| {
             let steps = number * shard_len..axis.len.min((number + 1).saturating_mul(shard_len));
             let (info, elements) = (axis.part(array.info(), dtype, &steps), axis.elements(steps));
             let (input, mut state) = (read::<T>(array, &elements)?, Xxh3::new());
             state.write(format!("{info:?}").as_bytes());
             state.write(bytemuck::cast_slice(&input));
-            let shard = Shard { gpu: self.gpu(), folder: &folder, number, elements, state };
-            let (Ran { fingerprint, is_skipped }, output) = work(shard, input)?;
+            let (gpu, folder, bytes) = (self.gpu(), &folder, info.bytes());
+            let shard = ShardJob { gpu, folder, number, elements, bytes, state };
+            let (ShardOutcome { fingerprint, is_skipped }, output) = work(shard, input)?;
             match is_skipped {
                 true => skipped += 1,
                 false => folder.put(number, (info, &output), Some(fingerprint))?,
             }
-        }
-        let skipped = self.gather(&[skipped])?.iter().sum();
-        Ok(Shards { paths: folder.finish(self)?, skipped })
+            Ok(())
+        });
+        let paths = folder.finish(self, put)?;
+        Ok(ShardList { paths, skipped: self.all_gather(&[skipped])?.iter().sum() })
     }
 }
 
@@ -213,8 +221,8 @@ fn refusal(field: &str, expected: &str) -> Error {
     Error::mismatch("a file in shards", Mismatch::Value { field, expected })
 }
 
-impl std::fmt::Debug for Shard<'_> {
+impl std::fmt::Debug for ShardJob<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Shard").field("number", &self.number).finish_non_exhaustive()
+        f.debug_struct("ShardJob").field("number", &self.number).finish_non_exhaustive()
     }
 }

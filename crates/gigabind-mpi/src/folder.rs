@@ -28,11 +28,8 @@ impl<'a> Folder<'a> {
         shards: u64,
         dtype: DType,
     ) -> Result<Self> {
-        at(path, std::fs::create_dir_all(path))?;
-        if cluster.rank() == 0 {
-            remove(&path.join(LIST))?;
-        }
-        cluster.gather::<u8>(&[])?;
+        let unlist = |()| if cluster.rank() == 0 { remove(&path.join(LIST)) } else { Ok(()) };
+        cluster.agree(at(path, std::fs::create_dir_all(path)).and_then(unlist))?;
         // NumPy has no such type.
         let format = if dtype == DType::Bf16 { Format::Safetensors } else { Format::Npy };
         Ok(Self { path, shards, format })
@@ -58,14 +55,14 @@ impl<'a> Folder<'a> {
         fingerprint.map_or(Ok(()), |it| replace(&self.stamp_path(number), &stamp(it)))
     }
 
-    /// Returns the shards' paths, once every rank has put its own and the list is there.
-    pub(crate) fn finish(self, cluster: &Cluster) -> Result<Vec<PathBuf>> {
+    /// Returns the shards' paths, once every rank has `put` its own and the list is there.
+    pub(crate) fn finish(&self, cluster: &Cluster, put: Result<()>) -> Result<Vec<PathBuf>> {
         let names = (0..self.shards).map(|number| self.name(number));
-        cluster.gather::<u8>(&[])?;
-        if cluster.rank() == 0 {
-            replace(&self.path.join(LIST), &String::from_iter(names.clone().map(|it| it + "\n")))?;
-        }
-        cluster.gather::<u8>(&[])?;
+        cluster.agree(put)?;
+        let list = || {
+            replace(&self.path.join(LIST), &String::from_iter(names.clone().map(|it| it + "\n")))
+        };
+        cluster.agree(if cluster.rank() == 0 { list() } else { Ok(()) })?;
         Ok(names.map(|name| self.path.join(name)).collect())
     }
 

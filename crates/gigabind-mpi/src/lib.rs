@@ -15,7 +15,7 @@
 //! }
 //!
 //! gigabind_mpi::run(|cluster| {
-//!     let (mut x, mut total) = (vec![0.0; cluster.range(1_000_000).count()], 0.0);
+//!     let (mut x, mut total) = (vec![0.0; cluster.share(1_000_000).count()], 0.0);
 //!     cluster.run(Fill { x: &mut x, total: &mut total })?;
 //!     assert_eq!(total, 4_500_000.0);
 //!     Ok(())
@@ -32,7 +32,7 @@ mod launch;
 mod world;
 
 pub use cluster::Cluster;
-pub use files::{Ran, Shard, Shards};
+pub use files::{ShardJob, ShardList, ShardOutcome};
 pub use launch::{run, run_with};
 
 #[cfg(doctest)]

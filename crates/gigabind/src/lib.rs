@@ -53,7 +53,7 @@ mod info;
 #[cfg(feature = "fault-injection")]
 pub mod injection;
 #[cfg(not(feature = "fault-injection"))]
-#[expect(dead_code, unreachable_pub, reason = "only the feature gives a way in")]
+#[expect(unreachable_pub, reason = "only the feature gives a way in")]
 mod injection;
 mod job;
 mod kernel;

@@ -12,6 +12,10 @@ pub(crate) const MIN_CHUNK_BYTES: u64 = 2 << 20;
 /// The chunk of a job that runs on pinned memory where it lies, and so has no copies to overlap.
 pub(crate) const PINNED_CHUNK_BYTES: u64 = 256 << 20;
 
+/// How many times as many items as its log holds a search's chunk may have. It bounds what a burst of
+/// pushes adds to a search that has been told to stop.
+pub(crate) const SEARCH_STRETCH: u64 = 16;
+
 /// With this many chunks under way, one is refilled, one is submitted, and two cross the bus.
 pub(crate) const FULL_DEPTH: usize = 4;
 

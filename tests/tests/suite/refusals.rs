@@ -33,16 +33,15 @@ fn mismatched_lengths_name_both_fields() {
 fn ranges_must_lie_within_the_data() {
     let mut values = [1, 2, 3];
     for (start, end) in [(2, 4), (2, 1)] {
-        assert_eq!(
-            mismatch(gpu().run_range(Stamp { value: (&mut values).into() }, start..end)),
-            Mismatch::Range { start, end, len: 3 }
+        assert!(
+            matches!(mismatch(gpu().run_range(Stamp { value: (&mut values).into() }, start..end)), Mismatch::Range { start: from, end: to, len: 3, .. } if (from, to) == (start, end))
         );
     }
     let mut resident = gpu().upload(&values).unwrap();
-    assert_eq!(
+    assert!(matches!(
         mismatch(gpu().run(Stamp { value: resident.slice_mut(1..=3) })),
-        Mismatch::Range { start: 1, end: 4, len: 3 }
-    );
+        Mismatch::Range { start: 1, end: 4, len: 3, .. }
+    ));
     assert!(matches!(mismatch(gpu().fill(resident.split_at_mut(4).0, 0)), Mismatch::Range { .. }));
     assert!(matches!(
         mismatch(gpu().copy(&[1, 2], &mut resident)),
@@ -66,9 +65,15 @@ fn rows_must_divide_the_data_and_fit_the_limits() {
     let (data, mut total) = (vec![1; 2000], 7);
     let mut run =
         |gpu: &Gpu, cols| gpu.run(RowSum { row: (&data).into(), cols, total: &mut total });
-    assert_eq!(mismatch(run(gpu(), 3)), Mismatch::Rows { field: "row".into(), len: 2000, row: 3 });
-    assert_eq!(mismatch(run(gpu(), 0)), Mismatch::Rows { field: "row".into(), len: 2000, row: 0 });
-    assert_eq!(mismatch(run(gpu(), -1)), Mismatch::NegativeExtent { field: "row".into() });
+    assert!(
+        matches!(mismatch(run(gpu(), 3)), Mismatch::Rows { field, len: 2000, row: 3, .. } if field == "row")
+    );
+    assert!(
+        matches!(mismatch(run(gpu(), 0)), Mismatch::Rows { field, len: 2000, row: 0, .. } if field == "row")
+    );
+    assert!(
+        matches!(mismatch(run(gpu(), -1)), Mismatch::NegativeExtent { field, .. } if field == "row")
+    );
     assert_eq!(
         limit(run(&builder().limits(tiny_limits(4096)).build().unwrap(), 2000)),
         ("max_storage_buffer_binding_size", 8000, 4096)
@@ -154,9 +159,8 @@ fn a_missing_feature_names_kernel_feature_and_adapter() {
 #[test]
 fn an_array_belongs_to_one_device() {
     let mut elsewhere = builder().build().unwrap().upload(&[1, 2]).unwrap();
-    assert_eq!(
-        mismatch(gpu().run(Stamp { value: (&mut elsewhere).into() })),
-        Mismatch::OtherDevice { field: "value".into() }
+    assert!(
+        matches!(mismatch(gpu().run(Stamp { value: (&mut elsewhere).into() })), Mismatch::OtherDevice { field, .. } if field == "value")
     );
     assert_eq!(elsewhere.to_vec().unwrap(), [1, 2]);
 }

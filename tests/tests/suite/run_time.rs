@@ -1,9 +1,7 @@
 //! Tasks and kernels whose text is known only at run time.
 
 use gigabind::formats::R32Uint;
-use gigabind::runtime::{
-    Edge, Field, Kernel, MAX_CACHED_KERNELS, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Type,
-};
+use gigabind::runtime::{Edge, Field, Kernel, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Type};
 use gigabind::{Error, Mismatch, bytemuck};
 
 use crate::support::{assert_same, copying, counting, for_all_cases, gpu, noisy};
@@ -18,13 +16,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
 
 fn double(wgsl: &str) -> gigabind::Result<Vec<f32>> {
     let input: Vec<_> = (0..1024).map(|i| i as f32).collect();
-    gpu()
-        .shader_task(wgsl)
-        .input(&input)
-        .output::<f32>(1024)
-        .workgroups([16, 1, 1])
-        .run()?
-        .to_vec(0)
+    gpu().shader_task(wgsl).input(&input).output::<f32>(1024).grid([16, 1, 1]).run()?.to_vec(0)
 }
 
 fn doubled() -> Vec<f32> {
@@ -64,7 +56,7 @@ fn two_inputs_and_two_outputs_typed_or_as_bytes_and_async() {
         .entry("sum")
         .input(&resident)
         .input_bytes(bytemuck::cast_slice(&[3_u32, 5, 0, 0]));
-    let task = task.output::<u32>(70_000).output_bytes(16).workgroups([1, 70_000, 1]);
+    let task = task.output::<u32>(70_000).output_bytes(16).grid([1, 70_000, 1]);
     fn sendable<T: Send>(future: T) -> T {
         future
     }
@@ -117,7 +109,7 @@ fn a_mistake_in_the_text_or_its_bindings_has_a_position_and_spoils_nothing() {
     );
     assert!(matches!(double(""), Err(Error::Shader { position: None, .. })));
 
-    let task = || gpu().shader_task(DOUBLE).workgroups([1; 3]);
+    let task = || gpu().shader_task(DOUBLE).grid([1; 3]);
     let problem = |outcome| match outcome {
         Err(Error::Mismatch { problem, .. }) => problem,
         other => panic!("{other:?}"),
@@ -140,17 +132,12 @@ fn a_mistake_in_the_text_or_its_bindings_has_a_position_and_spoils_nothing() {
     ));
     let vectors =
         DOUBLE.replace("input: array<f32>", "input: array<vec3f>").replace("] * 2.0", "].x");
-    let packed = gpu()
-        .shader_task(&vectors)
-        .input(&[[0.0_f32; 3]; 4])
-        .output_bytes(16)
-        .workgroups([1; 3])
-        .run();
+    let packed =
+        gpu().shader_task(&vectors).input(&[[0.0_f32; 3]; 4]).output_bytes(16).grid([1; 3]).run();
     assert!(packed.unwrap_err().to_string().contains("byte 16 in WGSL and at byte 12 in Rust"));
     let frugal = copying().memory_budget(1 << 20).build().unwrap();
-    let run = |len| {
-        frugal.shader_task(DOUBLE).input(&[4.0_f32]).output::<f32>(len).workgroups([1; 3]).run()
-    };
+    let run =
+        |len| frugal.shader_task(DOUBLE).input(&[4.0_f32]).output::<f32>(len).grid([1; 3]).run();
     assert!(matches!(run(1 << 20), Err(Error::OutOfMemory { .. })));
     assert_eq!(run(2).unwrap().to_vec::<f32>(0).unwrap(), [8.0, 0.0]);
     assert_same(&double(DOUBLE).unwrap(), &doubled());
@@ -162,7 +149,8 @@ fn pipelines_are_cached_by_content_within_a_bound() {
         |wgsl: String| counting(|| assert_eq!(double(&wgsl).unwrap()[1], 7.0)).compilations;
     let wgsl = || DOUBLE.replace("2.0", "7.0");
     assert_eq!([compilations(wgsl()), compilations(wgsl())], [1, 0]);
-    for number in 0..MAX_CACHED_KERNELS {
+    // As many as the docs say are remembered.
+    for number in 0..128 {
         Kernel::builder("filler", &format!("fn kernel() {{ _ = {number}; }}")).build().unwrap();
     }
     assert_eq!(compilations(wgsl()), 1);

@@ -67,7 +67,7 @@ fn a_plain_array_is_bound_exactly_and_may_be_empty_unless_it_is_measured() {
         .dispatch(Measure { measured: resident.slice(..0), counted: &[], lens: &mut lens }, [1; 3])
         .unwrap_err();
     assert!(
-        matches!(error, Error::Mismatch { problem: Mismatch::Empty { field }, .. } if field == "measured")
+        matches!(error, Error::Mismatch { problem: Mismatch::Empty { field, .. }, .. } if field == "measured")
     );
 }
 

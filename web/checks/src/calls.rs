@@ -85,7 +85,7 @@ pub(crate) async fn refused_shaders(gpu: &Gpu) -> Result<()> {
         @group(0) @binding(0) var<storage, read_write> out: array<u32>;
         @compute @workgroup_size(1)
         fn main() { if out[0] == 0u { workgroupBarrier(); } out[0] = 5u; }";
-    match gpu.shader_task(wgsl).output::<u32>(1).workgroups([1; 3]).run_async().await {
+    match gpu.shader_task(wgsl).output::<u32>(1).grid([1; 3]).run_async().await {
         Ok(outputs) if gpu.info().is_embedded() => assert_eq!(outputs.to_vec::<u32>(0)?, [5]),
         Err(Error::Shader { message, .. }) => assert!(message.contains("uniform"), "{message}"),
         other => panic!("{other:?}"),

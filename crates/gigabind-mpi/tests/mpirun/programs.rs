@@ -36,14 +36,14 @@ fn jobs(cluster: &Cluster) -> Outcome {
 
     let word = |at: u64| (at as u32 + 1).wrapping_mul(0x9e37_79b9);
     for len in [2, 5003] {
-        let mut on_host = Vec::from_iter(cluster.range(len).map(word));
+        let mut on_host = Vec::from_iter(cluster.share(len).map(word));
         let mut resident = cluster.gpu().upload(&on_host)?;
         cluster.inclusive_scan(&mut on_host)?;
         cluster.exclusive_scan(&mut resident)?;
         let mut sums = vec![0_u32];
         (0..len).for_each(|at| sums.push(sums[at as usize].wrapping_add(word(at))));
-        assert_eq!(cluster.gather(&on_host)?, sums[1..]);
-        assert_eq!(cluster.gather(&resident.to_vec()?)?, sums[..len as usize]);
+        assert_eq!(cluster.all_gather(&on_host)?, sums[1..]);
+        assert_eq!(cluster.all_gather(&resident.to_vec()?)?, sums[..len as usize]);
     }
     Ok(())
 }
@@ -80,6 +80,13 @@ struct Difference<'a> {
     step: &'a mut [u32],
 }
 
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { x++; spare++; }")]
+struct Both<'a> {
+    x: &'a mut [u32],
+    spare: &'a mut [u32],
+}
+
 fn files(cluster: &Cluster, folder: &Path) -> Outcome {
     #[derive(GpuBindings)]
     #[gpu(wgsl = "fn kernel() { for (var k = 0u; k < 7u; k++) { y_set(k, x_at(k) + index()); } }")]
@@ -104,6 +111,20 @@ fn files(cluster: &Cluster, folder: &Path) -> Outcome {
         shard.run(Difference { x, step })
     });
     assert!(refused.unwrap_err().to_string().contains("no halo"));
+    let twice = cluster.map_file(array, folder.join("twice"), 300, |shard, x| {
+        shard.run(Both { spare: &mut x.to_vec(), x })
+    });
+    assert!(twice.unwrap_err().to_string().contains("only the shard"));
+
+    // The last rank alone cannot write, and all must still be in step afterwards.
+    let (blocked, last) = (folder.join("blocked"), cluster.ranks() - 1);
+    std::fs::create_dir_all(
+        blocked.join(format!("shard-{last:05}-of-{:05}.npy/in the way", last + 1)),
+    )?;
+    let error = cluster.write(&blocked, &step).unwrap_err();
+    assert_eq!(matches!(error, gigabind::Error::Rank { .. }), cluster.rank() != last, "{error}");
+    assert_eq!(cluster.all_gather(&[cluster.rank()])?, Vec::from_iter(0..=last));
+    assert!(!blocked.join("shards.txt").exists());
     Ok(())
 }
 

@@ -43,17 +43,23 @@ impl Device {
     /// While other calls hold the memory, this waits for them, holding none itself. `independent`
     /// says whether this call will in turn end with no help from the user's code.
     pub(crate) async fn admit<T>(
-        &self,
+        self: &Arc<Self>,
         patience: Patience,
         independent: bool,
         mut take: impl FnMut(u64) -> Result<T>,
     ) -> Result<(T, Admission)> {
-        let mut is_stalled = false;
+        let (mut is_stalled, mut has_made_room) = (false, false);
         loop {
             let attempt = || self.attempt(patience, is_stalled, independent, &mut take);
-            let before = match self.proven(patience.mode, attempt).await? {
-                Attempt::Taken(taken, admission) => return Ok((taken, admission)),
-                Attempt::CrowdedBy(calls) => calls,
+            let before = match self.proven(patience.mode, attempt).await {
+                Ok(Attempt::Taken(taken, admission)) => return Ok((taken, admission)),
+                Ok(Attempt::CrowdedBy(calls)) => calls,
+                Err(Error::OutOfMemory { available: None, .. }) if !has_made_room => {
+                    has_made_room = true;
+                    self.make_room(patience).await?;
+                    continue;
+                }
+                Err(error) => return Err(error),
             };
             let submissions = self.submissions();
             let has_ended = Arc::clone(&self.turnstile).wait(before, patience).await;

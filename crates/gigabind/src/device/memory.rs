@@ -160,7 +160,6 @@ impl Device {
                 memory.evict(&mut state, |_| true, free - size);
                 self.create_block(kind, size).or_else(|_| {
                     memory.evict(&mut state, |_| true, 0);
-                    self.settle();
                     self.create_block(kind, size)
                 })?
             }

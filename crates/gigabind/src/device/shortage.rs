@@ -1,16 +1,28 @@
 //! Makes do with less when the device itself runs out of memory. No API tells how much it has.
 
+use std::sync::Arc;
+
 use super::{Admission, Device};
 use crate::sync::Patience;
 use crate::{Error, Result};
 
 impl Device {
+    /// Frees idle buffers, and those that only queued work still holds.
+    pub(super) async fn make_room(self: &Arc<Self>, patience: Patience) -> Result<()> {
+        self.memory.forget_idle();
+        match self.finish(patience).await {
+            // It could not wait, and the next attempt will tell what is really lacking.
+            Err(Error::OutOfMemory { .. } | Error::Mismatch { .. }) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
     /// [`admit`](Self::admit), for a call that can cut its work finer.
     ///
     /// `footprint` gives the bytes that `take` leases under a budget. Each time that the device refuses
     /// them, the budget falls halfway to the least that will do.
     pub(crate) async fn admit_shrinking<T>(
-        &self,
+        self: &Arc<Self>,
         patience: Patience,
         independent: bool,
         footprint: impl Fn(u64) -> Result<u64>,

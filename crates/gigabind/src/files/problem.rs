@@ -19,22 +19,30 @@ pub enum FileProblem {
     #[error("it is neither a .npy nor a .safetensors file")]
     Unrecognised,
     #[error("it is {kind}, and not an array file")]
+    #[non_exhaustive]
     Foreign { kind: &'static str },
     #[error(
         "it is truncated, or its header is wrong: that needs {needed} bytes, and it has {found}"
     )]
+    #[non_exhaustive]
     Truncated { needed: u64, found: u64 },
     #[error("its header is wrong: that accounts for {needed} bytes, and it has {found}")]
+    #[non_exhaustive]
     Surplus { needed: u64, found: u64 },
     #[error("its {format} header is invalid: {reason}")]
+    #[non_exhaustive]
     Header { format: Format, reason: String },
     #[error("the dtype {name} is not supported")]
+    #[non_exhaustive]
     UnsupportedType { name: String },
     #[error("its {bytes} bytes are not a whole number of elements of {size} bytes")]
+    #[non_exhaustive]
     RawSize { bytes: u64, size: u64 },
     #[error("a {format} file cannot hold {what}")]
+    #[non_exhaustive]
     Unrepresentable { format: Format, what: String },
     #[error("the array {name:?} {reason}")]
+    #[non_exhaustive]
     Array { name: String, reason: String },
     #[error("every array of its header has been written")]
     Complete,

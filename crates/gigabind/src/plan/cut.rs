@@ -86,8 +86,8 @@ impl Plan<'_> {
             let window = self.workload.window(field, items);
             window.stretches.iter().all(|it| paged.is_whole_words(it.start | it.end))
         };
-        let is_direct =
-            self.is_in_place && *items == self.workload.range || self.is_direct(field, items);
+        let is_direct = self.is_in_place && *items == self.workload.range
+            || self.lent_with(field).all(|field| self.is_direct(field, items));
         match self.workload.loads[field].home {
             Home::Lent(_) if is_direct => Route::Lent,
             _ if is_direct => Route::Direct,
@@ -95,6 +95,20 @@ impl Plan<'_> {
             Home::Pinned(paged) if is_whole_words(paged) => Route::Moved,
             Home::Pinned(_) | Home::Lent(_) | Home::Host => Route::Staged,
         }
+    }
+
+    /// The field at `index`, and those that a chunk lends only together with it. If it wrote some in place
+    /// and staged others, a failure between the two would leave no exact place to resume from.
+    pub(super) fn lent_with(&self, index: usize) -> impl Iterator<Item = usize> {
+        let is_lent_to_write = |index: usize| {
+            let field = self.workload.field(index);
+            matches!(self.workload.loads[index].home, Home::Lent(_))
+                && field.role.is_split()
+                && field.is_writable()
+        };
+        let fields =
+            if is_lent_to_write(index) { 0..self.workload.loads.len() } else { index..index + 1 };
+        fields.filter(move |other| *other == index || is_lent_to_write(*other))
     }
 
     /// The bytes in which the kernel reads and writes an array.

@@ -11,7 +11,8 @@ use super::{Home, Plan};
 use crate::device::Kind;
 use crate::error::within;
 use crate::tuning::{
-    CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SLOTS, STAGING_BYTES,
+    CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SEARCH_STRETCH, SLOTS,
+    STAGING_BYTES,
 };
 use crate::{Error, Result};
 
@@ -113,6 +114,10 @@ impl Plan<'_> {
 
     /// Whether any chunk may need the slot for this field, if none has more than `capacity` items.
     fn needs_room(&self, index: usize, capacity: u64) -> bool {
+        self.lent_with(index).any(|index| self.needs_room_alone(index, capacity))
+    }
+
+    fn needs_room_alone(&self, index: usize, capacity: u64) -> bool {
         let (workload, load) = (self.workload, self.workload.loads[index]);
         match &workload.field(index).role {
             // A custom reduction asks the device for its identity, even with no items.
@@ -175,12 +180,15 @@ impl Plan<'_> {
                 as usize;
 
         let homes = || self.workload.split_fields().map(|(.., load)| load.home);
-        // A search has only a log to fill, so the rate of its pushes sets how long its chunks are.
-        let is_search = homes().next().is_none();
-        let has_results = self.workload.has_role(|role| {
-            matches!(role, Role::Reduce(_)) || *role == Role::Append && !is_search
-        });
-        if has_results || homes().any(|home| matches!(home, Home::Host | Home::Crowded)) {
+        let reduces = self.workload.has_role(|role| matches!(role, Role::Reduce(_)));
+        let appends = self.workload.has_role(|role| *role == Role::Append);
+        if appends && !reduces && homes().next().is_none() {
+            // A search has only a log to fill, which has room to spare while pushes are rare.
+            self.direct_items = self.direct_items.min(SEARCH_STRETCH * self.staged_items);
+        } else if reduces
+            || appends
+            || homes().any(|home| matches!(home, Home::Host | Home::Crowded))
+        {
             self.direct_items = self.staged_items;
         } else if homes().any(|home| matches!(home, Home::Pinned(_) | Home::Lent(_))) {
             self.direct_items =

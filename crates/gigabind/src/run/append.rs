@@ -131,6 +131,11 @@ impl Log {
         self.pushes > self.skipped.saturating_add(self.room)
     }
 
+    /// Whether twice as many items would most likely have fitted too.
+    pub(super) fn is_sparse(&self) -> bool {
+        self.earlier.is_empty() && self.pushes <= self.room / 4
+    }
+
     /// Where its records lie in the buffer.
     pub(super) fn records(&self) -> std::ops::Range<usize> {
         let count = self.pushes.saturating_sub(self.skipped).min(self.room);

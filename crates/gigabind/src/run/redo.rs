@@ -38,6 +38,9 @@ impl<'a> Stream<'_, 'a> {
             if std::mem::take(&mut undoes) {
                 (orders, logs) = self.drain_item(slot, &mut piece, logs.len()).await?;
             }
+            if logs.iter().all(Log::is_sparse) {
+                most = most.saturating_mul(2);
+            }
             self.deliver(&mut turn, (slot, &mut piece), orders.commit, &logs, Errand::default())?;
         }
         Ok(())

@@ -195,7 +195,8 @@ impl<'r, 'a> Stream<'r, 'a> {
 
     /// How many chunks may be under way. While time sets their size, each runs alone to be measured.
     fn depth(&self, slots: usize) -> usize {
-        if self.allowed_items() >= self.station.plan.most_items() { slots } else { 1 }
+        let fitting = append::items_that_fit(&self.station, self.pushes_per_item);
+        if self.allowed_items() >= self.station.plan.most_items().min(fitting) { slots } else { 1 }
     }
 
     async fn stream(&mut self) -> Result<()> {

@@ -21,7 +21,7 @@ use crate::sync::{Mode, block_on, lock};
 use crate::{Error, Mismatch, Result, kernel};
 
 /// How many kernels are remembered by their content, and with them their pipelines.
-pub const MAX_CACHED_KERNELS: usize = 128;
+const MAX_CACHED_KERNELS: usize = 128;
 
 /// A kernel built from a signature and text. It serves any device, and clones are cheap.
 ///

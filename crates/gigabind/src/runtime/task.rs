@@ -25,7 +25,7 @@ const NAME: &str = "task";
 ///     fn main(@builtin(global_invocation_id) id: vec3<u32>) { y[id.x] = 2.0 * x[id.x]; }";
 /// let gpu = gigabind::Gpu::new()?;
 /// let task = gpu.shader_task(wgsl).input(&[1.0_f32, 2.0]).output::<f32>(2);
-/// assert_eq!(task.workgroups([2, 1, 1]).run()?.to_vec::<f32>(0)?, [2.0, 4.0]);
+/// assert_eq!(task.grid([2, 1, 1]).run()?.to_vec::<f32>(0)?, [2.0, 4.0]);
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 #[derive(Debug)]
@@ -85,8 +85,8 @@ impl<'a> ShaderTask<'a> {
     }
 
     /// How many workgroups run along each axis. It may pass the device's limit.
-    pub fn workgroups(mut self, grid: [u32; 3]) -> Self {
-        self.grid = Some(grid);
+    pub fn grid(mut self, workgroups: [u32; 3]) -> Self {
+        self.grid = Some(workgroups);
         self
     }
 

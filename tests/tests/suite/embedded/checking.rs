@@ -153,7 +153,7 @@ fn a_workgroup_kernel_names_the_workgroup_and_the_invocation() {
         fn put(to: ptr<function, u32>, n: u32) { *to = n; }";
     let run = |statement| {
         let wgsl = wgsl.replace("STATEMENT", statement);
-        checked().shader_task(&wgsl).output::<u32>(4).workgroups([3, 2, 2]).run()
+        checked().shader_task(&wgsl).output::<u32>(4).grid([3, 2, 2]).run()
     };
     let who = "in invocation 5 of workgroup (2, 1, 1)";
     expect(run("cells[4 * odd] = 1;"), Fault::OutOfRange, 6, 11, &format!("length of 4, {who}"));

@@ -35,7 +35,7 @@ fn each_atomic_takes_every_update_from_every_thread() {
         }";
     let input = noisy(200_000);
     let task = cpu().shader_task(wgsl).input(&input).output_bytes(52).output::<u32>(400_000);
-    let done = task.workgroups([2000, 1, 1]).run().unwrap();
+    let done = task.grid([2000, 1, 1]).run().unwrap();
     let [cells, seen] = [0, 1].map(|output| done.to_vec::<u32>(output).unwrap());
     let all = || input.iter().copied();
     let xor = |parity| all().filter(|x| x % 2 == parity).fold(0, |a, b| a ^ b);

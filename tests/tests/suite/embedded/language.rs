@@ -173,7 +173,7 @@ fn structs_matrices_and_halves_lie_where_wgsl_puts_them() {
             all.records[lane].small[lane] = 0.5h;
             all.count = arrayLength(&all.records);
         }";
-    let done = cpu().shader_task(wgsl).output_bytes(16 + 3 * 80).workgroups([1; 3]).run().unwrap();
+    let done = cpu().shader_task(wgsl).output_bytes(16 + 3 * 80).grid([1; 3]).run().unwrap();
     let words = done.to_vec::<u32>(0).unwrap();
     assert_eq!(words[0], 3);
     for (lane, record) in words[4..].chunks(20).enumerate() {
@@ -235,7 +235,7 @@ fn a_shader_that_is_too_much_is_refused_before_it_runs() {
         let wgsl =
             format!("{functions} @compute @workgroup_size(1) fn main() {{ {body} }}{BINDINGS}");
         let task = cpu().shader_task(&wgsl).input(&[1_u32]).output::<u32>(1);
-        match task.workgroups([1; 3]).run() {
+        match task.grid([1; 3]).run() {
             Err(error @ Error::Shader { .. }) => error.to_string(),
             other => panic!("{other:?}"),
         }

@@ -29,6 +29,6 @@ const BINDINGS: &str = "
 #[track_caller]
 fn run_on(gpu: &Gpu, wgsl: &str, input: &[u32], len: usize, workgroups: [u32; 3]) -> Vec<u32> {
     let wgsl = format!("{wgsl}{BINDINGS}");
-    let task = gpu.shader_task(&wgsl).input(input).output::<u32>(len).workgroups(workgroups);
+    let task = gpu.shader_task(&wgsl).input(input).output::<u32>(len).grid(workgroups);
     task.run().and_then(|done| done.to_vec(0)).unwrap_or_else(|error| panic!("{error}"))
 }

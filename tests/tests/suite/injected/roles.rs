@@ -183,3 +183,23 @@ fn a_workgroup_kernel() {
     let job = Job::new(wgsl, [x(), y().rows(1)], Written::Split(ITEMS), |i, x, y| y[i] += x[i]);
     job.check();
 }
+
+#[test]
+fn two_fields_of_which_one_ends_inside_a_word() {
+    #[derive(gigabind::GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { word += index(); byte += index(); }")]
+    struct Both<'a> {
+        word: &'a mut [u32],
+        byte: &'a mut [u8],
+    }
+    sweep("two fields", &builder().max_chunk_bytes(256), |trial| {
+        let (mut word, mut byte) = (vec![1; 151], vec![1; 151]);
+        let outcome = trial.sabotage(|gpu| gpu.run(Both { word: &mut word, byte: &mut byte }));
+        let reached = outcome.map_or_else(|error| error.resume_at().unwrap() as u32, |_| 151);
+        assert_same(
+            &word,
+            &Vec::from_iter((0..151).map(|at| if at < reached { at + 1 } else { 1 })),
+        );
+        assert_same(&byte, &Vec::from_iter(word.iter().map(|it| *it as u8)));
+    });
+}

@@ -59,3 +59,17 @@ fn a_table_stays_whole_while_the_chunks_beside_it_shrink() {
     gpu.run(LookUp { x: &mut x, table: &table[..20_000] }).unwrap();
     assert_same(&x, &Vec::from_iter(noisy(200_000).iter().map(|it| table[*it as usize % 20_000])));
 }
+
+#[test]
+fn idle_buffers_make_way_for_a_texture() {
+    let is_full = Arc::new(AtomicBool::new(false));
+    let refuses_once = Arc::clone(&is_full);
+    let decide = move |_| refuses_once.swap(false, Ordering::Relaxed).then_some(Failure::Refusal);
+    let gpu = copying().inject(decide).build().unwrap();
+    drop(gpu.zeros::<u8>(1 << 20).unwrap());
+    assert!(gpu.memory_in_use() >= 1 << 20);
+    is_full.store(true, Ordering::Relaxed);
+    let texture = gpu.texture::<gigabind::formats::R32Uint, 1>([10]).unwrap();
+    assert_eq!(gpu.memory_in_use(), 40);
+    assert_eq!(texture.to_vec().unwrap(), [0; 10]);
+}

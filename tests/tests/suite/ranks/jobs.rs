@@ -216,18 +216,20 @@ impl Rank<'_> {
         };
         let (rank, last) = (self.network.rank(), self.network.ranks() - 1);
         let scatter = self.gpu.job(Scatter { t: &mut [0] }).range(0..1).run_across(self.network);
-        assert_eq!(refusal(scatter), Mismatch::NotShareable { field: "t".to_owned() });
+        assert!(matches!(refusal(scatter), Mismatch::NotShareable { field, .. } if field == "t"));
         if last == 0 {
             return;
         }
         let mut y = [1; 4];
         let mut scale = |x, by| self.gpu.job(Scale { x, y: &mut y, by }).run_across(self.network);
         let x = Slice::from(&[1; 5]);
-        let differs = Mismatch::RanksDiffer { what: "`by`".to_owned(), rank: last };
-        assert_eq!(refusal(scale(x.slice(..4), u32::from(rank == last))), differs);
+        let differs = refusal(scale(x.slice(..4), u32::from(rank == last)));
+        assert!(
+            matches!(differs, Mismatch::RankField { field, rank, .. } if field == "by" && rank == last)
+        );
         let len = if rank == 0 { 3 } else { 4 + usize::from(rank == last) };
-        let uneven = Mismatch::Length { field: "y of rank 0".to_owned(), len: 4, expected: 3 };
-        assert_eq!(refusal(scale(x.slice(..len), 1)), uneven);
+        let uneven = refusal(scale(x.slice(..len), 1));
+        assert_eq!(uneven.to_string(), "`y` has 4 elements on rank 0, and needs 3");
         let error = scale(x.slice(..if rank == last { 9 } else { 4 }), 1).unwrap_err();
         assert!(error.to_string().contains("0..9"), "{error}");
         assert_eq!(matches!(error, Error::Rank { rank, .. } if rank == last), rank != last);

@@ -4,6 +4,7 @@ mod jobs;
 
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
 
 use gigabind::{Error, Gpu, GpuBindings, Network, Result};
@@ -86,6 +87,25 @@ fn a_failure_midway_reaches_every_rank() {
             assert_eq!(error.resume_at(), None);
         });
     }
+}
+
+#[test]
+fn a_panic_that_one_rank_catches_fails_the_job_on_the_others() {
+    on_ranks(2, |network| {
+        let mut values = noisy(100);
+        let job =
+            gpu().job(Stamp { value: (&mut values).into() }).on_progress(|_| match network.rank {
+                1 => resume_unwind(Box::new(())),
+                _ => ControlFlow::Continue(()),
+            });
+        match catch_unwind(AssertUnwindSafe(|| job.run_across(network))) {
+            Ok(outcome) => {
+                assert_eq!(outcome.unwrap_err().to_string(), "rank 1 failed: it panicked")
+            }
+            Err(_) => assert_eq!(network.rank, 1),
+        }
+        gpu().job(Stamp { value: (&mut values).into() }).run_across(network).unwrap();
+    });
 }
 
 #[test]

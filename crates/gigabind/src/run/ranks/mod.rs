@@ -8,12 +8,14 @@ mod merge;
 mod parts;
 mod peers;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use gigabind_codegen::Role;
 
 use super::{Options, Share, run};
 use crate::argument::{Argument, Call, Data};
 use crate::sync::{Mode, block_on};
-use crate::{Gpu, Network, Report, Result, Slice, SliceMut};
+use crate::{Error, Gpu, Network, Report, Result, Slice, SliceMut};
 use halo::Surrounded;
 use merge::Tally;
 use parts::Parts;
@@ -35,7 +37,13 @@ pub(crate) fn run_across(
     options: Options,
 ) -> Result<Report> {
     let peers = &Peers::new(network)?;
-    peers.conclude(call.and_then(|call| run_part(gpus, peers, call, options)))
+    match catch_unwind(AssertUnwindSafe(|| run_part(gpus, peers, call?, options))) {
+        Ok(outcome) => peers.conclude(outcome),
+        Err(panic) => {
+            let _ = peers.conclude::<()>(Err(Error::rank(peers.rank(), "it panicked")));
+            resume_unwind(panic)
+        }
+    }
 }
 
 fn run_part(gpus: &[Gpu], peers: &Peers, call: Call, options: Options) -> Result<Report> {

@@ -56,11 +56,11 @@ impl<'k> Parts<'k> {
             let differs =
                 |row: &usize| facts.get(*row).map(|it| it[1]) != all[0].get(*row).map(|it| it[1]);
             if let Some(row) = (0..own.len()).find(differs) {
-                let what = match row {
-                    0 => "the kernel, or its range, grid or shape,".to_owned(),
-                    _ => format!("`{}`", fields[row - 1].name),
+                let problem = match row {
+                    0 => Mismatch::RankJob { rank },
+                    _ => Mismatch::RankField { field: fields[row - 1].name.clone(), rank },
                 };
-                return Err(Error::mismatch(name, Mismatch::RanksDiffer { what, rank }));
+                return Err(Error::mismatch(name, problem));
             }
         }
 
@@ -77,8 +77,11 @@ impl<'k> Parts<'k> {
                 let bytes = parts.held_bytes(index, rank);
                 let expected = (bytes.end - bytes.start) / field.ty.size();
                 if len != expected {
-                    let field = format!("{} of rank {rank}", field.name);
-                    return Err(Error::mismatch(name, Mismatch::Length { field, len, expected }));
+                    let field = field.name.clone();
+                    return Err(Error::mismatch(
+                        name,
+                        Mismatch::RankLength { field, rank, len, expected },
+                    ));
                 }
             }
         }

@@ -56,7 +56,11 @@ impl<'n> Peers<'n> {
             Ok(value) => self.gather(&[]).map(|_| value),
             Err(error) if self.has_ended.load(Ordering::Relaxed) => Err(error.resuming_at(None)),
             Err(error) => {
-                let message = [&[FAILURE], error.to_string().as_bytes()].concat();
+                let text = match &error {
+                    Error::Rank { message, .. } => message.clone(),
+                    other => other.to_string(),
+                };
+                let message = [&[FAILURE], text.as_bytes()].concat();
                 let _ = self.swap(&vec![&message[..]; self.ranks()]);
                 Err(error.resuming_at(None))
             }
