@@ -5,7 +5,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use wgpu::ErrorFilter;
 
@@ -22,6 +22,8 @@ type Ruling = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 pub(super) struct Health {
     /// Whether it is a browser's.
     pub is_webgpu: bool,
+    /// Present on GL, where a thread panics if it waits six seconds for another to let go of the context.
+    context: Option<Mutex<()>>,
     /// Why the device is gone, once it is.
     lost: OnceLock<String>,
     /// Present while a caller claims rulings.
@@ -32,7 +34,13 @@ pub(super) struct Health {
 impl Health {
     pub(super) fn of(adapter: &wgpu::AdapterInfo) -> Arc<Self> {
         let is_webgpu = adapter.backend == wgpu::Backend::BrowserWebGpu;
-        Arc::new(Self { is_webgpu, ..Self::default() })
+        let context = (adapter.backend == wgpu::Backend::Gl).then(Mutex::default);
+        Arc::new(Self { is_webgpu, context, ..Self::default() })
+    }
+
+    /// Waits for this thread's turn at wgpu, where threads must take turns.
+    pub(super) fn turn(&self) -> Option<MutexGuard<'_, ()>> {
+        self.context.as_ref().map(lock)
     }
 
     /// Runs `work`, and returns the first error that it raised.
@@ -43,6 +51,7 @@ impl Health {
         raw: &wgpu::Device,
         work: impl FnOnce() -> T,
     ) -> Result<T> {
+        let _turn = self.turn();
         self.check()?;
         let (mut work, mut value) = (Some(work), None);
         let ruling = scoped(raw, &mut || value = work.take().map(|work| work()));

@@ -118,14 +118,14 @@ impl Device {
         remaps.push((receipt.buffer.clone(), wgpu::MapMode::Read));
         self.record(&mut state, commands)?;
         let signal = Signal::new(remaps.len());
-        for _ in remaps.extract_if(.., |_| self.is_made_to_refuse(Step::Map)) {
-            signal.arrive(false);
-        }
+        remaps
+            .extract_if(.., |_| self.is_made_to_refuse(Step::Map))
+            .for_each(|_| drop(signal.expect()));
         let submission = self.submit_pending(&mut state, |encoder| {
             for (buffer, mode) in &remaps {
-                let signal = Arc::clone(&signal);
+                let arrival = signal.expect();
                 encoder
-                    .map_buffer_on_submit(buffer, *mode, .., move |it| signal.arrive(it.is_ok()));
+                    .map_buffer_on_submit(buffer, *mode, .., move |it| arrival.report(it.is_ok()));
             }
         })?;
         Ok(Ticket { submission, number: state.submissions, signal, receipt })

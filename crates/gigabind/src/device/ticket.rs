@@ -143,6 +143,7 @@ impl Device {
 
     /// `None` if it timed out.
     fn poll_once(&self, how: wgpu::PollType) -> Result<Option<wgpu::PollStatus>> {
+        let _turn = self.health.turn();
         // wgpu panics when the driver reports the device lost.
         match catch_unwind(AssertUnwindSafe(|| self.raw.poll(how))) {
             Ok(Ok(status)) => self.check_alive().map(|()| Some(status)),

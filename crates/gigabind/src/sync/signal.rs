@@ -20,10 +20,32 @@ struct State {
     wakers: Vec<Waker>,
 }
 
+/// One of a signal's callbacks. If it is dropped, as when wgpu panics, that counts as its failure.
+pub(crate) struct Arrival {
+    signal: Arc<Signal>,
+    has_succeeded: bool,
+}
+
+impl Arrival {
+    pub(crate) fn report(mut self, has_succeeded: bool) {
+        self.has_succeeded = has_succeeded;
+    }
+}
+
+impl Drop for Arrival {
+    fn drop(&mut self) {
+        self.signal.arrive(self.has_succeeded);
+    }
+}
+
 impl Signal {
     pub(crate) fn new(callbacks: usize) -> Arc<Self> {
         let state = Mutex::new(State { outstanding: callbacks, ..State::default() });
         Arc::new(Self { state, changed: Condvar::new() })
+    }
+
+    pub(crate) fn expect(self: &Arc<Self>) -> Arrival {
+        Arrival { signal: Arc::clone(self), has_succeeded: false }
     }
 
     /// Counts one callback.
