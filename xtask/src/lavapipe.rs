@@ -1,4 +1,4 @@
-//! Makes sure that a Linux machine has lavapipe, the software driver that tests compare with.
+//! Makes sure that a Linux machine has Mesa's software drivers: lavapipe, and llvmpipe for GL.
 
 use std::path::Path;
 
@@ -7,8 +7,8 @@ use anyhow::Result;
 use crate::debian;
 use crate::shell::command;
 
-/// The loader, and Mesa's drivers, lavapipe among them.
-const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers";
+/// The loaders, and Mesa's drivers.
+const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers libegl1 libegl-mesa0 libgl1-mesa-dri";
 
 pub(crate) fn ensure() -> Result<()> {
     if !cfg!(target_os = "linux") || is_present() {
@@ -31,7 +31,8 @@ fn is_present() -> bool {
     // Where the libraries cannot be listed, a manifest has to do.
     let libraries =
         command("/sbin/ldconfig", "-p").output().ok().filter(|output| output.status.success());
-    let has_loader = libraries
-        .is_none_or(|output| String::from_utf8_lossy(&output.stdout).contains("libvulkan.so"));
-    is_chosen || has_manifest && has_loader
+    let has = |name| {
+        libraries.as_ref().is_none_or(|it| String::from_utf8_lossy(&it.stdout).contains(name))
+    };
+    (is_chosen || has_manifest && has("libvulkan.so")) && has("libEGL_mesa.so")
 }

@@ -92,13 +92,13 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
         run(test).and_then(|()| run_examples(device))
     };
     // Those tests choose both of their devices themselves, so once is enough.
-    let again = "--test suite --test cli -- --skip differential";
+    let again = "--test suite --test cli -- --skip differential --skip gl::";
     if cfg!(target_os = "linux") {
         test_on("cpu", "")?;
         test_on("lavapipe", again)?;
     } else {
         eprintln!("The tests that need lavapipe are left out, as it is only installed on Linux.");
-        test_on("cpu", "-- --skip differential")?;
+        test_on("cpu", "-- --skip differential --skip gl::")?;
     }
     match std::env::var("GIGABIND_DEVICE") {
         Ok(device) if !["cpu", "lavapipe"].contains(&&*device) => test_on(&device, again)?,

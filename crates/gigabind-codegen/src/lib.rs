@@ -20,6 +20,7 @@ mod signature;
 mod text;
 mod texture;
 mod types;
+mod uniforms;
 mod variant;
 mod widening;
 
@@ -39,5 +40,6 @@ pub use signature::{Access, Edge, Field, Reduction, Role, Signature, Update};
 pub use text::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Source, check_bounds};
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
+pub use uniforms::two_row_uniform;
 pub use variant::{Paging, Variant};
 pub use widening::with_stepwise_widening;

@@ -7,6 +7,8 @@ mod elements;
 mod embedded;
 mod existing;
 mod faults;
+#[cfg(feature = "lavapipe")]
+mod gl;
 mod grids;
 mod groups;
 mod halos;

@@ -66,6 +66,11 @@ impl Image {
                 "max_texture_dimension_3d",
             ),
         };
+        // wgpu's GL drops the stores to a line, and to every slice of a volume but its first.
+        if device.info.adapter().backend == wgpu::Backend::Gl && size.len() != 2 {
+            let subject = format!("a texture of {size:?} on GL, which takes only two axes,");
+            return Err(Error::limit(&subject, limit, size[0].into(), 0));
+        }
         if size.contains(&0) {
             return Err(Error::mismatch("texture", Mismatch::Empty { field: "size".to_owned() }));
         }

@@ -138,8 +138,10 @@ impl Device {
         let label = recipe.label;
         let _span = tracing::debug_span!("compile", kernel = label).entered();
         self.check_interface(label, &interface)?;
-        let compiled =
-            in_compiler(label, || self.allocating(0, || self.create_pipeline(recipe, &interface)));
+        let compiled = in_compiler(label, || {
+            self.check_uniforms(label, recipe.wgsl)?;
+            self.allocating(0, || self.create_pipeline(recipe, &interface))
+        });
         let (raw, layouts) = compiled.map_err(|error| refusal(label, error))?;
         self.pipelines.disk.iter().for_each(DiskCache::save);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);

@@ -3,13 +3,24 @@
 use std::borrow::Cow;
 
 use gigabind_codegen::{
-    BROWSER_SUBGROUPS, Interface, has_only_counted_loops, with_stepwise_widening,
+    BROWSER_SUBGROUPS, Interface, has_only_counted_loops, two_row_uniform, with_stepwise_widening,
 };
 use wgpu::Backend;
 
 use super::Device;
+use crate::{Error, Result};
 
 impl Device {
+    /// Refuses a shader whose uniforms the backend would misread.
+    pub(super) fn check_uniforms(&self, label: &str, wgsl: &str) -> Result<()> {
+        let is_gl = self.info.adapter().backend == Backend::Gl;
+        let Some(name) = is_gl.then(|| two_row_uniform(wgsl)).flatten() else { return Ok(()) };
+        let message = format!(
+            "GL would misread the matrix of two rows in the uniform `{name}`; put it in storage"
+        );
+        Err(Error::Shader { kernel: label.to_owned(), message, position: None })
+    }
+
     pub(super) fn shader_module(
         &self,
         label: &str,
