@@ -14,8 +14,8 @@ use rayon::prelude::*;
 fn kernel() {
     var h = index64();
     for (var round = 0u; round < 32u; round++) {
-        h.x = ((h.x >> 8u | h.x << 24u) + h.y) ^ round;
-        h.y = (h.y << 3u | h.y >> 29u) ^ h.x;
+        h.x = (((h.x >> 8u) | (h.x << 24u)) + h.y) ^ round;
+        h.y = ((h.y << 3u) | (h.y >> 29u)) ^ h.x;
     }
     if all(h == wanted) { found_push(index64()); }
 }")]

@@ -1,11 +1,11 @@
 //! Chooses an adapter, and opens it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use wgpu::{Adapter, Backends, DeviceType, Features};
 
 use super::{Device, Settings, import};
-use crate::sync::IS_WEB;
+use crate::sync::{IS_WEB, lock};
 use crate::{DeviceInfo, Error, Result, embedded};
 
 /// Picks an adapter by its index in [`adapters`] or by a part of its name.
@@ -50,7 +50,13 @@ pub(crate) async fn adapters() -> Vec<Adapter> {
         descriptor.flags = wgpu::InstanceFlags::empty();
         descriptor = descriptor.with_env();
         descriptor.backends &= wanted;
-        wgpu::Instance::new(descriptor).enumerate_adapters(wanted).await
+        let instance = {
+            // NVIDIA's driver on Linux can crash when two threads load it at once.
+            static LOADING: Mutex<()> = Mutex::new(());
+            let _alone = lock(&LOADING);
+            wgpu::Instance::new(descriptor)
+        };
+        instance.enumerate_adapters(wanted).await
     };
     // Loading GL costs time and memory, and it only ever lists the same hardware again.
     let mut adapters = list(Backends::PRIMARY).await;
