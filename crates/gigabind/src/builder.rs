@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::device::Settings;
 use crate::device::open::{self, Request};
 #[cfg(feature = "fault-injection")]
 use crate::injection::{Failure, Injector, Step};
+use crate::settings::Settings;
 use crate::sync::{IS_WEB, Mode};
 use crate::{Gpu, Result, block_on};
 

@@ -1,6 +1,9 @@
 //! Stands for the embedded backend in a build without the `cpu` feature.
 
-use crate::device::{Loan, Watch};
+#[path = "embedded/extras.rs"]
+mod extras;
+
+pub(crate) use extras::{Finding, Loan, Sighting, Watch};
 
 pub(crate) fn adapter() -> Option<wgpu::Adapter> {
     None

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use gigabind_codegen::Resource;
 
 use super::bind_groups::{self, Groups};
-use super::{Bound, Device, Pipeline, Watch, layout};
+use super::{Bound, Device, Pipeline, layout};
+use crate::embedded::Watch;
 use crate::{Result, embedded};
 
 /// The size of the least binding that any generated shader accepts.

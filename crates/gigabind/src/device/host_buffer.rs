@@ -8,12 +8,6 @@ use super::queue::Remap;
 use super::{Device, Kind, Lease, Span, Tenure};
 use crate::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    ToDevice,
-    ToHost,
-}
-
 pub(crate) struct HostBuffer {
     lease: Lease,
     /// Whether it is the device's turn.

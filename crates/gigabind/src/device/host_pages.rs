@@ -20,8 +20,8 @@ unsafe impl Send for HostPages {}
 unsafe impl Sync for HostPages {}
 
 impl HostPages {
-    /// The start and the length are multiples of this, which covers every page size in use.
-    pub(crate) const ALIGN: u64 = 64 << 10;
+    /// The start and the length are multiples of this.
+    pub(crate) const ALIGN: u64 = crate::plan::IMPORT_ALIGN;
 
     /// At least `bytes` zeros.
     pub(crate) fn zeroed(bytes: u64) -> Result<Arc<Self>> {

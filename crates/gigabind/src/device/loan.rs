@@ -3,14 +3,9 @@
 use std::sync::Mutex;
 
 use super::{Command, Device, Kind, Remap, Span, Ticket, memory};
+use crate::embedded::Loan;
 use crate::sync::lock;
 use crate::{Result, embedded};
-
-#[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the backend looks inside"))]
-pub(crate) enum Loan<'a> {
-    Read(&'a [u32]),
-    Write(&'a mut [u32]),
-}
 
 /// The buffers that commands name in place of loans, by the loan's number.
 #[derive(Default)]

@@ -7,22 +7,10 @@ use std::sync::{Arc, Mutex};
 use wgpu::BufferUsages as Usages;
 
 use super::bind_groups::BindGroups;
-use super::{Device, HostPages, Span, import};
+use super::{Device, HostPages, Kind, Span, import};
 use crate::sync::lock;
 use crate::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES};
 use crate::{Error, Result};
-
-/// Where a buffer lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Device,
-    /// The host writes it. It is mapped while idle.
-    Upload,
-    /// The host reads it. It is unmapped while idle.
-    Readback,
-    /// Host memory that the device reaches itself.
-    Imported,
-}
 
 /// How long a buffer is likely to be held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,43 +29,28 @@ mod timer;
 pub(crate) mod transfer;
 mod watch;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use crate::injection::Injector;
-use crate::plan::{Caps, PaceBook};
+use crate::plan::{Caps, Direction, Kind, PaceBook};
+use crate::settings::Settings;
 use crate::sync::{Mode, Patience, lock};
 use crate::{DeviceInfo, Error, Mismatch, Result};
 pub(crate) use admission::Admission;
 pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
-pub(crate) use host_buffer::{Direction, HostBuffer, Writer};
+pub(crate) use host_buffer::{HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
 pub(crate) use image::Image;
 pub(crate) use layout::layout_entries;
-pub(crate) use loan::Loan;
-pub(crate) use memory::{Kind, Lease, Tenure};
+pub(crate) use memory::{Lease, Tenure};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use queue::Remap;
 pub(crate) use storage::{Region, Storage};
 pub(crate) use ticket::{Settle, Ticket};
 pub(crate) use timer::{TIMER_BYTES, Timer};
-pub(crate) use watch::{Finding, Sighting, Verdict, Watch};
-
-/// What the user chose on the builder.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
-    pub max_chunk_bytes: Option<u64>,
-    pub memory_budget: Option<u64>,
-    pub timeout: Option<Duration>,
-    pub shared_memory: Option<bool>,
-    pub cache_folder: Option<PathBuf>,
-    pub checks: bool,
-    /// Enabled if cooperative matrices are wanted.
-    pub experimental: wgpu::ExperimentalFeatures,
-    pub injector: Option<Injector>,
-}
+pub(crate) use watch::Verdict;
 
 /// One open device, and all that is kept for it.
 pub(crate) struct Device {

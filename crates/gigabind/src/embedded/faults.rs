@@ -5,7 +5,7 @@ use gigabind_cpu::{Checks, Fault, FaultKind};
 
 use super::pass::Pass;
 use super::pipeline::Module;
-use crate::device::{Finding, Sighting, Watch};
+use super::{Finding, Sighting, Watch};
 use crate::sync::lock;
 
 /// Makes the pipelines of `module`, which holds a checked variant, stop at a fault.

@@ -9,6 +9,7 @@ mod binding;
 mod buffer;
 mod device;
 mod encoder;
+mod extras;
 mod faults;
 mod operation;
 mod pass;
@@ -20,9 +21,8 @@ mod texture;
 mod timeline;
 
 pub(crate) use adapter::{adapter, is_embedded};
+pub(crate) use extras::{Finding, Loan, Sighting, Watch};
 pub(crate) use faults::{check, watch};
-
-use crate::device::Loan;
 
 /// Loses `device` as a driver might, and says whether it is the backend's.
 pub(crate) fn lose(device: &wgpu::Device) -> bool {

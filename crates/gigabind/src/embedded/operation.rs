@@ -10,7 +10,7 @@ use super::binding::Bound;
 use super::faults::sighting;
 use super::pipeline::Pipeline;
 use super::store::Store;
-use crate::device::{Loan, Watch};
+use super::{Loan, Watch};
 use crate::sync::Instant;
 
 /// A word of a store, and the words from there to the next row and to the next image.

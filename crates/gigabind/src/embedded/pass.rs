@@ -8,13 +8,13 @@ use wgpu::custom::{
     DispatchQuerySet, DispatchTextureView,
 };
 
+use super::Watch;
 use super::binding::Group;
 use super::buffer::Buffer;
 use super::encoder::Encoder;
 use super::operation::{Grid, Launch, Operation};
 use super::pipeline::Pipeline;
 use super::status::{Checked, Refusal, debug_by_name, require};
-use crate::device::Watch;
 use crate::sync::lock;
 
 pub(super) struct Pass {

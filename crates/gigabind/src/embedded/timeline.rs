@@ -8,11 +8,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use wgpu::wgt::PollType;
 use wgpu::{DeviceLostReason, PollError, PollStatus};
 
+use super::Loan;
 use super::operation::Operation;
 use super::status::Status;
 use super::store::Store;
 use crate::Task;
-use crate::device::Loan;
 use crate::sync::{lock, wait_while};
 
 type Callback = Box<dyn FnOnce() + Send>;

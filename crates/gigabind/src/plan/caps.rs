@@ -3,8 +3,9 @@
 use gigabind_codegen::Reflection;
 use wgpu::{Features, Limits};
 
-use crate::device::{HostPages, Kind, Settings};
+use super::{IMPORT_ALIGN, Kind};
 use crate::error::within;
+use crate::settings::Settings;
 use crate::tuning::CHUNK_BYTES;
 use crate::{DeviceInfo, Result};
 
@@ -129,8 +130,7 @@ impl Caps {
             within(needed, available, limit, || "any job".to_owned())?;
         }
         // Imported memory comes in whole pages, and crosses the bus in a shader of two bindings.
-        let imports =
-            imports && caps.binding_bytes >= HostPages::ALIGN && caps.storage_bindings >= 2;
+        let imports = imports && caps.binding_bytes >= IMPORT_ALIGN && caps.storage_bindings >= 2;
         Ok(Self { max_chunk_bytes, imports, ..caps })
     }
 
@@ -229,7 +229,7 @@ impl Caps {
 
     /// The size of a reusable buffer that holds `bytes`. Few sizes mean more reuse.
     pub(super) fn pooled_size(&self, kind: Kind, bytes: u64) -> u64 {
-        let least = if kind == Kind::Imported { HostPages::ALIGN } else { 16 };
+        let least = if kind == Kind::Imported { IMPORT_ALIGN } else { 16 };
         let rounded = bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(least));
         if rounded <= self.buffer_bytes { rounded } else { bytes.next_multiple_of(least) }
     }

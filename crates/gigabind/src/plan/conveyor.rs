@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Caps, Paged};
-use crate::device::{Direction, Kind};
+use super::{Caps, Direction, Kind, Paged};
 use crate::tuning::{CHUNK_BYTES, MIN_CHUNK_BYTES};
 use crate::{Error, Result};
 

@@ -4,6 +4,7 @@
 //! a budget, and says which buffers the job needs and where each chunk may end. A [`Pace`] then
 //! shortens the chunks of a slow kernel.
 
+mod buffers;
 mod caps;
 mod conveyor;
 mod cut;
@@ -21,6 +22,7 @@ use wgpu::Features;
 
 use crate::Result;
 use crate::error::within;
+pub(crate) use buffers::{Direction, IMPORT_ALIGN, Kind};
 pub(crate) use caps::{BINDING_ARRAYS, Caps, Paged};
 pub(crate) use conveyor::{Conveyor, memory_time};
 pub(crate) use cut::Route;

@@ -7,8 +7,7 @@ use wgpu::Features;
 
 use super::cut::largest;
 use super::workload::MOST_HALO_EXTENT;
-use super::{Home, Plan};
-use crate::device::Kind;
+use super::{Home, Kind, Plan};
 use crate::error::within;
 use crate::tuning::{
     CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SEARCH_STRETCH, SLOTS,

@@ -2,8 +2,8 @@
 
 use gigabind_codegen::{Access, BindingKind, Paging, Passage, Role};
 
+use super::Direction;
 use super::{Conveyor, Home, Paged, Plan};
-use crate::device::Direction;
 use crate::error::within;
 use crate::tuning::INLINE_WRITE_BYTES;
 use crate::{Error, Result};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use gigabind_codegen::{Diagnostic, ITEM_FUNCTION, Place, Role, Variant};
 
 use super::orders::Station;
-use crate::device::{Finding, Sighting, Verdict, Watch};
+use crate::device::Verdict;
+use crate::embedded::{Finding, Sighting, Watch};
 use crate::kernel::Kernel;
 use crate::{Error, Fault};
 

@@ -4,7 +4,8 @@ use super::orders::Station;
 use super::schedule::Chunk;
 use super::slot::Slot;
 use crate::Result;
-use crate::device::{Command, Loan, Ticket};
+use crate::device::{Command, Ticket};
+use crate::embedded::Loan;
 use crate::plan::Route;
 
 impl Station<'_, '_> {

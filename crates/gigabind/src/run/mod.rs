@@ -9,7 +9,9 @@ mod flights;
 mod identity;
 mod lend;
 mod orders;
+mod preview;
 mod ranks;
+mod record;
 mod redo;
 mod reduce;
 mod schedule;
@@ -29,14 +31,16 @@ use tracing::Instrument;
 use crate::argument::{Arguments, Call};
 use crate::device::{Device, Settle};
 use crate::kernel::Kernel;
-use crate::plan::{Home, Load, Plan, Workload, default_variant};
-use crate::sync::{Boxed, Instant, Mode, block_on, in_place};
-use crate::{Error, Gpu, JobPlan, KernelInfo, Mismatch, Report, Result};
+use crate::plan::{Home, Load, Workload};
+use crate::sync::{Boxed, Instant, Mode, in_place};
+use crate::{Error, Gpu, Mismatch, Report, Result};
 pub(crate) use bare::{Hold, bind};
 use fields::{Fields, Inputs};
 pub(crate) use identity::{fingerprint, is_separable};
+pub(crate) use preview::{inspect, prepare, preview};
 use ranks::Peers;
 pub(crate) use ranks::run_across;
+pub(crate) use record::record;
 pub(crate) use schedule::Callback;
 use schedule::Schedule;
 use stream::Stream;
@@ -175,31 +179,6 @@ async fn measure<'k>(
     Ok(Workload { overrides, ..workload })
 }
 
-/// Compiles the variant that runs unless data is unaligned or paged, and says what it is like.
-pub(crate) async fn prepare(
-    device: &Arc<Device>,
-    kernel: &Arc<Kernel>,
-    overrides: Vec<u64>,
-) -> Result<KernelInfo> {
-    if kernel.program.kind() == Kind::Bindings {
-        return Err(Error::mismatch(kernel.name(), Mismatch::NoShader));
-    }
-    let variant = Variant { overrides, ..default_variant(&kernel.program, &device.caps)? };
-    let facts = kernel.reflect(variant.clone(), Mode::current()).await?;
-    device.caps.check_workgroup(kernel.name(), &facts)?;
-    device.pipeline(kernel, &variant, Mode::current()).await?;
-    Ok(KernelInfo { workgroup_size: facts.workgroup_size, workgroup_bytes: facts.workgroup_bytes })
-}
-
-/// [`prepare`], with the overrides that the arguments set.
-pub(crate) fn inspect(
-    device: &Arc<Device>,
-    Call { kernel, arguments }: Call,
-) -> Result<KernelInfo> {
-    let inputs = Fields::new(device, &kernel.program, arguments, Mode::Async)?.inputs;
-    block_on(prepare(device, kernel, inputs.overrides(&kernel.program)))
-}
-
 /// The devices that can share the job: one, if it writes a table or has data on a device.
 fn participants<'g>(gpus: &'g [Gpu], kernel: &Kernel, arguments: &Arguments) -> &'g [Gpu] {
     if gpus.len() == 1 {
@@ -248,73 +227,4 @@ async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
     let outcome = first.conclude().await;
     let report = others.into_iter().map(Stream::close).fold(first.close(), Report::joined);
     settle.end(outcome.map(|()| report))
-}
-
-/// What `run` would do, without doing it.
-pub(crate) fn preview(
-    device: &Device,
-    Call { kernel, arguments }: Call,
-    extent: Extent,
-) -> Result<JobPlan> {
-    let Fields { loads, shape, inputs, .. } =
-        Fields::new(device, &kernel.program, arguments, Mode::Blocking)?;
-    let workload =
-        block_on(measure([device], kernel, (loads, shape, &inputs), extent, Mode::Blocking))?;
-    let plan = Plan::new(&workload, &device.caps, device.memory.free_eventually())?;
-    let mut preview = JobPlan {
-        items: workload.items(),
-        memory_bytes: plan.memory_bytes(),
-        ..JobPlan::default()
-    };
-    let mut add_traffic = |index: usize, bytes: u64| {
-        let (access, home) = (workload.field(index).access, workload.loads[index].home);
-        if home.is_on_host() {
-            preview.bytes_uploaded += if access == Access::Out { 0 } else { bytes };
-            preview.bytes_downloaded += if access == Access::Read { 0 } else { bytes };
-        }
-    };
-    plan.tables.iter().for_each(|table| add_traffic(table.field, table.size * table.len));
-    for items in plan.chunks() {
-        workload
-            .split_fields()
-            .for_each(|(index, ..)| add_traffic(index, workload.window(index, &items).bytes()));
-        preview.chunks += 1;
-        preview.largest_chunk = preview.largest_chunk.max(items.end - items.start);
-    }
-    Ok(preview)
-}
-
-/// Encodes a job on device data into the caller's `encoder`.
-pub(crate) fn record(
-    device: &Arc<Device>,
-    encoder: &mut wgpu::CommandEncoder,
-    Call { kernel, arguments }: Call,
-    extent: Extent,
-) -> Result<()> {
-    let Fields { loads, shape, inputs, outputs } =
-        Fields::new(device, &kernel.program, arguments, Mode::Async)?;
-    let workload =
-        block_on(measure([&**device], kernel, (loads, shape, &inputs), extent, Mode::Blocking))?;
-    if let Some(field) = stream::first_needing_host(&workload) {
-        return Err(Error::mismatch(
-            kernel.name(),
-            Mismatch::NeedsHost { field: field.name.clone() },
-        ));
-    }
-    let schedule = Schedule::new(&workload, outputs, None);
-    let (workload, inputs, schedule) = (&workload, &inputs, &schedule);
-    let context = Context {
-        kernel,
-        workload,
-        inputs,
-        schedule,
-        mode: Mode::Blocking,
-        time_kernel: false,
-        is_independent: true,
-        peers: None,
-    };
-    let commands = block_on(Stream::open(device, &context))?.into_commands()?;
-    device.encode_into(encoder, commands)?;
-    // The caller may submit at any time from now on, and must find the earlier work done first.
-    device.flush()
 }
