@@ -26,8 +26,9 @@ struct Search<'a> {
 }
 
 fn main() -> Result<()> {
-    let (start, secret) = sized(((1 << 32) - 50_000, (1 << 32) + 50_000), (0, 10_000_000_019))?;
-    let (end, wanted) = (1_u64 << 40, hash(secret));
+    let (start, secret): (u64, u64) =
+        sized(((1 << 32) - 50_000, (1 << 32) + 50_000), (0, 10_000_000_019))?;
+    let (end, wanted) = (1_u64 << 40, (0..32).fold([secret as u32, (secret >> 32) as u32], mix));
 
     let (gpu, mut found, mut shown) = (Gpu::new()?, Vec::new(), 0);
     let watch = |progress: Progress| {
@@ -56,22 +57,31 @@ fn main() -> Result<()> {
 
 /// Each round can be undone, so no two numbers have one hash.
 #[inline(always)]
-fn hash(number: u64) -> [u32; 2] {
-    (0..32).fold([number as u32, (number >> 32) as u32], |[x, y], round| {
-        let x = x.rotate_right(8).wrapping_add(y) ^ round;
-        [x, y.rotate_left(3) ^ x]
-    })
+fn mix([x, y]: [u32; 2], round: u32) -> [u32; 2] {
+    let x = x.rotate_right(8).wrapping_add(y) ^ round;
+    [x, y.rotate_left(3) ^ x]
 }
 
 const BLOCK: u64 = 1 << 12;
 
-/// Counts before it looks, as only a loop with no exit vectorises.
+/// Takes 64 numbers through each round at once, so that it vectorises.
 #[multiversion::multiversion(targets = "simd")]
-fn search(first: u64, [x, y]: [u32; 2]) -> Option<u64> {
-    let mut matches = 0_u32;
-    for offset in 0..BLOCK as u32 {
-        let [a, b] = hash(first + u64::from(offset));
-        matches += u32::from((a ^ x) | (b ^ y) == 0);
+fn search(first: u64, wanted: [u32; 2]) -> Option<u64> {
+    for first in (first..first + BLOCK).step_by(64) {
+        let (mut x, mut y) = ([0; 64], [0; 64]);
+        for k in 0..64 {
+            (x[k], y[k]) = ((first + k as u64) as u32, ((first + k as u64) >> 32) as u32);
+        }
+        for round in 0..32 {
+            for k in 0..64 {
+                [x[k], y[k]] = mix([x[k], y[k]], round);
+            }
+        }
+        if x.contains(&wanted[0])
+            && let Some(k) = (0..64).find(|&k| [x[k], y[k]] == wanted)
+        {
+            return Some(first + k as u64);
+        }
     }
-    (matches > 0).then(|| (first..first + BLOCK).find(|it| hash(*it) == [x, y]))?
+    None
 }

@@ -79,13 +79,17 @@ fn add(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
 fn assign(points: &[[f32; 3]], centres: &Centres) -> Sums {
     let mut sums = Sums::default();
     for points in points.as_chunks::<64>().0 {
-        let [x, y, z] = [0, 1, 2].map(|axis| points.map(|point| point[axis]));
+        let [mut x, mut y, mut z] = [[0.0; 64]; 3];
+        for p in 0..64 {
+            [x[p], y[p], z[p]] = points[p];
+        }
         let (mut nearest, mut least) = ([0_u32; 64], [f32::MAX; 64]);
-        for (c, [cx, cy, cz]) in (0..).zip(centres) {
+        for (c, [cx, cy, cz]) in (0..).zip(*centres) {
             for p in 0..64 {
-                let squared = (x[p] - cx).powi(2) + (y[p] - cy).powi(2) + (z[p] - cz).powi(2);
-                nearest[p] = if squared < least[p] { c } else { nearest[p] };
-                least[p] = if squared < least[p] { squared } else { least[p] };
+                let (dx, dy, dz) = (x[p] - cx, y[p] - cy, z[p] - cz);
+                let squared = dx * dx + dy * dy + dz * dz;
+                (nearest[p], least[p]) =
+                    if squared < least[p] { (c, squared) } else { (nearest[p], least[p]) };
             }
         }
         for (&[x, y, z], c) in points.iter().zip(nearest) {

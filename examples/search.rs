@@ -102,19 +102,22 @@ fn keep(best: &mut Best, entry: (f32, u32)) {
     }
 }
 
-/// Scores 4 rows by 32 queries at a time, which stay in registers.
+/// Scores 4 rows by 64 queries at a time, which stay in registers.
 #[multiversion::multiversion(targets = "simd")]
 fn search(part: &[f32], first: usize, asked: &[f32], dim: usize) -> Vec<Best> {
     let queries = asked.len() / dim;
     let mut best = vec![NONE; queries];
-    for (tile, best) in best.chunks_mut(32).enumerate() {
-        let packed = Vec::from_iter(asked.chunks(queries).map(|it| it.as_chunks::<32>().0[tile]));
+    for (tile, best) in best.chunks_mut(64).enumerate() {
+        let packed = Vec::from_iter(asked.chunks(queries).map(|it| it.as_chunks::<64>().0[tile]));
         for (row, rows) in (first as u32..).step_by(4).zip(part.chunks_exact(4 * dim)) {
-            let mut scores = [[0.0_f32; 32]; 4];
+            let mut scores = [[0.0_f32; 64]; 4];
             for (axis, asked) in packed.iter().enumerate() {
-                for (r, scores) in scores.iter_mut().enumerate() {
-                    let value = rows[r * dim + axis];
-                    (0..32).for_each(|q| scores[q] = value.mul_add(asked[q], scores[q]));
+                let values =
+                    [rows[axis], rows[dim + axis], rows[2 * dim + axis], rows[3 * dim + axis]];
+                for q in 0..64 {
+                    for r in 0..4 {
+                        scores[r][q] = values[r].mul_add(asked[q], scores[r][q]);
+                    }
                 }
             }
             for (row, scores) in (row..).zip(scores) {
