@@ -85,12 +85,13 @@ impl Health {
         // They come in order, or nearly.
         let ruled = unclaimed.iter().take_while(|it| !it.is_pending()).count();
         unclaimed.drain(..ruled);
-        unclaimed.push(Arc::clone(&signal));
+        let arrival = signal.expect();
+        unclaimed.push(signal);
         platform::detach(async move {
             if let Some(error) = ruling.await {
                 health.lose(&format!("queued work failed: {}", translate(error)));
             }
-            signal.arrive(true);
+            arrival.report(true);
             Ok::<(), Error>(())
         });
     }

@@ -212,8 +212,8 @@ impl Device {
             Ok(Some(index)) => Ok(Submission::Polled(index)),
             Ok(None) if self.health.is_webgpu => {
                 let signal = Signal::new(1);
-                let announcer = Arc::clone(&signal);
-                self.queue.raw.on_submitted_work_done(move || announcer.arrive(true));
+                let arrival = signal.expect();
+                self.queue.raw.on_submitted_work_done(move || arrival.report(true));
                 Ok(Submission::Announced(signal))
             }
             Ok(None) => Err(self.lose("it no longer accepts work")),

@@ -49,7 +49,7 @@ impl Signal {
     }
 
     /// Counts one callback.
-    pub(crate) fn arrive(&self, has_succeeded: bool) {
+    fn arrive(&self, has_succeeded: bool) {
         let mut state = lock(&self.state);
         state.outstanding -= 1;
         state.has_failed |= !has_succeeded;
