@@ -30,6 +30,7 @@ fn main() -> gigabind::Result<()> {
     let trials = trials![
         every_role_and_scan_gives_what_one_process_does,
         a_message_of_several_pieces_arrives_whole,
+        a_message_may_pass_the_range_of_an_mpi_count,
         a_rank_that_stops_ends_the_job_with_its_error,
         a_file_is_read_in_ranges_and_written_in_shards,
         a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right
@@ -70,6 +71,11 @@ fn every_role_and_scan_gives_what_one_process_does() {
 
 fn a_message_of_several_pieces_arrives_whole() {
     succeeds(3, &["message", "70000001"]);
+}
+
+/// It takes 4.4 GB of memory.
+fn a_message_may_pass_the_range_of_an_mpi_count() {
+    succeeds(2, &["message", "2200000000"]);
 }
 
 fn a_rank_that_stops_ends_the_job_with_its_error() {
