@@ -10,13 +10,16 @@ use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{Edge, FieldWord, Word};
 
+/// It has one way out, so that a driver can have the loads of many calls under way at once.
 const AT: &str = "\
 fn $NAME($DELTAS) -> $T {
-    let radius = i32($RADIUS);
     var at = $LEAD + gb_item;
     var stride = 1u;
+    var exists = true;
     $AXES
-    return gb_$X_load($OFFSET + at * $SIZEu);
+    var value: $T;
+    if exists { value = gb_$X_load($OFFSET + at * $SIZEu); }
+    return value;
 }";
 
 /// Stands in front of [`AT`] for an item with no edge in reach.
@@ -36,14 +39,15 @@ $OUTER";
 
 const INNER: &str = "($HERE >= $RADIUS) & (i32($HERE) < i32($EXTENT) - i32($RADIUS))";
 
+/// All of it folds away for a constant offset of zero.
 const AXIS: &str = "\
 {
     $CHECK
-    if $D < -radius || $D > radius { return $T(); }
+    exists &= u32(select($D, -$D, $D < 0)) <= $RADIUS;
     let here = i32($HERE);
     let extent = i32($EXTENT);
     var there = here + $D;
-    if (there < 0 || there >= extent)$UNLESS {
+    if ($D != 0) & (u32(there) >= $EXTENT)$UNLESS {
         $BORDER
     }
     at += u32(there - here) * stride;
@@ -53,7 +57,7 @@ const AXIS: &str = "\
 /// Remainders are unsigned, as drivers disagree on those of negative numbers.
 fn border(edge: Edge) -> &'static str {
     match edge {
-        Edge::Zero => "return $T();",
+        Edge::Zero => "exists = false;",
         Edge::Clamp => "there = select(extent - 1, 0, there < 0);",
         Edge::Wrap => {
             "let turn = i32(u32(select(there, -1 - there, there < 0)) % u32(extent));\n\
@@ -87,10 +91,10 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
         };
         // A cyclic window holds the far end of the slowest axis right beside the near one.
         let unless = match edge == Edge::Wrap && axis + 1 == deltas.len() {
-            true => format!(" && {} == 0u", generator.fact(subject, FieldWord::Cyclic)),
+            true => format!(" & ({} == 0u)", generator.fact(subject, FieldWord::Cyclic)),
             false => String::new(),
         };
-        let check = generator.check(subject, Checked::Offset, delta, "u32(radius)");
+        let check = generator.check(subject, Checked::Offset, delta, &radius);
         inner.push(wgsl!(INNER, HERE = here, RADIUS = radius, EXTENT = extent));
         steps.push(format!("u32({delta}){stride}"));
         stride += &format!(" * {extent}");
@@ -99,6 +103,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
             AXIS,
             D = delta,
             CHECK = check,
+            RADIUS = radius,
             HERE = here,
             EXTENT = extent,
             UNLESS = unless,
