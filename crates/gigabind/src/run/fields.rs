@@ -1,6 +1,6 @@
 //! Takes a job's arguments apart: into lengths for the planner, data to read, and data to write.
 
-use gigabind_codegen::{Access, Field, Passage, Program, Role, fingerprint};
+use gigabind_codegen::{Access, Field, Passage, Program, Role, Type, fingerprint};
 
 use crate::argument::{Argument, Arguments, Data, Growable};
 use crate::data::number::{Number, in_wgsl_layout, read_all};
@@ -184,14 +184,24 @@ impl Inputs<'_> {
     /// A hash of all that may set how long an item takes, apart from the data. Only magnitudes
     /// count, so that a step counter does not make every launch measure again.
     pub(super) fn cost_key(&self, kernel: u64, workload: &Workload) -> u64 {
+        /// An array of more floats is like data, and only its greatest counts.
+        const MOST_SETTINGS: usize = 16;
         let mut key = kernel;
-        let mut add = |number: Number| key = fingerprint::mix(key, number.magnitude());
+        let mut add = |magnitude: u64| key = fingerprint::mix(key, magnitude);
         for (index, field, load) in workload.fields().filter(|_| workload.program.profile().loops) {
-            add(Number::Integer(load.extent.into()));
+            add(Number::Integer(load.extent.into()).magnitude());
             if field.role.is_table() {
-                add(Number::Integer(load.len.into()));
+                add(Number::Integer(load.len.into()).magnitude());
             } else if field.role == Role::Parameter {
-                read_all(&field.ty, self[index].bytes).into_iter().for_each(&mut add);
+                let numbers = read_all(&field.ty, self[index].bytes);
+                let is_data = matches!(field.ty, Type::Array(..))
+                    && numbers.len() > MOST_SETTINGS
+                    && numbers.iter().all(|it| matches!(it, Number::Float(_)));
+                let magnitudes = numbers.into_iter().map(Number::magnitude);
+                match is_data {
+                    true => add(magnitudes.max().unwrap_or(0)),
+                    false => magnitudes.for_each(&mut add),
+                }
             }
         }
         key
