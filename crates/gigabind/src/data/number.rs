@@ -45,6 +45,14 @@ impl Number {
         bytes[..size].copy_from_slice(&bits.to_le_bytes()[..size]);
     }
 
+    /// Integers wrap.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => Self::Integer(a.wrapping_add(b)),
+            _ => Self::Float(self.to_f64() + other.to_f64()),
+        }
+    }
+
     pub(crate) fn to_f64(self) -> f64 {
         match self {
             Self::Integer(value) => value as f64,

@@ -1,11 +1,16 @@
 //! Merges the partial results of a reduction, one for each workgroup, in order.
 
+use std::ops::Add;
+use std::slice::Chunks;
+
 use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Reduction, Scalar, Type};
 
 use super::orders::{Binding, Orders, Pass, Station};
 use super::slot::Bay;
 use crate::Result;
 use crate::data::number::{Number, read_all, write_all};
+
+const BLOCK_BYTES: usize = 16 << 10;
 
 /// One reduction's progress.
 pub(super) struct Reduced<'a> {
@@ -71,7 +76,7 @@ impl<'a> Reduced<'a> {
                 (Number::Integer(_), value) => Number::Integer(value),
                 (Number::Float(_), bits) => Number::Float(f64::from_bits(bits as u64)),
             };
-            *total = combine(reduction, *total, share);
+            *total = fold(reduction, *total, [share], Number::plus);
         }
     }
 
@@ -79,12 +84,13 @@ impl<'a> Reduced<'a> {
         match &mut self.state {
             State::Custom(pending) => pending.extend_from_slice(partials),
             State::BuiltIn(reduction, totals) => {
-                let partials = partials.chunks(self.partial.size() as usize);
-                for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
-                    let shares = partials.clone().map(|partial| &partial[leaf.offset as usize..]);
-                    *total = shares.fold(*total, |total, share| {
-                        combine(reduction, total, Number::read(leaf.scalar, share))
-                    });
+                let size = self.partial.size() as usize;
+                // Each scalar has its own pass over a block, which stays in the nearest cache.
+                for block in partials.chunks(size * BLOCK_BYTES.div_ceil(size)) {
+                    for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
+                        let shares = block[leaf.offset as usize..].chunks(size);
+                        *total = combine_all(reduction, *total, leaf.scalar, shares);
+                    }
                 }
             }
         }
@@ -124,17 +130,42 @@ fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
     }
 }
 
-/// As on the device, a comparison with NaN is false, so `min` and `max` pass over it.
-#[inline]
-fn combine(reduction: &Reduction, total: Number, next: Number) -> Number {
-    match (reduction, total, next) {
-        (Reduction::Min, ..) if next < total => next,
-        (Reduction::Max, ..) if next > total => next,
-        (Reduction::Sum, Number::Integer(a), Number::Integer(b)) => {
-            Number::Integer(a.wrapping_add(b))
+/// Combines `total` with the `scalar` that each of `shares` begins with.
+fn combine_all(reduction: &Reduction, total: Number, scalar: Scalar, shares: Chunks<u8>) -> Number {
+    let words = shares.clone().filter_map(|share| share.first_chunk().copied());
+    // The common types get loops of their own, as a resident GiB leaves a quarter of a million shares.
+    match (total, scalar) {
+        (Number::Float(total), Scalar::F32) => {
+            Number::Float(fold(reduction, total, words.map(f32::from_le_bytes), f64::add))
         }
-        (Reduction::Sum, Number::Float(a), Number::Float(b)) => Number::Float(a + b),
-        _ => total,
+        (Number::Integer(total), Scalar::U32) => Number::Integer(fold(
+            reduction,
+            total,
+            words.map(u32::from_le_bytes),
+            i128::wrapping_add,
+        )),
+        (Number::Integer(total), Scalar::I32) => Number::Integer(fold(
+            reduction,
+            total,
+            words.map(i32::from_le_bytes),
+            i128::wrapping_add,
+        )),
+        _ => fold(reduction, total, shares.map(|share| Number::read(scalar, share)), Number::plus),
+    }
+}
+
+/// As on the device, a comparison with NaN is false, so `min` and `max` pass over it.
+fn fold<T: PartialOrd>(
+    reduction: &Reduction,
+    total: T,
+    shares: impl IntoIterator<Item: Into<T>>,
+    add: impl Fn(T, T) -> T,
+) -> T {
+    let shares = shares.into_iter().map(Into::into);
+    match reduction {
+        Reduction::Min => shares.fold(total, |total, next| if next < total { next } else { total }),
+        Reduction::Max => shares.fold(total, |total, next| if next > total { next } else { total }),
+        _ => shares.fold(total, add),
     }
 }
 
