@@ -5,7 +5,7 @@ import statistics
 import sys
 import time
 
-RUNS = 15
+RUNS = 101
 
 
 def row(name, work, wait):
