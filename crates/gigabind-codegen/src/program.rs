@@ -57,6 +57,11 @@ impl Program {
         [Update::Min, Update::Max].into_iter().find(is_called).unwrap_or(Update::Add)
     }
 
+    /// Whether the kernel reads the elements of a `rows` or `whole` field.
+    pub fn reads_elements(&self, field: &Field) -> bool {
+        ["at", "at4"].iter().any(|it| self.call_of(&format!("{}_{it}", field.name)).is_some())
+    }
+
     /// Reads `sources`, the kernel's own first, and checks its declarations against the fields.
     /// With no sources, it is bindings only.
     pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
@@ -301,7 +306,7 @@ impl Program {
                     self.declared("index").is_none() && first_call(self.live(), "index").is_some()
                 }
             },
-            shared_bytes_per_thread: reductions.map(|field| field.ty.wgsl_stride()).sum(),
+            shared_bytes_per_thread: reductions.map(|field| field.share().wgsl_stride()).sum(),
         }
     }
 }

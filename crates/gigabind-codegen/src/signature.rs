@@ -164,6 +164,25 @@ impl Field {
         self.access != Access::Read
     }
 
+    /// The element and the length of a reduction whose elements take turns in workgroup memory.
+    pub(crate) fn reduced_by_element(&self) -> Option<(&Type, u32)> {
+        // A smaller value leaves room for a full workgroup as it is. A larger one is better off in
+        // a small workgroup, as each lane holds two copies.
+        const BYTES: std::ops::RangeInclusive<u64> = 65..=1024;
+        match (&self.role, &self.ty) {
+            (Role::Reduce(Reduction::Custom { .. }), _) => None,
+            (Role::Reduce(_), Type::Array(element, len)) => {
+                BYTES.contains(&self.ty.wgsl_stride()).then_some((element, *len))
+            }
+            _ => None,
+        }
+    }
+
+    /// What each lane holds of a reduction in workgroup memory.
+    pub(crate) fn share(&self) -> &Type {
+        self.reduced_by_element().map_or(&self.ty, |(element, _)| element)
+    }
+
     /// How Rust would declare it.
     pub fn rust(&self) -> String {
         let (reference, ty) = (if self.is_writable() { "&mut " } else { "&" }, self.ty.rust());

@@ -28,6 +28,9 @@ pub(crate) const STAGING_BYTES: u64 = 384 << 20;
 /// The most memory in which a job of one chunk runs in place.
 pub(crate) const IN_PLACE_BYTES: u64 = 1 << 20;
 
+/// The most results that such a job stores across the bus one by one, rather than have them copied.
+pub(crate) const SCATTERED_BYTES: u64 = 32 << 10;
+
 /// This many workgroups fill the bus, and leave the device free for the other direction.
 pub(crate) const BUS_WORKGROUPS: u64 = 128;
 

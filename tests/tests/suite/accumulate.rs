@@ -71,6 +71,36 @@ fn built_in_reductions_match_rust() {
     });
 }
 
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn kernel() {
+    sums[x % 5u] = vec3(x, 1u, x >> 9u);
+    least[x % 17u] = i32(x >> 17u) - 9000;
+}")]
+struct Tables<'a> {
+    x: Slice<'a, u32>,
+    #[gpu(reduce = sum, out)]
+    sums: &'a mut [[u32; 3]; 5],
+    #[gpu(reduce = min, out)]
+    least: &'a mut [i16; 17],
+}
+
+#[test]
+fn each_element_of_an_array_is_reduced_apart() {
+    for_all_cases(9000, |case| {
+        let values = case.values(case.len, |n| n);
+        let (x, mut sums, mut least) = (case.place(&values), [[0; 3]; 5], [i16::MAX; 17]);
+        let mut expected = (sums, least);
+        case.gpu.run(Tables { x: x.get(), sums: &mut sums, least: &mut least }).unwrap();
+        for x in values {
+            let (sum, least) = (&mut expected.0[x as usize % 5], &mut expected.1[x as usize % 17]);
+            *sum = [sum[0].wrapping_add(x), sum[1] + 1, sum[2].wrapping_add(x >> 9)];
+            *least = ((x >> 17) as i16 - 9000).min(*least);
+        }
+        assert_eq!((sums, least), expected);
+    });
+}
+
 /// `x -> scale * x + shift`. Composing these is associative, and does not commute.
 #[derive(Clone, Copy, Debug, PartialEq, GpuType)]
 #[repr(C)]

@@ -10,8 +10,8 @@ use super::workload::MOST_HALO_EXTENT;
 use super::{Home, Kind, Plan};
 use crate::error::within;
 use crate::tuning::{
-    CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SEARCH_STRETCH, SLOTS,
-    STAGING_BYTES,
+    CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SCATTERED_BYTES,
+    SEARCH_STRETCH, SLOTS, STAGING_BYTES,
 };
 use crate::{Error, Result};
 
@@ -314,7 +314,7 @@ impl Plan<'_> {
                 Home::Device(_) | Home::Crowded if is_split => {
                     Room { bytes, device: device(true), ..Room::default() }
                 }
-                _ if staging == Staging::InPlace && is_split && self.streams_over_bus(index) => {
+                _ if staging == Staging::InPlace && self.suits_the_bus(index, bytes) => {
                     Room { bytes, upload: buffer(Kind::Imported, true), ..Room::default() }
                 }
                 _ if staging == Staging::Imported => Room {
@@ -335,6 +335,21 @@ impl Plan<'_> {
         let mut rooms: Vec<_> = rooms.collect();
         self.pair(&mut rooms);
         rooms
+    }
+
+    /// Whether a small job's kernel should reach the field's `bytes` in host memory.
+    fn suits_the_bus(&self, index: usize, bytes: u64) -> bool {
+        let (field, home) = (self.workload.field(index), self.workload.loads[index].home);
+        // Nothing waits for a store, so a few may lie anywhere.
+        let is_only_written = || match &field.role {
+            Role::Reduce(reduction) => !matches!(reduction, Reduction::Custom { .. }),
+            Role::Rows => {
+                matches!(home, Home::Host) && !self.workload.program.reads_elements(field)
+            }
+            _ => false,
+        };
+        field.role.is_split() && self.streams_over_bus(index)
+            || bytes <= SCATTERED_BYTES && is_only_written()
     }
 
     /// Lets each output return through the staging of an input, which the host then empties and

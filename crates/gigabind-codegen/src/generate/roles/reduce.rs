@@ -13,19 +13,30 @@ const DECLARATIONS: &str = "\
 $BINDING gb_$X_words: array<u32>;
 var<private> $X: $T;
 var<private> gb_$X_total: $T;
-var<workgroup> gb_$X_shares: array<$T, $GROUP>;
+var<workgroup> gb_$X_shares: array<$SHARE, $GROUP>;
 
 fn gb_$X_finish(group: u32, lane: u32) {
-    gb_$X_shares[lane] = gb_$X_total;
-    for (var level = 0u; level < $LEVELSu; level++) {
-        let gap = 1u << level;
-        workgroupBarrier();
-        let left = lane * gap * 2u;
-        if left < $GROUPu {
-            gb_$X_shares[left] = gb_$X_combine(gb_$X_shares[left], gb_$X_shares[left + gap]);
-        }
+    $GATHER
+    if lane == 0u && group < $GROUPS { gb_$X_store(group * $SIZEu, gb_$X_total); }
+}";
+
+/// Leaves the workgroup's result with its first lane.
+const TREE: &str = "\
+gb_$X_shares[lane] = gb_$X_total$PART;
+for (var level = 0u; level < $LEVELSu; level++) {
+    let gap = 1u << level;
+    workgroupBarrier();
+    let left = lane * gap * 2u;
+    if left < $GROUPu {
+        gb_$X_shares[left] = gb_$X_$RULE(gb_$X_shares[left], gb_$X_shares[left + gap]);
     }
-    if lane == 0u && group < $GROUPS { gb_$X_store(group * $SIZEu, gb_$X_shares[0]); }
+}
+if lane == 0u { gb_$X_total$PART = gb_$X_shares[0]; }";
+
+const BY_ELEMENT: &str = "\
+for (var i = 0u; i < $LENu; i++) {
+    $TREE
+    workgroupBarrier();
 }";
 
 const IDENTITY: &str = "\
@@ -36,8 +47,8 @@ fn gb_$X_identity() -> $T {
 }";
 
 const COMBINE: &str = "\
-fn gb_$X_combine(left: $T, right: $T) -> $T {
-    var value: $T;
+fn gb_$X_$RULE(left: $OF, right: $OF) -> $OF {
+    var value: $OF;
     $BODY
     return value;
 }";
@@ -54,11 +65,20 @@ const FROM_BITS: &str = "fn gb_bits$S(bits: $BITS) -> $S { return bitcast<$S>(bi
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject, reduction: &Reduction) {
     let partial = subject.field.ty.widened();
+    let group = generator.variant.workgroup_size;
+    let tree = wgsl!(TREE, GROUP = group, LEVELS = group.ilog2());
+    let gather = match subject.field.reduced_by_element() {
+        Some((_, len)) => {
+            wgsl!(BY_ELEMENT, LEN = len, TREE = wgsl!(&tree, PART = "[i]", RULE = "pair"))
+        }
+        None => wgsl!(&tree, PART = "", RULE = "combine"),
+    };
     let declarations = wgsl!(
         DECLARATIONS,
         BINDING = generator.bind_field(subject),
-        GROUP = generator.variant.workgroup_size,
-        LEVELS = generator.variant.workgroup_size.ilog2(),
+        SHARE = subject.field.share().wgsl(),
+        GATHER = gather,
+        GROUP = group,
         GROUPS = generator.word(Word::Groups),
         SIZE = partial.size()
     );
@@ -98,10 +118,11 @@ fn declare_built_in(generator: &mut Generator, subject: Subject, reduction: &Red
         Reduction::Max => "value$P = select(left$P, right$P, right$P > left$P);",
         _ => "value$P = left$P + right$P;",
     };
-    generator.declare(
-        subject,
-        &wgsl!(COMBINE, BODY = each_scalar(ty, &|_, at| wgsl!(rule, P = at.path))),
-    );
+    let element = subject.field.reduced_by_element().map(|(element, _)| ("pair", element));
+    for (name, ty) in [("combine", ty)].into_iter().chain(element) {
+        let body = each_scalar(ty, &|_, at| wgsl!(rule, P = at.path));
+        generator.declare(subject, &wgsl!(COMBINE, RULE = name, OF = ty.wgsl(), BODY = body));
+    }
 
     let mut start = String::new();
     if *reduction != Reduction::Sum {
