@@ -11,14 +11,13 @@ use crate::sum::sum_tiles;
 use crate::{Number, tuning};
 
 cooperative! {
-    /// Scans each tile from its start, or a lone one from zero.
+    /// Scans each tile from its start.
     #[gpu(shader = "src/scan.wgsl", include = ["src/common/quads.wgsl"])]
     struct Scan<'a> {
         #[gpu(rows = tile)]
         data: SliceMut<'a, u32>,
-        #[gpu(rows = starts_per_tile)]
+        #[gpu(rows = 1)]
         starts: Slice<'a, u32>,
-        starts_per_tile: u32,
         tile: u32,
         kind: u32,
         inclusive: bool,
@@ -91,14 +90,11 @@ pub(crate) async fn scan(
 ) -> Result<()> {
     let tile = Tile::new(call.gpu, tuning::SCAN);
     let (grid, tiles) = (call.grid(data.len(), tile.len)?, tile.count(data.len()));
-    let mut starts = Scratch::Host(Vec::new());
+    let mut starts = Scratch::beside(call.gpu, data.as_slice(), tiles).await?;
     if tiles > 1 {
-        starts = Scratch::beside(call.gpu, data.as_slice(), tiles).await?;
         sum_tiles(call, kind, tile, (data.as_slice(), None), starts.get_mut()).await?;
         Box::pin(scan_sums(call, kind, &mut starts)).await?;
     }
-    let (starts, starts_per_tile) = (starts.get(), u32::from(tiles > 1));
-    let kernel =
-        Scan { data, starts, starts_per_tile, tile: tile.len, kind: kind as u32, inclusive };
+    let kernel = Scan { data, starts: starts.get(), tile: tile.len, kind: kind as u32, inclusive };
     kernel.dispatch(call, tile.lanes, grid).await
 }

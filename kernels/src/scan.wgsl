@@ -20,7 +20,7 @@ fn scan(round: u32, words: vec4u) {
 
 // All loads are under way before the first is needed.
 fn run(group: u32) {
-    if starts_per_tile > 0u { start = starts_at(0u); }
+    start = starts_at(0u);
     let quads = array(load(0u), load(1u), load(2u), load(3u));
     scan(0u, quads[0]);
     scan(1u, quads[1]);
