@@ -21,6 +21,7 @@ struct Histogram<'a> {
     lanes: u32,
     tile: u32,
     local_bins: u32,
+    halvings: u32,
     kind: u32,
     by_value: bool,
 }
@@ -36,6 +37,23 @@ struct Scale {
     bins_before: f32,
     /// How far from the middle of a bin an estimate is certain.
     trust: f32,
+}
+
+/// How arithmetic places an element among all the bins.
+#[derive(Clone, Copy)]
+struct Estimate {
+    origin: u32,
+    bins_per_unit: f64,
+    /// By how many bins it may be off.
+    doubt: f64,
+}
+
+/// As many bins as one kernel counts, and how it finds an element's.
+struct Stretch {
+    last_keys: Vec<u32>,
+    scale: Scale,
+    halvings: u32,
+    by_value: bool,
 }
 
 /// Counts the elements in each of `bins` equal parts of `range`.
@@ -129,24 +147,40 @@ impl Bins {
         }
     }
 
-    fn scale(&self, bins: Range<usize>) -> Scale {
-        /// Within these, neither overflow nor flushing to zero harms the estimate.
+    /// Absent where overflow or flushing to zero could harm an estimate.
+    fn estimate(&self) -> Option<Estimate> {
         const SAFE_WIDTHS: Range<f64> = 1e-20..1e30;
-        /// The estimate is rounded four times, each by at most 2⁻²³ of the number of bins.
-        const DOUBT_PER_BIN: f32 = 1.0 / (1 << 20) as f32;
+        /// An estimate is rounded up to six times, each by at most 2⁻²³ of the number of bins.
+        const DOUBT_PER_BIN: f64 = 1.0 / (1 << 20) as f64;
         let (origin, width) = match self.values {
             None => (*self.keys.start(), width(&self.keys) as f64),
             Some([low, high]) => (low.to_bits(), f64::from(high) - f64::from(low)),
         };
-        let is_safe = SAFE_WIDTHS.contains(&width);
+        let len = self.len as f64;
+        let estimate = Estimate { origin, bins_per_unit: len / width, doubt: len * DOUBT_PER_BIN };
+        SAFE_WIDTHS.contains(&width).then_some(estimate)
+    }
+
+    fn stretch(&self, bins: Range<usize>) -> Stretch {
         let (low, high) = self.keys_in(bins.clone()).into_inner();
-        Scale {
-            low,
-            high,
-            origin,
-            bins_per_unit: if is_safe { (self.len as f64 / width) as f32 } else { 0.0 },
-            bins_before: bins.start as f32,
-            trust: if is_safe { 0.5 - self.len as f32 * DOUBT_PER_BIN } else { 0.0 },
+        let last_keys = bins.clone().map(|bin| (self.first_key(bin + 1) - 1) as u32).collect();
+        let estimate = self.estimate();
+        // With no estimate, every element starts from the first bin and may lie in any.
+        let blind = Estimate { origin: 0, bins_per_unit: 0.0, doubt: bins.len() as f64 / 2.0 };
+        let Estimate { origin, bins_per_unit, doubt } = estimate.unwrap_or(blind);
+        let candidates = (2.0 * doubt).ceil() as u64 + 1;
+        Stretch {
+            last_keys,
+            scale: Scale {
+                low,
+                high,
+                origin,
+                bins_per_unit: bins_per_unit as f32,
+                bins_before: bins.start as f32,
+                trust: (0.5 - doubt) as f32,
+            },
+            halvings: candidates.next_power_of_two().ilog2(),
+            by_value: self.values.is_some() && estimate.is_some(),
         }
     }
 
@@ -164,11 +198,9 @@ impl Bins {
         const BATCH: usize = 1 << 31;
         let mut totals = zeroed_vec(self.len)?;
         for bins in cuts(self.len, room.share(6)) {
-            let last_key = |bin: usize| (self.first_key(bin + 1) - 1) as u32;
-            let (last_keys, scale): (Vec<_>, _) =
-                (bins.clone().map(last_key).collect(), self.scale(bins.clone()));
+            let stretch = self.stretch(bins.clone());
             for batch in cuts(data.len(), BATCH) {
-                let counts = self.count_batch(call, data.slice(batch), &last_keys, scale).await?;
+                let counts = self.count_batch(call, data.slice(batch), &stretch).await?;
                 let pairs = totals[bins.clone()].iter_mut().zip(counts);
                 pairs.for_each(|(total, count)| *total += u64::from(count));
             }
@@ -180,9 +212,9 @@ impl Bins {
         &self,
         call: Call<'_>,
         x: Slice<'_, u32>,
-        last_keys: &[u32],
-        scale: Scale,
+        stretch: &Stretch,
     ) -> Result<Vec<u32>> {
+        let &Stretch { ref last_keys, scale, halvings, by_value } = stretch;
         let tile = Tile::new(call.gpu, tuning::HISTOGRAM);
         let memory = (call.gpu.capacity().workgroup_memory_bytes / 4) as usize;
         // Few sizes mean few pipelines.
@@ -201,8 +233,9 @@ impl Bins {
             } else {
                 0
             },
+            halvings,
             kind: self.kind as u32,
-            by_value: self.values.is_some(),
+            by_value,
         };
         call.dispatch(kernel, call.grid(x.len(), tile.len)?).await.map(|()| counts)
     }

@@ -3,45 +3,54 @@ override lanes: u32 = 256u;
 override local_bins: u32 = 256u;
 var<workgroup> local: array<atomic<u32>, max(local_bins, 1u)>;
 
-// Arithmetic only estimates the bin. Near an edge the table decides, so no rounding can show.
-fn bin_of(word: u32, key: u32) -> u32 {
+// An element lies in one of the 2^halvings bins around its estimate.
+override halvings: u32 = 1u;
+
+fn estimate(word: u32, key: u32) -> f32 {
     var distance = f32(key - scale.origin);
     if by_value { distance = bitcast<f32>(word) - bitcast<f32>(scale.origin); }
-    let place = distance * scale.bins_per_unit - scale.bins_before;
-    let guess = min(u32(place), last_keys_len() - 1u);
-    if abs(place - f32(guess) - 0.5) < scale.trust { return guess; }
-    if key <= last_keys_at(guess) && (guess == 0u || key > last_keys_at(guess - 1u)) { return guess; }
-    var low = 0u;
-    var high = last_keys_len() - 1u;
-    for (var halving = 0u; halving < 32u - countLeadingZeros(last_keys_len()); halving++) {
-        if low == high { break; }
-        let middle = (low + high) / 2u;
-        if key <= last_keys_at(middle) { high = middle; } else { low = middle + 1u; }
-    }
-    return low;
+    return distance * scale.bins_per_unit - scale.bins_before;
 }
 
-fn count(word: u32, place: u32) {
-    let key = key_of(word);
-    if (place < x_len()) & (key >= scale.low) & (key <= scale.high) {
-        let bin = bin_of(word, key);
+fn look_up(near: f32, key: u32) -> u32 {
+    var bin = u32(near - 0.5 * f32((1u << halvings) - 1u));
+    for (var halving = 0u; halving < halvings; halving++) {
+        let step = 1u << (halvings - 1u - halving);
+        bin += select(0u, step, key > last_keys_at(min(bin + step, last_keys_len()) - 1u));
+    }
+    return bin;
+}
+
+fn count(bin: u32, is_counted: bool) {
+    if is_counted {
         if local_bins == 0u { counts_add(bin, 1u); } else { atomicAdd(&local[bin], 1u); }
     }
+}
+
+// Arithmetic only estimates a bin. Near an edge the table decides, so no rounding can show.
+fn count_quad(quad: u32) {
+    let words = x_at4(quad);
+    let keys = vec4(key_of(words.x), key_of(words.y), key_of(words.z), key_of(words.w));
+    let are_counted = (places_of(quad) < vec4(x_len())) & (keys >= vec4(scale.low)) & (keys <= vec4(scale.high));
+    let near = vec4(estimate(words.x, keys.x), estimate(words.y, keys.y), estimate(words.z, keys.z), estimate(words.w, keys.w));
+    var bins = vec4u(near);
+    if any(are_counted & (abs(near - vec4f(bins) - 0.5) >= vec4(scale.trust))) {
+        bins = vec4(look_up(near.x, keys.x), look_up(near.y, keys.y), look_up(near.z, keys.z), look_up(near.w, keys.w));
+    }
+    count(bins.x, are_counted.x);
+    count(bins.y, are_counted.y);
+    count(bins.z, are_counted.z);
+    count(bins.w, are_counted.w);
 }
 
 @compute @workgroup_size(lanes)
 fn main(@builtin(local_invocation_index) lane: u32) {
     for (var round = 0u; round < rounds; round++) {
-        let quad = round * lanes + lane;
-        if 4u * quad >= x_len() { break; }
-        let words = x_at4(quad);
-        let places = places_of(quad);
-        count(words.x, places.x);
-        count(words.y, places.y);
-        count(words.z, places.z);
-        count(words.w, places.w);
+        if 4u * round * lanes >= x_len() { break; }
+        count_quad(round * lanes + lane);
+        // The last of these completes the counts, and the others keep the lanes in step.
+        workgroupBarrier();
     }
-    workgroupBarrier();
     // There are never more lanes than bins.
     for (var turn = 0u; turn < local_bins / lanes; turn++) {
         let bin = turn * lanes + lane;

@@ -5,7 +5,7 @@ use gigabind_kernels::{self as kernels, Keep};
 
 use super::edges::{DEVICES, at_every_edge};
 use super::reference::{Kind, SPECIAL, awkward, typed};
-use crate::support::{Case, assert_same, gpu};
+use crate::support::{Case, assert_same, gpu, noise};
 
 const RULES: usize = 7;
 
@@ -129,6 +129,15 @@ fn floats_beside_an_edge_fall_on_their_own_side() {
             );
         }
     }
+}
+
+#[test]
+fn bins_may_be_finer_than_f32_can_tell() {
+    let case = Case::new(gpu(), 0, 0);
+    let words = Vec::from_iter((0..20_000).map(|at| noise(at, 1)));
+    check_histogram(&case, Kind::U32, &words, [3, u32::MAX - 5], 9_000_001);
+    let floats = Vec::from_iter(words.iter().map(|it| (*it as f32 / 6e7 - 0.3).to_bits()));
+    check_histogram(&case, Kind::F32, &floats, [-0.3, 71.1].map(f32::to_bits), 9_000_001);
 }
 
 #[test]
