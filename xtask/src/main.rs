@@ -1,5 +1,6 @@
 //! The workspace's commands, run as `cargo xtask COMMAND`.
 
+mod bench;
 mod cluster;
 mod debian;
 mod interop;
@@ -42,7 +43,7 @@ fn main() -> Result<()> {
         ["web"] => web::serve("8000"),
         ["web", port] => web::serve(port),
         ["package"] => package::check(),
-        ["bench", options @ ..] => bench(options),
+        ["bench", options @ ..] => bench::run_all(options),
         ["validate-shaders"] => shaders::validate(None),
         ["validate-shaders", "--out", folder] => shaders::validate(Some(folder.as_ref())),
         ["help" | "--help" | "-h"] => {
@@ -114,32 +115,5 @@ fn run_examples(device: &str) -> Result<()> {
         let mut example = Command::new(shell::target().join("debug/examples").join(name));
         example.env("GIGABIND_DEVICE", device);
         run(example)
-    })
-}
-
-fn bench(options: &[&str]) -> Result<()> {
-    if let Err(error) = lavapipe::ensure() {
-        eprintln!("lavapipe's row will be missing: {error:#}");
-    }
-    if options.contains(&"files") {
-        run(cargo("build --release --package gigabind-cli"))?;
-    }
-    let size = options.iter().skip_while(|option| **option != "--mib").nth(1);
-    let mut rust = cargo("run --release --package gigabind-bench --");
-    rust.args(options.iter().filter(|option| **option != "cubecl"));
-    run(rust)?;
-    if options.contains(&"cubecl") {
-        let mut cubecl = cargo("run --release --manifest-path bench/cubecl/Cargo.toml --");
-        cubecl.args(size);
-        run(cubecl)?;
-    }
-    if shell::command("python3", "--version").output().is_err() {
-        println!("\npytorch\n  not measured: there is no python3");
-        return Ok(());
-    }
-    ["bench/torch_rows.py", "bench/cuda_primitives.py"].into_iter().try_for_each(|script| {
-        let mut python = shell::command("python3", script);
-        python.args(size);
-        run(python)
     })
 }
