@@ -1,17 +1,20 @@
-//! Sixteen threads of mixed jobs on one device for ten minutes. No result may be wrong, and memory must level off.
+//! Sixteen threads of mixed jobs on one device for ten minutes. No result may be wrong, no job may
+//! hang, and memory must level off.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use gigabind::formats::R32Uint;
 use gigabind::runtime::{Field, Kernel, Type};
 use gigabind::{Error, Gpu, GpuBindings, SliceMut};
 
 use crate::memory::mebibytes;
 
-const THREADS: u64 = 16;
+const THREADS: usize = 16;
 const MINUTES: usize = 10;
 
 /// Small enough for jobs to wait for each other.
@@ -38,40 +41,68 @@ struct Survey<'a> {
     found: &'a mut Vec<u32>,
 }
 
+/// What the threads share.
+struct Crew {
+    gpu: Gpu,
+    jobs: AtomicU64,
+    /// The number of each thread's latest job.
+    latest: [AtomicU64; THREADS],
+    is_over: AtomicBool,
+}
+
 pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
-    let gpu = Gpu::builder().memory_budget(BUDGET).build()?;
-    let (jobs, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
-    let work = || {
-        while !is_over.load(Ordering::Relaxed) {
-            let number = jobs.fetch_add(1, Ordering::Relaxed);
-            job(&gpu, number).map_err(|error| {
-                is_over.store(true, Ordering::Relaxed);
+    let crew = Arc::new(Crew {
+        gpu: Gpu::builder().memory_budget(BUDGET).build()?,
+        jobs: AtomicU64::new(0),
+        latest: Default::default(),
+        is_over: AtomicBool::new(false),
+    });
+    // They are not scoped, so that one that hangs can be left behind and reported.
+    let threads = Vec::from_iter((0..THREADS).map(|thread| {
+        let crew = Arc::clone(&crew);
+        std::thread::spawn(move || crew.work(thread))
+    }));
+    let mut peaks = Vec::new();
+    while !threads.iter().all(JoinHandle::is_finished) {
+        let first_job = crew.jobs.load(Ordering::Relaxed);
+        peaks.push(peak_of_a_minute(&threads)?);
+        for (thread, latest) in threads.iter().zip(&crew.latest) {
+            let number = latest.load(Ordering::Relaxed);
+            let is_stuck = !thread.is_finished() && number < first_job;
+            ensure!(!is_stuck, "job {number} has taken over a minute");
+        }
+        let (minute, jobs) = (peaks.len(), crew.jobs.load(Ordering::Relaxed));
+        if minute <= MINUTES {
+            println!("  minute {minute}: {jobs} jobs, {} MiB", peaks[minute - 1]);
+        }
+        crew.is_over.fetch_or(minute == MINUTES, Ordering::Relaxed);
+    }
+    threads.into_iter().try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
+    let [early, late] = [&peaks[..MINUTES / 2], &peaks[MINUTES / 2..]].map(|it| it.iter().max());
+    ensure!(late <= early.map(|it| it + it / 10).as_ref(), "memory has grown by over a tenth");
+    crew.gpu.zeros::<u8>(BUDGET as usize).context("the budget has leaked")?;
+    println!("  every job has ended, and the budget is whole");
+    Ok(())
+}
+
+impl Crew {
+    fn work(&self, thread: usize) -> Result<()> {
+        while !self.is_over.load(Ordering::Relaxed) {
+            let number = self.jobs.fetch_add(1, Ordering::Relaxed);
+            self.latest[thread].store(number, Ordering::Relaxed);
+            job(&self.gpu, number).map_err(|error| {
+                self.is_over.store(true, Ordering::Relaxed);
                 error.context(format!("in job {number}"))
             })?;
         }
-        anyhow::Ok(())
-    };
-    let peaks = std::thread::scope(|scope| {
-        let threads = Vec::from_iter((0..THREADS).map(|_| scope.spawn(work)));
-        let peaks = Result::<Vec<_>>::from_iter((1..=MINUTES).map(|minute| {
-            let peak = peak_of_a_minute(&is_over)?;
-            println!("  minute {minute}: {} jobs, {peak} MiB", jobs.load(Ordering::Relaxed));
-            Ok(peak)
-        }));
-        is_over.store(true, Ordering::Relaxed);
-        threads
-            .into_iter()
-            .try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
-        peaks
-    })?;
-    let [early, late] = [&peaks[..MINUTES / 2], &peaks[MINUTES / 2..]].map(|it| it.iter().max());
-    ensure!(late <= early.map(|it| it + it / 10).as_ref(), "memory has grown by over a tenth");
-    gpu.zeros::<u8>(BUDGET as usize).map(drop).map_err(|it| anyhow!("the budget has leaked: {it}"))
+        Ok(())
+    }
 }
 
-fn peak_of_a_minute(is_over: &AtomicBool) -> Result<usize> {
+/// The minute ends early once all `threads` have.
+fn peak_of_a_minute(threads: &[JoinHandle<Result<()>>]) -> Result<usize> {
     let (started, mut peak) = (Instant::now(), 0);
-    while started.elapsed().as_secs() < 60 && !is_over.load(Ordering::Relaxed) {
+    while started.elapsed().as_secs() < 60 && !threads.iter().all(JoinHandle::is_finished) {
         peak = mebibytes("self", "VmRSS")?.max(peak);
         std::thread::sleep(Duration::from_millis(200));
     }
