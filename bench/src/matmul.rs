@@ -4,8 +4,7 @@ use anyhow::{Result, ensure};
 use gigabind::{Gpu, GpuVec, f16, wgpu};
 use gigabind_kernels::{self as kernels, Shape};
 
-use crate::measure::median;
-use crate::primitives::runs;
+use crate::measure::{median, primitive_runs};
 
 /// The factors are the first elements of `values`.
 pub(crate) fn run(gpu: &Gpu, values: &[f32], side: usize) -> Result<()> {
@@ -41,7 +40,8 @@ fn row(
     let (a, b) = factors.split_at(factors.len() / 2);
     let (side, mut out) = (a.len().isqrt(), gpu.zeros(a.len())?);
     let seconds =
-        median(runs(gpu), || Ok(multiply(&mut out).and_then(|()| gpu.wait())?))?.as_secs_f64();
+        median(primitive_runs(gpu), || Ok(multiply(&mut out).and_then(|()| gpu.wait())?))?
+            .as_secs_f64();
 
     // The rows' sums show a wrong element, and take far less work than the product.
     let sums_of = |matrix: &[f32], weights: &[f64]| -> Vec<f64> {

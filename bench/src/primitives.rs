@@ -7,12 +7,7 @@ use gigabind::{Gpu, GpuVec, f16};
 use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
 use rayon::prelude::*;
 
-use crate::measure::{row, verify};
-
-/// The host's noise is a tenth of the shortest rows, so they need many runs.
-pub(crate) fn runs(gpu: &Gpu) -> usize {
-    if gpu.info().is_hardware() { 101 } else { 3 }
-}
+use crate::measure::{primitive_runs, row, verify};
 
 /// Uniform floats from zero to one, on both sides of the bus.
 struct Bench<'g> {
@@ -59,7 +54,7 @@ impl Bench<'_> {
             self.gpu.wait().map(|()| (started.elapsed(), result))
         };
         let (mut last, mut times) = (once()?.1, Vec::new());
-        for _ in 0..runs(self.gpu) {
+        for _ in 0..primitive_runs(self.gpu) {
             let time;
             (time, last) = once()?;
             times.push(time);
