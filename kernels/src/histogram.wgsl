@@ -13,7 +13,7 @@ fn estimate(word: u32, key: u32) -> f32 {
 }
 
 fn look_up(near: f32, key: u32) -> u32 {
-    var bin = u32(near - 0.5 * f32((1u << halvings) - 1u));
+    var bin = min(u32(near - 0.5 * f32((1u << halvings) - 1u)), last_keys_len() - 1u);
     for (var halving = 0u; halving < halvings; halving++) {
         let step = 1u << (halvings - 1u - halving);
         bin += select(0u, step, key > last_keys_at(min(bin + step, last_keys_len()) - 1u));
@@ -47,7 +47,8 @@ fn count_quad(quad: u32) {
 fn main(@builtin(local_invocation_index) lane: u32) {
     for (var round = 0u; round < rounds; round++) {
         if 4u * round * lanes >= x_len() { break; }
-        count_quad(round * lanes + lane);
+        let quad = round * lanes + lane;
+        if is_in_tile(quad) { count_quad(quad); }
         // The last of these completes the counts, and the others keep the lanes in step.
         workgroupBarrier();
     }

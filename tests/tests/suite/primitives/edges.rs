@@ -14,7 +14,7 @@ pub(super) struct Device {
     edges: &'static [usize],
 }
 
-pub(super) static DEVICES: LazyLock<[Device; 5]> = LazyLock::new(|| {
+pub(super) static DEVICES: LazyLock<[Device; 6]> = LazyLock::new(|| {
     let (bare, _queue) = bare_device();
     assert!(!bare.features().contains(wgpu::Features::SUBGROUP));
     let paged =
@@ -36,6 +36,11 @@ pub(super) static DEVICES: LazyLock<[Device; 5]> = LazyLock::new(|| {
         ),
         // A user who checks their own kernels must find no fault in these.
         device("checked", builder().checked(true).build(), &[2, 3072]),
+        device(
+            "checked, with tiles that end within a round",
+            builder().checked(true).max_chunk_bytes(5120).build(),
+            &[1280],
+        ),
     ]
 });
 

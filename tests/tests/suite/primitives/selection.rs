@@ -112,7 +112,7 @@ fn floats_beside_an_edge_fall_on_their_own_side() {
         (0.0, 1e-42),
         (2.0, 2.0),
     ];
-    for (device, bins) in DEVICES.iter().zip([10, 256, 1000, 3000, 6]) {
+    for (device, bins) in DEVICES.iter().zip([10, 256, 1000, 3000, 6, 300]) {
         for (low, high) in ranges {
             let edge = |bin| {
                 (f64::from(low) + (f64::from(high) - f64::from(low)) * bin as f64 / bins as f64)
