@@ -340,11 +340,13 @@ impl Plan<'_> {
     /// Whether a small job's kernel should reach the field's `bytes` in host memory.
     fn suits_the_bus(&self, index: usize, bytes: u64) -> bool {
         let (field, home) = (self.workload.field(index), self.workload.loads[index].home);
-        // Nothing waits for a store, so a few may lie anywhere.
+        // Nothing waits for a store, so a few may lie anywhere. Parts of words take atomics instead.
         let is_only_written = || match &field.role {
             Role::Reduce(reduction) => !matches!(reduction, Reduction::Custom { .. }),
             Role::Rows => {
-                matches!(home, Home::Host) && !self.workload.program.reads_elements(field)
+                matches!(home, Home::Host)
+                    && field.ty.size().is_multiple_of(4)
+                    && !self.workload.program.reads_elements(field)
             }
             _ => false,
         };
