@@ -159,10 +159,12 @@ impl Device {
         submission_index: Option<wgpu::SubmissionIndex>,
         patience: Patience,
     ) -> Result<()> {
+        // So that a wake-up that the driver loses costs a moment. "The latest" could move on meanwhile.
+        let afresh = submission_index.is_some().then_some(Duration::from_secs(1));
         loop {
             let wait = wgpu::PollType::Wait {
                 submission_index: submission_index.clone(),
-                timeout: patience.remaining(),
+                timeout: [patience.remaining(), afresh].into_iter().flatten().min(),
             };
             if self.poll_once(wait)?.is_some() {
                 return Ok(());
