@@ -2,9 +2,8 @@
 //! hang, and memory must level off.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::thread::JoinHandle;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -45,64 +44,84 @@ struct Survey<'a> {
 struct Crew {
     gpu: Gpu,
     jobs: AtomicU64,
-    /// The number of each thread's latest job.
-    latest: [AtomicU64; THREADS],
     is_over: AtomicBool,
 }
 
+/// What a thread is doing, and since when.
+type Activity = Mutex<Option<(String, Instant)>>;
+
 pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
-    let crew = Arc::new(Crew {
-        gpu: Gpu::builder().memory_budget(BUDGET).build()?,
-        jobs: AtomicU64::new(0),
-        latest: Default::default(),
-        is_over: AtomicBool::new(false),
-    });
-    // They are not scoped, so that one that hangs can be left behind and reported.
-    let threads = Vec::from_iter((0..THREADS).map(|thread| {
-        let crew = Arc::clone(&crew);
-        std::thread::spawn(move || crew.work(thread))
-    }));
-    let mut peaks = Vec::new();
-    while !threads.iter().all(JoinHandle::is_finished) {
-        let first_job = crew.jobs.load(Ordering::Relaxed);
-        peaks.push(peak_of_a_minute(&threads)?);
-        for (thread, latest) in threads.iter().zip(&crew.latest) {
-            let number = latest.load(Ordering::Relaxed);
-            let is_stuck = !thread.is_finished() && number < first_job;
-            ensure!(!is_stuck, "job {number} has taken over a minute");
-        }
-        let (minute, jobs) = (peaks.len(), crew.jobs.load(Ordering::Relaxed));
-        if minute <= MINUTES {
-            println!("  minute {minute}: {jobs} jobs, {} MiB", peaks[minute - 1]);
-        }
-        crew.is_over.fetch_or(minute == MINUTES, Ordering::Relaxed);
-    }
-    threads.into_iter().try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
+    // The last is this thread's.
+    let activities = Arc::new([const { Activity::new(None) }; THREADS + 1]);
+    let watched = Arc::downgrade(&activities);
+    std::thread::spawn(move || watch(&watched));
+    let gpu = Gpu::builder().memory_budget(BUDGET).build()?;
+    let crew = Crew { gpu, jobs: AtomicU64::new(0), is_over: AtomicBool::new(false) };
+    let peaks = std::thread::scope(|scope| {
+        let crew = &crew;
+        let start = |activity| scope.spawn(move || crew.work(activity));
+        let threads = Vec::from_iter(activities[..THREADS].iter().map(start));
+        let peaks = Result::<Vec<_>>::from_iter((1..=MINUTES).map(|minute| {
+            let peak = peak_of_a_minute(&crew.is_over)?;
+            println!("  minute {minute}: {} jobs, {peak} MiB", crew.jobs.load(Ordering::Relaxed));
+            Ok(peak)
+        }));
+        crew.is_over.store(true, Ordering::Relaxed);
+        threads
+            .into_iter()
+            .try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
+        peaks
+    })?;
     let [early, late] = [&peaks[..MINUTES / 2], &peaks[MINUTES / 2..]].map(|it| it.iter().max());
     ensure!(late <= early.map(|it| it + it / 10).as_ref(), "memory has grown by over a tenth");
-    crew.gpu.zeros::<u8>(BUDGET as usize).context("the budget has leaked")?;
-    println!("  every job has ended, and the budget is whole");
+    doing(&activities[THREADS], "closing the device".to_owned(), move || {
+        let Crew { gpu, .. } = crew;
+        gpu.zeros::<u8>(BUDGET as usize).map(drop).context("the budget has leaked")
+    })?;
+    println!("  every job has ended, and the device has closed");
     Ok(())
 }
 
 impl Crew {
-    fn work(&self, thread: usize) -> Result<()> {
+    fn work(&self, activity: &Activity) -> Result<()> {
         while !self.is_over.load(Ordering::Relaxed) {
             let number = self.jobs.fetch_add(1, Ordering::Relaxed);
-            self.latest[thread].store(number, Ordering::Relaxed);
-            job(&self.gpu, number).map_err(|error| {
-                self.is_over.store(true, Ordering::Relaxed);
-                error.context(format!("in job {number}"))
-            })?;
+            doing(activity, format!("job {number}"), || job(&self.gpu, number)).map_err(
+                |error| {
+                    self.is_over.store(true, Ordering::Relaxed);
+                    error.context(format!("in job {number}"))
+                },
+            )?;
         }
         Ok(())
     }
 }
 
-/// The minute ends early once all `threads` have.
-fn peak_of_a_minute(threads: &[JoinHandle<Result<()>>]) -> Result<usize> {
+fn doing<T>(activity: &Activity, name: String, work: impl FnOnce() -> T) -> T {
+    let set = |to| *activity.lock().unwrap_or_else(PoisonError::into_inner) = to;
+    set(Some((name, Instant::now())));
+    let outcome = work();
+    set(None);
+    outcome
+}
+
+/// Aborts if anything takes a minute, as a return or an exit might wait for whatever hangs.
+fn watch(activities: &Weak<[Activity; THREADS + 1]>) {
+    while let Some(activities) = activities.upgrade() {
+        for activity in activities.iter().filter_map(|it| it.lock().ok()) {
+            if let Some((name, _)) = activity.as_ref().filter(|it| it.1.elapsed().as_secs() >= 60) {
+                eprintln!("{name} has not ended in a minute");
+                std::process::abort();
+            }
+        }
+        drop(activities);
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
+
+fn peak_of_a_minute(is_over: &AtomicBool) -> Result<usize> {
     let (started, mut peak) = (Instant::now(), 0);
-    while started.elapsed().as_secs() < 60 && !threads.iter().all(JoinHandle::is_finished) {
+    while started.elapsed().as_secs() < 60 && !is_over.load(Ordering::Relaxed) {
         peak = mebibytes("self", "VmRSS")?.max(peak);
         std::thread::sleep(Duration::from_millis(200));
     }
