@@ -1,4 +1,4 @@
-//! Constants that affect speed and never a result. `docs/performance.md` has their measurements.
+//! Constants that affect speed and never a result. `docs/performance.md` has those that were measured.
 
 use std::time::Duration;
 
