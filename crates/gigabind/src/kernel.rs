@@ -8,12 +8,10 @@ use gigabind_codegen::{
 };
 
 use crate::argument::{Arguments, Call};
+use crate::compiler::in_compiler;
 use crate::device::layout_entries;
-use crate::sync::{IS_WEB, Mode, lock};
+use crate::sync::{Mode, lock};
 use crate::{Error, Result};
-
-/// naga recurses as deep as a shader nests, with frames of many kilobytes in a debug build.
-const COMPILER_STACK_BYTES: usize = 256 << 20;
 
 /// Each value of an override has its own facts, so only the latest are kept.
 const MOST_REFLECTIONS: usize = 64;
@@ -82,31 +80,6 @@ impl<A: GpuBindings> KernelArguments for A {
     fn __to_run(&mut self) -> Result<Call<'_>> {
         Ok(Call { kernel: A::__kernel().get()?, arguments: self.__lend() })
     }
-}
-
-/// Runs `work`, which hands a shader to naga, on a stack that is deep enough for any that is let in.
-pub(crate) fn in_compiler<T: Send>(
-    kernel: &str,
-    work: impl FnOnce() -> Result<T> + Send,
-) -> Result<T> {
-    if IS_WEB {
-        return work();
-    }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .name("gigabind-compiler".to_owned())
-            .stack_size(COMPILER_STACK_BYTES);
-        let thread = thread
-            .spawn_scoped(scope, work)
-            .map_err(|_| Error::out_of_memory(COMPILER_STACK_BYTES as u64, None))?;
-        thread.join().unwrap_or_else(|_| {
-            Err(Error::Shader {
-                kernel: kernel.to_owned(),
-                message: "the compiler panicked".to_owned(),
-                position: None,
-            })
-        })
-    })
 }
 
 /// A program, and the number that devices know its pipelines by.

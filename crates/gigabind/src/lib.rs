@@ -39,6 +39,7 @@
 
 mod argument;
 mod builder;
+mod compiler;
 mod data;
 mod device;
 #[cfg_attr(not(feature = "cpu"), path = "embedded_none.rs")]

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::disk_cache::DiskCache;
 use super::{Device, layout};
-use crate::kernel::{Kernel, in_compiler};
+use crate::compiler::{in_compiler, on_reused_thread};
+use crate::kernel::Kernel;
 use crate::sync::{Mode, lock};
 use crate::{Error, Result};
 
@@ -103,20 +104,25 @@ impl Device {
         let name = kernel.name();
         let (device, kernel, variant) = (Arc::clone(self), Arc::clone(kernel), variant.clone());
         let compile = move || {
-            let shader = kernel.program.generate(&variant);
-            let recipe = Recipe {
-                constants: kernel.program.constants(&variant).collect(),
-                zeroes_workgroup_memory: kernel.program.kind() == Kind::Workgroups,
-                is_checked: variant.is_checked,
-                ..Recipe::new(kernel.name(), &shader.wgsl)
-            };
-            device.compile(&recipe, shader.interface)
+            let _span = compiling(kernel.name());
+            on_reused_thread(move || device.compile_kernel(&kernel, &variant))
         };
         if self.health.is_webgpu {
             let compiled = self.proven(mode, compile).await.map_err(|it| refusal(name, it));
             return entry.get_or_init(|| compiled).clone();
         }
         mode.block(move || entry.get_or_init(compile).clone()).await
+    }
+
+    fn compile_kernel(&self, kernel: &Kernel, variant: &Variant) -> Result<Arc<Pipeline>> {
+        let shader = kernel.program.generate(variant);
+        let recipe = Recipe {
+            constants: kernel.program.constants(variant).collect(),
+            zeroes_workgroup_memory: kernel.program.kind() == Kind::Workgroups,
+            is_checked: variant.is_checked,
+            ..Recipe::new(kernel.name(), &shader.wgsl)
+        };
+        self.build(&recipe, shader.interface)
     }
 
     /// Compiles the runtime's own shaders in the background, as an async call must not do so when it
@@ -133,10 +139,15 @@ impl Device {
         Mode::Async.block(compile).await;
     }
 
+    /// Compiles one of the runtime's own shaders.
     pub(super) fn compile(&self, recipe: &Recipe, interface: Interface) -> Result<Arc<Pipeline>> {
+        let _span = compiling(recipe.label);
+        self.build(recipe, interface)
+    }
+
+    fn build(&self, recipe: &Recipe, interface: Interface) -> Result<Arc<Pipeline>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let label = recipe.label;
-        let _span = tracing::debug_span!("compile", kernel = label).entered();
         self.check_interface(label, &interface)?;
         let compiled = in_compiler(label, || {
             self.check_uniforms(label, recipe.wgsl)?;
@@ -178,6 +189,10 @@ impl Device {
         });
         (pipeline, layouts)
     }
+}
+
+fn compiling(kernel: &str) -> tracing::span::EnteredSpan {
+    tracing::debug_span!("compile", kernel).entered()
 }
 
 /// What a driver's `error` means when it was compiling `kernel`.

@@ -17,7 +17,7 @@ use super::binding::{GroupLayout, PipelineLayout};
 use super::status::{
     Checked, Handle, Refusal, Status, debug_by_name, foreign, require, unsupported,
 };
-use crate::kernel::in_compiler;
+use crate::compiler::in_compiler;
 
 pub(super) struct Module {
     status: Arc<Status>,

@@ -17,6 +17,7 @@ pub use gigabind_codegen::{Edge, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, funct
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
+use crate::compiler::in_compiler;
 use crate::sync::{Mode, block_on, lock};
 use crate::{Error, Mismatch, Result, kernel};
 
@@ -127,7 +128,7 @@ impl KernelBuilder {
 /// ```
 pub fn check_shader(name: &str, wgsl: &str) -> Result<()> {
     let sources = [Source::new(name, wgsl)];
-    kernel::in_compiler(name, || {
+    in_compiler(name, || {
         gigabind_codegen::check_standalone(&sources[0])
             .map_err(|problems| Error::shader(name, &problems, &sources))
     })

@@ -6,6 +6,7 @@
 #[cfg_attr(not(target_family = "wasm"), path = "threads.rs")]
 #[cfg_attr(target_family = "wasm", path = "web.rs")]
 pub(crate) mod platform;
+mod pool;
 mod signal;
 mod task;
 
@@ -16,6 +17,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 pub(crate) use platform::{Instant, wait_while};
+pub(crate) use pool::Pool;
 pub(crate) use signal::Signal;
 pub use task::Task;
 

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
-use super::{lock, platform};
+use super::{Pool, lock};
 
 /// Work in the background, and the future of its result.
 ///
@@ -22,8 +22,13 @@ struct Outcome<T> {
 
 impl<T: Send + 'static> Task<T> {
     pub(crate) fn spawn(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        static POOL: Pool = Pool::new(|| std::thread::Builder::new().name("gigabind".to_owned()));
+        Self::spawn_in(&POOL, work)
+    }
+
+    pub(crate) fn spawn_in(pool: &'static Pool, work: impl FnOnce() -> T + Send + 'static) -> Self {
         let (task, finish) = Self::pending();
-        platform::in_background(Box::new(|| finish(catch_unwind(AssertUnwindSafe(work)))));
+        pool.start(Box::new(|| finish(catch_unwind(AssertUnwindSafe(work)))));
         task
     }
 

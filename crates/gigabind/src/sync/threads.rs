@@ -1,13 +1,12 @@
 //! How to wait where there are threads.
 
-use std::collections::VecDeque;
 use std::pin::Pin;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 use std::time::Duration;
 pub(crate) use std::time::Instant;
 
-use super::{Task, block_on, lock};
+use super::{Task, block_on};
 use crate::Result;
 
 /// Waits on `changed` while `waiting` holds, for at most `limit`.
@@ -61,39 +60,4 @@ pub(crate) fn detach<T: Send + 'static>(
 
 pub(crate) fn sleep(time: Duration) -> Task<()> {
     Task::spawn(move || std::thread::sleep(time))
-}
-
-type Work = Box<dyn FnOnce() + Send>;
-
-struct Background {
-    pending: VecDeque<Work>,
-    idle_threads: usize,
-}
-
-/// Starts `work` at once, on an idle thread or a new one, so no wait queues behind another.
-pub(super) fn in_background(work: Work) {
-    const LINGER: Duration = Duration::from_secs(1);
-    static STATE: Mutex<Background> =
-        Mutex::new(Background { pending: VecDeque::new(), idle_threads: 0 });
-    static ARRIVED: Condvar = Condvar::new();
-
-    let serve = || {
-        loop {
-            let mut state = lock(&STATE);
-            state.idle_threads += 1;
-            state = wait_while(&ARRIVED, state, Some(LINGER), |it| it.pending.is_empty());
-            state.idle_threads -= 1;
-            let Some(work) = state.pending.pop_front() else { return };
-            drop(state);
-            work();
-        }
-    };
-    let mut state = lock(&STATE);
-    if state.idle_threads > state.pending.len() {
-        ARRIVED.notify_one();
-    } else if std::thread::Builder::new().name("gigabind".to_owned()).spawn(serve).is_err() {
-        drop(state);
-        return work();
-    }
-    state.pending.push_back(work);
 }

@@ -76,7 +76,3 @@ fn once_called(arrange: impl Fn(&Function) -> Result<(), JsValue>) -> Task<()> {
     });
     detach(async { drop(JsFuture::from(promise).await) })
 }
-
-pub(super) fn in_background(work: Box<dyn FnOnce() + Send>) {
-    work();
-}
