@@ -46,9 +46,8 @@ fn count_quad(quad: u32) {
 @compute @workgroup_size(lanes)
 fn main(@builtin(local_invocation_index) lane: u32) {
     for (var round = 0u; round < rounds; round++) {
-        if 4u * round * lanes >= x_len() { break; }
         let quad = round * lanes + lane;
-        if is_in_tile(quad) { count_quad(quad); }
+        if 4u * quad < x_len() { count_quad(quad); }
         // The last of these completes the counts, and the others keep the lanes in step.
         workgroupBarrier();
     }
