@@ -19,6 +19,7 @@ pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     let context = hold_cuda_context();
     let mut rust = cargo("run --release --package gigabind-bench --");
     rust.args(options.iter().filter(|option| **option != "cubecl"));
+    lavapipe::reveal(&mut rust);
     run(rust)?;
     if options.contains(&"cubecl") {
         let mut cubecl = cargo("run --release --manifest-path bench/cubecl/Cargo.toml --");

@@ -1,6 +1,8 @@
 //! Makes sure that a Linux machine has Mesa's software drivers: lavapipe, and llvmpipe for GL.
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -10,6 +12,8 @@ use crate::shell::command;
 /// The loaders, and Mesa's drivers.
 const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers libegl1 libegl-mesa0 libgl1-mesa-dri";
 
+const MANIFEST_PREFIX: &str = "lvp_icd";
+
 pub(crate) fn ensure() -> Result<()> {
     if !cfg!(target_os = "linux") || is_present() {
         return Ok(());
@@ -17,22 +21,42 @@ pub(crate) fn ensure() -> Result<()> {
     debian::install("lavapipe", PACKAGES)
 }
 
-fn is_present() -> bool {
-    let is_chosen =
-        ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|it| std::env::var_os(it).is_some());
-    let folders =
-        ["/etc", "/usr/local/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"];
-    let has_manifest = folders
-        .iter()
+/// Lets `command` see lavapipe, where the environment lists only other drivers.
+pub(crate) fn reveal(command: &mut Command) {
+    let Some((variable, mut drivers)) = chosen_drivers().filter(|_| !is_chosen()) else { return };
+    for manifest in manifests() {
+        drivers.push(":");
+        drivers.push(manifest);
+    }
+    command.env(variable, drivers);
+}
+
+/// The variable that hides every driver that it does not list, and its value.
+fn chosen_drivers() -> Option<(&'static str, OsString)> {
+    let set = |variable| Some((variable, std::env::var_os(variable).filter(|it| !it.is_empty())?));
+    ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find_map(set)
+}
+
+fn is_chosen() -> bool {
+    chosen_drivers().is_some_and(|(_, it)| it.to_string_lossy().contains(MANIFEST_PREFIX))
+}
+
+fn manifests() -> impl Iterator<Item = PathBuf> {
+    ["/etc", "/usr/local/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"]
+        .into_iter()
         .flat_map(|base| Path::new(base).join("vulkan/icd.d").read_dir())
         .flatten()
         .flatten()
-        .any(|file| file.file_name().to_string_lossy().starts_with("lvp_icd"));
+        .filter(|file| file.file_name().to_string_lossy().starts_with(MANIFEST_PREFIX))
+        .map(|file| file.path())
+}
+
+fn is_present() -> bool {
     // Where the libraries cannot be listed, a manifest has to do.
     let libraries =
         command("/sbin/ldconfig", "-p").output().ok().filter(|output| output.status.success());
     let has = |name| {
         libraries.as_ref().is_none_or(|it| String::from_utf8_lossy(&it.stdout).contains(name))
     };
-    (is_chosen || has_manifest && has("libvulkan.so")) && has("libEGL_mesa.so")
+    (is_chosen() || manifests().next().is_some() && has("libvulkan.so")) && has("libEGL_mesa.so")
 }

@@ -89,7 +89,7 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
     let test_on = |device: &str, arguments: &str| {
         eprintln!("With GIGABIND_DEVICE={device}:");
         let mut test = cargo(&format!("test --workspace --all-features {arguments}"));
-        test.env("GIGABIND_DEVICE", device);
+        lavapipe::reveal(test.env("GIGABIND_DEVICE", device));
         run(test).and_then(|()| run_examples(device))
     };
     // Those tests choose both of their devices themselves, so once is enough.
@@ -113,7 +113,7 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
 fn run_examples(device: &str) -> Result<()> {
     ["weights", "stack", "kmeans", "heat", "search", "hash"].into_iter().try_for_each(|name| {
         let mut example = Command::new(shell::target().join("debug/examples").join(name));
-        example.env("GIGABIND_DEVICE", device);
+        lavapipe::reveal(example.env("GIGABIND_DEVICE", device));
         run(example)
     })
 }
