@@ -12,6 +12,9 @@ use crate::shell::command;
 /// The loaders, and Mesa's drivers.
 const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers libegl1 libegl-mesa0 libgl1-mesa-dri";
 
+/// The first of these that is set hides every Vulkan driver that it does not list.
+pub(crate) const DRIVER_VARIABLES: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+
 const MANIFEST_PREFIX: &str = "lvp_icd";
 
 pub(crate) fn ensure() -> Result<()> {
@@ -31,10 +34,9 @@ pub(crate) fn reveal(command: &mut Command) {
     command.env(variable, drivers);
 }
 
-/// The variable that hides every driver that it does not list, and its value.
 fn chosen_drivers() -> Option<(&'static str, OsString)> {
     let set = |variable| Some((variable, std::env::var_os(variable).filter(|it| !it.is_empty())?));
-    ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find_map(set)
+    DRIVER_VARIABLES.into_iter().find_map(set)
 }
 
 fn is_chosen() -> bool {

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::debian;
+use crate::lavapipe::DRIVER_VARIABLES;
 use crate::shell::{cargo_in, command, run, succeeds, target};
 
 const WASM: &str = "wasm32-unknown-unknown";
@@ -36,6 +37,10 @@ pub(crate) fn test(shaders: PathBuf) -> Result<()> {
     run(library)?;
     let mut host = host("test", build(PAGES)?);
     host.arg(shaders);
+    // They would hide Chromium's own SwiftShader.
+    for variable in DRIVER_VARIABLES {
+        host.env_remove(variable);
+    }
     run(host)
 }
 
