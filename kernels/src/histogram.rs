@@ -39,15 +39,6 @@ struct Scale {
     trust: f32,
 }
 
-/// How arithmetic places an element among all the bins.
-#[derive(Clone, Copy)]
-struct Estimate {
-    origin: u32,
-    bins_per_unit: f64,
-    /// By how many bins it may be off.
-    doubt: f64,
-}
-
 /// As many bins as one kernel counts, and how it finds an element's.
 struct Stretch {
     last_keys: Vec<u32>,
@@ -147,8 +138,8 @@ impl Bins {
         }
     }
 
-    /// Absent where overflow or flushing to zero could harm an estimate.
-    fn estimate(&self) -> Option<Estimate> {
+    fn stretch(&self, bins: Range<usize>) -> Stretch {
+        /// Within these, neither overflow nor flushing to zero harms the estimate.
         const SAFE_WIDTHS: Range<f64> = 1e-20..1e30;
         /// An estimate is rounded up to six times, each by at most 2⁻²³ of the number of bins.
         const DOUBT_PER_BIN: f64 = 1.0 / (1 << 20) as f64;
@@ -156,18 +147,14 @@ impl Bins {
             None => (*self.keys.start(), width(&self.keys) as f64),
             Some([low, high]) => (low.to_bits(), f64::from(high) - f64::from(low)),
         };
-        let len = self.len as f64;
-        let estimate = Estimate { origin, bins_per_unit: len / width, doubt: len * DOUBT_PER_BIN };
-        SAFE_WIDTHS.contains(&width).then_some(estimate)
-    }
-
-    fn stretch(&self, bins: Range<usize>) -> Stretch {
+        let is_safe = SAFE_WIDTHS.contains(&width);
+        // The doubt is in bins. With no estimate, an element may lie in any.
+        let (bins_per_unit, doubt) = match is_safe {
+            true => (self.len as f64 / width, self.len as f64 * DOUBT_PER_BIN),
+            false => (0.0, bins.len() as f64 / 2.0),
+        };
         let (low, high) = self.keys_in(bins.clone()).into_inner();
         let last_keys = bins.clone().map(|bin| (self.first_key(bin + 1) - 1) as u32).collect();
-        let estimate = self.estimate();
-        // With no estimate, every element starts from the first bin and may lie in any.
-        let blind = Estimate { origin: 0, bins_per_unit: 0.0, doubt: bins.len() as f64 / 2.0 };
-        let Estimate { origin, bins_per_unit, doubt } = estimate.unwrap_or(blind);
         let candidates = (2.0 * doubt).ceil() as u64 + 1;
         Stretch {
             last_keys,
@@ -180,7 +167,7 @@ impl Bins {
                 trust: (0.5 - doubt) as f32,
             },
             halvings: candidates.next_power_of_two().ilog2(),
-            by_value: self.values.is_some() && estimate.is_some(),
+            by_value: self.values.is_some() && is_safe,
         }
     }
 
