@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -40,33 +40,34 @@ struct Survey<'a> {
     found: &'a mut Vec<u32>,
 }
 
-/// What the threads share.
-struct Crew {
-    gpu: Gpu,
-    jobs: AtomicU64,
-    is_over: AtomicBool,
-}
-
 /// What a thread is doing, and since when.
 type Activity = Mutex<Option<(String, Instant)>>;
 
+/// The last is the main thread's.
+static ACTIVITIES: [Activity; THREADS + 1] = [const { Activity::new(None) }; _];
+
 pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
-    // The last is this thread's.
-    let activities = Arc::new([const { Activity::new(None) }; THREADS + 1]);
-    let watched = Arc::downgrade(&activities);
-    std::thread::spawn(move || watch(&watched));
+    std::thread::spawn(watch);
     let gpu = Gpu::builder().memory_budget(BUDGET).build()?;
-    let crew = Crew { gpu, jobs: AtomicU64::new(0), is_over: AtomicBool::new(false) };
+    let (jobs, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
+    let work = |thread| {
+        while !is_over.load(Ordering::Relaxed) {
+            let number = jobs.fetch_add(1, Ordering::Relaxed);
+            doing(thread, format!("job {number}"), || job(&gpu, number)).map_err(|error| {
+                is_over.store(true, Ordering::Relaxed);
+                error.context(format!("in job {number}"))
+            })?;
+        }
+        anyhow::Ok(())
+    };
     let peaks = std::thread::scope(|scope| {
-        let crew = &crew;
-        let start = |activity| scope.spawn(move || crew.work(activity));
-        let threads = Vec::from_iter(activities[..THREADS].iter().map(start));
+        let threads = Vec::from_iter((0..THREADS).map(|thread| scope.spawn(move || work(thread))));
         let peaks = Result::<Vec<_>>::from_iter((1..=MINUTES).map(|minute| {
-            let peak = peak_of_a_minute(&crew.is_over)?;
-            println!("  minute {minute}: {} jobs, {peak} MiB", crew.jobs.load(Ordering::Relaxed));
+            let peak = peak_of_a_minute(&is_over)?;
+            println!("  minute {minute}: {} jobs, {peak} MiB", jobs.load(Ordering::Relaxed));
             Ok(peak)
         }));
-        crew.is_over.store(true, Ordering::Relaxed);
+        is_over.store(true, Ordering::Relaxed);
         threads
             .into_iter()
             .try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
@@ -74,31 +75,17 @@ pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
     })?;
     let [early, late] = [&peaks[..MINUTES / 2], &peaks[MINUTES / 2..]].map(|it| it.iter().max());
     ensure!(late <= early.map(|it| it + it / 10).as_ref(), "memory has grown by over a tenth");
-    doing(&activities[THREADS], "closing the device".to_owned(), move || {
-        let Crew { gpu, .. } = crew;
-        gpu.zeros::<u8>(BUDGET as usize).map(drop).context("the budget has leaked")
+    doing(THREADS, "closing the device".to_owned(), move || {
+        let whole_budget = gpu.zeros::<u8>(BUDGET as usize).map(drop);
+        drop(gpu);
+        whole_budget.context("the budget has leaked")
     })?;
     println!("  every job has ended, and the device has closed");
     Ok(())
 }
 
-impl Crew {
-    fn work(&self, activity: &Activity) -> Result<()> {
-        while !self.is_over.load(Ordering::Relaxed) {
-            let number = self.jobs.fetch_add(1, Ordering::Relaxed);
-            doing(activity, format!("job {number}"), || job(&self.gpu, number)).map_err(
-                |error| {
-                    self.is_over.store(true, Ordering::Relaxed);
-                    error.context(format!("in job {number}"))
-                },
-            )?;
-        }
-        Ok(())
-    }
-}
-
-fn doing<T>(activity: &Activity, name: String, work: impl FnOnce() -> T) -> T {
-    let set = |to| *activity.lock().unwrap_or_else(PoisonError::into_inner) = to;
+fn doing<T>(thread: usize, name: String, work: impl FnOnce() -> T) -> T {
+    let set = |to| *ACTIVITIES[thread].lock().unwrap_or_else(PoisonError::into_inner) = to;
     set(Some((name, Instant::now())));
     let outcome = work();
     set(None);
@@ -106,15 +93,14 @@ fn doing<T>(activity: &Activity, name: String, work: impl FnOnce() -> T) -> T {
 }
 
 /// Aborts if anything takes a minute, as a return or an exit might wait for whatever hangs.
-fn watch(activities: &Weak<[Activity; THREADS + 1]>) {
-    while let Some(activities) = activities.upgrade() {
-        for activity in activities.iter().filter_map(|it| it.lock().ok()) {
+fn watch() {
+    loop {
+        for activity in ACTIVITIES.iter().filter_map(|it| it.lock().ok()) {
             if let Some((name, _)) = activity.as_ref().filter(|it| it.1.elapsed().as_secs() >= 60) {
                 eprintln!("{name} has not ended in a minute");
                 std::process::abort();
             }
         }
-        drop(activities);
         std::thread::sleep(Duration::from_secs(1));
     }
 }
