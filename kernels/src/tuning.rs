@@ -23,7 +23,7 @@ pub(crate) const SCAN: Tiling = Tiling { lanes: 64, per_lane: 16 };
 pub(crate) const SELECT: Tiling = Tiling { lanes: 128, per_lane: 12 };
 
 /// Long tiles, as each ends with an atomic update of every bin. 0.46 ms, and 0.48 to 0.58 with
-/// 256 × 128, 256 × 512, 256 × 64, 128 × 256 or 512 × 128.
+/// 256 × 128, 256 × 512, 256 × 64, 128 × 256 or 512 × 128, which is within the noise.
 pub(crate) const HISTOGRAM: Tiling = Tiling { lanes: 256, per_lane: 256 };
 
 /// The most bins that a workgroup counts in its own memory.
