@@ -2,8 +2,8 @@ use gigabind::{GpuBindings, GpuType, Slice, SliceMut};
 
 /// The cosine of every angle, for `f32`, `u32` and `i32`.
 ///
-/// WGSL allows an absolute error of 2⁻¹¹. Angles are first brought within half a turn of zero,
-/// where that holds.
+/// WGSL allows an absolute error of 2⁻¹¹. Angles of any size are first brought within half a turn of
+/// zero, where that holds. NaN and infinities give NaN.
 ///
 /// ```
 /// # let gpu = gigabind::Gpu::new()?;

@@ -1,6 +1,6 @@
 //! Elements, rows, parameters and positions.
 
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind::{Gpu, GpuBindings, GpuType, Slice, SliceMut};
 use gigabind_kernels::{Add, Axpy, Cosine};
 
 use crate::support::{
@@ -168,19 +168,31 @@ fn add_and_axpy_match_rust() {
     assert_eq!(integers, [i32::MIN, -4]);
 }
 
+fn assert_cosines<T: GpuType + Into<f64>>(gpu: &Gpu, angles: &[T])
+where
+    for<'a> Cosine<'a, T>: GpuBindings,
+{
+    let mut cosines = vec![9.0; angles.len()];
+    gpu.run(Cosine { angle: angles.into(), cosine: (&mut cosines).into() }).unwrap();
+    for (angle, cosine) in angles.iter().map(|it| (*it).into()).zip(cosines) {
+        let is_close = (f64::cos(angle) - f64::from(cosine)).abs() < 1.0 / 2048.0;
+        assert!(is_close || !angle.is_finite() && cosine.is_nan(), "cos({angle}) is not {cosine}");
+    }
+}
+
 #[test]
 fn cosine_of_1028_integers_under_default_limits() {
-    let angles: Vec<u32> = (0..1028).collect();
-    let mut cosines = vec![9.0; 1028];
-    default_limits()
-        .run(Cosine { angle: (&angles).into(), cosine: (&mut cosines).into() })
-        .unwrap();
-    for (angle, cosine) in angles.iter().zip(cosines) {
-        assert!(
-            (f64::from(*angle).cos() - f64::from(cosine)).abs() < 1.0 / 2048.0,
-            "cos({angle}) is not {cosine}"
-        );
-    }
+    assert_cosines(default_limits(), &Vec::from_iter(0..1028_u32));
+}
+
+#[test]
+fn cosine_of_angles_of_any_size() {
+    let mut words = noisy(20_000);
+    words.extend([16_777_217, 1_000_000_001, 1 << 31, u32::MAX]);
+    words.extend([0.0, 3.99, 4.0, 1e6, 1e10, f32::MAX, f32::INFINITY].map(f32::to_bits));
+    assert_cosines(gpu(), &words);
+    assert_cosines(gpu(), &Vec::from_iter(words.iter().map(|it| it.cast_signed())));
+    assert_cosines(gpu(), &Vec::from_iter(words.into_iter().map(f32::from_bits)));
 }
 
 #[derive(GpuBindings)]
