@@ -18,7 +18,8 @@ use crate::{Number, Shape};
 ///
 /// With an empty image nothing happens, and there must be a weight. A NaN spreads to every sum that
 /// it is in. Each sum is taken in order, so on one adapter it repeats exactly. The image can be of any
-/// size, but a square of the weights' longer side, plus four, must fit a binding.
+/// size, but a square of the weights' longer side, plus four, must fit a binding. Where a driver ends
+/// loops early, as lavapipe does, the weights must fit its [`loop_turns`](gigabind::Capacity::loop_turns).
 ///
 /// ```
 /// use gigabind_kernels::{Edge, Shape, convolve};
@@ -125,7 +126,8 @@ impl Filter<'_> {
     ) -> Result<()> {
         let (gpu, [before, after]) = (self.call.gpu, self.margins(shape, &cols));
         let strip = Shape::new(shape.rows, before + cols.len() + after);
-        let mut source = Scratch::beside(gpu, image, strip.rows * strip.cols).await?;
+        let len = strip.rows * strip.cols;
+        let mut source = Scratch::beside_or_on_host(gpu, image, len, len).await?;
         let first = (cols.start + shape.cols - before) % shape.cols;
         let unwrapped = strip.cols.min(shape.cols - first);
         for (from, to) in [(first, 0..unwrapped), (0, unwrapped..strip.cols)] {
@@ -135,7 +137,7 @@ impl Filter<'_> {
                 copy_rows(gpu, piece, (image.slice(from..), shape.cols), (to, strip.cols)).await?;
             }
         }
-        let mut result = Scratch::beside(gpu, out.as_slice(), strip.rows * strip.cols).await?;
+        let mut result = Scratch::beside_or_on_host(gpu, out.as_slice(), len, len).await?;
         self.stream(source.get(), strip, result.get_mut()).await?;
         let (from, to) = (result.get().slice(before..), out.slice_mut(cols.start..));
         copy_rows(gpu, Shape::new(shape.rows, cols.len()), (from, strip.cols), (to, shape.cols))

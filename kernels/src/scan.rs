@@ -90,7 +90,7 @@ pub(crate) async fn scan(
 ) -> Result<()> {
     let tile = Tile::new(call.gpu, tuning::SCAN);
     let (grid, tiles) = (call.grid(data.len(), tile.len)?, tile.count(data.len()));
-    let mut starts = Scratch::beside(call.gpu, data.as_slice(), tiles).await?;
+    let mut starts = Scratch::beside_or_on_host(call.gpu, data.as_slice(), tiles, tiles).await?;
     if tiles > 1 {
         sum_tiles(call, kind, tile, (data.as_slice(), None), starts.get_mut()).await?;
         Box::pin(scan_sums(call, kind, &mut starts)).await?;

@@ -105,7 +105,8 @@ impl<'a> Selection<'a> {
     async fn count_batch(self, tile: Tile, range: Range<usize>) -> Result<Batch> {
         let (Self { call, rule, .. }, (x, flags)) = (self, self.part(&range));
         let tiles = tile.count(x.len());
-        let mut starts = Scratch::beside(call.gpu, x, tiles + 1).await?;
+        let held = tile.count(self.data.len()) + 1;
+        let mut starts = Scratch::beside_or_on_host(call.gpu, x, tiles + 1, held).await?;
         let kernel = CountKept {
             x,
             flags,

@@ -1,4 +1,4 @@
-//! Host data that is several times the memory budget.
+//! Host data that is several times the memory budget, and device data that leaves little of it.
 
 use gigabind::{Gpu, bf16};
 use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
@@ -60,6 +60,40 @@ fn device_keys_that_fill_most_of_the_budget_sort_through_the_host() {
     kernels::sort(gpu, &mut keys).unwrap();
     words.sort_unstable();
     assert_same(&keys.to_vec().unwrap(), &words);
+}
+
+#[test]
+fn device_arrays_may_leave_less_of_the_budget_than_their_scratch_takes() {
+    let budget = 8 * LEN as u64 + (4 << 10);
+    let gpu = &builder().shared_memory(false).memory_budget(budget).build().unwrap();
+    let words = noisy(LEN);
+    let (mut data, mut out) = (gpu.upload(&words).unwrap(), gpu.zeros(LEN).unwrap());
+    let (sums, ranked) = (Kind::U32.running_sums(&words), Kind::U32.ranked(&words));
+    assert_eq!(kernels::sum(gpu, &data).unwrap(), sums[LEN]);
+    assert_eq!(kernels::argmax(gpu, &data).unwrap(), Some(ranked[0].0));
+    assert_same(&kernels::top_k(gpu, &data, 50).unwrap(), &ranked[..50]);
+    let counts = kernels::histogram(gpu, &data, 5..=u32::MAX, 100).unwrap();
+    assert_same(&counts, &counted(Kind::U32, &words, [5, u32::MAX], 100));
+
+    let kept = Vec::from_iter(words.iter().copied().filter(|it| *it > 1 << 31));
+    assert_eq!(kernels::select(gpu, &data, Keep::Above(1 << 31), &mut out).unwrap(), kept.len());
+    assert_same(&out.to_vec().unwrap()[..kept.len()], &kept);
+    kernels::transpose(gpu, &data, SHAPE, &mut out).unwrap();
+    assert_same(&out.to_vec().unwrap(), &transposed(&words, SHAPE));
+    let x = &words[..SHAPE.cols];
+    kernels::matvec(gpu, &data, SHAPE, x, out.slice_mut(..SHAPE.rows)).unwrap();
+    let products = Kind::U32.matmul(&words, x, [SHAPE.rows, SHAPE.cols, 1]);
+    assert_same(&out.to_vec().unwrap()[..SHAPE.rows], &products);
+    let (weights, extent) = (&words[..9], Shape::new(3, 3));
+    kernels::convolve(gpu, &data, SHAPE, weights, extent, Edge::Wrap, &mut out).unwrap();
+    let blurred = Kind::U32.convolve((&words, SHAPE), (weights, extent), Edge::Wrap);
+    assert_same(&out.to_vec().unwrap(), &blurred);
+    kernels::sort(gpu, out.slice_mut(..300)).unwrap();
+    let mut sorted = blurred[..300].to_vec();
+    sorted.sort_unstable();
+    assert_same(&out.to_vec().unwrap()[..300], &sorted);
+    kernels::inclusive_scan(gpu, &mut data).unwrap();
+    assert_same(&data.to_vec().unwrap(), &sums[1..]);
 }
 
 #[test]
