@@ -36,9 +36,9 @@ cooperative! {
 
 /// Stores `data` as a code from -127 to 127 for each element, and a scale for each `block` of them.
 ///
-/// A block's scale is its largest finite magnitude over 127, and a code is the nearest multiple of
-/// that. The last block may be short, and with no data nothing happens. NaN gives 0, an infinity
-/// ±127, and a block with nothing above 3 × 10⁻³⁶ a scale of zero.
+/// A block's scale is its largest finite magnitude over 127, to within a rounding, and a code is the
+/// nearest multiple of that. The last block may be short, and with no data nothing happens. NaN gives
+/// 0, an infinity ±127, and a block with nothing above 2.9 × 10⁻³⁶ a scale of zero.
 ///
 /// On one adapter it repeats exactly. An element that lies halfway between two codes may get the
 /// other on another adapter.
@@ -75,8 +75,7 @@ pub async fn quantise_async<'a>(
 ) -> Result<()> {
     let call = Call::new(gpu, "quantise");
     let (data, mut codes, mut scales) = (call.words("data", data)?, codes.into(), scales.into());
-    let layout = lay_out(call, codes.as_slice(), scales.as_slice(), block)?;
-    call.require_len("codes", codes.len(), data.len())?;
+    let layout = lay_out(call, data.len(), codes.as_slice(), scales.as_slice(), block)?;
     let Some(Teams { lanes, count: teams, cols }) = layout else {
         for (number, range) in cuts(data.len(), block).enumerate() {
             let scale = scales.reborrow().slice_mut(number..=number);
@@ -122,7 +121,7 @@ pub async fn dequantise_async<'a>(
 ) -> Result<()> {
     let call = Call::new(gpu, "dequantise");
     let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
-    let layout = lay_out(call, codes, scales, block)?;
+    let layout = lay_out(call, codes.len(), codes, scales, block)?;
     call.check("out", out.as_slice())?;
     call.require_len("out", out.len(), codes.len())?;
     let Some(Teams { lanes, count: teams, cols }) = layout else {
@@ -137,9 +136,10 @@ pub async fn dequantise_async<'a>(
     Dequantise { codes, scales, out, cols, teams }.dispatch(call, lanes, grid).await
 }
 
-/// The teams for blocks of this length, unless it is too long for one.
+/// The teams for `len` elements in blocks, unless a block is too long for one.
 fn lay_out(
     call: Call,
+    len: usize,
     codes: Slice<i8>,
     scales: Slice<f32>,
     block: usize,
@@ -147,7 +147,8 @@ fn lay_out(
     call.check("codes", codes)?;
     call.check("scales", scales)?;
     call.require(block > 0, "block", "at least 1")?;
-    call.require_len("scales", scales.len(), codes.len().div_ceil(block))?;
-    let block = block.min(codes.len()).max(1);
+    call.require_len("codes", codes.len(), len)?;
+    call.require_len("scales", scales.len(), len.div_ceil(block))?;
+    let block = block.min(len).max(1);
     Ok((block <= Teams::widest(call.gpu)).then(|| Teams::new(call.gpu, block)))
 }

@@ -60,6 +60,10 @@ fn lengths_and_shapes_must_agree() {
         kernels::quantise(gpu, &[0.0; 5], 2, &mut [0; 5], &mut [0.0; 2]),
         "`quantise`: `scales` has 2 elements, and needs 3",
     );
+    refused(
+        kernels::quantise(gpu, &[0.0; 4], 2, &mut [0; 2], &mut [0.0; 2]),
+        "`quantise`: `codes` has 2 elements, and needs 4",
+    );
     assert_eq!(out, [9; 3]);
 }
 
