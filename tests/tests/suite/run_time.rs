@@ -346,6 +346,17 @@ fn fields_and_arguments_that_do_not_fit_are_refused() {
     ] {
         assert!(matches!(build(field), Err(Error::Shader { .. })));
     }
+    let x = || Field::array("x", Type::of::<u32>());
+    for (field, roles) in [
+        (x().rows(4).atomic(), "`rows` and `atomic`"),
+        (x().halo(1, Edge::Wrap).whole().rows(2), "`halo` and `whole`"),
+        (x().sum().max(), "`sum` and `max`"),
+        (Field::sampler("x").append(), "`sampler` and `append`"),
+    ] {
+        let error = build(field).unwrap_err();
+        assert!(matches!(error, Error::Mismatch { .. }) && error.to_string().contains(roles));
+    }
+    assert!(build(x().rows(2).whole()).is_ok() && build(x().whole().rows(2)).is_ok());
     assert!(
         Type::named("usize").is_err()
             && Kernel::builder("k", "fn kernel() {}").shape("size").build().is_err()

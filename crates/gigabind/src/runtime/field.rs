@@ -41,16 +41,21 @@ impl Type {
 }
 
 /// One field of a [`Kernel`](super::Kernel). Its methods mirror the derive's options.
+///
+/// It has one role, though `whole` may have `rows`. Building the kernel refuses a second.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Field {
     pub(super) inner: codegen::Field,
     pub(super) extent: u64,
+    /// The methods that have given it a role.
+    roles: Vec<&'static str>,
 }
 
 impl Field {
     fn new(name: &str, ty: Type, role: Role) -> Self {
-        Self { inner: codegen::Field::new(name, ty.0, role, Access::Read), extent: 0 }
+        let inner = codegen::Field::new(name, ty.0, role, Access::Read);
+        Self { inner, extent: 0, roles: Vec::new() }
     }
 
     /// `name: T`.
@@ -66,16 +71,13 @@ impl Field {
     /// `name: &Texture<F, D>`.
     pub fn texture<F: TextureFormat, const D: usize>(name: &str) -> Self {
         const { assert!(1 <= D && D <= 3, "a texture has one, two or three axes") };
-        Self::new(
-            name,
-            Type::of::<u32>(),
-            Role::Texture(TextureType { format: F::FORMAT, axes: D }),
-        )
+        let role = Role::Texture(TextureType { format: F::FORMAT, axes: D });
+        Self::parameter(name, Type::of::<u32>()).with_role("texture", role)
     }
 
     /// `name: TextureSampler`.
     pub fn sampler(name: &str) -> Self {
-        Self::new(name, Type::of::<u32>(), Role::Sampler)
+        Self::parameter(name, Type::of::<u32>()).with_role("sampler", Role::Sampler)
     }
 
     /// Makes it `&mut`, which reductions, atomics and appends are by themselves.
@@ -99,53 +101,63 @@ impl Field {
         } else {
             Role::Rows
         };
-        Self { extent: len, ..self.with_role(role) }
+        Self { extent: len, ..self.with_role("rows", role) }
     }
 
     /// `#[gpu(halo = radius, edge = edge)]`.
     pub fn halo(self, radius: u64, edge: Edge) -> Self {
-        Self { extent: radius, ..self.with_role(Role::Halo(edge)) }
+        Self { extent: radius, ..self.with_role("halo", Role::Halo(edge)) }
     }
 
     /// `#[gpu(whole)]`.
     pub fn whole(self) -> Self {
         let rows = matches!(self.inner.role, Role::Rows | Role::Whole { rows: true });
-        self.with_role(Role::Whole { rows })
+        self.with_role("whole", Role::Whole { rows })
     }
 
     /// `#[gpu(reduce = sum)]`.
     pub fn sum(self) -> Self {
-        self.with_role(Role::Reduce(Reduction::Sum)).mutable()
+        self.with_role("sum", Role::Reduce(Reduction::Sum)).mutable()
     }
 
     /// `#[gpu(reduce = min)]`.
     pub fn min(self) -> Self {
-        self.with_role(Role::Reduce(Reduction::Min)).mutable()
+        self.with_role("min", Role::Reduce(Reduction::Min)).mutable()
     }
 
     /// `#[gpu(reduce = max)]`.
     pub fn max(self) -> Self {
-        self.with_role(Role::Reduce(Reduction::Max)).mutable()
+        self.with_role("max", Role::Reduce(Reduction::Max)).mutable()
     }
 
     /// `#[gpu(reduce = function, identity = identity)]`.
     pub fn reduce(self, function: &str, identity: &str) -> Self {
         let (function, identity) = (function.to_owned(), identity.to_owned());
-        self.with_role(Role::Reduce(Reduction::Custom { function, identity })).mutable()
+        self.with_role("reduce", Role::Reduce(Reduction::Custom { function, identity })).mutable()
     }
 
     /// `#[gpu(atomic)]`.
     pub fn atomic(self) -> Self {
-        self.with_role(Role::Atomic).mutable()
+        self.with_role("atomic", Role::Atomic).mutable()
     }
 
     /// `#[gpu(append)]`.
     pub fn append(self) -> Self {
-        self.with_role(Role::Append).mutable()
+        self.with_role("append", Role::Append).mutable()
     }
 
-    fn with_role(mut self, role: Role) -> Self {
+    fn with_role(mut self, method: &'static str, role: Role) -> Self {
         self.inner.role = role;
+        self.roles.push(method);
         self
+    }
+
+    pub(super) fn check_roles(&self, kernel: &str) -> Result<()> {
+        let agree = |a, b| a == b || matches!([a, b], ["rows", "whole"] | ["whole", "rows"]);
+        let Some([first, second]) = self.roles.array_windows().find(|[a, b]| !agree(*a, *b)) else {
+            return Ok(());
+        };
+        let expected = format!("given one role, and not both `{first}` and `{second}`");
+        Err(Error::mismatch(kernel, Mismatch::Value { field: self.inner.name.clone(), expected }))
     }
 }

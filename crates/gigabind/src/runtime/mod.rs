@@ -13,7 +13,9 @@ use std::sync::{Arc, Mutex};
 
 pub use arguments::Arguments;
 pub use field::{Field, Type};
-pub use gigabind_codegen::{Edge, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, function_names};
+#[doc(hidden)]
+pub use gigabind_codegen::function_names;
+pub use gigabind_codegen::{Edge, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES};
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
@@ -52,7 +54,7 @@ pub struct Kernel {
 pub struct KernelBuilder {
     signature: Signature,
     sources: Vec<Source>,
-    extents: Vec<u64>,
+    fields: Vec<Field>,
     shape: Option<String>,
 }
 
@@ -63,7 +65,7 @@ impl Kernel {
         KernelBuilder {
             signature,
             sources: vec![Source::new(name, wgsl)],
-            extents: Vec::new(),
+            fields: Vec::new(),
             shape: None,
         }
     }
@@ -82,8 +84,7 @@ impl Kernel {
 impl KernelBuilder {
     /// Adds the next field.
     pub fn field(mut self, field: Field) -> Self {
-        self.extents.push(field.extent);
-        self.signature.fields.push(field.inner);
+        self.fields.push(field);
         self
     }
 
@@ -112,9 +113,12 @@ impl KernelBuilder {
 
     /// [`build`](Self::build), without blocking.
     pub async fn build_async(self) -> Result<Kernel> {
-        let Self { mut signature, sources, extents, shape } = self;
+        let Self { mut signature, sources, fields, shape } = self;
+        fields.iter().try_for_each(|field| field.check_roles(&signature.name))?;
+        let extents = fields.iter().map(|field| field.extent).collect();
+        signature.fields = fields.into_iter().map(|field| field.inner).collect();
         signature.shape = shape.map(|name| position(&signature, &name)).transpose()?;
-        Ok(Kernel { inner: cached(signature, sources).await?, extents: extents.into() })
+        Ok(Kernel { inner: cached(signature, sources).await?, extents })
     }
 }
 
