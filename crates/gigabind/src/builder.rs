@@ -14,7 +14,7 @@ use crate::{Gpu, Result, block_on};
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
 const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
 
-/// Opens a [`Gpu`]. No setting changes a result: a job runs, or is refused.
+/// Opens a [`Gpu`]. No setting changes a result, but for how floats round: a job runs, or is refused.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::builder().memory_budget(256 << 20).build()?;
@@ -142,9 +142,10 @@ impl GpuBuilder {
         Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings).await?) })
     }
 
-    /// Uses the caller's `device` with these settings. It has its adapter and its limits already.
+    /// Uses the caller's `device` with these settings. It has its adapter and its limits already, so
+    /// [`device`](Self::device) and [`limits`](Self::limits) do not apply.
     pub fn adopt(self, device: wgpu::Device) -> Result<Gpu> {
-        Ok(Gpu { device: Arc::new(open::adopt(device, self.settings)?) })
+        Ok(Gpu { device: Arc::new(open::adopt(device, &self.request, self.settings)?) })
     }
 }
 

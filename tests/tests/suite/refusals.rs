@@ -180,6 +180,9 @@ fn the_choice_of_adapter_is_visible_and_can_be_steered() {
         &adapters[0]
     );
     assert_eq!(builder().device("").require_hardware().build().is_ok(), adapters[0].is_hardware());
+    let (device, _queue) = bare_device();
+    let is_hardware = builder().adopt(device.clone()).unwrap().info().is_hardware();
+    assert_eq!(builder().require_hardware().adopt(device).is_ok(), is_hardware);
 
     let error = builder().device("no such card").build().unwrap_err();
     assert!(

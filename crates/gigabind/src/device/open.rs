@@ -183,7 +183,7 @@ fn browser_has(extension: &str) -> Option<bool> {
     has.call1(&extensions, &extension.into()).ok()?.as_bool()
 }
 
-pub(crate) fn adopt(raw: wgpu::Device, settings: Settings) -> Result<Device> {
+pub(crate) fn adopt(raw: wgpu::Device, request: &Request, settings: Settings) -> Result<Device> {
     #[cfg(not(target_family = "wasm"))]
     if raw.as_core().is_some_and(|core| core.get_queue().is_none()) {
         let reason =
@@ -191,5 +191,9 @@ pub(crate) fn adopt(raw: wgpu::Device, settings: Settings) -> Result<Device> {
         return Err(Error::NoDevice { reason });
     }
     let limits = raw.limits();
-    Device::new(raw, limits, settings, false)
+    let device = Device::new(raw, limits, settings, false)?;
+    if request.require_hardware && !device.info.is_hardware() {
+        return Err(Error::NoDevice { reason: format!("{} is no hardware adapter", device.info) });
+    }
+    Ok(device)
 }
