@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::debian;
-use crate::shell::command;
+use crate::shell::{command, target};
 
 /// The loaders, and Mesa's drivers.
 const PACKAGES: &str = "libvulkan1 mesa-vulkan-drivers libegl1 libegl-mesa0 libgl1-mesa-dri";
@@ -24,8 +24,12 @@ pub(crate) fn ensure() -> Result<()> {
     debian::install("lavapipe", PACKAGES)
 }
 
-/// Lets `command` see lavapipe, where the environment lists only other drivers.
+/// Lets `command` use lavapipe quietly, even where the environment lists only other drivers.
 pub(crate) fn reveal(command: &mut Command) {
+    // Mesa looks there for a desktop, and with no folder prints an error for each device opened.
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        command.env("XDG_RUNTIME_DIR", target());
+    }
     let Some((variable, mut drivers)) = chosen_drivers().filter(|_| !is_chosen()) else { return };
     for manifest in manifests() {
         drivers.push(":");
