@@ -49,10 +49,10 @@ struct Stretch {
 
 /// Counts the elements in each of `bins` equal parts of `range`.
 ///
-/// A bin holds its lower edge, and the last holds the end of the range too. Integers divide the
-/// range's values, so `0..=255` in 256 bins gives each its own. The edges of floats are worked out
-/// in `f64`. NaN and whatever lies outside the range are not counted, and empty data gives zeros. It
-/// is exact on every device.
+/// A bin holds its lower edge. Integers divide the range's values, so `0..=255` in 256 bins gives each
+/// its own. The edges of floats are worked out in `f64`, and their last bin holds the end of the range
+/// too. NaN and whatever lies outside the range are not counted, and empty data gives zeros. It is
+/// exact on every device.
 ///
 /// The range must be finite and not empty, and there must be a bin.
 ///

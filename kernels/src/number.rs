@@ -7,6 +7,8 @@ use gigabind::GpuType;
 use gigabind::bytemuck::{self, Pod};
 
 /// An element that the primitives take: `u32`, `i32` or `f32`.
+///
+/// `f64` will never be one, as float literals would then change their type.
 pub trait Number: GpuType + Pod + Debug + Default + PartialOrd + sealed::Sealed {}
 
 mod sealed {

@@ -3,7 +3,8 @@
 //! One struct describes a kernel's arguments. The derive writes the WGSL declarations from it, and
 //! naga checks the whole shader during `cargo check`. The runtime cuts the data to fit the device
 //! and streams it at close to the speed of the bus. Neither the cuts nor the device's limits ever
-//! change a result. With no GPU, the same program runs on every core of the CPU.
+//! change a result, but for how floats round in reductions. With no GPU, the same program runs on every
+//! core of the CPU.
 //!
 //! ```
 //! use gigabind::{Gpu, GpuBindings};
@@ -34,7 +35,7 @@
 //! |---|---|
 //! | `cpu`, on by default | The embedded backend, which runs kernels where there is no GPU |
 //! | `files` | The module `files`: arrays in `.npy`, `.safetensors` and raw files |
-//! | `glam` | glam's vectors and matrices as elements |
+//! | `glam` | The vectors and matrices of glam 0.34 as elements |
 //! | `fault-injection` | The module `injection`: a device that fails on purpose |
 
 mod argument;

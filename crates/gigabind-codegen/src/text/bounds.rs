@@ -7,10 +7,10 @@ use crate::{Diagnostic, Place, Reduction, Role, Signature};
 /// The most text in a kernel that is built at run time.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
-/// How deep brackets may nest there, and declarations that use each other.
+/// How deep brackets may nest in a kernel that is built at run time, and declarations that use each other.
 pub const MAX_NESTING: usize = 100;
 
-/// How deep an expression may be there, or a chain of `else if`.
+/// How deep an expression may be in a kernel that is built at run time, or a chain of `else if`.
 pub const MAX_CHAINED: usize = 1000;
 
 /// Checks text that comes at run time against the bounds above, in linear time.

@@ -46,7 +46,7 @@ impl<'a> Arguments<'a> {
         self.set(name, Argument::array(array), T::describe())
     }
 
-    /// An array that is written.
+    /// An array that is written. The kernel sees what it holds, unless the field is `out`.
     pub fn output<T: GpuType>(self, name: &str, array: impl Into<SliceMut<'a, T>>) -> Self {
         self.set(name, Argument::array_mut(array), T::describe())
     }
