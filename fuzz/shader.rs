@@ -34,13 +34,24 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             problem.render(Some(&Excerpt::new("fuzz", &sources[0].text, range.clone())));
         }
     };
-    function_names(text);
     check_standalone(&sources[0]).unwrap_or_else(show);
     for signature in signatures() {
         let checked = check_bounds(&signature, &sources)
             .map_err(|problem| vec![problem])
             .and_then(|()| Program::new(signature, sources.to_vec()))
-            .and_then(|program| program.check().map(|_| drop(program.published())));
+            .and_then(|program| {
+                let checked = program.check(&[])?;
+                program.published();
+                // What is valid must stay so once its accessors report faults.
+                let faults =
+                    FaultChecks { indices: program.can_leave_range(|_| 0), ..Default::default() };
+                if faults.indices && program.reflect(&Variant::default()).is_ok() {
+                    program.reflect(&Variant { faults, ..Variant::default() }).unwrap();
+                }
+                checked
+                    .constant_indices
+                    .check(&program, &vec![Some(2); program.signature().fields.len()])
+            });
         checked.unwrap_or_else(show);
     }
 });

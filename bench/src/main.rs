@@ -2,6 +2,7 @@
 //!
 //! `gigabind-bench [--mib N] [SECTION…]`. `docs/performance.md` describes the rows.
 
+mod checks;
 mod cpu;
 mod crossover;
 mod files;
@@ -23,13 +24,14 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 9] = [
+const USUAL: [(&str, Section); 10] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
     ("roles", roles::run),
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
+    ("checks", checks::run),
     ("primitives", primitives::run),
     ("crossover", crossover::run),
     ("cpu", cpu::run),

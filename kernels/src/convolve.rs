@@ -158,9 +158,9 @@ impl Filter<'_> {
                 #[derive(GpuBindings)]
                 #[gpu(shader = "src/convolve.wgsl", include = ["src/number.wgsl"], shape = size)]
                 struct Convolve<'a> {
-                    #[gpu(halo = rows.max(cols) / 2, edge = $edge)]
+                    #[gpu(halo = rows.max(cols) / 2, edge = $edge, out_of_range = zero)]
                     image: Slice<'a, u32>,
-                    #[gpu(whole)]
+                    #[gpu(whole, out_of_range = zero)]
                     weights: Slice<'a, u32>,
                     #[gpu(out)]
                     out: SliceMut<'a, u32>,
@@ -169,7 +169,7 @@ impl Filter<'_> {
                     cols: u32,
                     kind: u32,
                 }
-                call.run(Convolve { image, weights, out, size, rows, cols, kind }).await
+                call.run_stencil(Convolve { image, weights, out, size, rows, cols, kind }).await
             }};
         }
         match self.edge {

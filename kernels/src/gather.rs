@@ -10,7 +10,7 @@ use crate::number::Kind;
 #[derive(GpuBindings)]
 #[gpu(shader = "src/gather.wgsl")]
 struct Gather<'a> {
-    #[gpu(whole)]
+    #[gpu(whole, out_of_range = zero)]
     source: Slice<'a, u32>,
     indices: Slice<'a, u32>,
     #[gpu(out)]
@@ -22,7 +22,7 @@ struct Gather<'a> {
 #[derive(GpuBindings)]
 #[gpu(shader = "src/gather.wgsl")]
 struct GatherMore<'a> {
-    #[gpu(whole)]
+    #[gpu(whole, out_of_range = zero)]
     source: Slice<'a, u32>,
     indices: Slice<'a, u32>,
     out: SliceMut<'a, u32>,

@@ -93,7 +93,7 @@ fn test(shader_folder: Option<&Path>) -> Result<()> {
         run(test).and_then(|()| run_examples(device))
     };
     // Those tests choose both of their devices themselves, so once is enough.
-    let again = "--test suite --test cli -- --skip differential --skip gl::";
+    let again = "--test suite --test cli --test exit -- --skip differential --skip gl::";
     if cfg!(target_os = "linux") {
         test_on("cpu", "")?;
         test_on("lavapipe", again)?;

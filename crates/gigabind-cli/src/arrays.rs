@@ -17,26 +17,70 @@ pub(crate) fn parse_dtype(text: &str) -> Result<DType> {
     dtype.copied().with_context(|| format!("the dtypes are {}", names()))
 }
 
-/// The format that a file's name suggests.
-pub(crate) fn named_format(path: &Path) -> Option<Format> {
-    let extension = path.extension()?;
-    [Format::Npy, Format::Safetensors]
-        .into_iter()
-        .find(|it| extension.eq_ignore_ascii_case(it.to_string()))
+/// The endings of raw files.
+const RAW_EXTENSIONS: &[&str] = &["bin", "raw", "dat"];
+
+/// The endings of formats that the command neither reads nor writes.
+const FOREIGN_EXTENSIONS: &str = "npz zip gz bz2 xz zst tar 7z csv tsv txt json jsonl yaml yml toml xml md \
+    pt pth ckpt pkl pickle onnx gguf pb tflite h5 hdf5 nc mat zarr parquet arrow feather fits nii xls xlsx \
+    png jpg jpeg gif bmp tif tiff webp exr pgm ppm wav flac mp3 mp4 pdf wgsl rs py";
+
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_lowercase())
 }
 
-/// Opens a file as what it holds; or as `raw`, if that is given and it has no header.
-pub(crate) fn open(path: &Path, raw: Option<DType>) -> Result<ArrayFile> {
+/// The format that a file's name gives it. A type's name, such as `.f32`, says raw too.
+pub(crate) fn named_format(path: &Path) -> Option<Format> {
+    match &*extension(path)? {
+        "npy" => Some(Format::Npy),
+        "safetensors" => Some(Format::Safetensors),
+        other => {
+            (RAW_EXTENSIONS.contains(&other) || named_dtype(path).is_some()).then_some(Format::Raw)
+        }
+    }
+}
+
+/// The type of a file whose name ends in one.
+pub(crate) fn named_dtype(path: &Path) -> Option<DType> {
+    parse_dtype(&extension(path)?).ok()
+}
+
+/// The ending of `path`, if that names a format which the command does not have.
+pub(crate) fn foreign_extension(path: &Path) -> Option<String> {
+    extension(path).filter(|it| FOREIGN_EXTENSIONS.split(' ').any(|known| known == it))
+}
+
+/// What the options say of files that have no header.
+#[derive(Clone, Copy)]
+pub(crate) struct RawTypes {
+    /// `--raw`, which makes a file raw unless its name says that it has a header.
+    pub declared: Option<DType>,
+    /// `--dtype`, which only gives a type to a file whose name says that it is raw.
+    pub default: Option<DType>,
+}
+
+/// Opens a file. It is raw only if its name or `--raw` says so, as any bytes can pass for numbers.
+pub(crate) fn open(path: &Path, raw: RawTypes) -> Result<ArrayFile> {
+    let format = named_format(path);
+    if let (None | Some(Format::Raw), Some(dtype)) = (format, raw.declared) {
+        return Ok(ArrayFile::open_raw(path, dtype)?);
+    }
     let outcome = ArrayFile::open(path);
     let Err(error @ Error::File { problem: FileProblem::Unrecognised, .. }) = outcome else {
         return Ok(outcome?);
     };
-    match (named_format(path), raw) {
-        (Some(format), _) => {
+    match (format, named_dtype(path).or(raw.default), foreign_extension(path)) {
+        (Some(Format::Raw), Some(dtype), _) => Ok(ArrayFile::open_raw(path, dtype)?),
+        (Some(Format::Raw), None, _) => {
+            bail!("{error}; give the type of its numbers with --dtype or --raw")
+        }
+        (Some(format), ..) => {
             bail!("{}: it has no {format} header, so it is truncated or damaged", path.display())
         }
-        (None, Some(dtype)) => Ok(ArrayFile::open_raw(path, dtype)?),
-        (None, None) => bail!("{error}; if it is raw numbers, give their type with --dtype"),
+        (None, _, Some(extension)) => bail!("{error}, and gigabind cannot read .{extension} files"),
+        (None, ..) => {
+            bail!("{error}; if it is binary numbers with no header, give their type with --raw")
+        }
     }
 }
 

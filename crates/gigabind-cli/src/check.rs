@@ -7,7 +7,8 @@ use gigabind::files::DType;
 use gigabind::runtime::check_shader;
 
 use crate::arrays::parse_dtype;
-use crate::shader::{Parameter, Shader, X, X_IN, parse_parameter};
+use crate::parameters::{Parameter, parse_parameter};
+use crate::shader::{Shader, X, X_IN};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -28,15 +29,23 @@ pub(crate) struct Options {
 
 pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Result<()> {
     let shader = Shader::read(file)?;
-    let functions = shader.functions();
-    let verdict = if functions.is_empty() || functions.iter().any(|name| name == "kernel") {
-        let names = inputs.iter().map(String::as_str).filter(|name| *name != X);
-        let inputs: Vec<_> = [X_IN].into_iter().chain(names).map(|name| (name, *dtype)).collect();
-        shader.kernel(parameters, &inputs, *dtype)?;
-        format!("a valid kernel for `gigabind map`, over {dtype}")
-    } else {
+    let names = inputs.iter().map(String::as_str).filter(|name| *name != X);
+    let inputs: Vec<_> = [X_IN].into_iter().chain(names).map(|name| (name, *dtype)).collect();
+    let verdict = if shader.is_complete() {
         check_shader(&shader.name, &shader.text)?;
         "a valid shader".to_owned()
+    } else {
+        match shader.kernel(parameters, &inputs, *dtype) {
+            Ok(_) => format!("a valid kernel for `gigabind map`, over {dtype}"),
+            // Declarations alone, as in a file to include, are no statements.
+            Err(_)
+                if shader.functions().is_empty()
+                    && check_shader(&shader.name, &shader.text).is_ok() =>
+            {
+                "a valid shader".to_owned()
+            }
+            Err(error) => return Err(error),
+        }
     };
     Ok(terminal::print(&format!("{}: {verdict}", terminal::inert(&shader.name)))?)
 }

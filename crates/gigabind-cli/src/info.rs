@@ -88,9 +88,11 @@ impl Survey {
                 BinaryBytes(workgroup_memory_bytes)
             ),
         ]);
-        lines.extend(loop_turns.map(|turns| {
-            format!("  loops             cut after {turns} turns, with wrong results")
-        }));
+        lines.extend(
+            loop_turns.map(|turns| {
+                format!("  loops             at most {turns} turns in one invocation")
+            }),
+        );
         lines.push(format!("  features          {}", self.features().join(", ")));
         let (chunk, memory) =
             (BinaryBytes(4 * plan.largest_chunk()), BinaryBytes(plan.memory_bytes()));

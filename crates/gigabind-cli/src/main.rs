@@ -8,6 +8,8 @@ mod info;
 mod interrupt;
 mod map;
 mod mesa;
+mod parameters;
+mod quotients;
 mod shader;
 mod stats;
 mod terminal;
@@ -17,8 +19,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use gigabind::files::FileProblem;
-use gigabind::{Error, Gpu};
+use gigabind::Gpu;
 
 /// Runs GPU kernels over .npy, .safetensors and raw files of any size.
 #[derive(Parser)]
@@ -75,11 +76,7 @@ fn main() -> ExitCode {
     }
 }
 
-/// Whether the reader of the output has had enough, which is no failure.
+/// Whether the reader of a report has had enough, which is no failure. An array that is cut short is one.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let cause = match error.downcast_ref() {
-        Some(Error::File { problem: FileProblem::Io(cause), .. }) => Some(&**cause),
-        _ => error.downcast_ref::<std::io::Error>(),
-    };
-    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+    error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe)
 }

@@ -1,12 +1,16 @@
 //! The user's WGSL, and the kernel that runs it on elements of given types.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use gigabind::files::DType;
 use gigabind::runtime::{Field, Kernel, KernelBuilder};
+use gigabind_codegen::tokens;
 
 use crate::conversion::{narrowing, widened, working_type};
+use crate::parameters::{Parameter, declarations, needed_integers, whole_numbers};
+use crate::quotients::{self, Quotient};
 
 /// The element that the shader assigns.
 pub(crate) const X: &str = "x";
@@ -20,36 +24,6 @@ pub(crate) const X_OUT: &str = "x_out";
 pub(crate) struct Shader {
     pub name: String,
     pub text: String,
-}
-
-/// A `--param`, which becomes a WGSL constant.
-#[derive(Clone)]
-pub(crate) struct Parameter {
-    name: String,
-    literal: String,
-    is_integer: bool,
-}
-
-pub(crate) fn parse_parameter(text: &str) -> Result<Parameter> {
-    let (name, value) = text.split_once('=').context("write it as name=value")?;
-    let (name, value) = (name.trim(), value.trim());
-    ensure!(is_name(name) && name != X, "`{name}` cannot name a parameter");
-    let (literal, is_integer) =
-        match (value.parse::<i64>(), value.parse::<u64>(), value.parse::<f64>()) {
-            (Ok(integer), ..) => (integer.to_string(), true),
-            (_, Ok(large), _) => (format!("{large}lu"), false),
-            (.., Ok(float)) if float.is_finite() => (format!("{float:?}"), false),
-            _ if ["true", "false"].contains(&value) => (value.to_owned(), false),
-            _ => bail!("`{value}` is not a finite number, such as 2 or 0.5, nor true or false"),
-        };
-    Ok(Parameter { name: name.to_owned(), literal, is_integer })
-}
-
-impl Parameter {
-    fn declaration(&self, as_float: bool) -> String {
-        let point = if as_float && self.is_integer { ".0" } else { "" };
-        format!("const {} = {}{point};\n", self.name, self.literal)
-    }
 }
 
 pub(crate) fn is_name(text: &str) -> bool {
@@ -70,8 +44,21 @@ impl Shader {
     }
 
     /// The names of its functions. With none, it is statements.
-    pub(crate) fn functions(&self) -> Vec<String> {
-        gigabind::runtime::function_names(&self.text)
+    pub(crate) fn functions(&self) -> Vec<&str> {
+        self.pairs().filter(|(first, _)| *first == "fn").map(|(_, name)| name).collect()
+    }
+
+    /// Whether it has an entry point of its own, or functions but no `fn kernel()` for `map` to run.
+    pub(crate) fn is_complete(&self) -> bool {
+        let (functions, mut pairs) = (self.functions(), self.pairs());
+        !functions.is_empty() && !functions.contains(&"kernel")
+            || pairs.any(|pair| matches!(pair, ("@", "compute" | "vertex" | "fragment")))
+    }
+
+    /// Each token, and the next.
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let texts = || tokens(&self.text).map(|token| token.text);
+        texts().zip(texts().skip(1))
     }
 
     /// The kernel from `inputs`, of which the first starts `x`, to elements of `output`.
@@ -100,15 +87,69 @@ impl Shader {
             );
         }
         wrapper += "}";
-        let build = |as_floats| {
-            let constants: String = parameters.iter().map(|it| it.declaration(as_floats)).collect();
-            let builder = Kernel::builder(&self.name, &text).include("--param", &constants);
+        let build = |text: &str, integers: &[usize]| {
+            let builder = Kernel::builder(&self.name, text)
+                .include("--param", &declarations(parameters, integers));
             let builder = builder.include("gigabind map", &wrapper).entry("map_element");
             fields.iter().cloned().fold(builder, KernelBuilder::field).build()
         };
-        // Beside a float, `1 / n` must not divide as integers. A count or an index needs them, though.
-        let kernel = build(working.is_float()).or_else(|_| build(false));
-        Ok(MapKernel { kernel: kernel.map_err(|error| explain(&error, working))?, narrowed })
+        let integers = &match working.is_float() {
+            true => needed_integers(parameters, |integers| build(&text, integers).is_ok()),
+            false => whole_numbers(parameters),
+        };
+        let kernel = build(&text, integers).map_err(|error| explain(&error, working))?;
+        let constants =
+            integers.iter().filter_map(|&it| Some((&*parameters[it].name, parameters[it].whole?)));
+        self.check_quotients(&text, constants.collect(), |text| build(text, integers).is_ok())?;
+        // On its own, the user's function is refused only if it never assigns its `out` field.
+        let alone = Kernel::builder(&self.name, &text)
+            .include("--param", &declarations(parameters, integers));
+        let fields = fields.iter().take(1 + inputs.len()).cloned();
+        ensure!(
+            tokens(&self.text).all(|it| it.text == ";")
+                || fields.fold(alone, KernelBuilder::field).build().is_ok(),
+            "{}: it never assigns the element `x`, as `x = x * 2.0;` does; a `let x` or `var x` only hides it",
+            self.name
+        );
+        Ok(MapKernel { kernel, narrowed })
+    }
+
+    /// Refuses a quotient that is rounded down and then taken as a float, so that no integer type can
+    /// stand in its place.
+    fn check_quotients<'a>(
+        &self,
+        text: &'a str,
+        constants: HashMap<&'a str, i64>,
+        builds: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let found = quotients::inexact(text, constants);
+        let builds_as = |ty: &str, quotients: &[Quotient]| {
+            let ends = |it: &Quotient| {
+                [(it.range.start, format!("{ty}(")), (it.range.end, ")".to_owned())]
+            };
+            let mut insertions: Vec<_> = quotients.iter().flat_map(ends).collect();
+            insertions.sort();
+            let mut text = text.to_owned();
+            insertions.iter().rev().for_each(|(at, insertion)| text.insert_str(*at, insertion));
+            builds(&text)
+        };
+        let mut doubtful = Vec::from_iter((!found.is_empty()).then_some(&found[..]));
+        while let Some(quotients) = doubtful.pop() {
+            match quotients {
+                _ if ["i32", "u32", "i64", "u64"].iter().any(|ty| builds_as(ty, quotients)) => {}
+                [Quotient { range, dividend, divisor }] => bail!(
+                    "{}: `{}` divides whole numbers, which gives {}, and is then used as a float\n\
+                     help: write `{dividend}.0 / {divisor}.0`, or `f32(…)` round a parameter or round the quotient",
+                    self.name,
+                    &text[range.clone()],
+                    dividend / divisor
+                ),
+                _ => doubtful.extend(
+                    <[_; 2]>::from(quotients.split_at(quotients.len() / 2)).into_iter().rev(),
+                ),
+            }
+        }
+        Ok(())
     }
 
     /// The text with its `fn kernel()`.
@@ -116,20 +157,14 @@ impl Shader {
         let functions = self.functions();
         if !functions.is_empty() {
             ensure!(
-                functions.iter().any(|name| name == "kernel"),
+                functions.contains(&"kernel"),
                 "{}: it has functions, and no `fn kernel()`",
                 self.name
             );
             return Ok(self.text.clone());
         }
-        let code = self.text.lines().flat_map(|line| line.split("//").next());
-        let words: Vec<_> = code
-            .flat_map(|line| line.split([' ', '\t', ';', ':', '=']))
-            .filter(|it| !it.is_empty())
-            .collect();
-        let hides_x = words.windows(2).any(|pair| matches!(pair, ["let" | "var", X]));
         ensure!(
-            !hides_x,
+            !self.pairs().any(|pair| matches!(pair, ("let" | "var" | "const", X))),
             "{}: declaring `x` hides the element; assign it instead, as in `x = x * 2.0;`",
             self.name
         );

@@ -56,7 +56,10 @@ pub enum BindingKind {
     /// A texture.
     Texture(TextureType, TextureAccess),
     /// A sampler.
-    Sampler,
+    Sampler {
+        /// Whether it may interpolate, which it cannot if it is used on a texture of integers.
+        filters: bool,
+    },
 }
 
 /// What a binding holds.
@@ -64,6 +67,10 @@ pub enum BindingKind {
 pub enum Resource {
     /// The header.
     Header,
+    /// The fault record.
+    Faults,
+    /// The texture in which invocations mark their faults.
+    FaultMarks,
     /// A field's data, or one page of it.
     Field {
         /// The field's index.
@@ -98,6 +105,12 @@ pub enum Word {
     FirstLow,
     /// The high half of the first item's position in the job.
     FirstHigh,
+    /// The low half of the first item's position in the arrays, as a fault gives it.
+    StartLow,
+    /// The high half of that.
+    StartHigh,
+    /// What tells this launch from others with the same fault record: from 1 to 2³¹ − 1.
+    Launch,
     /// The job's extent along an axis.
     Shape(usize),
     /// The first item's coordinate along an axis.
@@ -131,6 +144,8 @@ pub enum FieldWord {
     Lead,
     /// Non-zero if a halo's window wraps round the ends of the array.
     Cyclic,
+    /// Non-zero if a reduction starts from its identity at the first item of this chunk.
+    Starts,
 }
 
 /// Optional device features.

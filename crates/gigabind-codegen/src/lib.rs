@@ -9,6 +9,7 @@
 mod check;
 mod diagnostic;
 mod entry;
+mod fault_record;
 pub mod fingerprint;
 mod generate;
 mod interface;
@@ -17,6 +18,8 @@ mod loops;
 mod program;
 mod reflect;
 mod signature;
+mod sites;
+mod statements;
 mod text;
 mod texture;
 mod types;
@@ -24,10 +27,19 @@ mod uniforms;
 mod variant;
 mod widening;
 
-pub use check::{check_standalone, function_names, reserved_name};
+pub use check::{
+    Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
+    readable_error, reserved_name,
+};
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
-pub use generate::{BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader};
+pub use fault_record::{
+    FAULT_MARKS, FAULT_MARKS_SIZE, FAULT_RECORD_BYTES, FaultCause, FaultRecord,
+    MAX_MARKING_THREADS, MAX_REPORTING_ITEMS,
+};
+pub use generate::{
+    BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader, gather_faults,
+};
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,
@@ -36,10 +48,13 @@ pub use link::{Passage, Sizes};
 pub use loops::has_only_counted_loops;
 pub use program::{Profile, Program};
 pub use reflect::Reflection;
-pub use signature::{Access, Edge, Field, Reduction, Role, Signature, Update};
-pub use text::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Source, check_bounds};
+pub use signature::{Access, Edge, Field, OutOfRange, Reduction, Role, Signature, Update};
+pub use text::{
+    MAX_CHAINED, MAX_CONSTANT_VALUES, MAX_NESTING, MAX_TEXT_BYTES, Source, Token, TokenKind,
+    check_bounds, tokens,
+};
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use uniforms::two_row_uniform;
-pub use variant::{Paging, Variant};
+pub use variant::{FaultChecks, Paging, Variant};
 pub use widening::with_stepwise_widening;

@@ -6,6 +6,8 @@
 use naga::{BinaryOperator, Block, Expression, Function, Handle, Literal, Statement};
 use naga::{LocalVariable, Scalar, TypeInner};
 
+use crate::statements::all_within;
+
 /// Whether `wgsl` has loops, and each is `for (…; i < bound; i++)` or `for (…; i > bound; i--)` over a
 /// 32-bit integer that nothing else in the loop writes.
 ///
@@ -19,7 +21,7 @@ pub fn has_only_counted_loops(wgsl: &str) -> bool {
             let ty = &module.types[function.local_variables[local].ty].inner;
             matches!(*ty, TypeInner::Scalar(Scalar::U32 | Scalar::I32))
         };
-        for statement in all_within(&function.body) {
+        for (statement, _) in all_within(&function.body) {
             if let Statement::Loop { body, continuing, .. } = statement {
                 verdicts.push(counter_of(function, body, continuing).is_some_and(is_integer));
             }
@@ -53,13 +55,13 @@ fn counter_of(function: &Function, body: &Block, next: &Block) -> Option<Handle<
                 | (BinaryOperator::Greater, BinaryOperator::Subtract)
         );
     // WGSL has no other way to write a local scalar.
-    let writes = |statement: &&Statement| match statement {
+    let writes = |(statement, _): &(&Statement, _)| match statement {
         Statement::Store { pointer, .. } => is_counter(*pointer),
         Statement::Call { arguments, .. } => arguments.iter().copied().any(is_counter),
         Statement::CooperativeStore { data, .. } => is_counter(data.pointer),
         _ => false,
     };
-    let writers = all_within(body).into_iter().chain(all_within(next)).filter(writes).count();
+    let writers = all_within(body).chain(all_within(next)).filter(writes).count();
     (advances && writers == 1).then_some(counter)
 }
 
@@ -87,24 +89,6 @@ fn loaded_in(
     let Expression::Load { pointer } = function.expressions[value] else { return None };
     let Expression::LocalVariable(local) = function.expressions[pointer] else { return None };
     emits(statements, value).then_some(local)
-}
-
-/// The statements of `block`, at any depth.
-fn all_within(block: &Block) -> Vec<&Statement> {
-    let (mut found, mut blocks) = (Vec::new(), vec![block]);
-    while let Some(block) = blocks.pop() {
-        for statement in block {
-            match statement {
-                Statement::Block(inner) => blocks.push(inner),
-                Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
-                Statement::Switch { cases, .. } => blocks.extend(cases.iter().map(|it| &it.body)),
-                Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing]),
-                _ => {}
-            }
-            found.push(statement);
-        }
-    }
-    found
 }
 
 #[cfg(test)]

@@ -3,10 +3,11 @@
 use crate::entry::{self, is_entry};
 use crate::generate::Scope;
 use crate::link::{self, Links};
-use crate::text::{ComputeEntry, Declaration, Keyword, Outline, tokens};
+use crate::sites::{self, Site};
+use crate::text::{ComputeEntry, Declaration, Keyword, Outline, check_constants, tokens};
 use crate::{
-    Diagnostic, Field, Kind, Passage, Place, Reduction, Role, Scalar, Shader, Signature, Source,
-    Type, Update, Variant,
+    Checked, Diagnostic, Field, Kind, Passage, Place, Reduction, Role, Scalar, Shader, Signature,
+    Source, Type, Update, Variant,
 };
 use crate::{check, generate};
 
@@ -15,6 +16,9 @@ const BYTES_PER_THREAD: u64 = 16;
 
 /// Drivers take long to compile each copy of a kernel that handles values larger than this.
 const HEAVY_BYTES: u64 = 128;
+
+/// The same goes for a kernel whose text has more names than this.
+const HEAVY_MENTIONS: usize = 2000;
 
 /// A kernel whose shaders can be generated.
 #[derive(Clone, Debug)]
@@ -28,6 +32,7 @@ pub struct Program {
     /// Present in a workgroup kernel.
     pub(crate) compute: Option<ComputeEntry>,
     pub(crate) links: Links,
+    pub(crate) sites: Vec<Site>,
     /// The fields that may be bound as quads.
     in_quads: Vec<usize>,
     /// For each declaration, whether the kernel runs it.
@@ -43,6 +48,12 @@ pub struct Profile {
     items_per_thread: [u32; 2],
     /// Whether an item's cost is not bounded by the length of the shader.
     pub loops: bool,
+    /// Whether the shader's loops, the generated ones included, may take many turns.
+    pub has_long_loops: bool,
+    /// Whether the kernel calls `index()` or `index64()`.
+    pub uses_position: bool,
+    /// Whether the kernel calls `coord()`.
+    pub uses_coord: bool,
     /// Whether the kernel calls `index()` or takes `global_invocation_id`, which hold 32 bits.
     pub uses_index: bool,
     /// The workgroup memory that each invocation adds, in bytes.
@@ -67,6 +78,7 @@ impl Program {
     pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
         let only = |problem| vec![problem];
         let outline = Outline::new(&sources).map_err(only)?;
+        check_constants(&outline, &sources).map_err(only)?;
         let found = (!sources.is_empty())
             .then(|| entry::find(&signature, &outline))
             .transpose()
@@ -87,7 +99,7 @@ impl Program {
             compute.transpose().map_err(only)?,
             declaration.map_or(String::new(), |it| it.name.clone()),
         );
-        let (profile, links, in_quads) = Default::default();
+        let (profile, links, sites, in_quads) = Default::default();
         let mut program = Self {
             signature,
             sources,
@@ -97,6 +109,7 @@ impl Program {
             entry,
             compute,
             links,
+            sites,
             in_quads,
             live,
             kept,
@@ -115,6 +128,7 @@ impl Program {
         program.in_quads = program.fields_in_quads();
         check::text(&program)?;
         program.links = link::all(&program)?;
+        program.sites = sites::all(&program);
         Ok(program)
     }
 
@@ -173,11 +187,9 @@ impl Program {
         self.bare().unwrap_or_else(|| self.generate(&Variant::default()))
     }
 
-    /// The default variant's shader, once naga has validated it.
-    pub fn check(&self) -> Result<Shader, Vec<Diagnostic>> {
-        let shader = self.generate(&Variant::default());
-        check::module(self, &shader)?;
-        Ok(shader)
+    /// Checks the default variant's shader. `read_by_host` are the fields that set a `rows` or a `halo`.
+    pub fn check(&self, read_by_host: &[usize]) -> Result<Checked, Vec<Diagnostic>> {
+        check::module(self, read_by_host)
     }
 
     /// How many consecutive items one invocation runs.
@@ -291,20 +303,24 @@ impl Program {
         // A kernel that loops is bound by arithmetic, and gains more from threads than from width.
         let is_heavy = text_loops
             || self.kind != Kind::Items
+            || self.live().map(|it| it.mentions.len()).sum::<usize>() > HEAVY_MENTIONS
             || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
         let wide = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
         let reductions = fields.iter().filter(|field| matches!(field.role, Role::Reduce(_)));
         // On the CPU width only pays where it spares the trees of reductions.
         let narrow = if reductions.clone().next().is_some() { wide } else { whole_words };
+        let loops = text_loops || fields.iter().any(|field| retries(&field.role, &field.ty));
+        let calls = |name| self.declared(name).is_none() && first_call(self.live(), name).is_some();
         Profile {
             items_per_thread: [wide as u32, narrow as u32],
-            loops: text_loops || fields.iter().any(|field| retries(&field.role, &field.ty)),
+            loops,
+            has_long_loops: loops || fields.iter().any(|it| it.ty.size() > generate::UNROLL_LIMIT),
+            uses_position: calls("index") || calls("index64"),
+            uses_coord: calls("coord"),
             uses_index: match &self.compute {
                 Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),
-                None => {
-                    self.declared("index").is_none() && first_call(self.live(), "index").is_some()
-                }
+                None => calls("index"),
             },
             shared_bytes_per_thread: reductions.map(|field| field.share().wgsl_stride()).sum(),
         }

@@ -30,6 +30,19 @@ pub struct Field {
     pub role: Role,
     /// Which way its data moves.
     pub access: Access,
+    /// What its accessors do with an index that is out of range.
+    pub out_of_range: OutOfRange,
+}
+
+/// What a field's accessors do with an index that is out of range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OutOfRange {
+    /// The job of an item kernel ends with an error.
+    #[default]
+    Fault,
+    /// A read gives zero, and a write is dropped.
+    Zero,
 }
 
 /// What a kernel sees of a field.
@@ -147,6 +160,14 @@ impl Role {
         matches!(self, Self::Element | Self::Rows | Self::Halo(_))
     }
 
+    /// Whether the kernel reaches it through accessors that take an index.
+    pub(crate) fn is_indexed(&self) -> bool {
+        matches!(
+            self,
+            Self::Rows | Self::Halo(_) | Self::Whole { .. } | Self::Atomic | Self::Texture(_)
+        )
+    }
+
     /// Whether all of the array stays on the device for the job.
     pub fn is_table(&self) -> bool {
         matches!(self, Self::Whole { .. } | Self::Atomic | Self::Plain { .. })
@@ -156,7 +177,7 @@ impl Role {
 impl Field {
     /// A field of the given name in WGSL.
     pub fn new(name: &str, ty: Type, role: Role, access: Access) -> Self {
-        Self { name: name.to_owned(), ty, role, access }
+        Self { name: name.to_owned(), ty, role, access, out_of_range: OutOfRange::Fault }
     }
 
     /// Whether the kernel may change it.

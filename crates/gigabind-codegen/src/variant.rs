@@ -8,8 +8,11 @@ pub struct Variant {
     /// Whether it is for the embedded backend, whose vectors span invocations. Each of those then
     /// runs fewer items, and items away from any edge skip their halos' tests.
     pub is_for_cpu: bool,
-    /// Whether accessors report what is out of range. See [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
+    /// Whether the embedded backend checks it. A workgroup kernel's accessors then call
+    /// [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
     pub is_checked: bool,
+    /// What the shader itself reports.
+    pub faults: FaultChecks,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
     /// The fields that the shader takes in quads, but that do not lie on the boundaries of those.
@@ -30,6 +33,25 @@ pub struct Variant {
     pub overrides: Vec<u64>,
 }
 
+/// What a shader reports in its fault record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FaultChecks {
+    /// Whether an item kernel's accessors report what is out of range.
+    pub indices: bool,
+    /// Whether it reports that the driver has cut its loops short.
+    pub loops: bool,
+    /// Whether the fields take every storage binding. It then marks a texture, and
+    /// [`gather_faults`](crate::gather_faults) fills the record.
+    pub marks_texture: bool,
+}
+
+impl FaultChecks {
+    /// Whether the shader reports anything.
+    pub fn any(self) -> bool {
+        self.indices || self.loops
+    }
+}
+
 /// How a table is spread over bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Paging {
@@ -47,6 +69,7 @@ impl Default for Variant {
             workgroup_size: 256,
             is_for_cpu: false,
             is_checked: false,
+            faults: FaultChecks::default(),
             aligned: true,
             ragged: Vec::new(),
             has_short_quads: false,

@@ -51,7 +51,7 @@ pub enum RunError {
     /// A check failed.
     #[error("{}", .0.kind)]
     Fault(Box<Fault>),
-    /// [`Dispatch::stop`](crate::Dispatch::stop) was raised.
+    /// [`Dispatch::stop`](crate::Dispatch::stop) held.
     #[error("the dispatch was stopped")]
     Stopped,
 }

@@ -1,7 +1,6 @@
 //! A compiled shader, and what a run of it is given.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::AtomicBool;
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::process_overrides;
@@ -33,7 +32,7 @@ pub struct Checks {
 }
 
 /// How to run a kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Dispatch<'a> {
     /// The workgroups along each axis.
@@ -42,8 +41,14 @@ pub struct Dispatch<'a> {
     pub immediates: &'a [u32],
     /// The most threads to use. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// Ends the run soon after another thread raises it, even inside a loop.
-    pub stop: Option<&'a AtomicBool>,
+    /// Ends the run once it holds. It is asked before each batch, and in each turn of a loop.
+    pub stop: Option<&'a (dyn Fn() -> bool + Sync)>,
+}
+
+impl std::fmt::Debug for Dispatch<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Dispatch").field("workgroups", &self.workgroups).finish_non_exhaustive()
+    }
 }
 
 impl Dispatch<'_> {

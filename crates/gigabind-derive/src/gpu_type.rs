@@ -134,7 +134,10 @@ fn implement(item: &DeriveInput, krate: &Path, layout: Struct, rust: &[RustMembe
     let checks = rust.iter().zip(&layout.members).map(|(RustMember { field, spelled }, member)| {
         let meaning = assert_meaning(krate, spelled, &member.ty);
         let real = &field.ty;
-        let is_same = quote_spanned!(spelled.span()=> const _: fn(#real) -> #spelled = |it| it;);
+        // A value of one type may coerce to another, and a marker of it cannot.
+        let is_same = quote_spanned! {spelled.span()=>
+            const _: ::core::marker::PhantomData<#spelled> = ::core::marker::PhantomData::<#real>;
+        };
         quote!(#meaning #is_same)
     });
     let checks: Vec<_> = checks.collect();

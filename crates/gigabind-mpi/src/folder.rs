@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, FileProblem, Format, Header};
-use gigabind::{GpuType, Result};
+use gigabind::{Error, GpuType, Result};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::Cluster;
 
@@ -35,10 +36,24 @@ impl<'a> Folder<'a> {
         Ok(Self { path, shards, format })
     }
 
-    /// Whether the shard of this `number` is whole, and was made from what `fingerprint` stands for.
+    /// Whether the shard of this `number` was made from what `fingerprint` stands for, and still holds that.
     pub(crate) fn has(&self, number: u64, fingerprint: u128) -> bool {
-        std::fs::read(self.stamp_path(number)).is_ok_and(|it| it == stamp(fingerprint).as_bytes())
-            && ArrayFile::open(self.path.join(self.name(number))).is_ok()
+        let Ok(found) = std::fs::read_to_string(self.stamp_path(number)) else { return false };
+        // The shard is read only if the rest of its stamp fits.
+        found.starts_with(&stamp_start(fingerprint))
+            && self.stamp(number, fingerprint).is_ok_and(|it| it == found)
+    }
+
+    /// The stamp of the shard as it is now. Any other text only has the shard made again. That goes for
+    /// version 1, which has no hash of the shard.
+    fn stamp(&self, number: u64, fingerprint: u128) -> Result<String> {
+        let (file, mut state) =
+            (ArrayFile::open_raw(self.path.join(self.name(number)), DType::U8)?, Xxh3::new());
+        file.arrays()[0].for_each_block(|_, bytes: &[u8]| {
+            state.update(bytes);
+            Ok::<(), Error>(())
+        })?;
+        Ok(format!("{}{:032x}\n", stamp_start(fingerprint), state.digest128()))
     }
 
     pub(crate) fn put<T: GpuType>(
@@ -52,7 +67,8 @@ impl<'a> Folder<'a> {
         let mut writer = ArrayWriter::create(self.path.join(self.name(number)), header)?;
         writer.write(values)?;
         writer.finish()?;
-        fingerprint.map_or(Ok(()), |it| replace(&self.stamp_path(number), &stamp(it)))
+        let Some(fingerprint) = fingerprint else { return Ok(()) };
+        replace(&self.stamp_path(number), &self.stamp(number, fingerprint)?)
     }
 
     /// Returns the shards' paths, once every rank has `put` its own and the list is there.
@@ -76,9 +92,8 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// Any other text only has the shard made again.
-fn stamp(fingerprint: u128) -> String {
-    format!("gigabind stamp 1 {fingerprint:032x}\n")
+fn stamp_start(fingerprint: u128) -> String {
+    format!("gigabind stamp 2 {fingerprint:032x} ")
 }
 
 fn remove(path: &Path) -> Result<()> {

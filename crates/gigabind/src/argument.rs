@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::data::element::{bytes_of, bytes_of_mut, zero};
 use crate::data::slice::Bytes;
 use crate::device::Image;
+use crate::extent::Integer;
 use crate::formats::TextureFormat;
 use crate::kernel::Kernel;
 use crate::{Error, GpuType, Result, Slice, SliceMut, Texture, TextureSampler};
@@ -22,7 +23,7 @@ pub struct Call<'a> {
 /// One field's data.
 pub struct Argument<'a> {
     pub(crate) data: Data<'a>,
-    /// The value of `rows` or `halo`; `None` if that is negative.
+    /// The value of `rows` or `halo`; `None` if that is negative or overflows.
     pub(crate) extent: Option<u64>,
 }
 
@@ -122,31 +123,10 @@ impl<'a> Argument<'a> {
         }
     }
 
-    pub fn with_extent(self, extent: impl Count) -> Self {
-        Self { extent: extent.count(), ..self }
+    pub fn with_extent<T: Integer>(self, extent: impl FnOnce() -> Option<T>) -> Self {
+        Self { extent: extent().and_then(|it| it.widened().try_into().ok()), ..self }
     }
 }
-
-/// The value of a `rows` or `halo` expression.
-#[diagnostic::on_unimplemented(
-    message = "`rows` and `halo` take an integer, not `{Self}`",
-    label = "convert this with `as u32`"
-)]
-pub trait Count {
-    /// The number, unless it is negative.
-    fn count(self) -> Option<u64>;
-}
-
-macro_rules! counts {
-    ($($integer:ty),*) => {$(
-        impl Count for $integer {
-            fn count(self) -> Option<u64> {
-                u64::try_from(self as i128).ok()
-            }
-        }
-    )*};
-}
-counts!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
 
 impl std::fmt::Debug for Argument<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

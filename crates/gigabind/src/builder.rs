@@ -1,9 +1,9 @@
 //! The choices that go into opening a device.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
+use crate::device::exit;
 use crate::device::open::{self, Request};
 #[cfg(feature = "fault-injection")]
 use crate::injection::{Failure, Injector, Step};
@@ -124,13 +124,13 @@ impl GpuBuilder {
         mut self,
         decide: impl Fn(Step) -> Option<Failure> + Send + Sync + 'static,
     ) -> Self {
-        self.settings.injector = Some(Injector(Arc::new(decide)));
+        self.settings.injector = Some(Injector(std::sync::Arc::new(decide)));
         self
     }
 
     /// Opens the device.
     pub fn build(self) -> Result<Gpu> {
-        block_on(self.open())
+        exit::loading(|| block_on(self.open()))
     }
 
     /// [`build`](Self::build), without blocking.
@@ -139,13 +139,14 @@ impl GpuBuilder {
     }
 
     async fn open(self) -> Result<Gpu> {
-        Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings).await?) })
+        Ok(Gpu { device: open::open(&self.request, self.settings).await?.shared() })
     }
 
     /// Uses the caller's `device` with these settings. It has its adapter and its limits already, so
     /// [`device`](Self::device) and [`limits`](Self::limits) do not apply.
     pub fn adopt(self, device: wgpu::Device) -> Result<Gpu> {
-        Ok(Gpu { device: Arc::new(open::adopt(device, &self.request, self.settings)?) })
+        let adopted = exit::loading(|| open::adopt(device, &self.request, self.settings))?;
+        Ok(Gpu { device: adopted.shared() })
     }
 }
 

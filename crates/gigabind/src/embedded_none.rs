@@ -3,7 +3,7 @@
 #[path = "embedded/extras.rs"]
 mod extras;
 
-pub(crate) use extras::{Finding, Loan, Sighting, Watch};
+pub(crate) use extras::{Finding, Loan, Sighting, Stop, TimeLimit, Watch};
 
 pub(crate) fn adapter() -> Option<wgpu::Adapter> {
     None

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gigabind_codegen::{Diagnostic, Excerpt, Place, Source};
+use gigabind_codegen::{Diagnostic, Excerpt, Place, Program, Source};
 
 use crate::Mismatch;
 
@@ -77,7 +77,8 @@ pub enum Error {
         /// See [`Error::position`].
         position: Option<SourcePosition>,
     },
-    /// A kernel failed one of the checks that [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
+    /// A kernel went out of range, had its loops cut by the driver, or failed one of the checks that
+    /// [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
     #[error("`{kernel}` failed a check: {message}")]
     #[non_exhaustive]
     Fault {
@@ -85,8 +86,10 @@ pub enum Error {
         kernel: String,
         /// What kind of check it was.
         fault: Fault,
-        /// The item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
-        /// function may fail between items.
+        /// The field whose accessor failed, by its name in WGSL.
+        field: Option<String>,
+        /// The lowest item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
+        /// function may fail between items, and a driver cuts the loops of several at once.
         item: Option<u64>,
         /// What happened, and the line of the shader.
         message: String,
@@ -158,6 +161,8 @@ pub enum Fault {
     OutOfRange,
     /// Some invocations of a workgroup reach a barrier, and others do not.
     Barrier,
+    /// The driver ended a loop early. See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
+    LoopLimit,
 }
 
 /// A place in a shader's text.
@@ -208,14 +213,15 @@ impl Error {
     }
 
     pub(crate) fn fault(
-        kernel: &str,
+        program: &Program,
         fault: Fault,
+        field: Option<&str>,
         item: Option<u64>,
         problem: &Diagnostic,
-        sources: &[Source],
     ) -> Self {
-        let (message, position) = render(std::slice::from_ref(problem), sources);
-        Self::Fault { kernel: kernel.to_owned(), fault, item, message, position, resume_at: None }
+        let (message, position) = render(std::slice::from_ref(problem), program.sources());
+        let (kernel, field) = (program.signature().name.clone(), field.map(str::to_owned));
+        Self::Fault { kernel, fault, field, item, message, position, resume_at: None }
     }
 
     /// Adds the size of a request to the driver's refusal of it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gigabind_codegen::Passage;
 
-use crate::device::{Device, open};
+use crate::device::{Asker, Device, exit, open};
 use crate::run::{self, Extent, Hold};
 use crate::sync::{Mode, platform};
 use crate::{
@@ -95,9 +95,11 @@ impl Gpu {
     /// # Ok::<(), gigabind::Error>(())
     /// ```
     pub fn adapters() -> Vec<DeviceInfo> {
-        let adapters = block_on(async { Ok(open::adapters().await) });
-        let adapters = adapters.unwrap_or_else(|_| Vec::from_iter(Self::embedded_adapter()));
-        adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect()
+        exit::loading(|| {
+            let adapters = block_on(async { Ok(open::adapters().await) });
+            let adapters = adapters.unwrap_or_else(|_| Vec::from_iter(Self::embedded_adapter()));
+            adapters.iter().map(|adapter| DeviceInfo::new(adapter.get_info())).collect()
+        })
     }
 
     /// The embedded backend as a wgpu adapter, to open a device of one's own on. It does compute
@@ -122,7 +124,7 @@ impl Gpu {
             workgroup_memory_bytes: caps.shared_bytes,
             max_chunk_bytes: Some(caps.max_chunk_bytes).filter(|bytes| *bytes < u64::MAX),
             memory_budget: self.device.memory.budget(),
-            loop_turns: self.device.loop_limit,
+            loop_turns: caps.loop_limit,
             cooperative_matrices: self.device.matrices.clone(),
         }
     }
@@ -391,8 +393,9 @@ impl Gpu {
     /// [`wait`](Self::wait), without blocking.
     pub async fn wait_async(&self) -> Result<()> {
         self.device.check_can_wait(Mode::current(), "wait")?;
-        self.device.finish(self.device.patience(Mode::current())).await?;
-        self.device.check_recorded()
+        let patience = self.device.patience(Mode::current());
+        let checked = self.device.check_queued(Asker::Wait, patience).await;
+        self.device.finish(patience).await.and(checked)
     }
 
     /// The bytes that count towards [`GpuBuilder::memory_budget`] now, idle buffers included.

@@ -33,6 +33,11 @@ impl DeviceInfo {
         crate::embedded::is_embedded(&self.0)
     }
 
+    /// Whether it is a driver that runs on the CPU, such as lavapipe.
+    pub(crate) fn is_software_driver(&self) -> bool {
+        !self.is_hardware() && !self.is_embedded()
+    }
+
     /// Whether it works in the host's memory, with no bus between them.
     pub fn shares_memory(&self) -> bool {
         matches!(self.0.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu)
@@ -78,7 +83,8 @@ pub struct Capacity {
     pub max_chunk_bytes: Option<u64>,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
     pub memory_budget: Option<u64>,
-    /// The turns after which the driver silently ends an invocation's loops, if it does so.
+    /// The turns after which the driver ends an invocation's loops, if it does so. A kernel that
+    /// gets there fails with [`Fault::LoopLimit`](crate::Fault::LoopLimit).
     pub loop_turns: Option<u32>,
     /// The shapes of cooperative matrix that kernels can use. There are none unless the builder
     /// [asked for them](crate::GpuBuilder::cooperative_matrices).

@@ -32,11 +32,23 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         self
     }
 
-    /// Adds `first` to what `index()` and `index64()` give, for arrays that are one part of a larger
-    /// job. Ranges, `coord()` and `resume_at` still count from the start of the arrays, and a workgroup
-    /// kernel is not affected.
+    /// Declares the arrays to be one part of a larger job, and adds `first` to what `index()` and
+    /// `index64()` give. Ranges and `resume_at` still count from the start of the arrays.
+    ///
+    /// What could not give the larger job's result is refused: a halo, `coord()`, `out` on a field that is
+    /// not split, and a workgroup kernel. For a file's block `first` may be the number of its first element,
+    /// even if an item is a row of several.
     pub fn numbered_from(mut self, first: u64) -> Self {
-        self.options.extent.first_index = first;
+        self.options.extent.first_index = Some(first);
+        self
+    }
+
+    /// Takes a file's block as an array of its own, for a job whose result is meant to be the block's.
+    ///
+    /// Without this, an item kernel on a block counts as one part of a job on the file's whole array,
+    /// as with [`numbered_from`](Self::numbered_from).
+    pub fn per_block(mut self) -> Self {
+        self.options.extent.is_per_block = true;
         self
     }
 

@@ -4,14 +4,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gigabind_codegen::{
-    Diagnostic, Interface, Program, Reflection, Signature, Source, Variant, check_bounds,
+    ConstantIndices, Diagnostic, FaultCause, FaultRecord, Interface, Place, Program, Reflection,
+    Signature, Source, Variant, check_bounds,
 };
 
 use crate::argument::{Arguments, Call};
 use crate::compiler::in_compiler;
 use crate::device::layout_entries;
 use crate::sync::{Mode, lock};
-use crate::{Error, Result};
+use crate::{Error, Fault, Result};
 
 /// Each value of an override has its own facts, so only the latest are kept.
 const MOST_REFLECTIONS: usize = 64;
@@ -87,6 +88,8 @@ impl<A: GpuBindings> KernelArguments for A {
 pub(crate) struct Kernel {
     pub id: u64,
     pub program: Program,
+    /// What is left to check of a kernel that is built at run time. The derive has done that for others.
+    pub constant_indices: ConstantIndices,
     /// Latest first.
     reflections: Mutex<Vec<(Variant, Arc<Reflection>)>>,
     bare: OnceLock<Option<Interface>>,
@@ -95,7 +98,9 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// For text that the derive has checked.
     fn new(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
-        Self::build(signature, sources, Program::new)
+        Self::build(signature, sources, |signature, sources| {
+            Ok((Program::new(signature, sources)?, ConstantIndices::default()))
+        })
     }
 
     /// For text that comes at run time.
@@ -103,23 +108,30 @@ impl Kernel {
         Self::build(signature, sources, |signature, sources| {
             check_bounds(&signature, &sources).map_err(|problem| vec![problem])?;
             let program = Program::new(signature, sources)?;
-            program.check().map(|_| program)
+            program.check(&[]).map(|checked| (program, checked.constant_indices))
         })
     }
 
     fn build(
         signature: Signature,
         sources: Vec<Source>,
-        read: fn(Signature, Vec<Source>) -> Result<Program, Vec<Diagnostic>>,
+        read: impl FnOnce(Signature, Vec<Source>) -> Result<(Program, ConstantIndices), Vec<Diagnostic>>
+        + Send,
     ) -> Result<Arc<Self>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let name = &signature.name.clone();
-        let program = in_compiler(name, || {
+        let (program, constant_indices) = in_compiler(name, || {
             read(signature, sources.clone())
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Self { id, program, reflections: Mutex::default(), bare: OnceLock::new() }))
+        Ok(Arc::new(Self {
+            id,
+            program,
+            constant_indices,
+            reflections: Mutex::default(),
+            bare: OnceLock::new(),
+        }))
     }
 
     /// The bindings for a pipeline of the user's own, if it can have one.
@@ -147,6 +159,28 @@ impl Kernel {
             Ok(facts)
         };
         mode.block(reflect).await
+    }
+
+    /// The error for a fault that one of its shaders has reported.
+    pub(crate) fn explain(&self, record: &FaultRecord) -> Error {
+        let (program, item) = (&self.program, record.item);
+        match record.cause(program) {
+            FaultCause::OutOfRange { field, place, message } => {
+                let help = "if reading zero and dropping writes is meant, give the field `out_of_range = zero`";
+                let message = format!("{message}, in item {item}");
+                let problem = Diagnostic { message, place, help: vec![help.to_owned()] };
+                let field = &*program.signature().fields[field].name;
+                Error::fault(program, Fault::OutOfRange, Some(field), Some(item), &problem)
+            }
+            FaultCause::CutLoop => {
+                let message =
+                    "the driver ended its loops early, after too many turns in one invocation"
+                        .to_owned();
+                let help = vec!["`GIGABIND_DEVICE=cpu` has no such limit".to_owned()];
+                let problem = Diagnostic { message, place: Place::Kernel(None), help };
+                Error::fault(program, Fault::LoopLimit, None, None, &problem)
+            }
+        }
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -46,6 +46,7 @@ mod device;
 #[cfg_attr(not(feature = "cpu"), path = "embedded_none.rs")]
 mod embedded;
 mod error;
+mod extent;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod formats;
@@ -111,7 +112,8 @@ pub use {bytemuck, wgpu};
 ///
 /// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
 /// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
-/// where its type is an alias.
+/// where its type is an alias. An accessor's index that is out of range is an [`Error::Fault`], unless
+/// its field has `out_of_range = zero`.
 ///
 /// The struct takes `wgsl = "…"` or `shader = "path"`, `include = ["path", …]`, `entry = "name"`,
 /// `shape = field`, `types(T = [u32, f32])` and `crate = path`. The guide is `docs/kernels.md`.
@@ -136,12 +138,13 @@ pub use gigabind_derive::GpuType;
 #[doc(hidden)]
 pub mod __private {
     pub use gigabind_codegen::{
-        Access, Edge, Field, Format, Reduction, Role, Signature, TextureType, Type,
+        Access, Edge, Field, Format, OutOfRange, Reduction, Role, Signature, TextureType, Type,
     };
     pub use gigabind_derive::resume;
 
     pub use crate::__gigabind_unknown_type as unknown_type;
-    pub use crate::argument::{Argument, Arguments, Call, Count};
+    pub use crate::argument::{Argument, Arguments, Call};
+    pub use crate::extent::{AnyOperands, Operands};
     pub use crate::kernel::LazyKernel;
 
     pub const BOOL: Type = Type::Scalar(gigabind_codegen::Scalar::Bool);

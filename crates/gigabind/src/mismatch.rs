@@ -21,7 +21,7 @@ pub enum Mismatch {
     #[error("the {len} elements of `{field}` do not divide into rows of {row}")]
     #[non_exhaustive]
     Rows { field: String, len: u64, row: u64 },
-    #[error("the `rows` or `halo` of `{field}` is negative")]
+    #[error("the `rows` or `halo` of `{field}` is negative, or overflows its type")]
     #[non_exhaustive]
     NegativeExtent { field: String },
     #[error("`{field}` takes a reduction, so it must have one element and not {len}")]
@@ -84,6 +84,9 @@ pub enum Mismatch {
     #[error("`{field}` has {len} elements on rank {rank}, and needs {expected}")]
     #[non_exhaustive]
     RankLength { field: String, rank: usize, len: u64, expected: u64 },
+    #[error("the job is one part of a larger array, and {reason}")]
+    #[non_exhaustive]
+    Part { reason: String },
     #[error("a browser cannot block: use the `_async` form, and await it")]
     Blocking,
     #[error("there is no `{field}`")]

@@ -15,7 +15,13 @@ impl<'g> Call<'g> {
         Self { gpu, name }
     }
 
+    /// A primitive is a function of the arrays that it is given, even if one is a file's block.
     pub(crate) async fn run(self, arguments: impl KernelArguments) -> Result<()> {
+        self.gpu.job(arguments).per_block().run_async().await.map(drop).map_err(unplaced)
+    }
+
+    /// The same for a kernel with a halo, which refuses a block, as its edges are not the array's.
+    pub(crate) async fn run_stencil(self, arguments: impl KernelArguments) -> Result<()> {
         self.gpu.run_async(arguments).await.map(drop).map_err(unplaced)
     }
 

@@ -118,6 +118,7 @@ macro_rules! cooperative {
                         "src/common/lanes.wgsl", "src/common/lanes_subgroups.wgsl",
                         "src/number.wgsl", $($($include,)*)? $($fast,)?
                     ])]
+                    #[allow(dead_code, reason = "not every kernel needs to know the sizes of subgroups")]
                     struct $name<$life> { $($(#[gpu $options])? $field: $ty,)* lanes: u32, narrowest: u32, widest: u32, in_order: bool }
                     // The CPU backend is far quicker if it can see that addresses rise with the lane.
                     let in_order = call.gpu.info().is_embedded();

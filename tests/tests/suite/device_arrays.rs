@@ -164,8 +164,15 @@ fn pinned_memory_needs_no_host_copy_where_it_is_shared() {
     pinned.copy_from_slice(&noisy(1 << 20));
     let chunks = gpu().run(Stamp { value: (&mut pinned).into() }).unwrap().chunks();
     assert_same(&pinned, &stamped(&noisy(1 << 20), 0..1 << 20));
+    // The drivers of Mesa and NVIDIA import host memory, and the CPU backend borrows any.
+    let (info, is_embedded) = (gpu().info().adapter(), gpu().info().is_embedded());
+    let imports = info.backend == gigabind::wgpu::Backend::Vulkan
+        && ["llvmpipe", "NVIDIA"].contains(&&*info.driver);
+    if !(imports || is_embedded || pinned.is_shared()) {
+        return crate::support::report_skipped("does not import host memory");
+    }
     // Staging would cut it, to overlap the copies.
-    assert_eq!(chunks == 1, pinned.is_shared() || gpu().info().is_embedded());
+    assert_eq!((chunks, pinned.is_shared()), (1, !is_embedded));
 }
 
 #[test]

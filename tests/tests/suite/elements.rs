@@ -88,11 +88,11 @@ fn kernel() {
     ends_set(3u, 99u);
 }")]
 struct Rows<'a> {
-    #[gpu(rows = cols * 2)]
+    #[gpu(rows = cols * 2, out_of_range = zero)]
     pairs: Slice<'a, u8>,
-    #[gpu(rows = cols)]
+    #[gpu(rows = cols, out_of_range = zero)]
     running: SliceMut<'a, u16>,
-    #[gpu(out, rows = 3)]
+    #[gpu(out, rows = 3, out_of_range = zero)]
     ends: SliceMut<'a, u8>,
     cols: u32,
 }

@@ -44,13 +44,13 @@ macro_rules! halo_kernel {
         #[derive(GpuBindings)]
         #[gpu(wgsl = $wgsl $(, shape = $shape)?)]
         struct $name<'a> {
-            #[gpu(halo = r, edge = clamp)]
+            #[gpu(halo = r, edge = clamp, out_of_range = zero)]
             a: Slice<'a, u16>,
-            #[gpu(halo = r, edge = wrap)]
+            #[gpu(halo = r, edge = wrap, out_of_range = zero)]
             b: Slice<'a, u16>,
-            #[gpu(halo = r, edge = mirror)]
+            #[gpu(halo = r, edge = mirror, out_of_range = zero)]
             c: Slice<'a, u16>,
-            #[gpu(halo = r, edge = zero)]
+            #[gpu(halo = r, edge = zero, out_of_range = zero)]
             d: Slice<'a, u16>,
             #[gpu(out)]
             hash: SliceMut<'a, [u32; 4]>,

@@ -2,11 +2,14 @@
 
 mod accumulate;
 mod asynchronous;
+mod callers;
 mod device_arrays;
+mod drift;
 mod elements;
 mod embedded;
 mod existing;
 mod faults;
+mod foreign_shaders;
 #[cfg(feature = "lavapipe")]
 mod gl;
 mod grids;
@@ -19,11 +22,14 @@ mod limits;
 mod long_jobs;
 mod mixes;
 mod names;
+mod out_of_range;
+mod parts;
 mod primitives;
 mod quads;
 mod ranks;
 mod refusals;
 mod run_time;
+mod shader_size;
 mod support;
 mod tables;
 mod textures;

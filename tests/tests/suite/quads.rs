@@ -2,7 +2,7 @@
 
 use gigabind::{Error, Fault, GpuBindings, Slice, SliceMut};
 
-use crate::support::{builder, for_all_cases};
+use crate::support::{builder, for_all_cases, gpu};
 
 macro_rules! reverses_quads_of {
     ($($test:ident: $element:ty, $make:expr;)*) => {$(
@@ -52,7 +52,7 @@ reverses_quads_of! {
     wgsl = "fn kernel() { table_set4(index(), 4u * index() + (index() >> 30u) + vec4(1u, 2u, 3u, 4u)); }"
 )]
 struct Number<'a> {
-    #[gpu(whole)]
+    #[gpu(whole, out_of_range = zero)]
     table: SliceMut<'a, u16>,
 }
 
@@ -69,10 +69,19 @@ fn a_table_takes_what_lies_within_it_and_drops_the_rest() {
 }
 
 #[test]
-fn checking_allows_a_quad_that_only_ends_out_of_range() {
-    let (gpu, mut table) = (builder().checked(true).build().unwrap(), [0; 9]);
-    gpu.run_range(Number { table: (&mut table).into() }, 0..3).unwrap();
-    let error = gpu.run_range(Number { table: (&mut table).into() }, 0..4).unwrap_err();
-    assert!(matches!(error, Error::Fault { fault: Fault::OutOfRange, item: Some(3), .. }));
-    assert!(error.to_string().contains("the quad 3 is out of range for `table`"), "{error}");
+fn a_quad_that_only_ends_out_of_range_is_no_fault() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { table_set4(index(), vec4(1u)); }")]
+    struct Fill<'a> {
+        #[gpu(whole)]
+        table: &'a mut [u16],
+    }
+    for gpu in [gpu(), &builder().checked(true).build().unwrap()] {
+        let mut table = [0; 9];
+        gpu.run_range(Fill { table: &mut table }, 0..3).unwrap();
+        assert_eq!(table, [1; 9]);
+        let error = gpu.run_range(Fill { table: &mut table }, 0..4).unwrap_err();
+        assert!(matches!(error, Error::Fault { fault: Fault::OutOfRange, item: Some(3), .. }));
+        assert!(error.to_string().contains("the quad 3 is out of range for `table`"), "{error}");
+    }
 }

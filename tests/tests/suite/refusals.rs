@@ -53,7 +53,7 @@ fn ranges_must_lie_within_the_data() {
 #[derive(GpuBindings)]
 #[gpu(wgsl = "fn kernel() { total = row_at(index()); }")]
 struct RowSum<'a> {
-    #[gpu(rows = cols)]
+    #[gpu(rows = cols, out_of_range = zero)]
     row: Slice<'a, u32>,
     cols: i32,
     #[gpu(reduce = sum, out)]

@@ -11,7 +11,7 @@ use crate::support::{
 #[gpu(wgsl = "fn kernel() { found = table_at(key) + table_len(); }")]
 struct Gather<'a> {
     key: Slice<'a, u32>,
-    #[gpu(whole)]
+    #[gpu(whole, out_of_range = zero)]
     table: Slice<'a, u32>,
     #[gpu(out)]
     found: SliceMut<'a, u32>,
@@ -59,22 +59,32 @@ fn a_300_mib_table_under_default_limits() {
     gather(default_limits(), &table, &keys).unwrap();
 }
 
+/// A gather from 40 pages, on a device with 16 storage bindings and `array_elements` in binding arrays.
+fn gather_from_many_pages(array_elements: u32) -> gigabind::Result<()> {
+    let limits = wgpu::Limits {
+        max_binding_array_elements_per_shader_stage: array_elements,
+        ..tiny_limits(4096)
+    };
+    let keys: Vec<u32> = noisy(3000).iter().map(|n| n % 41_000).collect();
+    gather(&builder().limits(limits).build().unwrap(), &noisy(40_000), &keys)
+}
+
 #[test]
 fn pages_share_a_binding_array_when_the_slots_run_out() {
-    let has_arrays = gpu().device().features().contains(
-        wgpu::Features::BUFFER_BINDING_ARRAY | wgpu::Features::STORAGE_RESOURCE_BINDING_ARRAY,
-    );
-    let max_binding_array_elements_per_shader_stage = if has_arrays { 64 } else { 0 };
-    let gpu = builder()
-        .limits(wgpu::Limits { max_binding_array_elements_per_shader_stage, ..tiny_limits(4096) })
-        .build()
-        .unwrap();
-    let keys: Vec<u32> = noisy(3000).iter().map(|n| n % 41_000).collect();
-    match gather(&gpu, &noisy(40_000), &keys) {
-        Ok(()) => assert!(has_arrays),
-        Err(Error::Limit { needed: 42, available: 16, .. }) => assert!(!has_arrays),
-        Err(other) => panic!("{other}"),
+    let needed =
+        wgpu::Features::BUFFER_BINDING_ARRAY | wgpu::Features::STORAGE_RESOURCE_BINDING_ARRAY;
+    if !gpu().device().features().contains(needed) {
+        return crate::support::report_skipped("has no binding arrays");
     }
+    gather_from_many_pages(64).unwrap();
+}
+
+#[test]
+fn without_binding_arrays_too_many_pages_are_refused() {
+    assert!(matches!(
+        gather_from_many_pages(0),
+        Err(Error::Limit { needed: 42, available: 16, .. })
+    ));
 }
 
 #[derive(GpuBindings)]
@@ -87,9 +97,9 @@ fn kernel() {
     bytes_set(bytes_len(), vec3(7u));
 }")]
 struct Scatter<'a> {
-    #[gpu(whole)]
+    #[gpu(whole, out_of_range = zero)]
     bytes: SliceMut<'a, [u8; 3]>,
-    #[gpu(whole, out, rows = cols)]
+    #[gpu(whole, out, rows = cols, out_of_range = zero)]
     grid: SliceMut<'a, i32>,
     count: u32,
     cols: u32,
@@ -139,13 +149,13 @@ fn kernel() {
 }")]
 struct Histogram<'a> {
     x: Slice<'a, u32>,
-    #[gpu(atomic, out)]
+    #[gpu(atomic, out, out_of_range = zero)]
     counts: SliceMut<'a, u32>,
-    #[gpu(atomic)]
+    #[gpu(atomic, out_of_range = zero)]
     lowest: SliceMut<'a, i32>,
-    #[gpu(atomic)]
+    #[gpu(atomic, out_of_range = zero)]
     weights: SliceMut<'a, f32>,
-    #[gpu(atomic)]
+    #[gpu(atomic, out_of_range = zero)]
     peaks: SliceMut<'a, f32>,
 }
 

@@ -103,8 +103,10 @@ fn kernel() {
     to_store(coord() + to_size(), vec4(-1.0));
 }")]
 struct Shift<'a> {
+    #[gpu(out_of_range = zero)]
     source: &'a Texture2d<Rgba32Float>,
     #[gpu(out)]
+    #[gpu(out_of_range = zero)]
     to: &'a mut Texture2d<Rgba16Float>,
 }
 

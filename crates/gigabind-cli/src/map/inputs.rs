@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gigabind::files::{Array, ArrayFile, DType, Format};
+use gigabind::files::{Array, ArrayFile, Format};
 
-use crate::arrays;
+use crate::arrays::{self, RawTypes};
 use crate::shader::{X, X_IN, is_name};
 use crate::terminal::inert;
 
@@ -20,7 +20,7 @@ struct Input {
 pub(super) struct Inputs(Vec<Input>);
 
 impl Inputs {
-    pub(super) fn open(words: &[OsString], raw: Option<DType>) -> Result<Self> {
+    pub(super) fn open(words: &[OsString], raw: RawTypes) -> Result<Self> {
         ensure!(!words.is_empty(), "no input was given; write `gigabind map WGSL IN -o OUT`");
         let mut inputs: Vec<Input> = Vec::new();
         for word in words {
@@ -50,6 +50,10 @@ impl Inputs {
 
     pub(super) fn leader_path(&self) -> &Path {
         &self.0[0].path
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &ArrayFile> {
+        self.0.iter().map(|input| &input.file)
     }
 
     /// For `array` of the leader, each input's name and its matching array.

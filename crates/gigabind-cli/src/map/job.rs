@@ -7,7 +7,8 @@ use gigabind::Gpu;
 use gigabind::files::{Array, ArrayWriter, DType};
 
 use crate::interrupt;
-use crate::shader::{MapKernel, Parameter, Shader, X, X_OUT};
+use crate::parameters::Parameter;
+use crate::shader::{MapKernel, Shader, X, X_OUT};
 use crate::terminal::inert;
 
 pub(super) struct Job<'a> {

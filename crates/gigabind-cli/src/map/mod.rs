@@ -2,19 +2,21 @@
 
 mod inputs;
 mod job;
+mod output;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::{IsTerminal, stderr, stdout};
+use std::io::{IsTerminal, stderr};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use gigabind::files::{ArrayInfo, ArrayWriter, DType, Format, Header};
+use gigabind::files::{ArrayFile, ArrayInfo, DType, Format};
 use indicatif::BinaryBytes;
 
-use crate::arrays::{Selection, named_format, parse_dtype};
-use crate::shader::{Parameter, Shader, parse_parameter};
+use crate::arrays::{RawTypes, Selection, parse_dtype};
+use crate::parameters::{Parameter, parse_parameter};
+use crate::shader::Shader;
 use crate::{Device, interrupt, terminal};
 use inputs::Inputs;
 use job::Job;
@@ -41,10 +43,10 @@ pub(crate) struct Options {
     /// A constant for the shader. It may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     parameters: Vec<Parameter>,
-    /// The type of the result, and of raw inputs unless --raw is given [default: the first input's]
+    /// The type of the result, and of inputs named .bin, .raw or .dat unless --raw is given [default: the first input's]
     #[arg(long, value_parser = parse_dtype)]
     dtype: Option<DType>,
-    /// The type of inputs that have no header
+    /// Reads inputs as numbers of this type with no header, unless they are named .npy or .safetensors
     #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
     raw: Option<DType>,
     #[command(flatten)]
@@ -68,7 +70,8 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
             Shader { name: "WGSL".to_owned(), text }
         }
     };
-    let inputs = Inputs::open(&options.words, options.raw.or(options.dtype))?;
+    let inputs =
+        Inputs::open(&options.words, RawTypes { declared: options.raw, default: options.dtype })?;
     let (file, is_selected) = (inputs.leader(), options.selection.among(inputs.leader())?);
     let has_names = file.header().format() == Format::Safetensors;
     let mut jobs = HashMap::new();
@@ -94,13 +97,14 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
         .header()
         .clone()
         .with_dtypes(|info| jobs.get(&*info.name).map_or(info.dtype, Job::output));
-    let header = in_named_format(header, inputs.leader_path(), &options.output);
+    let header = output::in_named_format(header, &inputs, &options.output)?;
+    output::check_replaced(&inputs, &options.output, |info| jobs.contains_key(&*info.name))?;
 
     let (gpu, started) = (device.open()?, Instant::now());
     let bytes = header.arrays().iter().map(ArrayInfo::bytes).sum();
     let sources: HashMap<_, _> =
         file.arrays().iter().map(|array| (&*array.info().name, array)).collect();
-    let (mut writer, bar) = (create(&options.output, header)?, terminal::progress(bytes));
+    let (mut writer, bar) = (output::create(&options.output, header)?, terminal::progress(bytes));
     let advance = |bytes: &[u8]| interrupt::check().map(|()| bar.inc(bytes.len() as u64));
     while let Some(name) = writer.pending().map(|info| info.name.clone()) {
         match jobs.get(&*name) {
@@ -110,6 +114,7 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
     }
     bar.set_message("(syncing)");
     interrupt::check()?;
+    inputs.files().try_for_each(ArrayFile::check_unchanged)?;
     writer.finish()?;
     drop(bar);
     if stderr().is_terminal() {
@@ -121,21 +126,4 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The output keeps the input's format, unless its name alone asks for another.
-fn in_named_format(header: Header, input: &Path, output: &Path) -> Header {
-    match named_format(output) {
-        Some(format) if named_format(input) != Some(format) => header.with_format(format),
-        _ => header,
-    }
-}
-
-fn create(output: &Path, header: Header) -> Result<ArrayWriter> {
-    if output == Path::new("-") {
-        ensure!(!stdout().is_terminal(), "the result is binary; redirect it, or give -o a path");
-        return Ok(ArrayWriter::to_stream("standard output", stdout(), header)?);
-    }
-    interrupt::watch()?;
-    Ok(ArrayWriter::create(output, header)?)
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use gigabind::files::{ArrayInfo, DType};
 use serde_json::{Value, json};
 
-use crate::arrays::{self, Selection, parse_dtype};
+use crate::arrays::{self, RawTypes, Selection, parse_dtype};
 use crate::terminal;
 use summary::Summary;
 
@@ -18,9 +18,12 @@ pub(crate) struct Options {
     /// A .npy, .safetensors or raw file
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The type of a file that has no header
-    #[arg(long, alias = "raw", value_parser = parse_dtype)]
+    /// The type of a file whose name says that it is raw, such as .bin
+    #[arg(long, value_parser = parse_dtype)]
     dtype: Option<DType>,
+    /// Reads the file as numbers of this type with no header, whatever it holds
+    #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
+    raw: Option<DType>,
     #[command(flatten)]
     selection: Selection,
     /// The bins of each histogram
@@ -35,7 +38,8 @@ pub(crate) struct Options {
 type Entry<'a> = (&'a ArrayInfo, Option<Summary>);
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let file = arrays::open(&options.input, options.dtype)?;
+    let file =
+        arrays::open(&options.input, RawTypes { declared: options.raw, default: options.dtype })?;
     let is_selected = options.selection.among(&file)?;
     let arrays = || file.arrays().iter().filter(|array| is_selected(array.info()));
     let bar = terminal::progress(

@@ -37,10 +37,10 @@ fn each_fault_is_named_and_the_earlier_output_stays() {
         (vec![0; 7], "7 bytes are not a whole number of elements of 4 bytes"),
     ];
     for (file, cause) in cases {
-        let folder = Folder::with(&[("in", &file), ("out", b"earlier")]);
+        let folder = Folder::with(&[("in.bin", &file), ("out", b"earlier")]);
         // A damaged file must not pass for a raw one.
-        folder.refuses("map 'x += 1.0;' in --dtype f32 -o out", cause);
-        folder.refuses("stats in --dtype f32", cause);
+        folder.refuses("map 'x += 1.0;' in.bin --dtype f32 -o out", cause);
+        folder.refuses("stats in.bin --dtype f32", cause);
         assert_eq!(folder.read("out"), b"earlier");
     }
 }
@@ -49,7 +49,7 @@ fn each_fault_is_named_and_the_earlier_output_stays() {
 fn what_cannot_be_mapped_says_what_to_do() {
     let small = safetensors(&[("w", "F8_E4M3", 2, vec![1, 2]), ("v", "F32", 0, Vec::new())]);
     let folder = Folder::with(&[("raw", &[0; 8]), ("cut.NPY", b"\x93NUM"), ("small", &small)]);
-    folder.refuses("map 'x += 1.0;' raw -o out", "give their type with --dtype");
+    folder.refuses("map 'x += 1.0;' raw -o out", "give their type with --raw");
     folder.refuses("map 'x += 1.0;' cut.NPY --dtype f32 -o out", "it has no npy header");
     folder.refuses(
         "map 'x += 1.0;' small -o out",
@@ -58,7 +58,7 @@ fn what_cannot_be_mapped_says_what_to_do() {
     assert_eq!(folder.run("map 'x += 1.0;' small --tensor v -o -"), small);
     folder.refuses("map 'x += 1.0;' absent -o out", "absent: ");
     folder.refuses("map 'x += 1.0;' . -o out", "not a regular file");
-    folder.refuses("map 'x += 1.0;' raw --dtype f32 -o absent/out", "absent/out: ");
+    folder.refuses("map 'x += 1.0;' raw --raw f32 -o absent/out", "absent/out: ");
     folder.refuses("map 'x += 1.0;' raw --dtype f24 -o out", "the dtypes are u8, ");
     folder.refuses("map 'x += 1.0;' -o out", "no input was given");
 }

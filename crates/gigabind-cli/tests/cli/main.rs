@@ -3,6 +3,7 @@
 mod damage;
 mod library;
 mod map;
+mod misreading;
 mod reports;
 #[cfg(unix)]
 mod safety;

@@ -8,7 +8,7 @@ use crate::support::{Folder, METADATA, bytes, npy, npy_of, safetensors, tensor, 
 fn blocks_keep_their_order_and_their_indices() {
     let input: Vec<u32> = (0..13_000_001_u32).map(|index| index.rotate_left(9)).collect();
     let folder = Folder::with(&[("in", &bytes(&input))]);
-    folder.run("map 'x = x * 3u + index()' in --dtype u32 -o out");
+    folder.run("map 'x = x * 3u + index()' in --raw u32 -o out");
     let expected = (0..).zip(input).map(|(index, x)| x.wrapping_mul(3).wrapping_add(index));
     assert!(values::<u32>(&folder.read("out")).into_iter().eq(expected));
 }
@@ -97,8 +97,8 @@ fn x_has_a_type_that_holds_the_input_and_narrows_last() {
         [-64, -38, 63]
     );
     assert_eq!(folder.run("map 'x *= 255.0;' floats --raw f32 --dtype u8 -o -"), [0, 127, 255]);
-    assert_eq!(folder.run("map 'x += 2u;' bytes --dtype u8 -o -"), [2, 53, 1]);
-    folder.refuses("map 'x *= 0.5;' bytes --dtype u8 -o out", "`x` is u32 here");
+    assert_eq!(folder.run("map 'x += 2u;' bytes --raw u8 -o -"), [2, 53, 1]);
+    folder.refuses("map 'x *= 0.5;' bytes --raw u8 -o out", "`x` is u32 here");
 }
 
 #[test]
@@ -121,12 +121,12 @@ fn shader_files_may_have_a_bom_and_crlf() {
     );
     for name in ["kernel", "statements"] {
         assert_eq!(
-            values::<f32>(&folder.run(&format!("map --shader {name} in --dtype f32 -o -"))),
+            values::<f32>(&folder.run(&format!("map --shader {name} in --raw f32 -o -"))),
             [3.0]
         );
         assert!(folder.text(&format!("check {name}")).contains("a valid kernel"));
     }
-    folder.refuses("map --shader wrong in --dtype f32 -o out", "wrong:2:10");
+    folder.refuses("map --shader wrong in --raw f32 -o out", "wrong:2:10");
     folder.refuses("check wrong", "cannot find `amount`");
     folder.run("check wrong --param amount=1");
     folder.refuses("check utf16", "UTF-8");
@@ -150,7 +150,7 @@ fn floats_saturate_at_the_very_ends_and_round_once() {
 fn whole_parameters_divide_as_floats_and_still_count() {
     let folder = Folder::with(&[("in", &bytes(&[3.0_f32]))]);
     let run =
-        |wgsl| values::<f32>(&folder.run(&format!("map '{wgsl}' in --dtype f32 --param n=2 -o -")));
+        |wgsl| values::<f32>(&folder.run(&format!("map '{wgsl}' in --raw f32 --param n=2 -o -")));
     assert_eq!(run("x *= 1 / n"), [1.5]);
     assert_eq!(run("for (var i = 0u; i < n; i++) { x += 1.0; }"), [5.0]);
 }

@@ -13,7 +13,7 @@ fn a_write_that_fails_midway_is_reported() {
     let input = vec![1; 40 << 20];
     let folder = Folder::with(&[("in", &input)]);
     let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -f 40000; exec \"$0\" map 'x += 1u;' in --dtype u32 -o in"]);
+    limited.args(["-c", "ulimit -f 40000; exec \"$0\" map 'x += 1u;' in --raw u32 -o in"]);
     let output =
         limited.arg(env!("CARGO_BIN_EXE_gigabind")).current_dir(folder.path("")).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
@@ -25,7 +25,7 @@ fn a_write_that_fails_midway_is_reported() {
 #[test]
 fn a_signal_in_the_middle_of_a_job_changes_nothing() {
     const SLOW: &str =
-        "map 'for (var i = 0u; i < 60000u; i++) { x = x * 3u + i; }' in --dtype u32 -o out";
+        "map 'for (var i = 0u; i < 60000u; i++) { x = x * 3u + i; }' in --raw u32 -o out";
     let input = vec![1; 64 << 20];
     for (name, number) in [("INT", 2), ("TERM", 15), ("KILL", 9)] {
         let folder = Folder::with(&[("in", &input), ("out", b"earlier")]);
@@ -56,13 +56,9 @@ fn a_signal_in_the_middle_of_a_job_changes_nothing() {
 }
 
 #[test]
-fn a_closed_pipe_is_quiet() {
+fn a_report_to_a_closed_pipe_is_quiet() {
     let folder = Folder::with(&[("in", &vec![0; 40 << 20])]);
-    for line in [
-        "map 'x += 1u;' in --dtype u32 -o - --device cpu",
-        "stats in --dtype u64",
-        "info --json --device cpu",
-    ] {
+    for line in ["stats in --raw u64", "info --json --device cpu"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output =
@@ -77,11 +73,11 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn links_permissions_and_pipes_are_kept() {
     let folder = Folder::with(&[("in", &bytes(&[1_u32])), ("out", b"earlier")]);
-    let run = |output: &str| folder.run(&format!("map 'x += 1u;' in --dtype u32 -o {output}"));
+    let run = |output: &str| folder.run(&format!("map 'x += 1u;' in --raw u32 -o {output}"));
     let set_mode =
         |mode| fs::set_permissions(folder.path("out"), Permissions::from_mode(mode)).unwrap();
     set_mode(0o400);
-    folder.refuses("map 'x += 1u;' in --dtype u32 -o out", "out: it is read-only");
+    folder.refuses("map 'x += 1u;' in --raw u32 -o out", "out: it is read-only");
     set_mode(0o600);
     symlink("out", folder.path("link")).unwrap();
     run("link");
@@ -104,7 +100,7 @@ fn the_file_behind_standard_output_is_not_replaced() {
     let log = fs::OpenOptions::new().append(true).open(folder.path("log")).unwrap();
     assert!(
         folder
-            .command("map 'x += 32u;' in --dtype u8 -o /dev/stdout")
+            .command("map 'x += 32u;' in --raw u8 -o /dev/stdout")
             .stdout(log)
             .status()
             .unwrap()

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use naga::diagnostic_filter::{FilterableTriggeringRule, Severity};
 use naga::{
-    AddressSpace, Barrier, Binding, Block, BuiltIn, Expression, Function, Handle, Module, Span,
-    Statement, TypeInner,
+    AddressSpace, Barrier, Binding, Block, BuiltIn, Expression, Function, FunctionArgument, Handle,
+    Module, Span, Statement, TypeInner,
 };
 
 use super::root;
@@ -20,12 +20,32 @@ const RULE: [&str; 2] = ["gigabind", "barrier_uniformity"];
 /// Nested loops multiply the work, so the search gives up after this many statements.
 const MOST_STEPS: usize = 1 << 20;
 
+/// Nobody reads more errors than this.
+const MOST_FOUND: usize = 100;
+
 /// Which members of a struct differ between invocations, a bit to each. Any other value has all bits
 /// or none.
 type Parts = u64;
 
 fn all_or_none(varies: bool) -> Parts {
     if varies { Parts::MAX } else { 0 }
+}
+
+fn bit(member: u32) -> Parts {
+    1 << member.min(Parts::BITS - 1)
+}
+
+fn is_per_invocation(binding: Option<&Binding>) -> bool {
+    use BuiltIn::*;
+    let Some(Binding::BuiltIn(builtin)) = binding else { return false };
+    matches!(
+        builtin,
+        GlobalInvocationId
+            | LocalInvocationId
+            | LocalInvocationIndex
+            | SubgroupId
+            | SubgroupInvocationId
+    )
 }
 
 /// The condition that split the invocations, if one has.
@@ -36,17 +56,14 @@ pub(super) fn problems(shader: &Shader, module: &Module) -> Vec<Diagnostic> {
     let mut search =
         Search { module, privates, results: HashMap::new(), found: Vec::new(), steps: 0 };
     for entry in &module.entry_points {
-        let varies = |binding: &Option<Binding>| {
-            use BuiltIn::*;
-            matches!(
-                binding,
-                Some(Binding::BuiltIn(
-                    LocalInvocationId | LocalInvocationIndex | SubgroupId | SubgroupInvocationId
-                ))
-            )
+        let parts = |argument: &FunctionArgument| match &module.types[argument.ty].inner {
+            TypeInner::Struct { members, .. } => (0..)
+                .zip(members)
+                .filter(|(_, it)| is_per_invocation(it.binding.as_ref()))
+                .fold(0, |parts, (member, _)| parts | bit(member)),
+            _ => all_or_none(is_per_invocation(argument.binding.as_ref())),
         };
-        let arguments: Vec<_> =
-            entry.function.arguments.iter().map(|it| all_or_none(varies(&it.binding))).collect();
+        let arguments: Vec<_> = entry.function.arguments.iter().map(parts).collect();
         search.function(&entry.function, &arguments, None, false);
     }
     let problem = |(barrier, condition): (Span, Span)| {
@@ -148,12 +165,10 @@ impl Search<'_> {
                 Statement::ControlBarrier(flags) => *flags != Barrier::SUB_GROUP,
                 other => matches!(other, Statement::WorkGroupUniformLoad { .. }),
             };
-            let is_new = self.found.iter().all(|(barrier, _)| *barrier != span);
-            self.found.extend(
-                split
-                    .filter(|_| waits && is_new && !frame.is_waived)
-                    .map(|condition| (span, condition)),
-            );
+            let is_new = || self.found.iter().all(|(barrier, _)| *barrier != span);
+            let split_here = split
+                .filter(|_| waits && !frame.is_waived && self.found.len() < MOST_FOUND && is_new());
+            self.found.extend(split_here.map(|condition| (span, condition)));
             exits = exits.and(self.statement(frame, statement, split));
         }
         exits
@@ -275,7 +290,6 @@ impl Search<'_> {
 
     /// A struct of builtins usually has some that are uniform.
     fn parts(&self, frame: &Frame, expression: Handle<Expression>) -> Parts {
-        let bit = |member: u32| 1 << member.min(Parts::BITS - 1);
         match frame.function.expressions[expression] {
             Expression::Compose { ty, ref components }
                 if matches!(self.module.types[ty].inner, TypeInner::Struct { .. }) =>

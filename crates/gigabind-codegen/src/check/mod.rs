@@ -1,11 +1,15 @@
 //! Everything that can be wrong with a kernel, found before it runs.
 
+mod alignment;
 mod barriers;
+mod indices;
 mod names;
 mod rules;
 mod signature;
+mod size;
 mod standalone;
 mod structs;
+mod usage;
 mod validate;
 mod wording;
 mod writes;
@@ -15,10 +19,22 @@ use naga::{Expression, Function, Handle, Module};
 
 use crate::generate::{self, Scope};
 use crate::{Diagnostic, Kind, Program, Shader, Variant};
+pub use indices::ConstantIndices;
 pub use names::reserved_name;
-pub use standalone::{check_standalone, function_names};
+pub use size::{MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES};
+pub use standalone::check_standalone;
 pub(crate) use validate::parse;
 pub(crate) use wording::innermost;
+pub use wording::readable_error;
+
+/// What checking a kernel finds besides errors.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// The fields that nothing uses.
+    pub unused: Vec<usize>,
+    /// What is left to check once the lengths of rows and the radii of halos are known.
+    pub constant_indices: ConstantIndices,
+}
 
 /// Checks that the fields make sense on their own and together.
 pub(crate) fn signature(program: &Program) -> Result<(), Vec<Diagnostic>> {
@@ -31,7 +47,11 @@ pub(crate) fn text(program: &Program) -> Result<(), Vec<Diagnostic>> {
 }
 
 /// Checks the complete shader with naga.
-pub(crate) fn module(program: &Program, shader: &Shader) -> Result<(), Vec<Diagnostic>> {
+pub(crate) fn module(
+    program: &Program,
+    read_by_host: &[usize],
+) -> Result<Checked, Vec<Diagnostic>> {
+    let shader = &program.generate(&Variant::default());
     // A struct that has drifted makes generated code fail, with a message that explains nothing.
     verdict([structs::problems(program), rules::unrepeatable_textures(program)].concat())?;
     if program.kind() == Kind::Workgroups {
@@ -39,11 +59,17 @@ pub(crate) fn module(program: &Program, shader: &Shader) -> Result<(), Vec<Diagn
         validated(program, &generate::shader(program, &Variant::default(), Scope::Unwrapped))?;
     }
     let (module, info) = validated(program, shader)?;
-    verdict(match program.kind() {
-        Kind::Items => rules::impure_reductions(program, &module, &info),
-        _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)]
-            .concat(),
-    })
+    size::check(shader, &module, &info).map_err(|problem| vec![problem])?;
+    let unused = usage::unused_fields(program, &module, read_by_host);
+    let of_kind = match program.kind() {
+        Kind::Items => {
+            [rules::impure_reductions(program, &module, &info), usage::unassigned(program, &module)]
+        }
+        _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)],
+    };
+    let of_any = [usage::lost_overrides(program, &unused), alignment::problems(shader, &module)];
+    verdict([of_kind, of_any].concat().concat())?;
+    Ok(Checked { unused, constant_indices: ConstantIndices::find(program, shader, &module) })
 }
 
 pub(crate) fn validated(
@@ -64,6 +90,12 @@ pub(crate) fn root(function: &Function, mut pointer: Handle<Expression>) -> &Exp
         pointer = base;
     }
     &function.expressions[pointer]
+}
+
+/// The functions that the user wrote and the kernel runs.
+fn live_functions<'m>(program: &Program, module: &'m Module) -> impl Iterator<Item = &'m Function> {
+    let functions = module.functions.iter().map(|(_, function)| function);
+    functions.filter(|it| it.name.as_ref().is_some_and(|name| program.is_live(name)))
 }
 
 fn verdict(problems: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {

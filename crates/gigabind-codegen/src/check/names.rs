@@ -47,7 +47,7 @@ const RELIED_ON: &[&str] = &[
 pub fn reserved_name(name: &str) -> Option<String> {
     let is_word = tokens(name).map(|token| (token.kind, token.text)).eq([(TokenKind::Word, name)]);
     if !is_word || name == "_" || name.starts_with("__") {
-        return Some(format!("`{name}` is not a valid name in WGSL"));
+        return Some(format!("`{}` is not a valid name in WGSL", name.escape_debug()));
     }
     RESERVED.contains(&name).then(|| format!("`{name}` is a reserved word in WGSL"))
 }
@@ -107,6 +107,16 @@ pub(super) fn in_signature(program: &Program) -> Vec<Diagnostic> {
         };
         problems.extend(message.map(|message| Diagnostic::new(place, message).help(RENAME)));
         seen.entry(name).or_insert(meaning);
+    }
+    // A type that is described at run time can have any text for a name.
+    for (index, field) in program.signature().fields.iter().enumerate() {
+        field.ty.visit(&mut |ty| {
+            let Type::Struct(it) = ty else { return };
+            let own = program.is_declared_by_shader(field).then_some(&it.name);
+            let names = it.members.iter().map(|member| &member.name).chain(own);
+            let messages = names.filter_map(|name| reserved_name(name));
+            problems.extend(messages.map(|it| Diagnostic::new(Place::Field(index, None), it)));
+        });
     }
     problems
 }

@@ -1,7 +1,9 @@
 //! Which roles, types and accesses go together.
 
-use crate::text::tokens;
-use crate::{Diagnostic, Field, Kind, Place, Program, Reduction, Role, Scalar, Signature, Type};
+use crate::text::{Token, TokenKind, tokens};
+use crate::{
+    Diagnostic, Field, Kind, OutOfRange, Place, Program, Reduction, Role, Scalar, Signature, Type,
+};
 
 /// The largest element or parameter. Offsets inside one then fit 32 bits, padded or not.
 const MAX_TYPE_BYTES: u64 = 1 << 24;
@@ -12,7 +14,8 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     let of_fields = fields.filter_map(|(index, field)| {
         let (option, message, help) = type_problem(field)
             .or_else(|| kind_problem(field, kind))
-            .or_else(|| role_problem(field))?;
+            .or_else(|| role_problem(field))
+            .or_else(|| range_problem(field))?;
         Some(Diagnostic::new(Place::Field(index, option), message).help(help))
     });
     of_fields.chain(shape_problem(signature, kind)).collect()
@@ -121,7 +124,7 @@ fn role_problem(field: &Field) -> Option<Problem> {
             ))
         }
         (Role::Reduce(Reduction::Custom { identity, function }), true)
-            if !is_expression(identity) || tokens(function).count() != 1 =>
+            if !is_expression(identity) || super::reserved_name(function).is_some() =>
         {
             Some((
                 Some("identity"),
@@ -133,9 +136,22 @@ fn role_problem(field: &Field) -> Option<Problem> {
     }
 }
 
+fn range_problem(Field { name, role, out_of_range, .. }: &Field) -> Option<Problem> {
+    (*out_of_range != OutOfRange::Fault && !role.is_indexed()).then(|| {
+        let message = format!("`{name}` has no accessor that takes an index");
+        (
+            Some("out_of_range"),
+            message,
+            "`out_of_range` is for `rows`, `halo`, `whole`, `atomic` and textures",
+        )
+    })
+}
+
 fn is_expression(text: &str) -> bool {
-    tokens(text).next().is_some()
-        && tokens(text).all(|token| !matches!(token.text, ";" | "{" | "}"))
+    let is_stray = |token: Token| {
+        matches!(token.text, ";" | "{" | "}") || token.kind == TokenKind::UnclosedComment
+    };
+    tokens(text).next().is_some() && !tokens(text).any(is_stray)
 }
 
 fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {

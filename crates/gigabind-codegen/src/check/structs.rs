@@ -56,10 +56,9 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
 /// A module of the user's types and constants alone, which parses whatever the functions say.
 fn parse_types(program: &Program, structs: &[&Struct]) -> Option<Module> {
     let mut text = String::from("enable wgpu_f64; enable f16;");
-    for it in program
-        .kept()
-        .filter(|it| matches!(it.keyword, Keyword::Struct | Keyword::Override | Keyword::Other))
-    {
+    for it in program.kept().filter(|it| {
+        matches!(it.keyword, Keyword::Struct | Keyword::Override | Keyword::Alias | Keyword::Other)
+    }) {
         text += &program.sources()[it.source].text[it.range.clone()];
     }
     for it in structs.iter().filter(|it| program.declared(&it.name).is_none()) {

@@ -78,7 +78,7 @@ pub(super) fn validate(
 /// Device features are not known yet, so all are allowed.
 pub(super) fn with_naga(shader: &Shader, module: &Module) -> Result<ModuleInfo, Diagnostic> {
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
-        let cause = super::wording::of(&error, module);
+        let cause = super::readable_error(&error, module);
         // naga lists spans from the whole function inwards.
         let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
         Diagnostic::new(blame(shader, spans.into_iter().rev()), cause)

@@ -12,7 +12,8 @@ pub(crate) fn innermost<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error 
     std::iter::successors(Some(error), |&it| it.source()).last().unwrap_or(error)
 }
 
-pub(super) fn of(error: &WithSpan<ValidationError>, module: &Module) -> String {
+/// The cause of `error`, in words that do not need naga's IR to be understood.
+pub fn readable_error(error: &WithSpan<ValidationError>, module: &Module) -> String {
     let cause = innermost(error.as_inner());
     if let Some(ExpressionError::InvalidBinaryOperandTypes { op, lhs_type, rhs_type, .. }) =
         cause.downcast_ref()
@@ -29,9 +30,25 @@ pub(super) fn of(error: &WithSpan<ValidationError>, module: &Module) -> String {
         (Some(FunctionError::InvalidIfType(_)), _) => "the condition is not a `bool`",
         (_, Some(ExpressionError::InvalidIndexType(_))) => "an index must be a `u32` or an `i32`",
         (_, Some(ExpressionError::IndexOutOfBounds(..))) => "this index is out of bounds",
-        _ => return cause.to_string(),
+        _ => return without_handles(&cause.to_string()),
     };
     message.to_owned()
+}
+
+/// `message` without naga's indices into its arenas, such as the `[3]` of "Expression [3] is invalid".
+fn without_handles(message: &str) -> String {
+    let mut parts = message.split('[');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once(']').filter(|(index, _)| index.parse::<u32>().is_ok()) {
+            Some((_, rest)) => {
+                text.truncate(text.trim_end().len());
+                text += rest;
+            }
+            None => text.extend(["[", part]),
+        }
+    }
+    text.trim_start().to_owned()
 }
 
 fn symbol(operator: BinaryOperator) -> &'static str {

@@ -2,35 +2,40 @@
 //!
 //! An item's fields are private variables, which WGSL would let a kernel assign with no effect on the data.
 
-use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
+use std::collections::HashSet;
 
+use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
+
+use crate::statements::all_within;
 use crate::{Diagnostic, Kind, Place, Program, Role, Shader};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    Global(Handle<GlobalVariable>),
-    /// Whatever this pointer argument points to.
-    Argument(u32),
+pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> Vec<Diagnostic> {
+    let problem = |(global, span): (Handle<GlobalVariable>, Span)| {
+        let name = module.global_variables[global].name.as_deref().unwrap_or_default();
+        judge(program, name, shader.place_of(span.to_range()?))
+    };
+    all(program, module).into_iter().filter_map(problem).collect()
 }
 
-pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> Vec<Diagnostic> {
-    let mut problems = Vec::new();
-    // naga puts every function after those that it calls.
-    let mut by_function: Vec<Vec<(Target, Span)>> = Vec::new();
+/// Each write to a global in the user's live functions, also through a pointer that is passed on.
+pub(super) fn all(program: &Program, module: &Module) -> Vec<(Handle<GlobalVariable>, Span)> {
+    let mut writes = Vec::new();
+    // For each function, the arguments that it writes through. naga puts it after those that it calls.
+    let mut written_arguments: Vec<HashSet<u32>> = Vec::new();
     let functions = module.functions.iter().map(|(_, function)| function);
     for function in functions.chain(module.entry_points.iter().map(|entry| &entry.function)) {
-        let mut writes = Vec::new();
-        collect(function, &function.body, &by_function, &mut writes);
         let is_live = function.name.as_ref().is_some_and(|name| program.is_live(name));
-        for (target, span) in writes.iter().filter(|_| is_live) {
-            if let (Target::Global(global), Some(range)) = (target, span.to_range()) {
-                let name = module.global_variables[*global].name.as_deref().unwrap_or_default();
-                problems.extend(judge(program, name, shader.place_of(range)));
+        let mut own = HashSet::new();
+        for (pointer, span) in written_pointers(function, &written_arguments) {
+            match *super::root(function, pointer) {
+                Expression::GlobalVariable(global) if is_live => writes.push((global, span)),
+                Expression::FunctionArgument(position) => drop(own.insert(position)),
+                _ => {}
             }
         }
-        by_function.push(writes);
+        written_arguments.push(own);
     }
-    problems
+    writes
 }
 
 fn judge(program: &Program, name: &str, place: Place) -> Option<Diagnostic> {
@@ -57,43 +62,23 @@ fn judge(program: &Program, name: &str, place: Place) -> Option<Diagnostic> {
     Some(Diagnostic::new(place, message).help(help))
 }
 
-fn collect(
+fn written_pointers(
     function: &Function,
-    block: &Block,
-    earlier: &[Vec<(Target, Span)>],
-    writes: &mut Vec<(Target, Span)>,
-) {
-    for (statement, &span) in block.span_iter() {
-        let mut write_through =
-            |pointer| writes.extend(target(function, pointer).map(|it| (it, span)));
-        let inner: Vec<&Block> = match statement {
-            Statement::Store { pointer, .. } => {
-                write_through(*pointer);
-                continue;
-            }
+    written_arguments: &[HashSet<u32>],
+) -> Vec<(Handle<Expression>, Span)> {
+    let mut pointers = Vec::new();
+    for (statement, span) in all_within(&function.body) {
+        match statement {
+            Statement::Store { pointer, .. } => pointers.push((*pointer, span)),
             Statement::Call { function: callee, arguments, .. } => {
-                let callee_writes = earlier.get(callee.index()).map_or(&[][..], Vec::as_slice);
-                for (position, argument) in (0..).zip(arguments) {
-                    if callee_writes.iter().any(|(it, _)| *it == Target::Argument(position)) {
-                        write_through(*argument);
-                    }
-                }
-                continue;
+                let written = written_arguments.get(callee.index());
+                let passed = (0..)
+                    .zip(arguments)
+                    .filter(|(at, _)| written.is_some_and(|it| it.contains(at)));
+                pointers.extend(passed.map(|(_, pointer)| (*pointer, span)));
             }
-            Statement::Block(block) => vec![block],
-            Statement::If { accept, reject, .. } => vec![accept, reject],
-            Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
-            Statement::Loop { body, continuing, .. } => vec![body, continuing],
-            _ => continue,
-        };
-        inner.into_iter().for_each(|block| collect(function, block, earlier, writes));
+            _ => {}
+        }
     }
-}
-
-fn target(function: &Function, pointer: Handle<Expression>) -> Option<Target> {
-    match *super::root(function, pointer) {
-        Expression::GlobalVariable(global) => Some(Target::Global(global)),
-        Expression::FunctionArgument(position) => Some(Target::Argument(position)),
-        _ => None,
-    }
+    pointers
 }

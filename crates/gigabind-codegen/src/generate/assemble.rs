@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::lengths::with_named_length;
 use super::{Generator, Scope, Shader};
+use crate::fault_record::CODES_PER_SITE;
 use crate::text::{Keyword, TokenKind, tokens};
 use crate::{Interface, Needs, Place, Resource, Source};
 
 pub(super) fn shader(generator: Generator) -> Shader {
-    let Generator { program, scope, pieces: generated, mut interface, .. } = generator;
+    let Generator { program, variant, scope, pieces: generated, mut interface, .. } = generator;
     let mut directives = Vec::new();
     let (mut body, mut rewritten) = (Vec::new(), Vec::new());
     for (index, source) in program.sources().iter().enumerate() {
@@ -38,7 +39,16 @@ pub(super) fn shader(generator: Generator) -> Shader {
         wrapped
             .flat_map(|entry| &entry.attributes)
             .for_each(|range| blank(&mut text, range.clone()));
-        body.push((Place::Text(index, 0..text.len()), text + "\n"));
+        // Each call of an accessor is told its own code.
+        let sites = (1..).zip(&program.sites).filter(|(_, site)| site.source == index);
+        let mut start = 0;
+        for (number, site) in sites.filter(|_| variant.faults.indices) {
+            let end = site.arguments;
+            body.push((Place::Text(index, start..end), text[start..end].to_owned()));
+            body.push((Place::Text(index, end..end), format!("{}u, ", number * CODES_PER_SITE)));
+            start = end;
+        }
+        body.push((Place::Text(index, start..text.len()), format!("{}\n", &text[start..])));
     }
     body.append(&mut rewritten);
     body.extend(generated.into_iter().map(|(place, text)| (place, format!("\n{text}\n"))));

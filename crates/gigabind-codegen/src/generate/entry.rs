@@ -1,7 +1,7 @@
 //! The entry point around an item kernel, and the helpers that tell an item where it is.
 
-use super::Generator;
 use super::template::wgsl;
+use super::{Generator, faults};
 use crate::{ENTRY_POINT, Role, Word};
 
 /// The private variable that holds an item's position in its chunk.
@@ -109,6 +109,9 @@ pub(super) struct Stages {
 
 pub(super) fn generate(generator: &mut Generator) {
     declare_position(generator);
+    if faults::declare_report(generator) {
+        generator.stages.finish.push("gb_report(gb_thread);".to_owned());
+    }
     let per_thread = generator.program.items_per_thread(generator.variant);
     let later =
         (1..per_thread).map(|slot| format!("\nif gb_count > {slot}u {{ gb_run({slot}u); }}"));

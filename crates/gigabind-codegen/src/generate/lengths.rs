@@ -14,7 +14,7 @@ pub(super) fn with_named_length(
     declaration: &Declaration,
     number: usize,
 ) -> Option<Vec<(Place, String)>> {
-    if !matches!(declaration.keyword, Keyword::Variable | Keyword::Other) {
+    if !matches!(declaration.keyword, Keyword::Variable | Keyword::Alias | Keyword::Other) {
         return None;
     }
     let Declaration { source, range, .. } = declaration;

@@ -4,6 +4,7 @@ mod assemble;
 mod checks;
 mod codec;
 mod entry;
+mod faults;
 mod lengths;
 mod memory;
 mod roles;
@@ -16,8 +17,11 @@ use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, R
 use crate::{Role, Type, Variant, Word};
 pub use assemble::BROWSER_SUBGROUPS;
 pub use checks::CHECK_FUNCTION;
+pub(crate) use checks::{Index, describe_index};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
+pub use faults::gather_faults;
 pub(crate) use roles::{helper_names, is_write};
+pub(crate) use template::UNROLL_LIMIT;
 use template::wgsl;
 
 /// A complete shader.
@@ -179,6 +183,9 @@ impl<'a> Generator<'a> {
             Word::Groups => "groups".to_owned(),
             Word::FirstLow => "low".to_owned(),
             Word::FirstHigh => "high".to_owned(),
+            Word::StartLow => "start_low".to_owned(),
+            Word::StartHigh => "start_high".to_owned(),
+            Word::Launch => "launch".to_owned(),
             Word::Replay => "replay".to_owned(),
             Word::FirstPusher => "pusher".to_owned(),
             Word::Pushers => "pushers".to_owned(),
@@ -220,7 +227,7 @@ impl<'a> Generator<'a> {
             BindingKind::Uniform => "<uniform>",
             BindingKind::Read => "<storage, read>",
             BindingKind::ReadWrite => "<storage, read_write>",
-            BindingKind::Texture(..) | BindingKind::Sampler => "",
+            BindingKind::Texture(..) | BindingKind::Sampler { .. } => "",
         };
         format!("@group({group}) @binding({index}) var{space}")
     }

@@ -9,7 +9,7 @@ macro_rules! wgsl {
 pub(super) use wgsl;
 
 /// Loops shorter than this are written out, so that every index is a constant.
-pub(super) const UNROLL_LIMIT: u64 = 32;
+pub(crate) const UNROLL_LIMIT: u64 = 32;
 
 /// A hole that stands alone on its line takes that line's indentation for each of its own.
 pub(super) fn fill(template: &str, values: &[(&str, String)]) -> String {

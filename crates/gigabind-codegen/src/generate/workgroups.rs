@@ -4,7 +4,7 @@
 //! and is told the builtins that it would have had in one launch of the whole grid.
 
 use super::template::wgsl;
-use super::{Generator, Scope};
+use super::{Generator, Scope, faults};
 use crate::text::{ComputeEntry, Parameter};
 use crate::{ENTRY_POINT, Place, Role, Word};
 
@@ -25,6 +25,7 @@ fn $MAIN(
         $LOCATE
         $PUSHER
         $KERNEL($ARGUMENTS);
+        $REPORT
     }
 }";
 
@@ -79,8 +80,10 @@ pub(super) fn generate(generator: &mut Generator, entry: &ComputeEntry) {
     });
     let extents = [0, 1, 2]
         .map(|axis| entry.size.get(axis).map_or("1u".to_owned(), |it| format!("u32({it})")));
+    let report = if faults::declare_report(generator) { "gb_report(0u);" } else { "" };
     let text = wgsl!(
         ENTRY,
+        REPORT = report,
         MAIN = ENTRY_POINT,
         SIZE = entry.size.join(", "),
         OTHERS = others.join("\n"),

@@ -60,7 +60,10 @@ impl<'m> Comparison<'m> {
                 self.scalars(*seen, rust, 1, at)?
             }
             (TypeInner::Vector { size, scalar }, Type::Array(element, len)) => {
-                *len == *size as u32 && self.scalars(*scalar, element, *len, at)?
+                // An array's elements of three lie four apart, so Rust may have the padding too.
+                let (size, is_padded) = (*size as u32, at.path.ends_with(']') || self.is_exact);
+                let fits = *len == size || is_padded && *len == size.next_power_of_two();
+                fits && self.scalars(*scalar, element, size, at)?
             }
             (TypeInner::Matrix { columns, rows, scalar }, Type::Array(column, len)) => {
                 *len == *columns as u32 && self.columns(*scalar, *rows as u32, column, *len, at)?

@@ -43,7 +43,12 @@ fn is_filtered(program: &Program, field: &Field, ty: TextureType) -> bool {
     ty.format.channel() == Scalar::F32 && (!ty.format.is_float32() || has_sampler && may_be_sampled)
 }
 
-pub(super) fn sampler(module: &Module, own: Option<&GlobalVariable>) -> Result<Passage, String> {
+pub(super) fn sampler(
+    program: &Program,
+    module: &Module,
+    field: &Field,
+    own: Option<&GlobalVariable>,
+) -> Result<Passage, String> {
     match own {
         Some(own) if module.types[own.ty].inner != (TypeInner::Sampler { comparison: false }) => {
             Err(format!(
@@ -51,6 +56,21 @@ pub(super) fn sampler(module: &Module, own: Option<&GlobalVariable>) -> Result<P
                 module.to_ctx().type_to_string(own.ty)
             ))
         }
-        _ => Ok(Passage::Handle(BindingKind::Sampler)),
+        _ => Ok(Passage::Handle(BindingKind::Sampler { filters: !meets_integers(program, field) })),
     }
+}
+
+/// Whether `textureGather` takes `sampler` with a texture of integers.
+fn meets_integers(program: &Program, sampler: &Field) -> bool {
+    let holds_floats = |name: &str| {
+        let field =
+            program.signature().fields.iter().find(|it| it.name == name && !it.is_writable())?;
+        let Role::Texture(ty) = field.role else { return None };
+        Some(ty.format.channel() == Scalar::F32)
+    };
+    // A helper takes them under other names, and then only the types of the fields can tell.
+    let mut fields = program.signature().fields.iter();
+    program.call_of("textureGather").is_some()
+        && (program.callers_of(&sampler.name).any(|texture| holds_floats(texture) == Some(false))
+            || fields.all(|it| holds_floats(&it.name) != Some(true)))
 }

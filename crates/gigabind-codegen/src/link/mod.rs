@@ -130,7 +130,7 @@ pub(crate) fn all(program: &Program) -> Result<Links, Vec<Diagnostic>> {
             Role::Parameter => buffers::value(program, module, index, own, &mut uniforms),
             Role::Plain { .. } => buffers::plain(program, module, index, own),
             Role::Texture(ty) => handles::texture(program, module, field, *ty, own),
-            Role::Sampler => handles::sampler(module, own),
+            Role::Sampler => handles::sampler(program, module, field, own),
             _ => Ok(Passage::Words),
         };
         match passage {
@@ -192,6 +192,14 @@ fn disagreement(program: &Program, module: &Module, index: usize, difference: &s
             problem.help.push(format!("Rust has `{}`", it.rust()));
         }
     });
+    if let Some((scalar, 3)) =
+        field.ty.as_vector().filter(|_| field.role == Role::Plain { is_single: false })
+    {
+        let scalar = scalar.rust_name();
+        problem.help.push(format!(
+            "WGSL pads each `vec3` of an array to four, which `[{scalar}; 4]` matches"
+        ));
+    }
     if let Some(own) = variable(module, name) {
         problem.help.extend(
             compare::structs_in(module, own.ty).iter().map(|it| format!("WGSL has `{it}`")),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Token, tokens};
+use super::lexer::Token;
 use super::outline::group_len;
 use super::{Declaration, Keyword, Outline, Source};
 use crate::{Diagnostic, Place};
@@ -38,14 +38,14 @@ impl ComputeEntry {
         outline: &Outline,
         sources: &[Source],
     ) -> Result<Self, Diagnostic> {
-        let (source, all) = (entry.source, tokens_of(entry, sources));
+        let (source, all) = (entry.source, entry.tokens(sources));
         let (mut attributes, mut size) = (Vec::new(), Vec::new());
         let mut rest = &all[..];
         while let Some((name, arguments, range)) = take_attribute(&mut rest) {
             attributes.extend(matches!(name, "compute" | "workgroup_size").then_some(range));
             if name == "workgroup_size" {
                 let text = |part: &[Token]| sources[source].text[span(part)].to_owned();
-                size = split(arguments).into_iter().map(text).collect();
+                size = split(arguments, Commas::OfExpressions).into_iter().map(text).collect();
             }
         }
         if size.is_empty() {
@@ -95,15 +95,10 @@ fn struct_of_builtins(
         std::iter::successors(named(ty.text), |alias| named(&alias.mentions.first()?.name))
             .take(outline.declarations.len());
     let declaration = chain.find(|it| it.keyword == Keyword::Struct)?;
-    let all = tokens_of(declaration, sources);
+    let all = declaration.tokens(sources);
     let body = all.get(2..)?;
     let members = items(inside(body, "{", "}")).map(|member| Some(member.builtin?.0.to_owned()));
     Some(Parameter::Struct(ty.text.to_owned(), members.collect::<Option<_>>()?))
-}
-
-fn tokens_of<'a>(declaration: &Declaration, sources: &'a [Source]) -> Vec<Token<'a>> {
-    let own = tokens(&sources[declaration.source].text[declaration.range.clone()]);
-    own.map(|token| Token { start: token.start + declaration.range.start, ..token }).collect()
 }
 
 /// The bytes of `tokens`, which are at least one.
@@ -116,18 +111,28 @@ fn inside<'t, 'a>(tokens: &'t [Token<'a>], open: &str, close: &str) -> &'t [Toke
     tokens.get(1..group_len(tokens, open, close).saturating_sub(1)).unwrap_or_default()
 }
 
-/// The parts of `tokens` between commas that are in no parentheses.
-fn split<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    let mut depth = 0;
+/// What commas separate, which decides whether `<` is a bracket.
+#[derive(Clone, Copy, PartialEq)]
+enum Commas {
+    OfExpressions,
+    OfDeclarations,
+}
+
+/// The parts of `tokens` between commas that are in no brackets.
+fn split<'t, 'a>(tokens: &'t [Token<'a>], commas: Commas) -> Vec<&'t [Token<'a>]> {
+    let (mut parentheses, mut angles) = (0, 0);
     let parts = tokens.split(|token| {
-        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
-        depth == 0 && token.text == ","
+        parentheses += i32::from(token.text == "(") - i32::from(token.text == ")");
+        if parentheses == 0 && commas == Commas::OfDeclarations {
+            angles += i32::from(token.text == "<") - i32::from(token.text == ">");
+        }
+        (parentheses, angles) == (0, 0) && token.text == ","
     });
     parts.filter(|part| !part.is_empty()).collect()
 }
 
 fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = Item<'t, 'a>> {
-    split(tokens).into_iter().map(|mut rest| {
+    split(tokens, Commas::OfDeclarations).into_iter().map(|mut rest| {
         let mut builtin = None;
         while let Some((name, arguments, range)) = take_attribute(&mut rest) {
             builtin = arguments

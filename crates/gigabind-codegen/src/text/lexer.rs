@@ -2,29 +2,39 @@
 
 use std::ops::Range;
 
+/// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TokenKind {
+pub enum TokenKind {
+    /// A name or a keyword.
     Word,
+    /// A literal, up to any sign in its exponent.
     Number,
+    /// One character of an operator, or a bracket.
     Mark,
+    /// The rest of the text.
     UnclosedComment,
 }
 
+/// One word, number or mark.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
+    /// What it is.
     pub kind: TokenKind,
+    /// Its text.
     pub text: &'a str,
+    /// Its first byte.
     pub start: usize,
 }
 
 impl Token<'_> {
-    pub(crate) fn range(&self) -> Range<usize> {
+    /// Its bytes.
+    pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
 }
 
 /// The tokens of `text`, without blank space and comments.
-pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut position = 0;
     std::iter::from_fn(move || {
         loop {

@@ -5,13 +5,16 @@
 
 mod bounds;
 mod entry;
+mod expansion;
 mod lexer;
 mod outline;
 
 pub use bounds::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, check_bounds};
 pub(crate) use entry::{ComputeEntry, Parameter};
-pub(crate) use lexer::{TokenKind, tokens};
-pub(crate) use outline::{Declaration, Keyword, Outline};
+pub use expansion::MAX_CONSTANT_VALUES;
+pub(crate) use expansion::check_constants;
+pub use lexer::{Token, TokenKind, tokens};
+pub(crate) use outline::{Declaration, Keyword, Outline, group_len};
 
 /// One piece of the user's WGSL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

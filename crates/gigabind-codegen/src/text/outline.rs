@@ -15,6 +15,7 @@ pub(crate) enum Keyword {
     Struct,
     Variable,
     Override,
+    Alias,
     Other,
 }
 
@@ -45,6 +46,12 @@ pub(crate) struct Declaration {
 impl Declaration {
     pub(crate) fn place(&self) -> Place {
         Place::Text(self.source, self.name_range.clone())
+    }
+
+    /// Its tokens, with their positions in its source.
+    pub(crate) fn tokens<'a>(&self, sources: &'a [Source]) -> Vec<Token<'a>> {
+        let own = tokens(&sources[self.source].text[self.range.clone()]);
+        own.map(|token| Token { start: token.start + self.range.start, ..token }).collect()
     }
 
     pub(crate) fn has_attribute(&self, name: &str) -> bool {
@@ -110,6 +117,22 @@ impl Outline {
             self.used_by(user).for_each(|used| users[used].push(user));
         }
         users
+    }
+
+    /// The declarations, each after those that it uses. Those in a cycle, or behind one, are left out.
+    pub(crate) fn in_order_of_use(&self) -> Vec<usize> {
+        let (users, indices) = (self.users(), 0..self.declarations.len());
+        let mut unresolved: Vec<_> = indices.clone().map(|it| self.used_by(it).count()).collect();
+        let mut order: Vec<_> = indices.filter(|index| unresolved[*index] == 0).collect();
+        let mut next = 0;
+        while let Some(&used) = order.get(next) {
+            for &user in &users[used] {
+                unresolved[user] -= 1;
+                order.extend((unresolved[user] == 0).then_some(user));
+            }
+            next += 1;
+        }
+        order
     }
 
     /// For each declaration, whether it is one of `roots` or used by one, however indirectly.
@@ -202,7 +225,8 @@ fn describe(source: usize, tokens: &[Token]) -> Declaration {
         }
         "var" => (Keyword::Variable, Some(at + 1)),
         "override" => (Keyword::Override, Some(at + 1)),
-        "const" | "alias" => (Keyword::Other, Some(at + 1)),
+        "alias" => (Keyword::Alias, Some(at + 1)),
+        "const" => (Keyword::Other, Some(at + 1)),
         _ => (Keyword::Other, None),
     };
     let name = name_at.and_then(|index| tokens.get(index));
@@ -234,7 +258,7 @@ fn describe(source: usize, tokens: &[Token]) -> Declaration {
 }
 
 /// How many of `tokens` it takes to close the bracket that they begin with.
-pub(super) fn group_len(tokens: &[Token], open: &str, close: &str) -> usize {
+pub(crate) fn group_len(tokens: &[Token], open: &str, close: &str) -> usize {
     let mut depth = 0;
     let closes = |token: &Token| {
         depth += i32::from(token.text == open) - i32::from(token.text == close);

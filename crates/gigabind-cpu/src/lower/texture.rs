@@ -59,7 +59,8 @@ impl Lowerer<'_> {
                 let level = match level {
                     SampleLevel::Zero => self.code.constant(0),
                     SampleLevel::Exact(level) => self.word(level)?,
-                    _ => return Err(self.unsupported("`textureSampleGrad`")),
+                    SampleLevel::Gradient { x, y } => self.level_of(image, [x, y])?,
+                    _ => return Err(self.unsupported("sampling with implicit derivatives")),
                 };
                 let offsets = offset.map_or(Ok(Vec::new()), |it| self.data(it))?;
                 let (axes, gathered) = (at.len(), gather.map(|it| it as usize));
@@ -111,17 +112,34 @@ impl Lowerer<'_> {
         words
     }
 
-    fn within_outer_centres(&mut self, image: Id, at: &[Number]) -> Result<Vec<Number>> {
-        let mut extents = Vec::new();
-        for extent in self.texture_size(image)? {
-            let op = convert::convert(Kind::U32, Kind::F32);
-            extents.push(self.apply_if_any(
-                op,
-                &Kind::F32,
-                &[Number::word(Kind::U32, extent)],
-                Kind::F32,
-            )?);
+    /// A number with the sign of the level of detail, which with one level only picks the filter.
+    fn level_of(&mut self, image: Id, gradients: [Id; 2]) -> Result<Value> {
+        let extents = self.float_extents(image)?;
+        let mut level = self.constant_like(extents[0], 0.0);
+        for gradient in gradients {
+            let gradient = self.numbers(gradient)?;
+            let texels = self.pairwise(Binary::Multiply, &gradient, &extents)?;
+            let mut excess = vec![self.constant_like(level, -1.0)];
+            for square in self.pairwise(Binary::Multiply, &texels, &texels)? {
+                excess = self.pairwise(Binary::Add, &excess, &[square])?;
+            }
+            let most = self.constant_like(level, f32::MAX.into());
+            level = self.clamp(&excess, &[level], &[most])?[0];
         }
+        Ok(level.words[0])
+    }
+
+    fn float_extents(&mut self, image: Id) -> Result<Vec<Number>> {
+        let to_float = |extent| {
+            let op = convert::convert(Kind::U32, Kind::F32);
+            (op, [Number::word(Kind::U32, extent)])
+        };
+        let extents = self.texture_size(image)?.into_iter().map(to_float);
+        extents.map(|(op, extent)| self.apply_if_any(op, &Kind::F32, &extent, Kind::F32)).collect()
+    }
+
+    fn within_outer_centres(&mut self, image: Id, at: &[Number]) -> Result<Vec<Number>> {
+        let extents = self.float_extents(image)?;
         let [half, one] = [0.5, 1.0].map(|it| [self.constant_like(at[0], it)]);
         let low = self.pairwise(Binary::Divide, &half, &extents)?;
         let high = self.pairwise(Binary::Subtract, &one, &low)?;

@@ -150,7 +150,7 @@ impl<'a, 'r> Machine<'a, 'r> {
     }
 
     fn heed_stop(&mut self) {
-        if self.dispatch.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+        if self.dispatch.stop.is_some_and(|stop| stop()) {
             self.fail(RunError::Stopped);
         }
     }

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use gigabind_codegen::fingerprint;
+use gigabind_codegen::{FaultChecks, Program, Variant, fingerprint};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -21,8 +21,12 @@ pub(super) fn trigger() -> TokenStream {
     )
 }
 
-pub(super) fn write(kernel: &str, texts: &[Text], wgsl: &str) -> syn::Result<()> {
+pub(super) fn write(program: &Program, texts: &[Text]) -> syn::Result<()> {
     let Some(folder) = std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from) else { return Ok(()) };
+    // With its range checks, as it runs.
+    let faults = FaultChecks { indices: program.can_leave_range(|_| 0), ..FaultChecks::default() };
+    let wgsl = program.generate(&Variant { faults, ..Variant::default() }).wgsl;
+    let kernel = &program.signature().name;
     let name = format!("{}::{kernel}", std::env::var("CARGO_CRATE_NAME").unwrap_or_default());
     let files = texts.iter().filter_map(|text| text.file.as_ref());
     let sources: String = files.map(|file| format!("// source: {}\n", file.display())).collect();

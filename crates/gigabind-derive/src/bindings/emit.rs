@@ -4,7 +4,7 @@ use gigabind_codegen::{Access, Reduction, Role, Scalar, TextureType, Type};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Ident, Path};
+use syn::{Attribute, DeriveInput, Ident, Path};
 
 use super::field::{FieldModel, Holder};
 use super::instance::{Instance, substitute};
@@ -76,7 +76,11 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
         let (name, ty, role) =
             (&field.name, describe(element, &field.ty), role(&private, &field.role));
         let access = variant(&field.access);
-        quote!(#private::Field::new(#name, #ty, #role, #private::Access::#access))
+        let out_of_range = variant(&field.out_of_range);
+        quote!(#private::Field {
+            out_of_range: #private::OutOfRange::#out_of_range,
+            ..#private::Field::new(#name, #ty, #role, #private::Access::#access)
+        })
     });
     let aliases = signature.aliases.iter().zip(choice).map(|((name, ty), (_, spelled))| {
         let ty = describe(spelled, ty);
@@ -162,7 +166,7 @@ fn arguments_of(krate: &Path, model: &Model, instance: &Instance, lend: bool) ->
             (_, false) => quote!(array::<#element>),
             (_, true) => quote!(array_mut::<#element>),
         };
-        let extent = extent(&this, field, model);
+        let extent = extent(krate, &this, field, model);
         quote_spanned! {field.ty.span()=>
             #krate::__private::Argument::#constructor(&#mutability #through #this.#ident) #extent
         }
@@ -171,7 +175,7 @@ fn arguments_of(krate: &Path, model: &Model, instance: &Instance, lend: bool) ->
 }
 
 /// A call that adds the value of `rows` or `halo`, with the parameters it names in scope.
-fn extent(this: &Ident, field: &FieldModel, model: &Model) -> Option<TokenStream> {
+fn extent(krate: &Path, this: &Ident, field: &FieldModel, model: &Model) -> Option<TokenStream> {
     let expression = field.extent()?;
     let mut inputs = field.extent_inputs(&model.fields);
     inputs.sort_by_key(|(name, _)| name.to_string());
@@ -182,5 +186,36 @@ fn extent(this: &Ident, field: &FieldModel, model: &Model) -> Option<TokenStream
         quote!(let #name = #through #this.#ident;)
     });
     let with_extent = Ident::new("with_extent", expression.span());
-    Some(quote!(.#with_extent({ #(#bindings)* #expression })))
+    let expression = super::extent::checked(krate, syn::parse2(expression).ok()?);
+    Some(quote!(.#with_extent(|| {
+        #[allow(unused_imports, reason = "only some expressions need it")]
+        use #krate::__private::AnyOperands as _;
+        #(#bindings)*
+        #[allow(unused_parens, clippy::needless_question_mark, reason = "the operators became calls")]
+        ::core::option::Option::Some(#expression)
+    })))
+}
+
+/// Has the compiler give its own warning for each of the `unused` fields, which the code above reads.
+pub(super) fn unused_warnings(model: &Model, unused: &[usize]) -> Option<TokenStream> {
+    fn allowed(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+        attributes.iter().filter(|it| it.path().is_ident("allow"))
+    }
+    let fields: Vec<_> = unused.iter().map(|&index| &model.fields[index]).collect();
+    let (name, of_struct) = (&model.item.ident, allowed(&model.item.attrs));
+    let members = fields.iter().map(|FieldModel { ident, attributes, .. }| {
+        let allowed = allowed(attributes);
+        quote!(#(#allowed)* #ident: __Unused)
+    });
+    let idents = fields.iter().map(|field| &field.ident);
+    (!fields.is_empty()).then(|| {
+        quote! {
+            #(#of_struct)*
+            const _: () = {
+                struct __Unused;
+                struct #name { #(#members),* }
+                let _ = #name { #(#idents: __Unused),* };
+            };
+        }
+    })
 }

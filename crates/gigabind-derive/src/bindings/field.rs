@@ -1,8 +1,8 @@
 //! One field of an argument struct: how it holds its data, and which role its options give it.
 
-use gigabind_codegen::{Access, Edge, Reduction, Role};
+use gigabind_codegen::{Access, Edge, OutOfRange, Reduction, Role};
 use proc_macro2::{TokenStream, TokenTree};
-use syn::{GenericArgument, Ident, LitStr, PathArguments};
+use syn::{Attribute, GenericArgument, Ident, LitStr, PathArguments};
 
 use crate::element::{Stop, bare, fail};
 use crate::options::{AS, Form, NAME, Options, Spec};
@@ -17,6 +17,7 @@ const OPTIONS: &[Spec] = &[
     ("identity", Form::Text, "identity = \"1.0\""),
     ("atomic", Form::Flag, "atomic"),
     ("append", Form::Flag, "append"),
+    ("out_of_range", Form::Word, "out_of_range = zero"),
     NAME,
     AS,
 ];
@@ -47,6 +48,8 @@ pub(super) struct FieldModel {
     pub element: syn::Type,
     pub role: Role,
     pub access: Access,
+    pub out_of_range: OutOfRange,
+    pub attributes: Vec<Attribute>,
 }
 
 impl FieldModel {
@@ -87,7 +90,9 @@ impl FieldModel {
             }
             None => role(&options, holder)?,
         };
-        Ok(Self { ident, ty: field.ty.clone(), options, holder, element, role, access })
+        let (ty, attributes, out_of_range) =
+            (field.ty.clone(), field.attrs.clone(), out_of_range(&options)?);
+        Ok(Self { ident, ty, options, holder, element, role, access, out_of_range, attributes })
     }
 
     /// The expression of its `rows` or `halo`.
@@ -214,6 +219,17 @@ fn edge(options: &Options, halo: &Ident) -> Result<Edge, Stop> {
         "mirror" => Ok(Edge::Mirror),
         "zero" => Ok(Edge::Zero),
         _ => fail(&word, format!("there is no edge `{word}`\n{HELP}")),
+    }
+}
+
+fn out_of_range(options: &Options) -> Result<OutOfRange, Stop> {
+    match options.value::<Ident>("out_of_range") {
+        Some(word) if word == "zero" => Ok(OutOfRange::Zero),
+        Some(word) if word != "fault" => fail(
+            &word,
+            format!("there is no rule `{word}`\nhelp: write `out_of_range = zero` or `fault`"),
+        ),
+        _ => Ok(OutOfRange::Fault),
     }
 }
 

@@ -74,10 +74,9 @@ fn instantiate(model: &Model, choice: Choice, known: &Known) -> Result<Instance,
     let described = model.fields.iter().map(|field| {
         let element: syn::Type = syn::parse2(substitute(field.element.to_token_stream(), &choice))?;
         let name = field.options.wgsl_name(&field.ident);
-        Ok((
-            Field::new(&name, resolve(&element, known)?, field.role.clone(), field.access),
-            element,
-        ))
+        let described =
+            Field::new(&name, resolve(&element, known)?, field.role.clone(), field.access);
+        Ok((Field { out_of_range: field.out_of_range, ..described }, element))
     });
     let (fields, elements) = gather(described)?.into_iter().unzip();
 

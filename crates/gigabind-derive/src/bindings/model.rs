@@ -39,4 +39,20 @@ impl<'a> Model<'a> {
         });
         Ok(Self { item, options, fields, shape: shape.transpose()? })
     }
+
+    /// For each field, its `rows` or `halo` if that is made of literals.
+    pub(super) fn constant_extents(&self) -> Vec<Option<u64>> {
+        let constant =
+            |field: &FieldModel| super::extent::constant(&syn::parse2(field.extent()?).ok()?);
+        self.fields.iter().map(constant).collect()
+    }
+
+    /// The fields that some `rows` or `halo` names.
+    pub(super) fn extent_inputs(&self) -> Vec<usize> {
+        let inputs: Vec<_> =
+            self.fields.iter().flat_map(|it| it.extent_inputs(&self.fields)).collect();
+        let is_input =
+            |index: &usize| inputs.iter().any(|(name, _)| *name == self.fields[*index].ident);
+        (0..self.fields.len()).filter(is_input).collect()
+    }
 }

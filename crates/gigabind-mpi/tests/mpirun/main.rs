@@ -33,7 +33,8 @@ fn main() -> gigabind::Result<()> {
         a_message_may_pass_the_range_of_an_mpi_count,
         a_rank_that_stops_ends_the_job_with_its_error,
         a_file_is_read_in_ranges_and_written_in_shards,
-        a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right
+        a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right,
+        a_folder_with_stamps_of_version_1_opens_and_a_rerun_completes_it
     ];
     // Ranks spin while they wait, so jobs would starve each other.
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
@@ -148,4 +149,35 @@ fn a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right() {
     assert!(!mpirun(1, &["map", path, "4", "5"]).0);
     assert!(!out.join("shards.txt").exists());
     check(2, &x, 3, 5);
+
+    // So is one whose data has been lost on the disk, though its size and its header are right.
+    let mut zeroed = std::fs::read(shard(7)).unwrap();
+    zeroed[128..].fill(0);
+    std::fs::write(shard(7), zeroed).unwrap();
+    check(1, &x, 3, 9);
+}
+
+/// `tests/stamp-1` is what the program `map` left, with 3 for `by`, while that version was current.
+fn a_folder_with_stamps_of_version_1_opens_and_a_rerun_completes_it() {
+    let (stored, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stamp-1"), tempfile::tempdir().unwrap());
+    let expected = Vec::from_iter((0..250).map(|at| at * 7919 % 10_007 * 3 + at));
+    assert_eq!(read_shards::<u32>(&stored.join("out")), expected);
+
+    let out = folder.path().join("out");
+    std::fs::create_dir(&out).unwrap();
+    std::fs::copy(stored.join("in.npy"), folder.path().join("in.npy")).unwrap();
+    for file in stored.join("out").read_dir().unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        // As if the last shard had not been reached.
+        if !name.contains("shard-00002") && name != "shards.txt" {
+            std::fs::copy(file.path(), out.join(name)).unwrap();
+        }
+    }
+    for skipped in ["skipped 0.", "skipped 3."] {
+        assert!(
+            succeeds(2, &["map", folder.path().to_str().unwrap(), "3", "none"]).contains(skipped)
+        );
+        assert_eq!(read_shards::<u32>(&out), expected);
+    }
 }

@@ -8,6 +8,7 @@ use tracing::Instrument;
 use super::element::element_bytes;
 use super::slice::{Bytes, Located};
 use crate::argument::{Argument, Call};
+use crate::device::Asker;
 use crate::device::transfer::{self, HostSide};
 use crate::kernel::Kernel;
 use crate::sync::{Boxed, Mode, block_on};
@@ -174,9 +175,11 @@ impl Gpu {
                 transfer::across(device, HostSide::Source(from), &to, patience).await
             }
             (Located::Device(from), Located::Host(to)) => {
+                device.check_queued(Asker::Read(&from.dependencies().get()), patience).await?;
                 transfer::across(device, HostSide::Destination(to), &from, patience).await
             }
             (Located::Device(from), Located::Device(to)) => {
+                to.dependencies().add(&from.dependencies().get());
                 transfer::within(device, &from, &to, patience).await
             }
         }

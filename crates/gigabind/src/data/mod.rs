@@ -2,6 +2,7 @@
 
 mod arrays;
 pub(crate) mod element;
+pub(crate) mod file_block;
 pub(crate) mod number;
 pub(crate) mod pinned;
 pub(crate) mod slice;

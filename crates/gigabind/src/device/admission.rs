@@ -101,8 +101,6 @@ impl Device {
 
 impl Turnstile {
     fn enter(self: &Arc<Self>, independent: bool) -> Admission {
-        // A rayon worker may start another of the user's tasks while it waits for a copy.
-        let independent = independent && rayon_core::current_thread_index().is_none();
         *lock(&self.calls).count(independent) += 1;
         Admission(Some((Arc::clone(self), independent)))
     }

@@ -7,6 +7,7 @@ use gigabind_codegen::{Interface, Resource};
 use rustc_hash::FxHashMap;
 use wgpu::BindingResource;
 
+use super::exit::InDriver;
 use super::{Device, Pipeline, Span, layout};
 use crate::Result;
 use crate::sync::lock;
@@ -40,6 +41,7 @@ impl BindGroups {
         if let Some(groups) = lock(&self.0).get(&key) {
             return Ok(Arc::clone(groups));
         }
+        let _in_driver = InDriver::enter();
         let groups = create(device, pipeline, &key.1, inline)?;
         let mut known = lock(&self.0);
         if known.len() == MOST_REMEMBERED {

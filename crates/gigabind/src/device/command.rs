@@ -54,6 +54,8 @@ pub(crate) enum Command {
         to: Span,
     },
     Launch(Launch),
+    /// Has the ticket of its submission bring this fault record back. A submission has at most one.
+    ReadFaults(Span),
     /// Reads both timestamps of a launch.
     Resolve {
         queries: wgpu::QuerySet,
@@ -71,7 +73,7 @@ pub(crate) struct Launch {
     pub grid: [u32; 3],
     /// Where to note when it starts and ends.
     pub queries: Option<wgpu::QuerySet>,
-    /// Present if it is checked.
+    /// Present if the embedded backend may stop it.
     pub watch: Option<Watch>,
 }
 
@@ -212,8 +214,10 @@ impl Recording {
                 Step::Other(Command::Resolve { queries, to }) => {
                     encoder.resolve_query_set(queries, 0..2, to, 0)
                 }
-                // `push` has turned these into the steps above.
-                Step::Other(Command::Write { .. } | Command::Launch(_)) => {}
+                // `submit` and `push` have turned these into the steps above.
+                Step::Other(
+                    Command::Write { .. } | Command::Launch(_) | Command::ReadFaults(_),
+                ) => {}
             }
         }
     }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use wgpu::ErrorFilter;
 
 use super::Device;
+use super::exit::InDriver;
 use crate::injection::{Failure, Step};
 use crate::sync::{Mode, Patience, Signal, in_place, lock, platform};
 use crate::{Error, Result, embedded};
@@ -38,9 +39,9 @@ impl Health {
         Arc::new(Self { is_webgpu, context, ..Self::default() })
     }
 
-    /// Waits for this thread's turn at wgpu, where threads must take turns.
-    pub(super) fn turn(&self) -> Option<MutexGuard<'_, ()>> {
-        self.context.as_ref().map(lock)
+    /// Enters the driver, and waits for this thread's turn where threads must take turns.
+    pub(super) fn turn(&self) -> (InDriver, Option<MutexGuard<'_, ()>>) {
+        (InDriver::enter(), self.context.as_ref().map(lock))
     }
 
     /// Runs `work`, and returns the first error that it raised.

@@ -7,9 +7,10 @@ use gigabind_codegen::{
 };
 use rustc_hash::FxHashMap;
 
+use super::exit::DropGuard;
 use super::memory::Reservation;
 use super::pipeline::Recipe;
-use super::{Bound, Command, Device, Launch, Pipeline};
+use super::{Bound, Command, Dependencies, Device, Launch, Pipeline};
 use crate::error::within;
 use crate::sync::lock;
 use crate::{Error, Mismatch, Result, TextureSampler, formats};
@@ -31,7 +32,9 @@ pub(crate) struct Image {
     pub raw: wgpu::Texture,
     view: wgpu::TextureView,
     ty: TextureType,
+    pub dependencies: Dependencies,
     reservation: Reservation,
+    drop_guard: DropGuard,
 }
 
 /// What a device keeps for its textures.
@@ -49,22 +52,10 @@ impl Image {
         pixel_bytes: u64,
     ) -> Result<Self> {
         let limits = &device.limits;
-        let (dimension, most, limit) = match size.len() {
-            1 => (
-                wgpu::TextureDimension::D1,
-                limits.max_texture_dimension_1d,
-                "max_texture_dimension_1d",
-            ),
-            2 => (
-                wgpu::TextureDimension::D2,
-                limits.max_texture_dimension_2d,
-                "max_texture_dimension_2d",
-            ),
-            _ => (
-                wgpu::TextureDimension::D3,
-                limits.max_texture_dimension_3d,
-                "max_texture_dimension_3d",
-            ),
+        let (most, limit) = match size.len() {
+            1 => (limits.max_texture_dimension_1d, "max_texture_dimension_1d"),
+            2 => (limits.max_texture_dimension_2d, "max_texture_dimension_2d"),
+            _ => (limits.max_texture_dimension_3d, "max_texture_dimension_3d"),
         };
         // wgpu's GL drops the stores to a line, and to every slice of a volume but its first.
         if device.info.adapter().backend == wgpu::Backend::Gl && size.len() != 2 {
@@ -79,6 +70,24 @@ impl Image {
         let bytes =
             size.iter().fold(pixel_bytes, |bytes, extent| bytes.saturating_mul((*extent).into()));
         let reservation = device.reserve(bytes)?;
+        let (view, raw) = Self::create(device, format, size, bytes)?;
+        let (ty, (dependencies, drop_guard)) =
+            (TextureType { format, axes: size.len() }, Default::default());
+        Ok(Self { raw, view, ty, dependencies, reservation, drop_guard })
+    }
+
+    /// A texture of zeros that takes `bytes`, outside the budget.
+    pub(super) fn create(
+        device: &Device,
+        format: Format,
+        size: &[u32],
+        bytes: u64,
+    ) -> Result<(wgpu::TextureView, wgpu::Texture)> {
+        let dimension = match size.len() {
+            1 => wgpu::TextureDimension::D1,
+            2 => wgpu::TextureDimension::D2,
+            _ => wgpu::TextureDimension::D3,
+        };
         let [width, height, depth_or_array_layers] =
             [0, 1, 2].map(|axis| size.get(axis).copied().unwrap_or(1));
         let descriptor = wgpu::TextureDescriptor {
@@ -95,11 +104,10 @@ impl Image {
             view_formats: &[],
             texture_binding_view_dimension: None,
         };
-        let (view, raw) = device.allocating(bytes, || {
+        device.allocating(bytes, || {
             let raw = device.raw.create_texture(&descriptor);
             (raw.create_view(&wgpu::TextureViewDescriptor::default()), raw)
-        })?;
-        Ok(Self { raw, view, ty: TextureType { format, axes: size.len() }, reservation })
+        })
     }
 
     pub(crate) fn size(&self) -> [u32; 3] {
@@ -121,6 +129,7 @@ impl Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
+        self.drop_guard.enter();
         self.reservation.memory.bind_groups.forget_view(&self.view);
     }
 }

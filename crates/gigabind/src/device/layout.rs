@@ -5,7 +5,10 @@ use std::num::NonZeroU32;
 use gigabind_codegen::{
     Binding, BindingKind, Interface, Resource, Scalar, TextureAccess, TextureType,
 };
-use wgpu::{BindingType, BufferBindingType, Features, StorageTextureAccess, TextureSampleType};
+use wgpu::{
+    BindingType, BufferBindingType, Features, SamplerBindingType, StorageTextureAccess,
+    TextureSampleType,
+};
 
 use super::Device;
 use crate::error::within;
@@ -16,7 +19,10 @@ pub(super) fn inline_bytes(interface: &Interface, binding: &Binding) -> Option<u
     match binding.resource {
         Resource::Header => Some((interface.header.len() as u64 * 4).next_multiple_of(16)),
         Resource::Value { bytes, .. } => Some(bytes),
-        Resource::Field { .. } | Resource::Pages { .. } => None,
+        Resource::Field { .. }
+        | Resource::Pages { .. }
+        | Resource::Faults
+        | Resource::FaultMarks => None,
     }
 }
 
@@ -37,7 +43,12 @@ pub(crate) fn layout_entries(
                 BindingKind::Read => buffer(BufferBindingType::Storage { read_only: true }),
                 BindingKind::ReadWrite => buffer(BufferBindingType::Storage { read_only: false }),
                 BindingKind::Texture(ty, access) => texture(ty, access),
-                BindingKind::Sampler => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+                BindingKind::Sampler { filters: true } => {
+                    BindingType::Sampler(SamplerBindingType::Filtering)
+                }
+                BindingKind::Sampler { filters: false } => {
+                    BindingType::Sampler(SamplerBindingType::NonFiltering)
+                }
             },
             count: match binding.resource {
                 Resource::Pages { pages, .. } => NonZeroU32::new(pages),
@@ -160,7 +171,7 @@ impl Device {
                 "max_storage_textures_per_shader_stage",
             ),
             (
-                count(|it| it == BindingKind::Sampler),
+                count(|it| matches!(it, BindingKind::Sampler { .. })),
                 limits.max_samplers_per_shader_stage.into(),
                 "max_samplers_per_shader_stage",
             ),

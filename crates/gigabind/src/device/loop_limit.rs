@@ -23,10 +23,10 @@ fn main() {
 }";
 
 impl Device {
-    /// The turns after which its driver ends a loop, if it does. The first call for one warns.
+    /// The turns after which its driver ends a loop, if it does.
     pub(super) fn find_loop_limit(&self) -> Option<u32> {
         static KNOWN: Mutex<Vec<(DeviceInfo, Option<u32>)>> = Mutex::new(Vec::new());
-        if self.info.is_hardware() || self.info.is_embedded() || self.health.is_webgpu {
+        if !self.info.is_software_driver() || self.health.is_webgpu {
             return None;
         }
         let mut known = lock(&KNOWN);
@@ -35,19 +35,6 @@ impl Device {
         }
         let limit = Some(self.guarded(|| count_turns(&self.raw)).ok()??).filter(|it| *it < TURNS);
         known.push((self.info.clone(), limit));
-        let warning = format!(
-            "{} ends loops after {} turns in all, and then gives wrong results with no error; \
-             `GIGABIND_DEVICE=cpu` has no such limit",
-            self.info, limit?
-        );
-        // Wrong results are too grave to tell only those who listen.
-        match tracing::enabled!(tracing::Level::WARN) {
-            true => tracing::warn!("{warning}"),
-            false => drop(std::io::Write::write_all(
-                &mut std::io::stderr(),
-                format!("gigabind: warning: {warning}\n").as_bytes(),
-            )),
-        }
         limit
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::BufferUsages as Usages;
 
 use super::bind_groups::BindGroups;
+use super::exit::{DropGuard, InDriver};
 use super::{Device, HostPages, Kind, Span, import};
 use crate::sync::lock;
 use crate::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES};
@@ -50,6 +51,7 @@ pub(crate) struct Lease {
     tenure: Tenure,
     reusable: AtomicBool,
     memory: Arc<Memory>,
+    drop_guard: DropGuard,
 }
 
 /// A share of the budget, held by a texture.
@@ -114,6 +116,7 @@ impl Memory {
     }
 
     pub(super) fn forget_idle(&self) {
+        let _in_driver = InDriver::enter();
         self.evict(&mut lock(&self.state), |_| true, 0);
     }
 
@@ -135,7 +138,7 @@ impl Memory {
 impl Device {
     /// A buffer of exactly `size` bytes, holding anything.
     pub(crate) fn lease(&self, kind: Kind, size: u64, tenure: Tenure) -> Result<Lease> {
-        let memory = &self.memory;
+        let (memory, _in_driver) = (&self.memory, InDriver::enter());
         let mut state = lock(&memory.state);
         let free = memory.budget - state.lent;
         if size > free {
@@ -154,7 +157,7 @@ impl Device {
         };
         state.lent += size;
         state.resident += if tenure == Tenure::Resident { size } else { 0 };
-        Ok(Lease { block, tenure, reusable: AtomicBool::new(true), memory: Arc::clone(memory) })
+        Ok(Lease::new(block, tenure, memory))
     }
 
     fn create_block(&self, kind: Kind, size: u64) -> Result<Block> {
@@ -168,6 +171,7 @@ impl Device {
 
     /// Counts `bytes` that are no buffer towards the budget.
     pub(super) fn reserve(&self, bytes: u64) -> Result<Reservation> {
+        let _in_driver = InDriver::enter();
         let mut state = lock(&self.memory.state);
         let free = self.memory.budget - state.lent;
         if bytes > free {
@@ -180,12 +184,22 @@ impl Device {
 
     /// Wraps a buffer that is not the pool's, so that caches let go of it in time.
     pub(super) fn lease_foreign(&self, buffer: wgpu::Buffer, kind: Kind) -> Lease {
-        let (block, memory) = (Block { buffer, kind, pages: None }, Arc::clone(&self.memory));
-        Lease { block, tenure: Tenure::Foreign, reusable: AtomicBool::new(false), memory }
+        Lease::new(Block { buffer, kind, pages: None }, Tenure::Foreign, &self.memory)
     }
 }
 
 impl Lease {
+    fn new(block: Block, tenure: Tenure, memory: &Arc<Memory>) -> Self {
+        let reusable = AtomicBool::new(tenure != Tenure::Foreign);
+        Self {
+            block,
+            tenure,
+            reusable,
+            memory: Arc::clone(memory),
+            drop_guard: DropGuard::default(),
+        }
+    }
+
     pub(crate) fn buffer(&self) -> &wgpu::Buffer {
         &self.block.buffer
     }
@@ -210,7 +224,8 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let Self { memory, block, tenure, reusable } = self;
+        let Self { memory, block, tenure, reusable, drop_guard } = self;
+        drop_guard.enter();
         let mut state = lock(&memory.state);
         state.lent -= if *tenure == Tenure::Foreign { 0 } else { block.buffer.size() };
         state.resident -= if *tenure == Tenure::Resident { block.buffer.size() } else { 0 };

@@ -4,6 +4,10 @@ mod admission;
 mod bind_groups;
 mod command;
 mod disk_cache;
+pub(crate) mod exit;
+#[cfg_attr(not(unix), path = "exit_hooks_none.rs")]
+mod exit_hooks;
+mod faults;
 mod guard;
 mod host_buffer;
 mod host_pages;
@@ -21,13 +25,13 @@ mod mover;
 pub(crate) mod open;
 mod pipeline;
 mod queue;
+mod queued_faults;
 mod shader_module;
 mod shortage;
 mod storage;
 mod ticket;
 mod timer;
 pub(crate) mod transfer;
-mod watch;
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -40,6 +44,7 @@ use crate::{DeviceInfo, Error, Mismatch, Result};
 pub(crate) use admission::Admission;
 pub(crate) use bind_groups::Bound;
 pub(crate) use command::{Command, Launch, Span};
+pub(crate) use faults::FaultSink;
 pub(crate) use host_buffer::{HostBuffer, Writer};
 pub(crate) use host_pages::HostPages;
 pub(crate) use image::Image;
@@ -47,10 +52,10 @@ pub(crate) use layout::layout_entries;
 pub(crate) use memory::{Lease, Tenure};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use queue::Remap;
+pub(crate) use queued_faults::{Asker, Dependencies, Launching, Unchecked};
 pub(crate) use storage::{Region, Storage};
 pub(crate) use ticket::{Settle, Ticket};
 pub(crate) use timer::{TIMER_BYTES, Timer};
-pub(crate) use watch::Verdict;
 
 /// One open device, and all that is kept for it.
 pub(crate) struct Device {
@@ -59,14 +64,12 @@ pub(crate) struct Device {
     pub caps: Caps,
     /// Those that were asked for. A browser raises any that are below its defaults.
     limits: wgpu::Limits,
-    /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
-    pub loop_limit: Option<u32>,
     /// See [`Capacity::cooperative_matrices`](crate::Capacity::cooperative_matrices).
     pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
     pub paces: PaceBook,
     pub memory: Arc<memory::Memory>,
     turnstile: Arc<admission::Turnstile>,
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     health: Arc<guard::Health>,
     injector: Option<Injector>,
     queue: queue::Queue,
@@ -74,11 +77,14 @@ pub(crate) struct Device {
     movers: mover::Movers,
     images: image::ImageTools,
     stand_ins: loan::StandIns,
-    recorded: watch::Recorded,
+    faults: faults::FaultTools,
+    /// The queued launches that may have had a fault.
+    unchecked: Mutex<Vec<Arc<Unchecked>>>,
     /// What is bound where a field has no data: to read, and to write.
     blanks: [wgpu::Buffer; 2],
     /// Every live `PinnedVec` that the driver shares, by its address.
     pinned: Mutex<Vec<(usize, Weak<Storage>)>>,
+    drop_guard: exit::DropGuard,
 }
 
 impl Device {
@@ -111,8 +117,8 @@ impl Device {
             movers: mover::Movers::default(),
             images: image::ImageTools::default(),
             stand_ins: loan::StandIns::default(),
-            recorded: watch::Recorded::default(),
-            loop_limit: None,
+            faults: faults::FaultTools::default(),
+            unchecked: Mutex::default(),
             matrices: Vec::new(),
             pinned: Mutex::default(),
             raw,
@@ -122,8 +128,9 @@ impl Device {
             health,
             queue,
             blanks,
+            drop_guard: exit::DropGuard::default(),
         };
-        device.loop_limit = device.find_loop_limit();
+        device.caps.loop_limit = device.find_loop_limit();
         Ok(device)
     }
 
@@ -170,6 +177,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        self.drop_guard.enter();
         // The caller may still hold a buffer that queued work writes.
         let _ = self.flush();
     }

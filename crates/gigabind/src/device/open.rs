@@ -18,6 +18,8 @@ const EMBEDDED: &str = "cpu";
 const WANTED: Features = Features::SHADER_F16
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
+    .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::FLOAT32_FILTERABLE)
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
@@ -46,8 +48,8 @@ pub(crate) async fn adapters() -> Vec<Adapter> {
     }
     let list = async |wanted: Backends| {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        // A debug build of the user's program is no reason to slow their kernels.
-        descriptor.flags = wgpu::InstanceFlags::empty();
+        // These are wgpu's flags for a release build, as a debug build is no reason to slow kernels.
+        descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
         descriptor = descriptor.with_env();
         descriptor.backends &= wanted;
         let instance = {

@@ -8,6 +8,7 @@ use gigabind_codegen::{ENTRY_POINT, Interface, Kind, TextureType, Variant};
 use rustc_hash::FxHashMap;
 
 use super::disk_cache::DiskCache;
+use super::exit::{self, DropGuard};
 use super::{Device, layout};
 use crate::compiler::{in_compiler, on_reused_thread};
 use crate::kernel::Kernel;
@@ -23,6 +24,13 @@ pub(crate) struct Pipeline {
     pub(super) raw: wgpu::ComputePipeline,
     pub(super) layouts: Vec<wgpu::BindGroupLayout>,
     pub interface: Interface,
+    drop_guard: DropGuard,
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.drop_guard.enter();
+    }
 }
 
 /// What a pipeline is compiled from.
@@ -151,12 +159,22 @@ impl Device {
         self.check_interface(label, &interface)?;
         let compiled = in_compiler(label, || {
             self.check_uniforms(label, recipe.wgsl)?;
-            self.allocating(0, || self.create_pipeline(recipe, &interface))
+            exit::loading(|| {
+                let created = self.allocating(0, || self.create_pipeline(recipe, &interface));
+                let created = created.map_err(|error| match error {
+                    Error::Driver { .. } => {
+                        self.explain_refusal(label, recipe.wgsl).unwrap_or(error)
+                    }
+                    other => other,
+                })?;
+                self.pipelines.disk.iter().for_each(DiskCache::save);
+                Ok(created)
+            })
         });
         let (raw, layouts) = compiled.map_err(|error| refusal(label, error))?;
-        self.pipelines.disk.iter().for_each(DiskCache::save);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Pipeline { id, label: label.to_owned(), raw, layouts, interface }))
+        let (label, drop_guard) = (label.to_owned(), DropGuard::default());
+        Ok(Arc::new(Pipeline { id, label, raw, layouts, interface, drop_guard }))
     }
 
     fn create_pipeline(

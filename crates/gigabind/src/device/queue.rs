@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::command::Recording;
+use super::exit::InDriver;
 use super::ticket::{Receipts, Submission};
 use super::{Command, Device, Ticket};
 use crate::Result;
@@ -113,6 +114,12 @@ impl Device {
         mut remaps: Vec<Remap>,
     ) -> Result<Ticket> {
         let (receipt, stamp) = self.queue.receipts.take(self)?;
+        let mut has_record = false;
+        for command in &mut commands {
+            if let Command::ReadFaults(record) = command {
+                (*command, has_record) = (receipt.fetch(record.clone()), true);
+            }
+        }
         let mut state = lock(&self.queue.state);
         commands.push(stamp);
         remaps.push((receipt.buffer.clone(), wgpu::MapMode::Read));
@@ -128,7 +135,7 @@ impl Device {
                     .map_buffer_on_submit(buffer, *mode, .., move |it| arrival.report(it.is_ok()));
             }
         })?;
-        Ok(Ticket { submission, number: state.submissions, signal, receipt })
+        Ok(Ticket { submission, number: state.submissions, signal, receipt, has_record })
     }
 
     /// Waits for everything so far, and makes sure that it ran.
@@ -140,7 +147,7 @@ impl Device {
         if is_done && self.is_idle()? {
             return Ok(());
         }
-        self.wait(self.submit(Vec::new(), Vec::new())?, patience).await
+        self.wait(self.submit(Vec::new(), Vec::new())?, patience).await.map(drop)
     }
 
     /// Notes that the submission of this `number` has run, and so all before it.
@@ -188,6 +195,8 @@ impl Device {
         state: &mut State,
         last: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<Submission> {
+        // The recording may hold the last handle of a buffer.
+        let _in_driver = InDriver::enter();
         let recording = state.pending.take();
         let was_promised = std::mem::take(&mut state.is_promised);
         state.cost = Duration::ZERO;

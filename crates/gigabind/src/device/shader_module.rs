@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use gigabind_codegen::{
-    BROWSER_SUBGROUPS, Interface, has_only_counted_loops, two_row_uniform, with_stepwise_widening,
+    BROWSER_SUBGROUPS, Interface, has_only_counted_loops, readable_error, two_row_uniform,
+    with_stepwise_widening,
 };
-use wgpu::Backend;
+use wgpu::{Backend, Features};
 
 use super::Device;
 use crate::{Error, Result};
@@ -19,6 +20,28 @@ impl Device {
             "GL would misread the matrix of two rows in the uniform `{name}`; put it in storage"
         );
         Err(Error::Shader { kernel: label.to_owned(), message, position: None })
+    }
+
+    /// Why this device has refused `wgsl`, if naga can tell. wgpu's own error leaves the cause out.
+    pub(super) fn explain_refusal(&self, label: &str, wgsl: &str) -> Option<Error> {
+        let module = naga::front::wgsl::parse_str(wgsl).ok()?;
+        let validate = |features| {
+            let (downlevel, flags) = (wgpu::DownlevelFlags::all(), Default::default());
+            wgpu_naga_bridge::create_validator(features, downlevel, flags).validate(&module).err()
+        };
+        let (present, mut lacking) = (self.caps.features, Features::all() - self.caps.features);
+        let error = validate(present)?;
+        if validate(Features::all()).is_some() {
+            let message = readable_error(&error, &module);
+            return Some(Error::Shader { kernel: label.to_owned(), message, position: None });
+        }
+        // A feature comes after those that it includes, and the least that will do is named.
+        for feature in lacking.iter().collect::<Vec<_>>().into_iter().rev() {
+            if validate(present | (lacking - feature)).is_none() {
+                lacking.remove(feature);
+            }
+        }
+        self.require(lacking, label).err()
     }
 
     pub(super) fn shader_module(

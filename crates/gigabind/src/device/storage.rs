@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use super::memory::Memory;
-use super::{Device, HostPages, Kind, Lease, Span, Tenure, import};
+use super::{Dependencies, Device, HostPages, Kind, Lease, Span, Tenure, import};
 use crate::error::within;
 use crate::plan::Paged;
 use crate::{Error, Mismatch, Result};
@@ -18,6 +18,7 @@ pub(crate) struct Storage {
     len: u64,
     leases: Vec<Lease>,
     owner: Weak<Memory>,
+    dependencies: Dependencies,
 }
 
 /// Some bytes of a [`Storage`].
@@ -77,7 +78,18 @@ impl Storage {
             .zip(page_lens(len, page_bytes))
             .map(|(it, len)| it.span(0, len))
             .collect();
-        Arc::new(Self { pages, page_bytes, len, leases, owner: Arc::downgrade(&device.memory) })
+        Self::new(device, pages, page_bytes, len, leases)
+    }
+
+    fn new(
+        device: &Device,
+        pages: Vec<Span>,
+        page_bytes: u64,
+        len: u64,
+        leases: Vec<Lease>,
+    ) -> Arc<Self> {
+        let (owner, dependencies) = (Arc::downgrade(&device.memory), Dependencies::default());
+        Arc::new(Self { pages, page_bytes, len, leases, owner, dependencies })
     }
 
     /// The user's `buffer`, as elements of `size` bytes.
@@ -111,13 +123,7 @@ impl Storage {
             .zip(page_lens(len, page_bytes))
             .map(|(page, len)| lease.span(page * page_bytes, len))
             .collect();
-        Ok(Arc::new(Self {
-            pages,
-            page_bytes,
-            len,
-            leases: vec![lease],
-            owner: Arc::downgrade(&device.memory),
-        }))
+        Ok(Self::new(device, pages, page_bytes, len, vec![lease]))
     }
 
     /// Its one buffer, which the pool then leaves alone.
@@ -148,6 +154,11 @@ fn page_lens(bytes: u64, page_bytes: u64) -> impl Iterator<Item = u64> {
 }
 
 impl Region {
+    /// Those of its whole storage.
+    pub(crate) fn dependencies(&self) -> &Dependencies {
+        &self.storage.dependencies
+    }
+
     pub(crate) fn new(storage: Arc<Storage>, offset: u64, len: u64) -> Self {
         Self { storage, offset, len }
     }

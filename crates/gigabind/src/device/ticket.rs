@@ -7,6 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use gigabind_codegen::{FAULT_RECORD_BYTES, FaultRecord};
+
 use super::{Command, Device, Kind, Span, memory};
 use crate::Result;
 use crate::sync::{Instant, Mode, Patience, Signal, lock};
@@ -20,6 +22,8 @@ pub(crate) struct Ticket {
     /// Counts its mappings.
     pub(super) signal: Arc<Signal>,
     pub(super) receipt: Receipt,
+    /// Whether the receipt takes a fault record too.
+    pub(super) has_record: bool,
 }
 
 /// How to tell that a submission is done.
@@ -30,10 +34,20 @@ pub(super) enum Submission {
     Announced(Arc<Signal>),
 }
 
+/// A number, and room for a fault record.
+const RECEIPT_BYTES: u64 = 8 + FAULT_RECORD_BYTES as u64;
+
 pub(super) struct Receipt {
     pub buffer: wgpu::Buffer,
     /// What it holds once its latest submission has run: one and zero in turn.
     number: u64,
+}
+
+impl Receipt {
+    /// The command that copies `record` here.
+    pub(super) fn fetch(&self, record: Span) -> Command {
+        Command::Copy { to: Span::new(&self.buffer, 8, record.len), from: record }
+    }
 }
 
 pub(super) struct Receipts {
@@ -55,7 +69,9 @@ impl Receipts {
         let receipt = match spare {
             Some(Receipt { buffer, number }) => Receipt { buffer, number: number ^ 1 },
             None => Receipt {
-                buffer: device.allocating(8, || memory::create(&device.raw, Kind::Readback, 8))?,
+                buffer: device.allocating(RECEIPT_BYTES, || {
+                    memory::create(&device.raw, Kind::Readback, RECEIPT_BYTES)
+                })?,
                 number: 1,
             },
         };
@@ -66,7 +82,12 @@ impl Receipts {
 }
 
 impl Device {
-    pub(crate) async fn wait(self: &Arc<Self>, ticket: Ticket, patience: Patience) -> Result<()> {
+    /// Waits for a submission, and gives the fault that its [`Command::ReadFaults`] has found, if any.
+    pub(crate) async fn wait(
+        self: &Arc<Self>,
+        ticket: Ticket,
+        patience: Patience,
+    ) -> Result<Option<FaultRecord>> {
         if let Submission::Polled(index) = ticket.submission.clone() {
             let device = Arc::clone(self);
             let wait = move || {
@@ -114,17 +135,21 @@ impl Device {
         Ok(())
     }
 
-    fn redeem(&self, ticket: Ticket) -> Result<()> {
+    fn redeem(&self, ticket: Ticket) -> Result<Option<FaultRecord>> {
         let outcome = ticket.signal.outcome(Duration::ZERO);
         let Receipt { buffer, number } = &ticket.receipt;
-        let stamp = buffer.get_mapped_range(..).ok().map(|view| *view == number.to_le_bytes());
-        if outcome != Some(true) || stamp != Some(true) {
+        let read = |view: wgpu::BufferView| {
+            let record = view.strip_prefix(&number.to_le_bytes())?;
+            Some(record.first_chunk().filter(|_| ticket.has_record).and_then(FaultRecord::read))
+        };
+        let (Some(true), Some(fault)) = (outcome, buffer.get_mapped_range(..).ok().and_then(read))
+        else {
             return Err(self.lose("a submission did not run"));
-        }
+        };
         self.guarded(|| buffer.unmap())?;
         self.vouch_for(ticket.number);
         lock(&self.queue.receipts.spare).push(ticket.receipt);
-        Ok(())
+        Ok(fault)
     }
 
     /// Polls for up to `limit` without sleeping, as a driver is slow to wake a thread.
@@ -159,8 +184,10 @@ impl Device {
         submission_index: Option<wgpu::SubmissionIndex>,
         patience: Patience,
     ) -> Result<()> {
-        // So that a wake-up that the driver loses costs a moment. "The latest" could move on meanwhile.
-        let afresh = submission_index.is_some().then_some(Duration::from_secs(1));
+        // A wait that starts afresh gets over a wake-up that the driver loses, and lets the process
+        // exit. "The latest" could move on meanwhile.
+        const WAIT_TIME: Duration = Duration::from_millis(100);
+        let afresh = submission_index.is_some().then_some(WAIT_TIME);
         loop {
             let wait = wgpu::PollType::Wait {
                 submission_index: submission_index.clone(),
@@ -171,6 +198,11 @@ impl Device {
             }
             patience.check()?;
         }
+    }
+
+    /// Blocks until what has been submitted is done, for at most `limit`.
+    pub(super) fn drain(&self, limit: Duration) {
+        let _ = self.poll(None, Patience::new(Mode::Blocking, Some(limit)));
     }
 
     /// Blocks until the device has stopped working, however long that takes. A browser's cannot be waited for.

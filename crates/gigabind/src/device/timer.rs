@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::exit::DropGuard;
 use super::{Command, Device, HostBuffer, Kind, Span};
 use crate::Result;
 
@@ -12,6 +13,13 @@ pub(crate) struct Timer {
     pub queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     pub readback: HostBuffer,
+    drop_guard: DropGuard,
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        self.drop_guard.enter();
+    }
 }
 
 impl Timer {
@@ -33,6 +41,7 @@ impl Timer {
             queries,
             resolved,
             readback: HostBuffer::new(device, Kind::Readback, TIMER_BYTES)?,
+            drop_guard: DropGuard::default(),
         })
     }
 

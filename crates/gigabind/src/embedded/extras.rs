@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
+
+use crate::sync::Instant;
 
 /// Host memory that it works in where it lies.
 #[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the backend looks inside"))]
@@ -10,8 +13,29 @@ pub(crate) enum Loan<'a> {
     Write(&'a mut [u32]),
 }
 
-/// Called on the thread that ran the launch.
-pub(crate) type Watch = Arc<dyn Fn(Sighting) + Send + Sync>;
+/// What may stop a launch, and who is told if it does.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the backend looks inside"))]
+pub(crate) struct Watch {
+    pub time_limit: Option<TimeLimit>,
+    /// Called on the thread that ran the launch.
+    pub report: Arc<dyn Fn(Stop) + Send + Sync>,
+}
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the backend looks inside"))]
+pub(crate) enum TimeLimit {
+    Until(Instant),
+    /// From the launch's own start.
+    For(Duration),
+}
+
+/// Why a launch did not finish.
+#[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the backend stops any"))]
+pub(crate) enum Stop {
+    Fault(Sighting),
+    OutOfTime,
+}
 
 /// A fault, in the terms of the generated shader and its launch.
 pub(crate) struct Sighting {

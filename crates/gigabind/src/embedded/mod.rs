@@ -1,7 +1,7 @@
 //! The embedded backend: a wgpu device whose shaders `gigabind-cpu` runs.
 //!
-//! Being a wgpu device, it serves the runtime and the user's own compute code unchanged. It adds two
-//! things that no driver has: kernels can borrow host memory, and can report faults.
+//! Being a wgpu device, it serves the runtime and the user's own compute code unchanged. It adds
+//! what no driver has: kernels can borrow host memory, be checked, and be stopped when time is up.
 
 mod absent;
 mod adapter;
@@ -21,7 +21,7 @@ mod texture;
 mod timeline;
 
 pub(crate) use adapter::{adapter, is_embedded};
-pub(crate) use extras::{Finding, Loan, Sighting, Watch};
+pub(crate) use extras::{Finding, Loan, Sighting, Stop, TimeLimit, Watch};
 pub(crate) use faults::{check, watch};
 
 /// Loses `device` as a driver might, and says whether it is the backend's.

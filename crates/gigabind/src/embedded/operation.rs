@@ -1,7 +1,7 @@
 //! The work in a submission, checked and ready, and how it is done.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use gigabind_cpu::{Dispatch, Memory, Resource, RunError, Texture, atomics};
@@ -10,7 +10,7 @@ use super::binding::Bound;
 use super::faults::sighting;
 use super::pipeline::Pipeline;
 use super::store::Store;
-use super::{Loan, Watch};
+use super::{Loan, Stop, TimeLimit, Watch};
 use crate::sync::Instant;
 
 /// A word of a store, and the words from there to the next row and to the next image.
@@ -139,7 +139,14 @@ impl Launch {
 
     fn run(&self, loans: &mut [Loan], stop: Option<&AtomicBool>) -> Result<(), RunError> {
         let mut dispatch = Dispatch::new(self.workgroups());
-        (dispatch.immediates, dispatch.stop) = (&self.immediates, stop);
+        let deadline = self.watch.as_ref().and_then(|watch| match watch.time_limit? {
+            TimeLimit::Until(deadline) => Some(deadline),
+            TimeLimit::For(time) => Instant::now().checked_add(time),
+        });
+        let is_late = || deadline.is_some_and(|it| Instant::now() >= it);
+        let stops = || stop.is_some_and(|it| it.load(Ordering::Relaxed)) || is_late();
+        dispatch.immediates = &self.immediates;
+        dispatch.stop = Some(&stops);
         let mut stores: Vec<_> = self.bound.iter().filter_map(Bound::store).collect();
         stores.sort_by_key(|store| Arc::as_ptr(store));
         stores.dedup_by_key(|store| Arc::as_ptr(store));
@@ -176,13 +183,16 @@ impl Launch {
             }
             Bound::Sampler(sampler) => Resource::Sampler(*sampler),
         });
-        match (self.pipeline.kernel.run(&dispatch, resources.collect()), &self.watch) {
-            (Err(RunError::Fault(fault)), Some(watch)) => {
-                watch(sighting(*fault));
-                Ok(())
-            }
-            (outcome, _) => outcome,
-        }
+        let (stop, watch) =
+            match (self.pipeline.kernel.run(&dispatch, resources.collect()), &self.watch) {
+                (Err(RunError::Fault(fault)), Some(watch)) => {
+                    (Stop::Fault(sighting(*fault)), watch)
+                }
+                (Err(RunError::Stopped), Some(watch)) if is_late() => (Stop::OutOfTime, watch),
+                (outcome, _) => return outcome,
+            };
+        (watch.report)(stop);
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::thread;
 
 use super::{Array, ArrayInfo};
 use crate::data::element::zeroed_vec;
+use crate::data::file_block::FileBlock;
 use crate::tuning::{FILE_BLOCK_BYTES, FILE_BLOCKS};
 use crate::{Error, Result};
 
@@ -49,7 +50,17 @@ pub(super) fn stream<E: From<Error>>(
     if total == 0 {
         return Ok(());
     }
-    let longest = 1_usize << (FILE_BLOCK_BYTES / units.iter().sum::<usize>()).max(1).ilog2();
+    let most = (FILE_BLOCK_BYTES / units.iter().sum::<usize>()).max(1);
+    let longest = infos().next().map_or(most, |info| block_len(info, most));
+    let mut work = |first, buffers: &mut [&mut [u8]]| {
+        let open = |(bytes, unit): (&&mut [u8], &usize)| {
+            let (address, bytes) = (bytes.as_ptr().addr(), bytes.len() as u64);
+            FileBlock { address, bytes, first, element_bytes: *unit as u64, stride: longest as u64 }
+                .open()
+        };
+        let _open: Vec<_> = buffers.iter().zip(&units).map(open).collect();
+        work(first, buffers)
+    };
     let mut write = move |block: &mut Block| block.bytes().pop().map_or(Ok(()), &mut write);
     if total <= longest as u64 {
         let mut block = Block::new(&units, total as usize)?;
@@ -89,6 +100,22 @@ pub(super) fn stream<E: From<Error>>(
         };
         Ok(join(writer).and(join(reader))?)
     })
+}
+
+/// The elements in a block: up to `most`, and a power of two times as many of the array's fastest axes
+/// as fit, so that no block ends inside a row.
+fn block_len(info: &ArrayInfo, most: usize) -> usize {
+    let mut fastest_first = info.shape.clone();
+    if !info.is_fortran {
+        fastest_first.reverse();
+    }
+    fastest_first.pop();
+    let products = fastest_first.into_iter().scan(1_u64, |product, extent| {
+        *product = product.saturating_mul(extent);
+        Some(*product)
+    });
+    let row = products.take_while(|len| *len <= most as u64).last().unwrap_or(1).max(1) as usize;
+    row << (most / row).ilog2()
 }
 
 fn spawn<'scope>(

@@ -39,6 +39,14 @@ impl Destination {
         }
     }
 
+    /// Does the slow part of [`finish`](Self::finish) ahead of it.
+    pub(super) fn sync(&self) -> io::Result<()> {
+        match self {
+            Self::Atomic(file) => file.sync_all(),
+            Self::Stream(_) => Ok(()),
+        }
+    }
+
     /// Syncs a file, renames it, and syncs its folder.
     pub(super) fn finish(self) -> io::Result<()> {
         match self {

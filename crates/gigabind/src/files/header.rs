@@ -126,6 +126,11 @@ impl Header {
         &self.arrays
     }
 
+    /// The metadata of a `.safetensors` file, as the JSON that the file has.
+    pub fn metadata(&self) -> Option<&str> {
+        self.metadata.as_deref()
+    }
+
     /// The same arrays with other types. If any changes, the widest types move to the front, which
     /// keeps every array aligned.
     #[must_use]

@@ -33,6 +33,7 @@ mod npy;
 mod problem;
 mod reader;
 mod safetensors;
+mod source;
 mod writer;
 
 pub use dtype::{DType, OtherType};

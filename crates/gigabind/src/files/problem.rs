@@ -44,6 +44,8 @@ pub enum FileProblem {
     #[error("the array {name:?} {reason}")]
     #[non_exhaustive]
     Array { name: String, reason: String },
+    #[error("something else has changed it since it was opened")]
+    Changed,
     #[error("every array of its header has been written")]
     Complete,
 }

@@ -1,20 +1,21 @@
 //! Opens a file, checks its header against its size, and reads its arrays.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::Path;
+use std::sync::Arc;
 
+use super::source::Source;
 use super::{ArrayInfo, DType, FileProblem, Format, Header, blocks, npy, safetensors};
 use crate::data::element::{bytes_of_mut, elements_of_mut, zeroed_vec};
-use crate::sync::lock;
 use crate::{Error, GpuType, Result};
 
 /// An open file of arrays, whose size agrees with its header.
+///
+/// A read fails if the file has been written since it was opened, as far as its size and times show.
 #[derive(Debug)]
 pub struct ArrayFile {
     header: Header,
     arrays: Vec<Array>,
+    source: Arc<Source>,
 }
 
 /// One array of an open file. Its elements come in the order of the file, and in the host's byte order.
@@ -23,15 +24,8 @@ pub struct ArrayFile {
 #[derive(Clone, Debug)]
 pub struct Array {
     info: ArrayInfo,
-    source: Arc<Source>,
+    pub(super) source: Arc<Source>,
     offset: u64,
-}
-
-#[derive(Debug)]
-struct Source {
-    path: PathBuf,
-    file: Mutex<File>,
-    len: u64,
 }
 
 impl ArrayFile {
@@ -43,7 +37,7 @@ impl ArrayFile {
     /// Opens a file as one array of little-endian elements, whatever it holds.
     pub fn open_raw(path: impl AsRef<Path>, dtype: DType) -> Result<Self> {
         Self::with_header(path.as_ref(), |source| {
-            let (bytes, size) = (source.len, dtype.unit() as u64);
+            let (bytes, size) = (source.len(), dtype.unit() as u64);
             if dtype.element().is_none() {
                 return Err(FileProblem::UnsupportedType { name: dtype.to_string() });
             } else if !bytes.is_multiple_of(size) {
@@ -70,10 +64,10 @@ impl ArrayFile {
                 end = end.saturating_add(info.bytes());
             }
             source.require(end)?;
-            if source.len > end {
-                return Err(FileProblem::Surplus { needed: end, found: source.len });
+            if source.len() > end {
+                return Err(FileProblem::Surplus { needed: end, found: source.len() });
             }
-            Ok(Self { header, arrays })
+            Ok(Self { header, arrays, source })
         };
         open().map_err(|problem| problem.at(path))
     }
@@ -86,6 +80,16 @@ impl ArrayFile {
     /// Its arrays, in the order of the header.
     pub fn arrays(&self) -> &[Array] {
         &self.arrays
+    }
+
+    /// Fails if the file has been written since it was opened, or another has taken its place.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.source.check_unchanged().map_err(|problem| problem.at(&self.source.path))
+    }
+
+    /// Whether a file that is written to `path` replaces this one.
+    pub fn is_at(&self, path: impl AsRef<Path>) -> bool {
+        self.source.is_at(path.as_ref())
     }
 
     /// The array of this name.
@@ -144,31 +148,11 @@ impl Array {
 }
 
 impl Source {
-    fn open(path: &Path) -> Result<Self, FileProblem> {
-        // Opening a pipe would wait for its other end.
-        if !path.metadata()?.is_file() {
-            return Err(FileProblem::NotRegular);
-        }
-        let file = File::open(path)?;
-        Ok(Self { path: path.to_owned(), len: file.metadata()?.len(), file: Mutex::new(file) })
-    }
-
     fn require(&self, needed: u64) -> Result<(), FileProblem> {
-        if needed > self.len {
-            Err(FileProblem::Truncated { needed, found: self.len })
+        if needed > self.len() {
+            Err(FileProblem::Truncated { needed, found: self.len() })
         } else {
             Ok(())
-        }
-    }
-
-    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<(), FileProblem> {
-        let mut file = lock(&self.file);
-        file.seek(SeekFrom::Start(offset))?;
-        match file.read_exact(bytes) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(FileProblem::Truncated { needed: self.len, found: file.metadata()?.len() })
-            }
-            outcome => Ok(outcome?),
         }
     }
 
@@ -186,7 +170,7 @@ impl Source {
             (b"\x89HDF\r\n", "an HDF5 file"),
             (b"GGUF", "a GGUF file"),
         ];
-        let start = &self.first_bytes(self.len.min(256))?;
+        let start = &self.first_bytes(self.len().min(256))?;
         let (format, [first, end]) = if start.starts_with(npy::MAGIC) {
             (Format::Npy, npy::extent(start)?)
         } else if safetensors::is_start(start) {

@@ -2,8 +2,10 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::destination::Destination;
+use super::source::Source;
 use super::{Array, ArrayInfo, FileProblem, Header, blocks};
 use crate::data::element::{bytes_of, elements_of_mut};
 use crate::{Error, GpuType, Result};
@@ -33,6 +35,8 @@ pub struct ArrayWriter {
     arrays: Vec<ArrayInfo>,
     /// The bytes of the next that have been written; `None` if a failure has left that unknown.
     written: Option<u64>,
+    /// The input that it will replace, if it has read one.
+    replaced: Option<Arc<Source>>,
 }
 
 impl ArrayWriter {
@@ -64,7 +68,7 @@ impl ArrayWriter {
         };
         let destination = start().map_err(|problem: FileProblem| problem.at(path))?;
         let arrays = header.arrays.into_iter().rev().collect();
-        Ok(Self { path: path.to_owned(), destination, arrays, written: Some(0) })
+        Ok(Self { path: path.to_owned(), destination, arrays, written: Some(0), replaced: None })
     }
 
     /// The array that the next call writes, if any is left. One with no elements takes a call too.
@@ -134,11 +138,21 @@ impl ArrayWriter {
     }
 
     /// Puts the file in its place, once it is on the disk. Every array must have been written.
+    ///
+    /// If that replaces a file which it has streamed from, and something else has changed or replaced that
+    /// meanwhile, it fails, as that change would be lost.
     pub fn finish(self) -> Result<()> {
         if let Some(info) = self.pending() {
             return Err(self.refuse(info, "has not been written in full"));
         }
-        self.destination.finish().map_err(|error| FileProblem::from(error).at(&self.path))
+        let finish = || match &self.replaced {
+            Some(input) => {
+                self.destination.sync()?;
+                input.replace(|| self.destination.finish())
+            }
+            None => Ok(self.destination.finish()?),
+        };
+        finish().map_err(|problem: FileProblem| problem.at(&self.path))
     }
 
     fn stream<E: From<Error>>(
@@ -161,6 +175,10 @@ impl ArrayWriter {
             return Err(self.refuse(info, "has been written in part").into());
         }
         self.written = None;
+        if self.replaced.is_none() {
+            self.replaced =
+                inputs.iter().map(|it| &it.source).find(|it| it.is_at(&self.path)).cloned();
+        }
         let write = |bytes: &mut [u8]| put(&mut self.destination, &self.path, info, bytes);
         blocks::stream(inputs, has_own_buffer.then_some(info), write, work)?;
         self.advance();

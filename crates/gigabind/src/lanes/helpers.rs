@@ -1,7 +1,7 @@
 //! The threads that help with copies.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use std::time::Instant;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
@@ -15,24 +15,43 @@ static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     (lanes > 1).then(|| builder.num_threads(lanes - 1).build().ok())?
 });
 
+/// The work that helpers may join, until its caller takes it back.
+type Offer = RwLock<Option<&'static (dyn Fn() + Sync)>>;
+
+/// Takes the work back, which waits for the helpers that have joined it.
+struct Withdraw(Arc<Offer>);
+
+impl Drop for Withdraw {
+    fn drop(&mut self) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
 /// Runs `work` on up to `most` helpers, and on this thread once it has done `first`.
+///
+/// A rayon scope will not do. If the caller is a worker of another pool, it runs that pool's tasks
+/// while it waits for the scope, on this stack and under whatever locks it holds.
 pub(super) fn share(most: usize, first: impl FnOnce(), work: impl Fn() + Sync) {
-    let Some(pool) = &*POOL else {
-        first();
-        return work();
-    };
-    pool.in_place_scope(|scope| {
+    #[expect(unsafe_code, reason = "threads that are already awake borrow the caller's data")]
+    // SAFETY: only the lifetime changes. Helpers use the reference only under the read lock, and
+    // `Withdraw` removes it under the write lock before `work` is dropped, even in a panic.
+    let erased =
+        unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(&work) };
+    let offer = Withdraw(Arc::new(RwLock::new(Some(erased))));
+    if let Some(pool) = &*POOL {
         for _ in 0..pool.current_num_threads().min(most) {
-            scope.spawn(|_| {
-                work();
-                if !IS_LINGERING.get() {
-                    pool.spawn(linger);
+            let offer = Arc::clone(&offer.0);
+            pool.spawn(move || {
+                // A helper that cannot have the lock has come too late.
+                if let Ok(Some(work)) = offer.try_read().as_deref() {
+                    work();
                 }
+                linger();
             });
         }
-        first();
-        work();
-    });
+    }
+    first();
+    work();
 }
 
 thread_local!(static IS_LINGERING: Cell<bool> = const { Cell::new(false) });

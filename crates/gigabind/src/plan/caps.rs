@@ -52,6 +52,8 @@ pub(crate) struct Caps {
     pub shares_memory: bool,
     /// Whether it can borrow any host memory, for a call that blocks.
     pub borrows: bool,
+    /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
+    pub loop_limit: Option<u32>,
     /// As in a variant.
     pub is_for_cpu: bool,
     pub is_checked: bool,
@@ -180,6 +182,7 @@ impl Caps {
             imports: false,
             shares_memory: false,
             borrows: false,
+            loop_limit: None,
             is_for_cpu: false,
             is_checked: false,
             isolates_short_row: false,

@@ -17,7 +17,7 @@ mod tests;
 mod window;
 mod workload;
 
-use gigabind_codegen::{Program, Role, Variant};
+use gigabind_codegen::{FaultChecks, Program, Role, Variant};
 use wgpu::Features;
 
 use crate::Result;
@@ -60,6 +60,10 @@ impl<'a> Plan<'a> {
             caps,
             variant: Variant {
                 overrides: workload.overrides.clone(),
+                faults: match workload.is_bare {
+                    true => FaultChecks::default(),
+                    false => fault_checks(workload.program, caps, |field| workload.bound(field)),
+                },
                 ..default_variant(workload.program, caps)?
             },
             tables: Vec::new(),
@@ -79,6 +83,15 @@ impl<'a> Plan<'a> {
     /// The memory that the job takes, beyond its arguments.
     pub(crate) fn memory_bytes(&self) -> u64 {
         self.table_bytes() + self.slots as u64 * rooms::footprint(&self.rooms)
+    }
+
+    /// Whether a fault must be undone in the host's memory, because the job writes only split fields
+    /// and the device borrows them.
+    pub(crate) fn undoes_faults(&self) -> bool {
+        let mut written = self.workload.fields().filter(|(_, field, _)| field.is_writable());
+        self.variant.faults.any()
+            && written
+                .all(|(_, field, load)| field.role.is_split() && matches!(load.home, Home::Lent(_)))
     }
 
     /// How many workgroups run `items`.
@@ -109,6 +122,19 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// What a shader must look out for, if `bound` gives each field's [`Workload::bound`].
+fn fault_checks(program: &Program, caps: &Caps, bound: impl Fn(usize) -> u64) -> FaultChecks {
+    let checks = FaultChecks {
+        indices: program.can_leave_range(bound),
+        loops: caps.loop_limit.is_some() && program.profile().has_long_loops,
+        marks_texture: false,
+    };
+    FaultChecks {
+        marks_texture: checks.any() && tables::storage_fields(program) >= caps.storage_bindings,
+        ..checks
+    }
+}
+
 /// The variant that runs unless the data is unaligned or paged.
 pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant> {
     let signature = program.signature();
@@ -132,6 +158,7 @@ pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant>
         workgroup_size,
         is_for_cpu,
         is_checked,
+        faults: fault_checks(program, caps, |_| u64::MAX),
         isolates_short_row,
         float_atomics,
         immediate_bytes,

@@ -1,7 +1,8 @@
 //! Sizes the chunks, and the buffers that carry them.
 
 use gigabind_codegen::{
-    APPEND_PREFIX_BYTES, Access, Edge, Field, MERGE_FAN_IN, Reduction, Role, Type,
+    APPEND_PREFIX_BYTES, Access, Edge, Field, MAX_MARKING_THREADS, MAX_REPORTING_ITEMS,
+    MERGE_FAN_IN, Reduction, Role, Type,
 };
 use wgpu::Features;
 
@@ -81,8 +82,11 @@ impl Plan<'_> {
                 self.one_item_of(field)
             })?;
         }
-        let launchable =
+        let mut launchable =
             self.launchable_items()?.min(self.within_chunk_bytes(self.caps.max_chunk_bytes));
+        if self.undoes_faults() {
+            launchable = launchable.min(self.within_chunk_bytes(CHUNK_BYTES).max(1));
+        }
         self.direct_items = self.rounded(launchable);
         self.staged_items = self.direct_items;
         if self.workload.fields().any(|(index, ..)| self.needs_room(index, launchable)) {
@@ -100,7 +104,12 @@ impl Plan<'_> {
     fn launchable_items(&self) -> Result<u64> {
         let groups = self.caps.grid_axis.saturating_pow(2);
         let Some(grid) = self.workload.grid.filter(|_| self.workload.items() > 0) else {
-            return Ok(groups.saturating_mul(self.items_per_group()).min(MOST_CHUNK_ITEMS));
+            let most = match self.variant.faults {
+                faults if faults.marks_texture => MAX_MARKING_THREADS * self.granule(),
+                faults if faults.any() => MAX_REPORTING_ITEMS,
+                _ => MOST_CHUNK_ITEMS,
+            };
+            return Ok(groups.saturating_mul(self.items_per_group()).min(most));
         };
         // Each push is logged with its invocation's position in the chunk.
         let appends = self.workload.has_role(|role| *role == Role::Append);
@@ -293,8 +302,6 @@ impl Plan<'_> {
     }
 
     fn rooms_for(&self, capacity: u64, staging: Staging) -> Vec<Room> {
-        let maps = self.caps.shares_memory
-            && self.caps.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS);
         // A kernel on the bus uses both its directions only if it carries all the traffic.
         let all_stream = self.workload.split_fields().all(|(index, _, load)| {
             matches!(load.home, Home::Device(_) | Home::Crowded) || self.streams_over_bus(index)
@@ -308,8 +315,6 @@ impl Plan<'_> {
             let buffer =
                 |kind, wanted: bool| wanted.then(|| (kind, self.caps.pooled_size(kind, bytes)));
             let device = |wanted| buffer(Kind::Device, wanted);
-            let (uploads, downloads) =
-                (is_split && field.access != Access::Out, field.is_writable());
             match load.home {
                 Home::Device(_) | Home::Crowded if is_split => {
                     Room { bytes, device: device(true), ..Room::default() }
@@ -323,18 +328,26 @@ impl Plan<'_> {
                     device: device(!(self.caps.shares_memory || is_split && all_stream)),
                     ..Room::default()
                 },
-                _ => Room {
-                    bytes,
-                    upload: buffer(Kind::Upload, uploads),
-                    device: device(!maps),
-                    readback: buffer(Kind::Readback, downloads),
-                    lender: None,
-                },
+                _ => self.mapped_room(index, bytes),
             }
         });
         let mut rooms: Vec<_> = rooms.collect();
         self.pair(&mut rooms);
         rooms
+    }
+
+    /// Room for `bytes` of the field at `index` in mapped buffers, which every device has.
+    pub(crate) fn mapped_room(&self, index: usize, bytes: u64) -> Room {
+        let (field, caps) = (self.workload.field(index), self.caps);
+        let maps = caps.shares_memory && caps.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS);
+        let buffer = |kind, wanted: bool| wanted.then(|| (kind, caps.pooled_size(kind, bytes)));
+        Room {
+            bytes,
+            upload: buffer(Kind::Upload, field.role.is_split() && field.access != Access::Out),
+            device: buffer(Kind::Device, !maps),
+            readback: buffer(Kind::Readback, field.is_writable()),
+            lender: None,
+        }
     }
 
     /// Whether a small job's kernel should reach the field's `bytes` in host memory.

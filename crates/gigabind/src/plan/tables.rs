@@ -1,6 +1,6 @@
 //! Places the fields that stay on the device for the whole job.
 
-use gigabind_codegen::{Access, BindingKind, Paging, Passage, Role};
+use gigabind_codegen::{Access, BindingKind, FAULT_RECORD_BYTES, Paging, Passage, Program, Role};
 
 use super::Direction;
 use super::{Conveyor, Home, Paged, Plan};
@@ -28,6 +28,15 @@ pub(crate) struct TablePlan {
     pub download: Option<Conveyor>,
     /// The memory of its copy and its backup.
     copies_bytes: u64,
+}
+
+/// How many fields take a storage binding.
+pub(super) fn storage_fields(program: &Program) -> u64 {
+    let is_storage = |index: &usize| match program.passage(*index) {
+        Passage::Value { kind, .. } | Passage::Plain { kind, .. } => *kind != BindingKind::Uniform,
+        passage => *passage == Passage::Words,
+    };
+    (0..program.signature().fields.len()).filter(is_storage).count() as u64
 }
 
 impl Plan<'_> {
@@ -141,19 +150,19 @@ impl Plan<'_> {
     }
 
     fn count_bindings(&mut self) -> Result<()> {
-        let is_storage = |index: &usize| match self.workload.program.passage(*index) {
-            Passage::Value { kind, .. } | Passage::Plain { kind, .. } => {
-                *kind != BindingKind::Uniform
-            }
-            passage => *passage == Passage::Words,
-        };
-        let fields = (0..self.workload.loads.len()).filter(is_storage).count() as u64;
+        let fields = storage_fields(self.workload.program);
         let paged = self.variant.paging.len() as u64;
         let pages: u64 = self.variant.paging.iter().map(|it| u64::from(it.pages)).sum();
         let mut needed = fields - paged + pages;
         if needed > self.caps.storage_bindings && paged > 0 && pages <= self.caps.array_bindings {
             self.variant.binding_arrays = true;
             needed = fields;
+        }
+        if self.variant.faults.any() {
+            self.variant.faults.marks_texture = needed >= self.caps.storage_bindings;
+            let (bytes, subject) =
+                (FAULT_RECORD_BYTES as u64, || format!("the fault record of {}", self.subject()));
+            within(bytes, self.caps.binding_bytes, self.caps.binding_limit, subject)?;
         }
         within(needed, self.caps.storage_bindings, "max_storage_buffers_per_shader_stage", || {
             let spread = self.variant.paging.iter().map(|it| {

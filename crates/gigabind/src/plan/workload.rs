@@ -134,6 +134,23 @@ impl<'a> Workload<'a> {
         self.fields().any(|(_, field, _)| test(&field.role))
     }
 
+    /// What the accessors of a field keep within: its row length, its halo's radius or its length.
+    pub(super) fn bound(&self, index: usize) -> u64 {
+        let Load { len, extent, .. } = self.loads[index];
+        if self.field(index).role.is_split() { extent } else { len }
+    }
+
+    /// Whether the job gives the host results of data that lies on the device.
+    pub(crate) fn reads_back(&self) -> bool {
+        let is_on_device = |field: &Field, load: Load| {
+            matches!(field.role, Role::Texture(_)) || !load.home.is_on_host()
+        };
+        self.fields().any(|(_, field, load)| is_on_device(field, load))
+            && self
+                .fields()
+                .any(|(_, field, load)| field.is_writable() && !is_on_device(field, load))
+    }
+
     /// Whether the device may borrow any field.
     pub(crate) fn is_lent(&self) -> bool {
         self.loads.iter().any(|load| matches!(load.home, Home::Lent(_)))

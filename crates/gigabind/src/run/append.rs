@@ -92,8 +92,8 @@ pub(super) struct Log {
 }
 
 impl Log {
-    fn planned(station: &Station, field: usize, pass: &Pass) -> Self {
-        let capacity = capacity(station, field);
+    fn planned(station: &Station, field: usize, bay: &Bay, pass: &Pass) -> Self {
+        let capacity = capacity(station, field, bay.bytes);
         let expected = |rate: f64| {
             (((pass.items.end - pass.items.start) as f64 * rate * HEADROOM) as u64)
                 .saturating_add(SPARE_RECORDS)
@@ -120,7 +120,7 @@ impl Log {
             );
             Ok(Self {
                 pushes: if wrapped == 0 { count.into() } else { u64::MAX },
-                ..Self::planned(station, field, pass)
+                ..Self::planned(station, field, &slot.bays[field], pass)
             })
         };
         buffers.map(read).collect()
@@ -129,6 +129,21 @@ impl Log {
     /// Whether pushes came after those that there was room for.
     pub(super) fn overflowed(&self) -> bool {
         self.pushes > self.skipped.saturating_add(self.room)
+    }
+
+    /// Gives `slot` a log with room for all these pushes, or for as many as memory and limits allow.
+    pub(super) fn enlarge(&self, station: &Station, slot: &mut Slot) {
+        let (bay, needed) =
+            (&mut slot.bays[self.field], self.pushes.saturating_mul(self.record_bytes));
+        // Twice as much spares the next item that pushes a few more.
+        let wanted = needed.saturating_add(APPEND_PREFIX_BYTES).max(2 * bay.bytes);
+        let most = wanted.min(station.device.caps.binding_bytes).next_multiple_of(16);
+        let sizes = std::iter::successors(Some(most), |bytes| Some(bytes / 32 * 16));
+        let allocate =
+            |bytes| Bay::new(station.device, &station.plan.mapped_room(self.field, bytes)).ok();
+        if let Some(larger) = sizes.take_while(|bytes| *bytes > bay.bytes).find_map(allocate) {
+            *bay = larger;
+        }
     }
 
     /// Whether twice as many items would most likely have fitted too.
@@ -143,16 +158,19 @@ impl Log {
     }
 }
 
-fn capacity(station: &Station, field: usize) -> u64 {
+/// How many records of `field` fit a log of `bytes`.
+fn capacity(station: &Station, field: usize, bytes: u64) -> u64 {
     let record_bytes = log_record_bytes(&station.plan.workload.field(field).ty);
-    station.plan.rooms[field].bytes.saturating_sub(APPEND_PREFIX_BYTES) / record_bytes
+    bytes.saturating_sub(APPEND_PREFIX_BYTES) / record_bytes
 }
 
 /// How many items are likely to fit every log, if each pushes `rate` values.
 pub(super) fn items_that_fit(station: &Station, rate: Option<f64>) -> u64 {
     let plan = &station.plan;
     let logs = plan.workload.fields().filter(|(_, it, _)| it.role == Role::Append);
-    let Some(least) = logs.map(|(field, ..)| capacity(station, field)).min() else {
+    let Some(least) =
+        logs.map(|(field, ..)| capacity(station, field, plan.rooms[field].bytes)).min()
+    else {
         return u64::MAX;
     };
     let Some(rate) = rate else { return plan.staged_items };
@@ -168,7 +186,7 @@ pub(super) fn bind(
     pass: &Pass,
     orders: &mut Orders,
 ) -> Result<Binding> {
-    let log = Log::planned(station, index, pass);
+    let log = Log::planned(station, index, bay, pass);
     station.device.clear(&mut orders.run, bay.bound(APPEND_PREFIX_BYTES))?;
     bay.fetch(
         station.device,
@@ -179,6 +197,6 @@ pub(super) fn bind(
     Ok(Binding {
         len: log.room as u32,
         lead,
-        ..Binding::of(station.device, bay.bound(station.plan.rooms[index].bytes), 4)
+        ..Binding::of(station.device, bay.bound(bay.bytes), 4)
     })
 }

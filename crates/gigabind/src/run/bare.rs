@@ -7,7 +7,7 @@ use gigabind_codegen::Resource;
 use super::fields::{Fields, Output};
 use super::table::Table;
 use crate::argument::Call;
-use crate::device::{Bound, Device};
+use crate::device::{Asker, Bound, Device};
 use crate::plan::{Plan, Workload};
 use crate::sync::Mode;
 use crate::{Error, Mismatch, Result};
@@ -43,6 +43,11 @@ pub(crate) async fn bind<T>(
         Ok((Table::all(device, &plan, &inputs)?, plan))
     };
     let patience = device.patience(Mode::Blocking);
+    let dependencies = inputs.dependencies();
+    if hold == Hold::Scoped && workload.reads_back() {
+        device.check_queued(Asker::Read(&dependencies), patience).await?;
+    }
+    inputs.add_dependencies(&workload, &dependencies);
     // A tuple drops in order, so the tables go back before anyone is told that the call has ended.
     let mut admitted = device.admit(patience, false, take).await?;
     let (tables, plan) = &mut admitted.0;

@@ -1,15 +1,91 @@
-//! Puts what a checked launch finds into the user's terms: their shader's line, and their item.
+//! How the launches of a job report their faults, and what the embedded backend's checks find in the
+//! user's terms: their shader's line, and their item.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use gigabind_codegen::{Diagnostic, ITEM_FUNCTION, Place, Role, Variant};
+use gigabind_codegen::{
+    Diagnostic, ITEM_FUNCTION, Kind, MAX_MARKING_THREADS, Place, Role, Variant,
+};
 
 use super::orders::Station;
-use crate::device::Verdict;
-use crate::embedded::{Finding, Sighting, Watch};
+use crate::device::{Bound, Command, FaultSink, Launching};
+use crate::embedded::{Finding, Sighting, Stop, TimeLimit, Watch};
 use crate::kernel::Kernel;
-use crate::{Error, Fault};
+use crate::sync::Patience;
+use crate::{Error, Fault, Result};
+
+/// Where the launches of one job report.
+pub(super) struct Reporting {
+    pub sink: Arc<FaultSink>,
+    /// Present if nothing waits for them, so that a later call must look.
+    pub queued: Option<Launching>,
+    time_limit: Option<TimeLimit>,
+}
+
+impl Station<'_, '_> {
+    /// Readies the reports of a job, if it may have any. It waits for its launches if it has `patience`.
+    pub(super) fn start_reporting(&mut self, patience: Option<Patience>) -> Result<()> {
+        let Self { device, kernel, plan, inputs, .. } = &*self;
+        let timeout = device.timeout.filter(|_| device.info.is_embedded());
+        if !(plan.variant.faults.any() || plan.variant.is_checked || timeout.is_some()) {
+            return Ok(());
+        }
+        self.reporting = Some(match patience {
+            Some(patience) => Reporting {
+                sink: Arc::new(device.fault_sink(kernel)?),
+                queued: None,
+                time_limit: timeout.and(patience.deadline()).map(TimeLimit::Until),
+            },
+            None => {
+                let launching = device.launching(kernel)?;
+                inputs.add_dependencies(plan.workload, std::slice::from_ref(&launching.0));
+                let sink = Arc::clone(&launching.0.sink);
+                Reporting { sink, queued: Some(launching), time_limit: timeout.map(TimeLimit::For) }
+            }
+        });
+        Ok(())
+    }
+
+    /// The texture that a launch of `groups` from the item `start` marks, and the command to run after it.
+    pub(super) fn fault_marks(&self, start: u64, groups: u64) -> Result<Option<(Bound, Command)>> {
+        let (program, variant) = (&self.kernel.program, &self.plan.variant);
+        let Some(reporting) = self.reporting.as_ref().filter(|_| variant.faults.marks_texture)
+        else {
+            return Ok(None);
+        };
+        let threads = match program.kind() {
+            Kind::Items => (groups * u64::from(variant.workgroup_size)).min(MAX_MARKING_THREADS),
+            _ => 1,
+        };
+        let (launch, per_thread) = (self.device.next_launch(), program.items_per_thread(variant));
+        let header = [launch, start as u32, (start >> 32) as u32, threads as u32, per_thread];
+        let grid = self.plan.grid(threads.div_ceil(self.device.caps.workgroup_size.into()));
+        self.device.fault_marks(&reporting.sink, header, grid).map(Some)
+    }
+
+    /// What the embedded backend looks out for in the launch of `items` over `launch`.
+    pub(super) fn watch(&self, items: Range<u64>, launch: [u32; 3]) -> Option<Watch> {
+        let Reporting { sink, time_limit, .. } = self.reporting.as_ref()?;
+        if !self.plan.variant.is_checked && time_limit.is_none() {
+            return None;
+        }
+        let workload = self.plan.workload;
+        let scene = Scene {
+            kernel: Arc::clone(self.kernel),
+            variant: self.plan.variant.clone(),
+            items,
+            width: launch[0].into(),
+            grid: workload.grid.and_then(|_| workload.shape[..].try_into().ok()),
+        };
+        let (sink, limit) = (Arc::clone(sink), self.device.timeout.unwrap_or_default());
+        let report = move |stop| match stop {
+            Stop::Fault(sighting) => sink.stop(scene.explain(&sighting)),
+            Stop::OutOfTime => sink.stop(Error::Timeout { limit, resume_at: None }),
+        };
+        Some(Watch { time_limit: *time_limit, report: Arc::new(report) })
+    }
+}
 
 /// What is known of a launch ahead of its fault.
 struct Scene {
@@ -22,27 +98,10 @@ struct Scene {
     grid: Option<[u64; 3]>,
 }
 
-/// Gives `verdict` the fault of the launch of `items` over `launch`, if it has one.
-pub(super) fn watch(
-    station: &Station,
-    items: Range<u64>,
-    launch: [u32; 3],
-    verdict: Verdict,
-) -> Watch {
-    let workload = station.plan.workload;
-    let scene = Scene {
-        kernel: Arc::clone(station.kernel),
-        variant: station.plan.variant.clone(),
-        items,
-        width: launch[0].into(),
-        grid: workload.grid.and_then(|_| workload.shape[..].try_into().ok()),
-    };
-    Arc::new(move |sighting| drop(verdict.set(scene.explain(&sighting))))
-}
-
 impl Scene {
     fn explain(&self, sighting: &Sighting) -> Error {
         let program = &self.kernel.program;
+        let mut field = None;
         let (fault, what) = match &sighting.finding {
             Finding::Index { index, len } => (
                 Fault::OutOfRange,
@@ -52,7 +111,11 @@ impl Scene {
                 Fault::Barrier,
                 format!("only {arrived} of {expected} invocations reach a barrier"),
             ),
-            Finding::Accessor(words) => (Fault::OutOfRange, program.describe_check(words)),
+            Finding::Accessor(words) => {
+                let (name, what) = program.describe_check(words);
+                field = Some(name);
+                (Fault::OutOfRange, what)
+            }
             Finding::Other(words) => (Fault::OutOfRange, words.clone()),
         };
         let shader = program.generate(&self.variant);
@@ -75,7 +138,7 @@ impl Scene {
         };
         let place = place.unwrap_or(Place::Kernel(None));
         let problem = Diagnostic { message: what + &who, place, help: Vec::new() };
-        Error::fault(self.kernel.name(), fault, item, &problem, program.sources())
+        Error::fault(program, fault, field, item, &problem)
     }
 
     /// The item of a workgroup of the launch, and its place in the user's grid.

@@ -1,14 +1,17 @@
 //! Takes a job's arguments apart: into lengths for the planner, data to read, and data to write.
 
-use gigabind_codegen::{Access, Field, Passage, Program, Role, Type, fingerprint};
+use std::sync::Arc;
+
+use gigabind_codegen::{Access, BindingKind, Field, Passage, Program, Role, Type, fingerprint};
 
 use crate::argument::{Argument, Arguments, Data, Growable};
+use crate::data::file_block::FileBlock;
 use crate::data::number::{Number, in_wgsl_layout, read_all};
 use crate::data::slice::{Bytes, Located};
-use crate::device::{Bound, Command, Device, Image, Region};
+use crate::device::{Bound, Command, Dependencies, Device, Image, Region, Unchecked};
 use crate::plan::{Home, Load, Workload};
 use crate::sync::Mode;
-use crate::{Error, Mismatch, Result};
+use crate::{Error, Mismatch, Result, TextureSampler};
 
 pub(super) struct Fields<'a> {
     pub loads: Vec<Load>,
@@ -30,6 +33,8 @@ pub(super) struct Input<'a> {
     /// What a texture or a sampler binds.
     pub handle: Option<Bound>,
     image: Option<&'a Image>,
+    /// Present if the array is one block of a file.
+    pub block: Option<FileBlock>,
 }
 
 pub(super) enum Output<'a> {
@@ -78,12 +83,16 @@ impl<'a> Fields<'a> {
                         Mismatch::OtherDevice { field: field.name.clone() },
                     ));
                 }
-                Data::Sampler(sampler) => input.handle = Some(device.sampler(sampler)?),
+                Data::Sampler(sampler) => {
+                    check_filter(program, inputs.len(), sampler)?;
+                    input.handle = Some(device.sampler(sampler)?);
+                }
             }
             let on_host = match &output {
                 Output::Bytes(bytes) if !bytes.is_empty() => bytes,
                 _ => input.bytes,
             };
+            input.block = FileBlock::at(on_host);
             let (bytes, mut home) = match &input.region {
                 Some(region) => (region.len(), Home::Device(region.paged())),
                 None => (on_host.len() as u64, Home::Host),
@@ -122,6 +131,21 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// Integers cannot be interpolated, even where the call would not do so.
+fn check_filter(program: &Program, index: usize, sampler: TextureSampler) -> Result<()> {
+    let is_nearest_only =
+        *program.passage(index) == Passage::Handle(BindingKind::Sampler { filters: false });
+    if is_nearest_only && sampler.filter != wgpu::FilterMode::Nearest {
+        let field = program.signature().fields[index].name.clone();
+        let expected = "a nearest sampler, as it is used on a texture of integers".to_owned();
+        return Err(Error::mismatch(
+            &program.signature().name,
+            Mismatch::Value { field, expected },
+        ));
+    }
+    Ok(())
+}
+
 /// wgpu refuses a buffer that is bound twice if either binding writes, so one field keeps it and
 /// the others go through copies. Tables come first, as copying one costs the most memory.
 fn separate(fields: &[Field], inputs: &mut [Input], loads: &mut [Load]) {
@@ -152,7 +176,26 @@ impl<'a> std::ops::Index<usize> for Inputs<'a> {
     }
 }
 
+impl Input<'_> {
+    fn dependencies(&self) -> Option<&Dependencies> {
+        self.image.map(|it| &it.dependencies).or(self.region.as_ref().map(Region::dependencies))
+    }
+}
+
 impl Inputs<'_> {
+    /// The unchecked launches that the job's arrays and textures depend on.
+    pub(super) fn dependencies(&self) -> Vec<Arc<Unchecked>> {
+        self.0.iter().filter_map(Input::dependencies).flat_map(Dependencies::get).collect()
+    }
+
+    /// Makes what the job writes on the device depend on `launches`.
+    pub(super) fn add_dependencies(&self, workload: &Workload, launches: &[Arc<Unchecked>]) {
+        let written = workload.fields().filter(|(_, field, _)| field.is_writable());
+        written
+            .filter_map(|(index, ..)| self[index].dependencies())
+            .for_each(|it| it.add(launches));
+    }
+
     pub(super) fn regions(&self) -> impl Iterator<Item = &Region> {
         self.0.iter().filter_map(|input| input.region.as_ref())
     }

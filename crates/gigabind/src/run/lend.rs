@@ -1,12 +1,15 @@
 //! Submits a chunk, and lends the embedded backend the user's own memory to run it in.
 
+use wgpu::WriteOnly;
+
 use super::orders::Station;
 use super::schedule::Chunk;
 use super::slot::Slot;
-use crate::Result;
 use crate::device::{Command, Ticket};
 use crate::embedded::Loan;
+use crate::lanes::Copies;
 use crate::plan::Route;
+use crate::{Result, zeroed_vec};
 
 impl Station<'_, '_> {
     /// Submits `commands`, which end the device's turn on `slot` and run `chunk` if there is one.
@@ -24,6 +27,9 @@ impl Station<'_, '_> {
             role if role.is_split() => plan.route(index, items) == Route::Lent,
             _ => plan.tables.iter().any(|table| table.field == index && table.is_lent),
         };
+        if plan.undoes_faults() {
+            keep_originals(shares, &mut slot.originals)?;
+        }
         let written = || plan.workload.fields().filter(|(_, field, _)| field.is_writable());
         // A job that writes a table runs on one device, so nobody else wants the turn.
         let mut turn = written()
@@ -55,6 +61,30 @@ impl Station<'_, '_> {
         }
         ticket
     }
+
+    /// Puts back what a chunk that had a fault has written in the user's memory.
+    pub(super) fn undo(&self, slot: &Slot, Chunk { items, shares }: &mut Chunk) {
+        if self.plan.workload.is_lent() && self.plan.undoes_faults() {
+            let mut rest = &slot.originals[..];
+            for share in shares {
+                share.copy_from_slice(rest.split_off(..share.len()).unwrap_or_default());
+            }
+            self.schedule.note_written(items.start, true);
+        }
+    }
+}
+
+fn keep_originals(shares: &[&mut [u8]], originals: &mut Vec<u8>) -> Result<()> {
+    let bytes = shares.iter().map(|share| share.len()).sum();
+    if originals.len() < bytes {
+        *originals = zeroed_vec(bytes)?;
+    }
+    let mut copies = Copies::default();
+    shares
+        .iter()
+        .fold(WriteOnly::from_mut(&mut originals[..]), |rest, share| copies.stage(share, rest));
+    copies.run(|| ());
+    Ok(())
 }
 
 /// The planner lends whole, aligned words only. An empty slice need not be aligned.

@@ -9,6 +9,7 @@ mod flights;
 mod identity;
 mod lend;
 mod orders;
+mod part;
 mod preview;
 mod ranks;
 mod record;
@@ -29,7 +30,7 @@ use gigabind_codegen::{Access, Kind, Variant};
 use tracing::Instrument;
 
 use crate::argument::{Arguments, Call};
-use crate::device::{Device, Settle};
+use crate::device::{Asker, Device, Settle};
 use crate::kernel::Kernel;
 use crate::plan::{Home, Load, Workload};
 use crate::sync::{Boxed, Instant, Mode, in_place};
@@ -66,7 +67,10 @@ pub(crate) struct Share<'a> {
 pub(crate) struct Extent {
     pub range: Option<Range<u64>>,
     pub grid: Option<[u32; 3]>,
-    pub first_index: u64,
+    /// Present if the job is declared to be one part of a larger one.
+    pub first_index: Option<u64>,
+    /// Whether a file's block is to be taken as a whole array.
+    pub is_per_block: bool,
 }
 
 /// One job, as every device that works on it sees it.
@@ -118,6 +122,11 @@ pub(crate) async fn run<'a>(
     let peers = options.share.map(|share| share.peers);
     let devices = gpus.iter().map(|gpu| &*gpu.device);
     let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
+    let (device, dependencies) = (&gpus[0].device, inputs.dependencies());
+    if workload.reads_back() {
+        device.check_queued(Asker::Read(&dependencies), device.patience(mode)).await?;
+    }
+    inputs.add_dependencies(&workload, &dependencies);
     let is_alone = gpus.len() == 1 && peers.is_none();
     let is_independent = mode == Mode::Blocking && options.on_progress.is_none() && is_alone;
     let schedule = Schedule::new(&workload, outputs, options.on_progress);
@@ -154,11 +163,12 @@ async fn measure<'k>(
     devices: impl IntoIterator<Item = &Device>,
     kernel: &'k Arc<Kernel>,
     (loads, shape, inputs): (Vec<Load>, Vec<u64>, &Inputs<'_>),
-    Extent { range, grid, first_index }: Extent,
+    extent: Extent,
     mode: Mode,
 ) -> Result<Workload<'k>> {
     let program = &kernel.program;
-    let overrides = inputs.overrides(program);
+    let (overrides, Extent { range, grid, .. }) = (inputs.overrides(program), extent.clone());
+    let first_index = part::first_index(program, &loads, inputs, &extent)?;
     let workload = match (program.kind(), grid) {
         (Kind::Items, None) => {
             Workload::new(program, loads, shape, range)?.numbered_from(first_index)?
@@ -225,6 +235,7 @@ async fn on_devices(gpus: &[Gpu], context: &Context<'_, '_>) -> Result<Report> {
         });
     }
     let outcome = first.conclude().await;
-    let report = others.into_iter().map(Stream::close).fold(first.close(), Report::joined);
+    let close = |stream: Stream| stream.close(outcome.is_ok());
+    let report = others.into_iter().map(close).fold(close(first), Report::joined);
     settle.end(outcome.map(|()| report))
 }

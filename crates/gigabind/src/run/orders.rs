@@ -3,15 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gigabind_codegen::{FieldWord, Resource, Role, Word};
+use gigabind_codegen::{Access, FieldWord, Resource, Role, Word};
 
+use super::fault::Reporting;
 use super::fields::{Inputs, encode};
 use super::schedule::Schedule;
 use super::slot::Slot;
 use super::table::Table;
-use super::{append, fault, reduce, split};
+use super::{append, reduce, split};
 use crate::Result;
-use crate::device::{Bound, Command, Device, Launch, Pipeline, Span, Verdict};
+use crate::device::{Bound, Command, Device, Launch, Pipeline, Span};
 use crate::kernel::Kernel;
 use crate::plan::Plan;
 
@@ -24,6 +25,10 @@ pub(super) struct Station<'r, 'a> {
     pub inputs: &'r Inputs<'a>,
     pub schedule: &'r Schedule<'a>,
     pub tables: Vec<Table>,
+    /// Present if its launches may have faults to report.
+    pub reporting: Option<Reporting>,
+    /// Whether no other rank has earlier items.
+    pub is_first_rank: bool,
 }
 
 /// One run of the kernel.
@@ -55,8 +60,6 @@ pub(super) struct Orders {
     pub commit: Vec<Command>,
     /// Whether `run` or `download` changes the user's data.
     pub writes_early: bool,
-    /// Present if the kernel is checked.
-    pub verdict: Option<Verdict>,
     pub bytes_uploaded: u64,
     pub bytes_downloaded: u64,
 }
@@ -119,13 +122,37 @@ impl Station<'_, '_> {
                 }
             });
         }
+        self.launch(slot, pass, groups, &bindings, &mut orders)?;
+        orders.download.extend(slot.timer.iter().flat_map(|timer| timer.download()));
+        Ok(orders)
+    }
+
+    /// Adds the launch itself, and what brings its fault back.
+    fn launch(
+        &self,
+        slot: &Slot,
+        pass: &Pass,
+        groups: u64,
+        bindings: &[Binding],
+        orders: &mut Orders,
+    ) -> Result<()> {
         let interface = &self.pipeline.interface;
         let header =
-            interface.header.iter().map(|word| self.word(*word, pass, groups, &bindings)).collect();
+            interface.header.iter().map(|word| self.word(*word, pass, groups, bindings)).collect();
+        let record = self
+            .reporting
+            .as_ref()
+            .filter(|_| self.plan.variant.faults.any())
+            .map(|it| it.sink.span());
+        let (mut marks, gather) = self.fault_marks(pass.items.start, groups)?.unzip();
         let (mut bound, mut values) = (Vec::with_capacity(interface.bindings.len()), Vec::new());
         for declared in &interface.bindings {
             let (field, pages) = match declared.resource {
                 Resource::Header => continue,
+                Resource::Faults | Resource::FaultMarks => {
+                    bound.extend(marks.take().or_else(|| record.clone().map(Bound::Buffer)));
+                    continue;
+                }
                 Resource::Value { field, .. } => {
                     values.extend(encode(
                         self.plan.workload.program,
@@ -149,9 +176,7 @@ impl Station<'_, '_> {
         }
         let (pipeline, grid) = (Arc::clone(&self.pipeline), self.plan.grid(groups));
         let queries = slot.timer.as_ref().map(|timer| timer.queries.clone());
-        orders.verdict = self.plan.variant.is_checked.then(Verdict::default);
-        let watch =
-            orders.verdict.clone().map(|it| fault::watch(self, pass.items.clone(), grid, it));
+        let watch = self.watch(pass.items.clone(), grid);
         orders.run.push(Command::Launch(Launch {
             pipeline,
             bound,
@@ -161,8 +186,9 @@ impl Station<'_, '_> {
             queries,
             watch,
         }));
-        orders.download.extend(slot.timer.iter().flat_map(|timer| timer.download()));
-        Ok(orders)
+        orders.run.extend(gather);
+        orders.download.extend(record.map(Command::ReadFaults));
+        Ok(())
     }
 
     fn word(&self, word: Word, pass: &Pass, groups: u64, bindings: &[Binding]) -> u32 {
@@ -173,6 +199,9 @@ impl Station<'_, '_> {
             Word::Groups => groups as u32,
             Word::FirstLow => (workload.first_index + start) as u32,
             Word::FirstHigh => ((workload.first_index + start) >> 32) as u32,
+            Word::StartLow => start as u32,
+            Word::StartHigh => (start >> 32) as u32,
+            Word::Launch => self.device.next_launch(),
             Word::Shape(axis) => workload.shape[axis] as u32,
             Word::Origin(axis) => workload.coordinate(start, axis) as u32,
             Word::Replay => pass.is_replay.into(),
@@ -188,6 +217,10 @@ impl Station<'_, '_> {
                 (FieldWord::Len, binding, _) => binding.len,
                 (FieldWord::Lead, binding, _) => binding.lead,
                 (FieldWord::Cyclic, binding, _) => binding.is_cyclic.into(),
+                (FieldWord::Starts, ..) => {
+                    let is_fresh = workload.field(field).access == Access::Out;
+                    (is_fresh && self.is_first_rank && start == workload.range.start).into()
+                }
                 (FieldWord::Extent, _, load) => load.extent as u32,
                 (FieldWord::Rows, _, load) => load.len.checked_div(load.extent).unwrap_or(0) as u32,
             },

@@ -28,6 +28,7 @@ pub(crate) fn record(
             Mismatch::NeedsHost { field: field.name.clone() },
         ));
     }
+    inputs.add_dependencies(&workload, &inputs.dependencies());
     let schedule = Schedule::new(&workload, outputs, None);
     let (workload, inputs, schedule) = (&workload, &inputs, &schedule);
     let context = Context {
@@ -40,8 +41,11 @@ pub(crate) fn record(
         is_independent: true,
         peers: None,
     };
-    let commands = block_on(Stream::open(device, &context))?.into_commands()?;
+    let (commands, launching) = block_on(Stream::open(device, &context))?.into_commands()?;
     device.encode_into(encoder, commands)?;
+    if let Some(launching) = launching {
+        encoder.on_submitted_work_done(move || drop(launching));
+    }
     // The caller may submit at any time from now on, and must find the earlier work done first.
     device.flush()
 }

@@ -36,6 +36,10 @@ impl<'a> Stream<'_, 'a> {
                 continue;
             }
             if std::mem::take(&mut undoes) {
+                // Each further log's worth of pushes means running the whole item once more.
+                logs.iter()
+                    .filter(|log| log.overflowed())
+                    .for_each(|log| log.enlarge(&self.station, slot));
                 (orders, logs) = self.drain_item(slot, &mut piece, logs.len()).await?;
             }
             if logs.iter().all(Log::is_sparse) {
@@ -111,6 +115,8 @@ impl<'a> Stream<'_, 'a> {
         least: usize,
     ) -> Result<()> {
         for (field, reduced) in &mut turn.results.reductions {
+            // Merging nothing gives the identity, which only the first rank starts from.
+            let least = least.max(usize::from(!self.station.is_first_rank));
             while let Some(pending) = reduced.unmerged().filter(|pending| pending.len() >= least) {
                 let mut merged = Vec::new();
                 let capacity = reduce::merge_capacity(&self.station, *field);

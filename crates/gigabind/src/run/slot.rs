@@ -2,15 +2,19 @@
 
 use crate::Result;
 use crate::device::{Command, Device, HostBuffer, Lease, Remap, Span, Tenure, Timer};
-use crate::plan::Plan;
+use crate::plan::{Plan, Room};
 
 pub(super) struct Slot {
     /// For each field, as its `Room` lays out.
     pub bays: Vec<Bay>,
     pub timer: Option<Timer>,
+    /// What the chunk's written fields held, end to end, if the device works in those and may fault.
+    pub originals: Vec<u8>,
 }
 
 pub(super) struct Bay {
+    /// What its buffers hold.
+    pub bytes: u64,
     pub upload: Option<HostBuffer>,
     device: Option<Lease>,
     pub readback: Option<HostBuffer>,
@@ -18,23 +22,9 @@ pub(super) struct Bay {
 
 impl Slot {
     pub(super) fn new(device: &Device, plan: &Plan, is_timed: bool) -> Result<Self> {
-        let mut bays = Vec::with_capacity(plan.rooms.len());
-        for room in &plan.rooms {
-            let host = |buffer: Option<_>| {
-                buffer.map(|(kind, size)| HostBuffer::new(device, kind, size)).transpose()
-            };
-            let on_device = room
-                .device
-                .map(|(kind, size)| device.lease(kind, size, Tenure::Passing))
-                .transpose()?;
-            bays.push(Bay {
-                upload: host(room.upload)?,
-                device: on_device,
-                readback: host(room.readback)?,
-            });
-        }
+        let bays = plan.rooms.iter().map(|room| Bay::new(device, room)).collect::<Result<_>>()?;
         let timer = is_timed.then(|| Timer::new(device)).transpose()?;
-        Ok(Self { bays, timer })
+        Ok(Self { bays, timer, originals: Vec::new() })
     }
 
     fn host_buffers(&mut self) -> impl Iterator<Item = &mut HostBuffer> {
@@ -65,6 +55,22 @@ impl Slot {
 }
 
 impl Bay {
+    pub(super) fn new(device: &Device, room: &Room) -> Result<Self> {
+        let host = |buffer: Option<_>| {
+            buffer.map(|(kind, size)| HostBuffer::new(device, kind, size)).transpose()
+        };
+        let on_device = room
+            .device
+            .map(|(kind, size)| device.lease(kind, size, Tenure::Passing))
+            .transpose()?;
+        Ok(Self {
+            bytes: room.bytes,
+            upload: host(room.upload)?,
+            device: on_device,
+            readback: host(room.readback)?,
+        })
+    }
+
     /// The first `len` bytes of the buffer that the kernel binds, if the field has one.
     pub(super) fn bound(&self, len: u64) -> Option<Span> {
         let on_host =

@@ -15,7 +15,7 @@ use super::slot::Slot;
 use super::split::Errand;
 use super::table::Table;
 use super::{Context, split};
-use crate::device::{Admission, Command, Device, Image, TIMER_BYTES, Ticket};
+use crate::device::{Admission, Command, Device, Image, Launching, TIMER_BYTES, Ticket};
 use crate::plan::{Pace, Plan, Workload};
 use crate::sync::{Instant, Mode, Patience, block_on};
 use crate::tuning::{FULL_DEPTH, SLOTS};
@@ -106,6 +106,8 @@ impl<'r, 'a> Stream<'r, 'a> {
                 inputs,
                 schedule: context.schedule,
                 tables,
+                reporting: None,
+                is_first_rank: context.is_first(),
             },
             idle,
             patience,
@@ -119,45 +121,54 @@ impl<'r, 'a> Stream<'r, 'a> {
 
     /// Runs chunks until none are left. A failure goes to the schedule, which stops every device.
     pub(super) async fn work(&mut self) {
-        let Context { schedule, workload, time_kernel, .. } = *self.context;
+        let schedule = self.context.schedule;
         let _guard = FailOnPanic(schedule);
-        let is_checked = self.station.plan.variant.is_checked;
-        let can_queue = !schedule.is_watched
-            && !time_kernel
-            && !is_checked
-            && first_needing_host(workload).is_none();
-        let mut outcome = self.begin().await;
-        if outcome.is_ok()
-            && can_queue
-            && self.pace.is_settled_for(self.threads(self.station.plan.most_items()))
-        {
-            outcome = self.queue().await;
-        } else if outcome.is_ok() {
-            outcome = self.stream().await;
-            self.station.device.paces.note(self.cost_key, self.pace);
-        }
-        outcome.unwrap_or_else(|error| schedule.fail(error));
+        self.queue_or_stream().await.unwrap_or_else(|error| schedule.fail(error));
     }
 
-    pub(super) fn close(self) -> Report {
+    async fn queue_or_stream(&mut self) -> Result<()> {
+        let Context { schedule, workload, time_kernel, .. } = *self.context;
+        let queues = !schedule.is_watched
+            && !time_kernel
+            && !self.station.plan.variant.is_checked
+            && first_needing_host(workload).is_none()
+            && self.pace.is_settled_for(self.threads(self.station.plan.most_items()));
+        self.station.start_reporting((!queues).then_some(self.patience))?;
+        self.begin().await?;
+        if queues {
+            return self.queue().await;
+        }
+        let outcome = self.stream().await;
+        self.station.device.paces.note(self.cost_key, self.pace);
+        outcome
+    }
+
+    /// `has_succeeded` says whether all launches of the job are known to have had no fault.
+    pub(super) fn close(self, has_succeeded: bool) -> Report {
+        if let Some(reporting) =
+            self.station.reporting.filter(|it| has_succeeded && it.queued.is_none())
+        {
+            self.station.device.reuse_record(&reporting.sink);
+        }
         self.idle.into_iter().for_each(|slot| slot.put_away(self.station.device));
         self.report
     }
 
-    /// The whole job as commands, for an encoder that the caller will submit when it likes.
-    pub(super) fn into_commands(mut self) -> Result<Vec<Command>> {
+    /// The whole job as commands, for an encoder that the caller will submit when it likes, and what
+    /// must be held until then for their faults to be found.
+    pub(super) fn into_commands(mut self) -> Result<(Vec<Command>, Option<Launching>)> {
+        self.station.start_reporting(None)?;
         let mut commands = block_on(self.fill_tables())?;
         let Station { device, plan, tables, inputs, .. } = &self.station;
         for items in plan.chunks() {
             let orders = self.station.orders(&self.idle[0], &Pass { items, ..Pass::default() })?;
-            orders.verdict.into_iter().for_each(|verdict| device.await_verdict(verdict));
             commands.extend(orders.run.into_iter().chain(orders.commit));
         }
         tables.iter().try_for_each(|table| table.restore(device, plan, &mut commands))?;
         self.idle[0].never_reuse();
         tables.iter().for_each(Table::never_reuse);
         inputs.regions().for_each(|region| region.never_reuse());
-        Ok(commands)
+        Ok((commands, self.station.reporting.take().and_then(|it| it.queued)))
     }
 
     /// A pace counts invocations, as the workgroups of different kernels differ so much.
@@ -265,7 +276,14 @@ impl<'r, 'a> Stream<'r, 'a> {
         ticket: Ticket,
         depth: usize,
     ) -> Result<Option<(Flight<'a>, Vec<Log>)>> {
-        self.wait(&mut flight.slot, &flight.orders, ticket).await?;
+        if let Err(error) = self.wait(&mut flight.slot, &flight.orders, ticket).await {
+            if matches!(error, Error::Fault { .. }) {
+                self.station.undo(&flight.slot, &mut flight.chunk);
+                // Another device may have a fault in an earlier chunk.
+                self.context.schedule.turn_of(flight.chunk.items.start)?;
+            }
+            return Err(error);
+        }
         let (items, time) = (flight.chunk.len(), flight.submitted.elapsed());
         match flight.is_alone {
             true => self.pace.measure(self.threads(items), time),
@@ -292,9 +310,9 @@ impl<'r, 'a> Stream<'r, 'a> {
         ticket: Ticket,
     ) -> Result<()> {
         let device = self.station.device;
-        device.wait(ticket, self.patience).await?;
+        let found = device.wait(ticket, self.patience).await?;
         slot.take_back();
-        orders.verdict.as_ref().and_then(|it| it.get().cloned()).map_or(Ok(()), Err)?;
+        self.station.reporting.as_ref().and_then(|it| it.sink.fault(found)).map_or(Ok(()), Err)?;
         self.report.bytes_uploaded += orders.bytes_uploaded;
         self.report.bytes_downloaded += orders.bytes_downloaded;
         if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {

@@ -1,6 +1,8 @@
 //! The fields and the types of a run-time kernel.
 
-use gigabind_codegen::{self as codegen, Access, Edge, Reduction, Role, Scalar, TextureType};
+use gigabind_codegen::{
+    self as codegen, Access, Edge, OutOfRange, Reduction, Role, Scalar, TextureType,
+};
 
 use crate::formats::TextureFormat;
 use crate::{Error, GpuType, Mismatch, Result};
@@ -144,6 +146,12 @@ impl Field {
     /// `#[gpu(append)]`.
     pub fn append(self) -> Self {
         self.with_role("append", Role::Append).mutable()
+    }
+
+    /// `#[gpu(out_of_range = …)]`.
+    pub fn out_of_range(mut self, rule: OutOfRange) -> Self {
+        self.inner.out_of_range = rule;
+        self
     }
 
     fn with_role(mut self, method: &'static str, role: Role) -> Self {

@@ -13,9 +13,10 @@ use std::sync::{Arc, Mutex};
 
 pub use arguments::Arguments;
 pub use field::{Field, Type};
-#[doc(hidden)]
-pub use gigabind_codegen::function_names;
-pub use gigabind_codegen::{Edge, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES};
+pub use gigabind_codegen::{
+    Edge, MAX_CHAINED, MAX_CONSTANT_VALUES, MAX_INLINED_OPERATIONS, MAX_NESTING, MAX_TEXT_BYTES,
+    MAX_VARIABLE_BYTES, OutOfRange,
+};
 use gigabind_codegen::{Signature, Source};
 pub use task::{Outputs, ShaderTask};
 
@@ -115,10 +116,14 @@ impl KernelBuilder {
     pub async fn build_async(self) -> Result<Kernel> {
         let Self { mut signature, sources, fields, shape } = self;
         fields.iter().try_for_each(|field| field.check_roles(&signature.name))?;
-        let extents = fields.iter().map(|field| field.extent).collect();
+        let extents: Arc<[u64]> = fields.iter().map(|field| field.extent).collect();
         signature.fields = fields.into_iter().map(|field| field.inner).collect();
         signature.shape = shape.map(|name| position(&signature, &name)).transpose()?;
-        Ok(Kernel { inner: cached(signature, sources).await?, extents })
+        let inner = cached(signature, sources).await?;
+        let (program, known) = (&inner.program, Vec::from_iter(extents.iter().copied().map(Some)));
+        let checked = inner.constant_indices.check(program, &known);
+        checked.map_err(|problems| Error::shader(inner.name(), &problems, program.sources()))?;
+        Ok(Kernel { inner, extents })
     }
 }
 

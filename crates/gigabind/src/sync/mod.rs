@@ -116,6 +116,10 @@ impl Patience {
         Self { is_nested: true, ..self }
     }
 
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.deadline.map(|(end, _)| end)
+    }
+
     /// The time left, if it is bounded.
     pub(crate) fn remaining(&self) -> Option<Duration> {
         self.deadline.map(|(end, _)| end.saturating_duration_since(Instant::now()))

@@ -6,7 +6,6 @@ use gigabind::formats::R32Uint;
 use gigabind::runtime::{Edge, Field, Kernel, Type};
 use gigabind::{Error, Fault, Gpu, GpuBindings, Result, Slice, SliceMut};
 
-use super::cpu;
 use crate::support::{assert_same, builder, noisy};
 
 /// Its chunks are small, so that an item's position in its chunk is not its position in the job.
@@ -58,10 +57,6 @@ fn the_first_fault_is_reported_and_the_job_can_resume_once_it_is_mended() {
         .run_range(Gather { value: (&mut values).into(), table: table.into() }, stop..9000)
         .unwrap();
     assert_same(&values, &(0..9000).map(|i| table[i % 100]).collect::<Vec<_>>());
-
-    let mut unchecked = indices();
-    cpu().run(Gather { value: (&mut unchecked).into(), table: table.into() }).unwrap();
-    assert_eq!(unchecked[7000..7002], [table[0], 0]);
 }
 
 #[test]

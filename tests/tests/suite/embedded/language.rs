@@ -1,9 +1,9 @@
 //! Control flow, pointers and layouts, against the same in Rust.
 
-use gigabind::{Error, GpuBindings, f16};
+use gigabind::{GpuBindings, f16};
 
-use super::{BINDINGS, cpu, run_on};
-use crate::support::{Churn, assert_same, churned, gpu, noisy};
+use super::{cpu, run_on};
+use crate::support::{assert_same, noisy};
 
 /// Checks `fn work(x: u32, id: u32) -> u32`, in workgroups that are packed, uneven and full.
 #[track_caller]
@@ -217,32 +217,4 @@ fn an_index_out_of_range_touches_nothing_else() {
         output[lane + 2] = input[lane * 0x40000001u] * 0 + beside[lane % 2];
     }";
     assert_eq!(run_on(cpu(), wgsl, &[1], 4, [1; 3]), [0, 0, 7, 7]);
-}
-
-#[test]
-fn long_loops_run_in_full_unless_the_device_says_that_they_will_not() {
-    assert_eq!(cpu().capacity().loop_turns, None);
-    for gpu in [cpu(), gpu()] {
-        let mut value = [5];
-        gpu.run(Churn { value: (&mut value).into(), turns: 100_000 }).unwrap();
-        assert_eq!(value == [churned(5, 100_000)], gpu.capacity().loop_turns.is_none());
-    }
-}
-
-#[test]
-fn a_shader_that_is_too_much_is_refused_before_it_runs() {
-    let refusal = |body: &str, functions: &str| {
-        let wgsl =
-            format!("{functions} @compute @workgroup_size(1) fn main() {{ {body} }}{BINDINGS}");
-        let task = cpu().shader_task(&wgsl).input(&[1_u32]).output::<u32>(1);
-        match task.grid([1; 3]).run() {
-            Err(error @ Error::Shader { .. }) => error.to_string(),
-            other => panic!("{other:?}"),
-        }
-    };
-    let large = refusal("var all: array<u32, 1000000>; all[input[0]] = 1; output[0] = all[1];", "");
-    assert!(large.contains("at most 262144 bytes of variables"), "{large}");
-    let doubling = (1..40).map(|n| format!("fn g{n}() {{ g{0}(); g{0}(); }}", n - 1));
-    let endless = refusal("g39();", &(doubling.collect::<String>() + "fn g0() { output[0]++; }"));
-    assert!(endless.contains("with its calls inlined"), "{endless}");
 }

@@ -92,20 +92,31 @@ fn matmul_rounds_alike_under_any_limits() {
 }
 
 #[test]
-fn products_of_f16_are_exact_with_matrix_units_and_without() {
+fn products_of_f16_are_exact_with_matrix_units() {
     #[expect(unsafe_code, reason = "wgpu has no other way to cooperative matrices")]
     // SAFETY: only `matmul_f16` uses them here, within arrays of fixed sizes.
     let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
     let with_units = || builder().cooperative_matrices(consent);
-    static MORE: OnceLock<[Gpu; 2]> = OnceLock::new();
-    let more = MORE.get_or_init(|| {
+    static WITH_UNITS: OnceLock<[Gpu; 2]> = OnceLock::new();
+    let gpus = WITH_UNITS.get_or_init(|| {
         let tight = with_units().shared_memory(false).memory_budget(1 << 20);
         [with_units(), tight].map(|it| it.build().unwrap())
     });
-    eprintln!("Matrix units: {:?}", more[0].capacity().cooperative_matrices);
+    if gpus[0].capacity().cooperative_matrices.is_empty() {
+        return crate::support::report_skipped("has no matrix units");
+    }
+    check_products_of_f16(gpus.each_ref());
+}
+
+#[test]
+fn products_of_f16_are_exact_without_matrix_units() {
+    check_products_of_f16([gpu(), &DEVICES[2].gpu, &DEVICES[4].gpu]);
+}
+
+fn check_products_of_f16(gpus: impl IntoIterator<Item = &'static Gpu>) {
     let sizes =
         [[1, 1, 1], [3, 0, 2], [128, 32, 128], [131, 70, 260], [257, 37, 129], [140, 600, 132]];
-    for gpu in more.iter().chain([&DEVICES[2].gpu, &DEVICES[4].gpu]) {
+    for gpu in gpus {
         for (seed, [rows, depth, cols]) in (0..).zip(sizes) {
             let case = Case::new(gpu, 0, seed);
             let small = |len| case.values(len, |it| (it % 63) as f32 / 8.0 - 4.0);

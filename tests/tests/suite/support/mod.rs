@@ -11,6 +11,13 @@ pub(crate) use memory::{Memory, Place};
 pub(crate) use property::{Case, for_all_cases, rounds};
 pub(crate) use trace::counting;
 
+/// Says that a test cannot do its job on this device. It writes past the harness, which would hide that.
+pub(crate) fn report_skipped(reason: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    let line = format!("SKIPPED {test}: {} {reason}\n", gpu().info());
+    std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+}
+
 /// A number that depends on every bit of `index` and `seed`.
 pub(crate) fn noise(index: usize, seed: u32) -> u32 {
     let mixed = (index as u64 + (u64::from(seed) << 32) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -46,7 +53,7 @@ pub(crate) fn stamped(values: &[u32], range: std::ops::Range<usize>) -> Vec<u32>
     values.iter().enumerate().map(stamp).collect()
 }
 
-/// Takes as long as `turns` says. Keep that under 65,536, where some drivers cut loops.
+/// Takes as long as `turns` says. Some drivers fail past 65,535.
 #[derive(GpuBindings)]
 #[gpu(
     wgsl = "fn kernel() { for (var i = 0u; i < turns; i++) { value = (value ^ (value >> 7u)) * 1664525u + i; } }"

@@ -2,7 +2,7 @@
 
 use super::declare_called;
 use super::pages::Pages;
-use crate::generate::checks::Checked;
+use crate::generate::checks::Index;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{FieldWord, Role, Scalar, Type, Word};
@@ -61,7 +61,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         true => format!(" && {} == 0u", generator.word(Word::Replay)),
         false => String::new(),
     };
-    let check = generator.check(subject, Checked::Index, "j", &len);
+    let check = generator.check(subject, Index::Element, "j", &len);
     let update = wgsl!(
         UPDATE,
         CHECK = check,

@@ -4,7 +4,7 @@
 //! the window stands in for the array: a read only meets its end where that is the array's too.
 
 use super::declare_called;
-use crate::generate::checks::Checked;
+use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -13,6 +13,7 @@ use crate::{Edge, FieldWord, Word};
 /// It has one way out, so that a driver can have the loads of many calls under way at once.
 const AT: &str = "\
 fn $NAME($DELTAS) -> $T {
+    $CHECK
     var at = $LEAD + gb_item;
     var stride = 1u;
     var exists = true;
@@ -27,8 +28,8 @@ const SHORTCUT: &str = "\
 fn $X_at($DELTAS) -> $T {
     let radius = i32($RADIUS);
     var value: $T;
+    $CHECK
     if gb_inner {
-        $CHECK
         if $INSIDE { value = gb_$X_load($OFFSET + ($LEAD + gb_item) * $SIZEu + ($STEPS) * $SIZEu); }
     } else {
         value = gb_$X_outer($ARGUMENTS);
@@ -42,7 +43,6 @@ const INNER: &str = "($HERE >= $RADIUS) & (i32($HERE) < i32($EXTENT) - i32($RADI
 /// All of it folds away for a constant offset of zero.
 const AXIS: &str = "\
 {
-    $CHECK
     exists &= u32(select($D, -$D, $D < 0)) <= $RADIUS;
     let here = i32($HERE);
     let extent = i32($EXTENT);
@@ -94,15 +94,13 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
             true => format!(" & ({} == 0u)", generator.fact(subject, FieldWord::Cyclic)),
             false => String::new(),
         };
-        let check = generator.check(subject, Checked::Offset, delta, &radius);
         inner.push(wgsl!(INNER, HERE = here, RADIUS = radius, EXTENT = extent));
         steps.push(format!("u32({delta}){stride}"));
         stride += &format!(" * {extent}");
-        checks += &check;
+        checks += &generator.check(subject, Index::Offset, delta, &radius);
         axes.push(wgsl!(
             AXIS,
             D = delta,
-            CHECK = check,
             RADIUS = radius,
             HERE = here,
             EXTENT = extent,
@@ -113,7 +111,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
     let each = |text: &str, separator| {
         deltas.iter().map(|delta| wgsl!(text, D = delta)).collect::<Vec<_>>().join(separator)
     };
-    let mut at = wgsl!(AT, NAME = "$X_at", AXES = axes.join("\n"));
+    let mut at = wgsl!(AT, NAME = "$X_at", CHECK = checks, AXES = axes.join("\n"));
     if generator.variant.is_for_cpu && generator.calls(subject, "at") {
         generator.stages.inner.append(&mut inner);
         at = wgsl!(
@@ -122,7 +120,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
             INSIDE = each("($D >= -radius) & ($D <= radius)", " & "),
             STEPS = steps.join(" + "),
             ARGUMENTS = each("$D", ", "),
-            OUTER = wgsl!(AT, NAME = "gb_$X_outer", AXES = axes.join("\n"))
+            OUTER = wgsl!(AT, NAME = "gb_$X_outer", CHECK = "", AXES = axes.join("\n"))
         );
     }
     let deltas = each("$D: i32", ", ");

@@ -17,6 +17,7 @@ mod texture;
 mod whole;
 
 use super::{Generator, Subject};
+use crate::sites::takes_index;
 use crate::{BindingKind, Field, Passage, Role, Scalar, Type};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
@@ -35,7 +36,8 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
                 Passage::Handle(BindingKind::Texture(ty, access)) => {
                     texture::generate(generator, subject, ty, access)
                 }
-                _ => generator.declare_bound(subject, BindingKind::Sampler, "sampler"),
+                Passage::Handle(sampler) => generator.declare_bound(subject, sampler, "sampler"),
+                _ => {}
             }
         }
     }
@@ -78,7 +80,13 @@ fn declare_called(generator: &mut Generator, subject: Subject, helpers: &[(&str,
     for (suffix, template) in helpers {
         let name = format!("{}_{suffix}", subject.field.name);
         if offered.contains(&name) && generator.calls(subject, suffix) {
-            generator.declare(subject, template);
+            let plain = format!("fn $X_{suffix}(");
+            let site = if generator.takes_site(subject) && takes_index(suffix) {
+                "gb_site: u32, "
+            } else {
+                ""
+            };
+            generator.declare(subject, &template.replacen(&plain, &(plain.clone() + site), 1));
         }
     }
 }

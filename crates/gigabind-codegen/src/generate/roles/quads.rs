@@ -4,7 +4,8 @@
 //! accessors go element by element.
 
 use super::declare_called;
-use crate::generate::checks::Checked;
+use crate::Role;
+use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
@@ -29,6 +30,7 @@ fn gb_$X_encode(values: vec4<$T>) -> $UNIT {
 
 const AT: &str = "\
 fn $X_at(k: u32) -> $T {
+    $CHECK
     let at = $FIRST + k / 4u;
     var unit: $UNIT;
     if k < $LEN { unit = gb_$X_quads[at]; }
@@ -38,6 +40,7 @@ fn $X_at(k: u32) -> $T {
 /// The branch does nothing with what it loads, or drivers wait for each load before the next.
 const AT4: &str = "\
 fn $X_at4(quad: u32) -> vec4<$T> {
+    $CHECK
     let at = $FIRST + quad;
     var unit: $UNIT;
     if quad < $LEN / 4u { unit = gb_$X_quads[at]; }
@@ -47,6 +50,7 @@ fn $X_at4(quad: u32) -> vec4<$T> {
 
 const SET4: &str = "\
 fn $X_set4(quad: u32, values: vec4<$T>) {
+    $CHECK
     let at = $FIRST + quad;
     let unit = gb_$X_encode(values);
     if quad < $LEN / 4u { gb_$X_quads[at] = unit; }
@@ -104,16 +108,28 @@ pub(super) fn bind(
         generator.declare(subject, &wgsl!(ENCODE, UNIT = unit, EACH = store, GATHER = gather));
     }
     let short = if generator.variant.has_short_quads { SHORT } else { "" };
-    let fill = |text, action: &str| {
+    let what = if subject.field.role == Role::Rows { Index::Column } else { Index::Element };
+    let (element, quad) =
+        (generator.check(subject, what, "k", len), check_quad(generator, subject, len));
+    let fill = |text, check: &str, action: &str| {
         let short = wgsl!(short, BITS = 8 * size, MASKS = each_word(MASK), ACTION = action);
-        wgsl!(&wgsl!(text, SHORT = short), UNIT = unit, FIRST = first, LEN = len)
+        wgsl!(&wgsl!(text, SHORT = short, CHECK = check), UNIT = unit, FIRST = first, LEN = len)
     };
     let helpers = [
-        ("at", fill(AT, "")),
-        ("at4", fill(AT4, "unit = gb_$X_quads[at] & inside;")),
-        ("set4", fill(SET4, "gb_$X_quads[at] = (gb_$X_quads[at] & ~inside) | (unit & inside);")),
+        ("at", fill(AT, &element, "")),
+        ("at4", fill(AT4, &quad, "unit = gb_$X_quads[at] & inside;")),
+        (
+            "set4",
+            fill(SET4, &quad, "gb_$X_quads[at] = (gb_$X_quads[at] & ~inside) | (unit & inside);"),
+        ),
     ];
     declare_called(generator, subject, &helpers);
+}
+
+/// The lanes of a quad may lie past the end, as long as its first is within `len` elements.
+fn check_quad(generator: &mut Generator, subject: Subject, len: &str) -> String {
+    let quads = format!("({len} / 4u + u32({len} % 4u != 0u))");
+    generator.check(subject, Index::Quad, "quad", &quads)
 }
 
 /// Declares the accessors on top of `at` and `set`, which are the texts of the plain ones with no
@@ -127,8 +143,7 @@ pub(super) fn by_element(
     if !generator.calls(subject, "at4") && !generator.calls(subject, "set4") {
         return;
     }
-    let quads = format!("({bound} / 4u + u32({bound} % 4u != 0u))");
-    let check = generator.check(subject, Checked::Quad, "quad", &quads);
+    let check = check_quad(generator, subject, bound);
     let each = repeat(4, "gb_$X_set(quad * 4u + $K, values[$K]);");
     let on = |plain: String, text| {
         let text = wgsl!(text, CHECK = check, EACH = each);

@@ -1,7 +1,8 @@
 //! `#[gpu(reduce = …)]`: every item's share, combined into one partial result per workgroup.
 //!
 //! Shares combine in item order, so a custom function need not commute. Partial results keep the
-//! kernel's width; packed types are narrowed once, by the host.
+//! kernel's width; packed types are narrowed once, by the host. A custom identity never pads a gap, or
+//! one that is not neutral would count as often as the job is cut.
 
 use crate::generate::codec::each_scalar;
 use crate::generate::memory::Memory;
@@ -27,7 +28,7 @@ for (var level = 0u; level < $LEVELSu; level++) {
     let gap = 1u << level;
     workgroupBarrier();
     let left = lane * gap * 2u;
-    if left < $GROUPu {
+    if left < $GROUPu$FILLED {
         gb_$X_shares[left] = gb_$X_$RULE(gb_$X_shares[left], gb_$X_shares[left + gap]);
     }
 }
@@ -57,8 +58,16 @@ fn gb_$X_$RULE(left: $OF, right: $OF) -> $OF {
 const MERGE: &str = "\
 for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu; gb_k++) {
     if gb_k >= $LEN { break; }
-    gb_$X_total = gb_$X_combine(gb_$X_total, gb_$X_load($OFFSET + gb_k * $SIZEu));
+    gb_$X_take(gb_$X_load($OFFSET + gb_k * $SIZEu), gb_k == gb_thread * $FANu);
 }";
+
+const TAKE: &str = "\
+fn gb_$X_take(gb_share: $T, gb_is_first: bool) {
+    if gb_is_first { gb_$X_total = gb_share; } else { gb_$X_total = gb_$X_combine(gb_$X_total, gb_share); }
+}";
+
+/// Whether the right one of two lanes has had any item or partial result.
+const FILLED: &str = " && group * $GROUPu + left + gap < ($ITEMS + $PERu - 1u) / $PERu + ($LEN + $FANu - 1u) / $FANu";
 
 /// A function call, as an infinity is an error in a constant expression.
 const FROM_BITS: &str = "fn gb_bits$S(bits: $BITS) -> $S { return bitcast<$S>(bits); }";
@@ -66,7 +75,18 @@ const FROM_BITS: &str = "fn gb_bits$S(bits: $BITS) -> $S { return bitcast<$S>(bi
 pub(super) fn generate(generator: &mut Generator, subject: Subject, reduction: &Reduction) {
     let partial = subject.field.ty.widened();
     let group = generator.variant.workgroup_size;
-    let tree = wgsl!(TREE, GROUP = group, LEVELS = group.ilog2());
+    let filled = match reduction {
+        Reduction::Custom { .. } => wgsl!(
+            FILLED,
+            GROUP = group,
+            ITEMS = generator.word(Word::Items),
+            PER = generator.program.items_per_thread(generator.variant),
+            LEN = generator.fact(subject, FieldWord::Len),
+            FAN = MERGE_FAN_IN
+        ),
+        _ => String::new(),
+    };
+    let tree = wgsl!(TREE, GROUP = group, LEVELS = group.ilog2(), FILLED = filled);
     let gather = match subject.field.reduced_by_element() {
         Some((_, len)) => {
             wgsl!(BY_ELEMENT, LEN = len, TREE = wgsl!(&tree, PART = "[i]", RULE = "pair"))
@@ -88,12 +108,16 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, reduction: &
     let stages = &mut generator.stages;
     stages.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
     stages.before.push(subject.fill("$X = gb_$X_identity();"));
-    stages.after.push(subject.fill("gb_$X_total = gb_$X_combine(gb_$X_total, $X);"));
     stages.finish.push(subject.fill("gb_$X_finish(gb_group, gb_lane);"));
 
     let Reduction::Custom { function, identity } = reduction else {
+        stages.after.push(subject.fill("gb_$X_total = gb_$X_combine(gb_$X_total, $X);"));
         return declare_built_in(generator, subject, reduction);
     };
+    generator.declare(subject, TAKE);
+    let starts = generator.fact(subject, FieldWord::Starts);
+    let take = format!("gb_$X_take($X, gb_slot == 0u && (gb_item != 0u || {starts} == 0u));");
+    generator.stages.after.push(subject.fill(&take));
     let combine = "fn gb_$X_combine(gb_a: $T, gb_b: $T) -> $T { return $USER(gb_a, gb_b); }";
     let start = "fn gb_$X_identity() -> $T {\n    return $USER\n    ;\n}";
     for (option, template, text) in [("reduce", combine, function), ("identity", start, identity)] {

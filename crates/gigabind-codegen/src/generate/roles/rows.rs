@@ -1,7 +1,7 @@
 //! `#[gpu(rows = n)]`: each item's own `n` elements.
 
 use super::{declare_called, quads};
-use crate::generate::checks::Checked;
+use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -55,7 +55,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         return quads::bind(generator, subject, bytes, (&first, &own));
     }
     Memory::bind(generator, subject);
-    let check = generator.check(subject, Checked::Column, "k", &own);
+    let check = generator.check(subject, Index::Column, "k", &own);
     declare_called(generator, subject, &[("at", fill(AT, &check)), ("set", fill(SET, &check))]);
     // A kernel may take a short row in as many quads as a full one.
     quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);

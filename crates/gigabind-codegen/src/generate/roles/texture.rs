@@ -1,7 +1,7 @@
 //! `t: &Texture2d<F>` and `&mut`: the texture under its own name, and accessors that check bounds.
 
 use super::declare_called;
-use crate::generate::checks::Checked;
+use crate::generate::checks::Index;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{BindingKind, TextureAccess, TextureType};
@@ -50,7 +50,7 @@ pub(super) fn generate(
     let inside: Vec<_> = axes.iter().map(|axis| format!("gb_at{axis} < gb_size{axis}")).collect();
     let check = |axis| {
         let (at, size) = (format!("gb_at{axis}"), format!("gb_size{axis}"));
-        generator.check(subject, Checked::Coordinate, &at, &size)
+        generator.check(subject, Index::Coordinate, &at, &size)
     };
     let checks: String = axes.iter().map(check).collect();
     let fill = |text: &str| {

@@ -3,7 +3,7 @@
 use super::pages::Pages;
 use super::{declare_called, quads};
 use crate::FieldWord;
-use crate::generate::checks::Checked;
+use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
@@ -49,12 +49,12 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: boo
     let (index, flatten, inside, rows) = if by_rows {
         let width = generator.fact(subject, FieldWord::Extent);
         let rows = generator.fact(subject, FieldWord::Rows);
-        checks.push(generator.check(subject, Checked::Row, "row", &rows));
-        checks.push(generator.check(subject, Checked::Column, "k", &width));
+        checks.push(generator.check(subject, Index::Row, "row", &rows));
+        checks.push(generator.check(subject, Index::Column, "k", &width));
         let inside = format!("row < {rows} && k < {width}");
         ("row: u32, k: u32", format!("let j = row * {width} + k;"), inside, rows)
     } else {
-        checks.push(generator.check(subject, Checked::Index, "j", &len));
+        checks.push(generator.check(subject, Index::Element, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
     let fill = |text, check: &str| {

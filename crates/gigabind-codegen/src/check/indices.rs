@@ -1,0 +1,85 @@
+//! Finds the accesses that are out of range by constants alone.
+
+use naga::{Arena, Expression, Handle, Literal, Module, Statement};
+
+use super::live_functions;
+use crate::generate::{Index, describe_index};
+use crate::statements::all_within;
+use crate::{Diagnostic, Place, Program, Role, Shader, sites};
+
+/// The constant indices into an item kernel's rows and halos.
+#[derive(Clone, Debug, Default)]
+pub struct ConstantIndices(Vec<ConstantIndex>);
+
+#[derive(Clone, Debug)]
+struct ConstantIndex {
+    field: usize,
+    what: Index,
+    value: i64,
+    place: Place,
+}
+
+impl ConstantIndices {
+    pub(super) fn find(program: &Program, shader: &Shader, module: &Module) -> Self {
+        let (accessors, mut found) = (sites::accessors(program), Vec::new());
+        for function in live_functions(program, module) {
+            for (statement, span) in all_within(&function.body) {
+                let Statement::Call { function: callee, arguments, .. } = statement else {
+                    continue;
+                };
+                let accessor =
+                    module.functions[*callee].name.as_ref().and_then(|it| accessors.get(it));
+                let Some((field, suffix)) = accessor else { continue };
+                let (what, indices) = match program.signature().fields[*field].role {
+                    Role::Halo(_) => (Index::Offset, &arguments[..]),
+                    Role::Rows if suffix.ends_with('4') => (Index::Quad, &arguments[..1]),
+                    Role::Rows => (Index::Column, &arguments[..1]),
+                    Role::Whole { rows: true } => (Index::Column, &arguments[1..2]),
+                    _ => continue,
+                };
+                let values =
+                    indices.iter().filter_map(|it| constant(module, &function.expressions, *it));
+                found.extend(values.map(|value| {
+                    let place = shader.place_of(span.to_range().unwrap_or_default());
+                    ConstantIndex { field: *field, what, value, place }
+                }));
+            }
+        }
+        Self(found)
+    }
+
+    /// Refuses those that are out of range. `extents` has each field's row length or halo radius, if
+    /// that is known.
+    pub fn check(&self, program: &Program, extents: &[Option<u64>]) -> Result<(), Vec<Diagnostic>> {
+        let problem = |ConstantIndex { field, what, value, place }: &ConstantIndex| {
+            let (extent, size) = (extents[*field]?, value.unsigned_abs());
+            let (bound, is_within) = match what {
+                Index::Offset => (extent, size <= extent),
+                Index::Quad => (extent.div_ceil(4), size < extent.div_ceil(4)),
+                _ => (extent, size < extent),
+            };
+            let name = &program.signature().fields[*field].name;
+            (!is_within).then(|| {
+                Diagnostic::new(
+                    place.clone(),
+                    describe_index(name, *what, *value as u32, bound as u32),
+                )
+                .help("to read zero and drop writes there, give the field `out_of_range = zero`")
+            })
+        };
+        super::verdict(self.0.iter().filter_map(problem).collect())
+    }
+}
+
+/// naga has folded every constant expression to a literal, or to the name of one.
+fn constant(module: &Module, arena: &Arena<Expression>, value: Handle<Expression>) -> Option<i64> {
+    match arena[value] {
+        Expression::Literal(Literal::U32(value)) => Some(value.into()),
+        Expression::Literal(Literal::I32(value)) => Some(value.into()),
+        Expression::ZeroValue(_) => Some(0),
+        Expression::Constant(it) => {
+            constant(module, &module.global_expressions, module.constants[it].init)
+        }
+        _ => None,
+    }
+}

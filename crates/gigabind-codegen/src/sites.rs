@@ -1,0 +1,112 @@
+//! The calls of accessors in an item kernel, numbered so that a fault can say which one failed.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::generate::helper_names;
+use crate::text::{Keyword, Token, tokens};
+use crate::{Field, Kind, OutOfRange, Program, Role};
+
+/// One call of an accessor that takes an index.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub field: usize,
+    pub source: usize,
+    /// The accessor's name.
+    pub name: Range<usize>,
+    /// Where its arguments start.
+    pub arguments: usize,
+    is_live: bool,
+    /// If its indices are literals, the least length or radius that has them in range.
+    least_bound: Option<u64>,
+}
+
+/// Whether the helper that ends in `suffix` takes an index.
+pub(crate) fn takes_index(suffix: &str) -> bool {
+    !matches!(suffix, "len" | "rows" | "size" | "sample" | "push")
+}
+
+/// The accessors that report faults, by name, each with its field's index and its suffix.
+pub(crate) fn accessors(program: &Program) -> HashMap<String, (usize, String)> {
+    let mut accessors = HashMap::new();
+    let reports = |it: &Field| {
+        program.kind() == Kind::Items
+            && it.role.is_indexed()
+            && it.out_of_range == OutOfRange::Fault
+    };
+    for (index, field) in program.signature().fields.iter().enumerate().filter(|it| reports(it.1)) {
+        for name in helper_names(field).into_iter().filter(|it| program.declared(it).is_none()) {
+            let suffix = name[field.name.len() + 1..].to_owned();
+            accessors.extend(takes_index(&suffix).then_some((name, (index, suffix))));
+        }
+    }
+    accessors
+}
+
+/// The least length or radius that has the constant `indices` of a call in range, if the field has one
+/// such bound.
+fn least_bound(role: &Role, suffix: &str, indices: &[Option<i64>]) -> Option<u64> {
+    match role {
+        Role::Halo(_) => {
+            indices.iter().try_fold(0, |most, it| Some((*it)?.unsigned_abs().max(most)))
+        }
+        Role::Rows | Role::Whole { rows: false } | Role::Atomic => {
+            let index = u64::try_from((*indices.first()?)?).ok()?;
+            Some(index.saturating_mul(if suffix.ends_with('4') { 4 } else { 1 }).saturating_add(1))
+        }
+        _ => None,
+    }
+}
+
+/// Every call, in the order of the text.
+pub(crate) fn all(program: &Program) -> Vec<Site> {
+    let (accessors, mut sites) = (accessors(program), Vec::new());
+    for function in program.kept().filter(|it| it.keyword == Keyword::Function) {
+        let (text, is_live) =
+            (&program.sources()[function.source].text, program.is_live(&function.name));
+        for call in function.mentions.iter().filter(|it| it.called) {
+            let Some((field, suffix)) = accessors.get(&call.name) else { continue };
+            let role = &program.signature().fields[*field].role;
+            // The bracket, and three signed literals with a mark after each.
+            let next: Vec<_> = tokens(&text[call.range.end..]).take(10).collect();
+            sites.push(Site {
+                field: *field,
+                source: function.source,
+                name: call.range.clone(),
+                arguments: call.range.end + next[0].range().end,
+                is_live,
+                least_bound: least_bound(role, suffix, &literals(&next[1..])),
+            });
+        }
+    }
+    sites
+}
+
+/// The value of each argument that `tokens` begin with, up to the first that is no literal.
+fn literals(mut tokens: &[Token]) -> Vec<Option<i64>> {
+    let mut values = Vec::new();
+    loop {
+        let (sign, unsigned) = match tokens {
+            [Token { text: "-", .. }, rest @ ..] => (-1, rest),
+            rest => (1, rest),
+        };
+        let [number, end @ Token { text: "," | ")", .. }, rest @ ..] = unsigned else {
+            return [values, vec![None]].concat();
+        };
+        values
+            .push(number.text.trim_end_matches(['u', 'i']).parse::<i64>().ok().map(|it| sign * it));
+        if end.text == ")" {
+            return values;
+        }
+        tokens = rest;
+    }
+}
+
+impl Program {
+    /// Whether an accessor could be out of range, if `bound` gives each field's row length, halo
+    /// radius or table length.
+    pub fn can_leave_range(&self, bound: impl Fn(usize) -> u64) -> bool {
+        let mut live = self.sites.iter().filter(|site| site.is_live);
+        live.any(|site| site.least_bound.is_none_or(|least| least > bound(site.field)))
+    }
+}
