@@ -32,8 +32,12 @@ fn every_way_in_refuses_what_expands_too_far() {
             "at most 262144 bytes of variables",
         ),
         ("var<private> all: array<f32, 200000000>;", "x = all[u32(x)];", "bytes of variables"),
-        ("", "x = array<f32, 200000000>()[u32(x)];", "bytes of variables"),
-        (&*structs, "var s = S26();", "bytes of variables"),
+        ("", "x = array<f32, 200000>()[u32(x)];", "bytes of variables"),
+        (&*structs, "var s: S26;", "bytes of variables"),
+        (&*structs, "const zero = S26(); let part = zero.a.b;", "once they are written out"),
+        ("const all = array<f32, 1 << 27>(); const same = all == all;", "", "written out"),
+        ("const N = 2; ", "const n = N << 26; let sum = array<f32, n>() + 1.0;", "written out"),
+        ("alias All = array<vec2<f32>, 90000000>; const all = abs(All());", "", "written out"),
         ("", &*values, "bytes of variables"),
     ];
     for (declarations, body, words) in cases {

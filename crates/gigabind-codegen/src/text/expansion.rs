@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::{Keyword, Outline, Source, Token};
+use super::{Keyword, Outline, Source, Token, zero_values};
 use crate::{Diagnostic, Place};
 
 /// The most values in a shader's arrays and structs of constants, counted at each mention.
@@ -21,11 +21,14 @@ pub(crate) fn check_constants(outline: &Outline, sources: &[Source]) -> Result<(
     let mut is_ordered = vec![false; outline.declarations.len()];
     order.iter().for_each(|&index| is_ordered[index] = true);
     order.extend((0..is_ordered.len()).filter(|&index| !is_ordered[index]));
+    let zeros = zero_values::measure(outline, sources, &order);
     for declaration in order.into_iter().map(|index| &outline.declarations[index]) {
         let (all, mut locals) = (declaration.tokens(sources), Sizes::new());
         for statement in all.split(|token| matches!(token.text, ";" | "{" | "}")) {
-            let size_of =
-                |token: &Token| locals.get(token.text).or(globals.get(token.text)).copied();
+            let size_of = |token: &Token| {
+                let named = locals.get(token.text).or(globals.get(token.text));
+                zeros.get(&(declaration.source, token.start)).or(named).copied()
+            };
             let mentioned = statement.iter().filter_map(size_of).fold(0, u64::saturating_add);
             total = total.saturating_add(mentioned);
             if total > MAX_CONSTANT_VALUES {
@@ -48,7 +51,7 @@ pub(crate) fn check_constants(outline: &Outline, sources: &[Source]) -> Result<(
 }
 
 /// Whether `token` names a type of arrays or structs.
-fn is_composite(outline: &Outline, token: &Token) -> bool {
+pub(super) fn is_composite(outline: &Outline, token: &Token) -> bool {
     let named = |name: &str| outline.position(name).map(|index| &outline.declarations[index]);
     let is_vector = |name: &str| matches!(name.get(..3), Some("vec" | "f32" | "u32" | "i32"));
     token.text == "array"

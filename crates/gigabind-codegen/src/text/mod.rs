@@ -8,6 +8,7 @@ mod entry;
 mod expansion;
 mod lexer;
 mod outline;
+mod zero_values;
 
 pub use bounds::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, check_bounds};
 pub(crate) use entry::{ComputeEntry, Parameter};
