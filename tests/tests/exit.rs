@@ -31,10 +31,12 @@ fn child(scene: &str, delay: Duration) {
             let gpu = open();
             for thread in 1..=4 {
                 let gpu = gpu.clone();
-                std::thread::spawn(move || (0..).for_each(|turn| sort(&gpu, 1000 * thread + turn)));
+                std::thread::spawn(move || {
+                    (0..100_000).for_each(|turn| sort(&gpu, 1000 * thread + turn))
+                });
             }
         }
-        _ => drop(std::thread::spawn(|| (1000..).for_each(|len| sort(&open(), len)))),
+        _ => drop(std::thread::spawn(|| (1000..100_000).for_each(|len| sort(&open(), len)))),
     }
     std::thread::sleep(delay);
     if scene.ends_with("exit") {

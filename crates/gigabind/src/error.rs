@@ -86,8 +86,9 @@ pub enum Error {
         kernel: String,
         /// What kind of check it was.
         fault: Fault,
-        /// The field whose accessor failed, by its name in WGSL.
-        field: Option<String>,
+        /// See [`Error::field`].
+        // The box keeps `Error` below the size at which clippy warns in users' code.
+        field: Option<Box<String>>,
         /// The lowest item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
         /// function may fail between items, and a driver cuts the loops of several at once.
         item: Option<u64>,
@@ -207,6 +208,14 @@ impl Error {
         }
     }
 
+    /// The field that a kernel went out of range of, by its name in WGSL.
+    pub fn field(&self) -> Option<&str> {
+        match self {
+            Self::Fault { field: Some(name), .. } => Some(name),
+            _ => None,
+        }
+    }
+
     pub(crate) fn shader(kernel: &str, problems: &[Diagnostic], sources: &[Source]) -> Self {
         let (message, position) = render(problems, sources);
         Self::Shader { kernel: kernel.to_owned(), message, position }
@@ -220,7 +229,8 @@ impl Error {
         problem: &Diagnostic,
     ) -> Self {
         let (message, position) = render(std::slice::from_ref(problem), program.sources());
-        let (kernel, field) = (program.signature().name.clone(), field.map(str::to_owned));
+        let kernel = program.signature().name.clone();
+        let field = field.map(|name| Box::new(name.to_owned()));
         Self::Fault { kernel, fault, field, item, message, position, resume_at: None }
     }
 

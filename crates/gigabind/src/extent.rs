@@ -4,8 +4,6 @@
 //! which checks. Any other type finds the one of [`AnyOperands`], which does what the operator does.
 
 #![expect(missing_docs, reason = "each method is the operator that it is named after")]
-#![expect(clippy::should_implement_trait, reason = "they must come before a trait's methods")]
-
 use std::ops::{Add, Div, Mul, Rem, Shl, Sub};
 
 /// The value of a `rows` or `halo` expression.

@@ -13,10 +13,8 @@ use crate::support::{
 #[track_caller]
 fn expect<T>(outcome: Result<T>, name: &str, line: usize, at: usize, words: &str) -> Error {
     let error = outcome.map(drop).unwrap_err();
-    let Error::Fault { fault: Fault::OutOfRange, field, item, .. } = &error else {
-        panic!("{error}")
-    };
-    assert_eq!((field.as_deref(), *item), (Some(name), Some(at as u64)), "{error}");
+    let Error::Fault { fault: Fault::OutOfRange, item, .. } = &error else { panic!("{error}") };
+    assert_eq!((error.field(), *item), (Some(name), Some(at as u64)), "{error}");
     assert_eq!(error.position().unwrap().line, line, "{error}");
     assert!(error.to_string().contains(words), "{error}");
     error
