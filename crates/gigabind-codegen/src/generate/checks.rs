@@ -12,14 +12,8 @@ pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
 
-/// It has no branch, so that a driver can still have the loads of many calls under way at once.
+/// A branch that no invocation takes costs less than three `select`s, on a GPU as on the CPU.
 const EXPECT: &str = "\
-fn gb_expect(holds: bool, code: u32, value: u32, bound: u32) {
-    gb_fault = select(vec3<u32>(code, value, bound), gb_fault, holds | (gb_fault.x != 0u));
-}";
-
-/// The embedded backend pays for each step, and nothing for a branch that no invocation takes.
-const EXPECT_ON_CPU: &str = "\
 fn gb_expect(holds: bool, code: u32, value: u32, bound: u32) {
     if holds {} else if gb_fault.x == 0u { gb_fault = vec3<u32>(code, value, bound); }
 }";
@@ -63,7 +57,7 @@ impl Generator<'_> {
         };
         let (field, what) = (subject.index, what as u32);
         if self.takes_site(subject) {
-            self.shared(if self.variant.is_for_cpu { EXPECT_ON_CPU } else { EXPECT });
+            self.shared(EXPECT);
             return format!("gb_expect({holds}, gb_site + {what}u, u32({value}), {bound});");
         }
         let is_checked = self.variant.is_checked && self.program.kind() == Kind::Workgroups;

@@ -95,7 +95,8 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
         return false;
     }
     generator.shared(STATE);
-    if checks.indices {
+    let per_thread = generator.program.items_per_thread(generator.variant);
+    if checks.indices && per_thread > 1 {
         generator.stages.after.push("gb_sound_items += u32(gb_fault.x == 0u);".to_owned());
     }
     let action = if checks.marks_texture {
@@ -109,7 +110,6 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
         let binding = generator.bind(Resource::Faults, BindingKind::ReadWrite);
         let words = [Word::Launch, Word::StartLow, Word::StartHigh].map(|it| generator.word(it));
         generator.shared(record(&binding, words));
-        let per_thread = generator.program.items_per_thread(generator.variant);
         format!("gb_record(thread * {per_thread}u + gb_sound_items, gb_fault);")
     };
     let cut = match checks.loops {

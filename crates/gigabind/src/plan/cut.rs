@@ -38,7 +38,8 @@ impl Plan<'_> {
     pub(crate) fn cut(&self, start: u64, allowed: u64) -> u64 {
         let items = self.longest_cut(start, allowed);
         let ends_short = |(_, field, load): (usize, &Field, Load)| {
-            field.role == Role::Rows && (start + items).saturating_mul(load.extent) > load.len
+            matches!(field.role, Role::Rows)
+                && (start + items).saturating_mul(load.extent) > load.len
         };
         let is_isolated = self.variant.isolates_short_row && items > 1;
         items - u64::from(is_isolated && self.workload.fields().any(ends_short))
@@ -164,7 +165,7 @@ impl Plan<'_> {
     /// Whether the kernel can work on the field in host memory without wasting the bus: it must
     /// touch each byte once, with neighbouring threads touching neighbouring bytes.
     pub(super) fn streams_over_bus(&self, index: usize) -> bool {
-        let is_element = self.workload.field(index).role == Role::Element;
+        let is_element = matches!(self.workload.field(index).role, Role::Element);
         self.caps.shares_memory
             || is_element && self.workload.item_bytes(index) * self.granule() == self.unit(index)
     }
@@ -185,7 +186,7 @@ impl Plan<'_> {
     pub(super) fn align(&mut self) {
         let workload = self.workload;
         let elements =
-            || workload.split_fields().filter(|(_, field, _)| field.role == Role::Element);
+            || workload.split_fields().filter(|(_, field, _)| matches!(field.role, Role::Element));
         let offset_of = |index: usize, item: u64| {
             item.saturating_sub(workload.loads[index].first) * workload.item_bytes(index)
         };
@@ -210,7 +211,8 @@ impl Plan<'_> {
             Home::Device(paged) => is_aligned(index, paged, start + self.head_items),
             _ => true,
         });
-        for (index, _, load) in workload.split_fields().filter(|it| it.1.role == Role::Rows) {
+        for (index, _, load) in workload.split_fields().filter(|it| matches!(it.1.role, Role::Rows))
+        {
             let paged = if let Home::Device(paged) = load.home { Some(paged) } else { None };
             self.align_quads(index, paged, workload.item_bytes(index));
         }

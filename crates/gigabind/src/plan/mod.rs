@@ -55,17 +55,15 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Plans within `budget` bytes.
     pub(crate) fn new(workload: &'a Workload<'a>, caps: &'a Caps, budget: u64) -> Result<Self> {
+        let mut variant = unchecked_variant(workload.program, caps)?;
+        variant.overrides.clone_from(&workload.overrides);
+        if !workload.is_bare {
+            variant.faults = fault_checks(workload.program, caps, |field| workload.bound(field));
+        }
         let mut plan = Self {
             workload,
             caps,
-            variant: Variant {
-                overrides: workload.overrides.clone(),
-                faults: match workload.is_bare {
-                    true => FaultChecks::default(),
-                    false => fault_checks(workload.program, caps, |field| workload.bound(field)),
-                },
-                ..default_variant(workload.program, caps)?
-            },
+            variant,
             tables: Vec::new(),
             rooms: Vec::new(),
             slots: 1,
@@ -137,6 +135,11 @@ fn fault_checks(program: &Program, caps: &Caps, bound: impl Fn(usize) -> u64) ->
 
 /// The variant that runs unless the data is unaligned or paged.
 pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant> {
+    let faults = fault_checks(program, caps, |_| u64::MAX);
+    Ok(Variant { faults, ..unchecked_variant(program, caps)? })
+}
+
+fn unchecked_variant(program: &Program, caps: &Caps) -> Result<Variant> {
     let signature = program.signature();
     let shared = program.profile().shared_bytes_per_thread;
     // wgpu rounds each workgroup variable up to 16 bytes.
@@ -158,7 +161,6 @@ pub(crate) fn default_variant(program: &Program, caps: &Caps) -> Result<Variant>
         workgroup_size,
         is_for_cpu,
         is_checked,
-        faults: fault_checks(program, caps, |_| u64::MAX),
         isolates_short_row,
         float_atomics,
         immediate_bytes,

@@ -48,6 +48,10 @@ pub(crate) struct Room {
 }
 
 impl Room {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bytes == 0 && self.upload.or(self.device).or(self.readback).is_none()
+    }
+
     fn sizes(&self) -> impl Iterator<Item = u64> {
         [self.upload, self.device, self.readback].into_iter().flatten().map(|(_, size)| size)
     }
@@ -112,7 +116,7 @@ impl Plan<'_> {
             return Ok(groups.saturating_mul(self.items_per_group()).min(most));
         };
         // Each push is logged with its invocation's position in the chunk.
-        let appends = self.workload.has_role(|role| *role == Role::Append);
+        let appends = self.workload.has_role(|role| matches!(role, Role::Append));
         let groups = groups.min(MOST_CHUNK_ITEMS / if appends { grid.threads } else { 1 });
         within(grid.groups_per_item, groups, "the workgroups of one launch", || {
             format!("one row of {}", self.subject())
@@ -137,7 +141,7 @@ impl Plan<'_> {
             Role::Halo(Edge::Wrap) => true,
             // A chunk may end inside a thread's tile, as one whose appends overflow is cut anywhere.
             _ if capacity < self.granule() || self.head_items > 0 => true,
-            Role::Element if workload.has_role(|role| *role == Role::Append) => true,
+            Role::Element if workload.has_role(|role| matches!(role, Role::Append)) => true,
             _ => {
                 let stays_direct = match load.home {
                     Home::Lent(_) => workload.item_bytes(index).is_multiple_of(4),

@@ -68,7 +68,7 @@ impl Workload<'_> {
     }
 
     fn elements_per_item(&self, index: usize) -> u64 {
-        if self.field(index).role == Role::Rows { self.loads[index].extent } else { 1 }
+        if matches!(self.field(index).role, Role::Rows) { self.loads[index].extent } else { 1 }
     }
 
     /// How far from its own an item may read, counting round the ends of the array if it wraps.

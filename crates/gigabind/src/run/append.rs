@@ -112,7 +112,8 @@ impl Log {
 
     /// The logs that `pass` left in `slot`.
     pub(super) fn all(station: &Station, slot: &Slot, pass: &Pass) -> Result<Vec<Self>> {
-        let fields = station.plan.workload.fields().filter(|(_, it, _)| it.role == Role::Append);
+        let fields =
+            station.plan.workload.fields().filter(|(_, it, _)| matches!(it.role, Role::Append));
         let buffers = fields.filter_map(|(field, ..)| Some((field, slot.bays[field].results()?)));
         let read = |(field, buffer): (usize, &crate::device::HostBuffer)| {
             let [count, wrapped]: [u32; 2] = bytemuck::pod_read_unaligned(
@@ -167,7 +168,7 @@ fn capacity(station: &Station, field: usize, bytes: u64) -> u64 {
 /// How many items are likely to fit every log, if each pushes `rate` values.
 pub(super) fn items_that_fit(station: &Station, rate: Option<f64>) -> u64 {
     let plan = &station.plan;
-    let logs = plan.workload.fields().filter(|(_, it, _)| it.role == Role::Append);
+    let logs = plan.workload.fields().filter(|(_, it, _)| matches!(it.role, Role::Append));
     let Some(least) =
         logs.map(|(field, ..)| capacity(station, field, plan.rooms[field].bytes)).min()
     else {

@@ -33,13 +33,8 @@ impl<'a> Stream<'_, 'a> {
                 continue;
             };
             let mut value = vec![0; region.len() as usize];
-            transfer::across(
-                device,
-                HostSide::Destination(&mut value),
-                region,
-                self.patience.nested(),
-            )
-            .await?;
+            let (host, patience) = (HostSide::Destination(&mut value), self.patience.nested());
+            Box::pin(transfer::across(device, host, region, patience)).await?;
             let mut turn = self.context.schedule.turn_alone();
             turn.results
                 .reductions
@@ -169,8 +164,8 @@ impl<'a> Stream<'_, 'a> {
         }
         if !turn.results.reductions.is_empty() || !self.station.tables.is_empty() {
             schedule.set_ahead(true);
-            self.conclude_reductions(&mut turn).await?;
-            self.conclude_tables(&mut turn).await?;
+            Box::pin(self.conclude_reductions(&mut turn)).await?;
+            Box::pin(self.conclude_tables(&mut turn)).await?;
         }
         turn.results.appends.iter_mut().for_each(|(_, appended)| appended.begin());
         schedule.set_ahead(false);

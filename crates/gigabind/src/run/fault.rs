@@ -144,7 +144,14 @@ impl Scene {
     /// The item of a workgroup of the launch, and its place in the user's grid.
     fn locate(&self, [x, y, _]: [u32; 3], [width, height, depth]: [u64; 3]) -> (u64, [u64; 3]) {
         let group = u64::from(y) * self.width + u64::from(x);
-        if self.kernel.program.signature().fields.iter().any(|field| field.role == Role::Rows) {
+        if self
+            .kernel
+            .program
+            .signature()
+            .fields
+            .iter()
+            .any(|field| matches!(field.role, Role::Rows))
+        {
             let row = self.items.start + group / (height * depth);
             return (row, [row, group % height, group / height % depth]);
         }

@@ -55,7 +55,7 @@ impl<'a> Fields<'a> {
         let (mut loads, mut inputs, mut outputs) =
             (Vec::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
         // A chunk whose appends overflow runs again, so the device must not write in place.
-        let repeats = signature.fields.iter().any(|field| field.role == Role::Append);
+        let repeats = signature.fields.iter().any(|field| matches!(field.role, Role::Append));
         for (field, Argument { data, extent }) in signature.fields.iter().zip(arguments) {
             let negative = || {
                 Error::mismatch(
@@ -185,11 +185,16 @@ impl Input<'_> {
 impl Inputs<'_> {
     /// The unchecked launches that the job's arrays and textures depend on.
     pub(super) fn dependencies(&self) -> Vec<Arc<Unchecked>> {
-        self.0.iter().filter_map(Input::dependencies).flat_map(Dependencies::get).collect()
+        let mut all = Vec::new();
+        self.0.iter().filter_map(Input::dependencies).for_each(|it| all.append(&mut it.get()));
+        all
     }
 
     /// Makes what the job writes on the device depend on `launches`.
     pub(super) fn add_dependencies(&self, workload: &Workload, launches: &[Arc<Unchecked>]) {
+        if launches.is_empty() {
+            return;
+        }
         let written = workload.fields().filter(|(_, field, _)| field.is_writable());
         written
             .filter_map(|(index, ..)| self[index].dependencies())
@@ -235,7 +240,7 @@ impl Inputs<'_> {
             add(Number::Integer(load.extent.into()).magnitude());
             if field.role.is_table() {
                 add(Number::Integer(load.len.into()).magnitude());
-            } else if field.role == Role::Parameter {
+            } else if matches!(field.role, Role::Parameter) {
                 let numbers = read_all(&field.ty, self[index].bytes);
                 let is_data = matches!(field.ty, Type::Array(..))
                     && numbers.len() > MOST_SETTINGS

@@ -124,7 +124,7 @@ pub(crate) async fn run<'a>(
     let workload = measure(devices, kernel, (loads, shape, &inputs), options.extent, mode).await?;
     let (device, dependencies) = (&gpus[0].device, inputs.dependencies());
     if workload.reads_back() {
-        device.check_queued(Asker::Read(&dependencies), device.patience(mode)).await?;
+        Box::pin(device.check_queued(Asker::Read(&dependencies), device.patience(mode))).await?;
     }
     inputs.add_dependencies(&workload, &dependencies);
     let is_alone = gpus.len() == 1 && peers.is_none();

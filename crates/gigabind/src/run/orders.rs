@@ -105,7 +105,9 @@ impl Station<'_, '_> {
         for ((index, field, _), bay) in self.plan.workload.fields().zip(&slot.bays) {
             bindings.push(match field.role {
                 Role::Reduce(_) => reduce::bind(self, index, bay, pass, groups, &mut orders)?,
-                _ if pass.merge.is_some() && field.role != Role::Parameter => Binding::default(),
+                _ if pass.merge.is_some() && !matches!(field.role, Role::Parameter) => {
+                    Binding::default()
+                }
                 Role::Element | Role::Rows | Role::Halo(_) => {
                     split::bind(self, index, slot, &pass.items, &mut orders)?
                 }

@@ -49,7 +49,7 @@ pub(super) fn first_index(
         let block =
             block_of(index).or_else(|| FileBlock::find(is_copied).filter(|_| !extent.is_per_block));
         let Some(block) = block.filter(|_| field.role.is_split()) else { continue };
-        let row = if field.role == Role::Rows { load.extent } else { 1 };
+        let row = if matches!(field.role, Role::Rows) { load.extent } else { 1 };
         let item_bytes = row.saturating_mul(field.ty.size());
         if !(block.stride * block.element_bytes).is_multiple_of(item_bytes) {
             let (name, stride) = (&field.name, block.stride);

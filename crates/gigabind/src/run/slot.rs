@@ -12,6 +12,7 @@ pub(super) struct Slot {
     pub originals: Vec<u8>,
 }
 
+#[derive(Default)]
 pub(super) struct Bay {
     /// What its buffers hold.
     pub bytes: u64,
@@ -22,7 +23,10 @@ pub(super) struct Bay {
 
 impl Slot {
     pub(super) fn new(device: &Device, plan: &Plan, is_timed: bool) -> Result<Self> {
-        let bays = plan.rooms.iter().map(|room| Bay::new(device, room)).collect::<Result<_>>()?;
+        let mut bays = Vec::with_capacity(plan.rooms.len());
+        for room in &plan.rooms {
+            bays.push(if room.is_empty() { Bay::default() } else { Bay::new(device, room)? });
+        }
         let timer = is_timed.then(|| Timer::new(device)).transpose()?;
         Ok(Self { bays, timer, originals: Vec::new() })
     }
@@ -45,7 +49,7 @@ impl Slot {
         self.host_buffers().for_each(HostBuffer::take_back);
     }
 
-    pub(super) fn put_away(mut self, device: &Device) {
+    pub(super) fn put_away(&mut self, device: &Device) {
         self.host_buffers().for_each(|buffer| buffer.put_away(device));
     }
 

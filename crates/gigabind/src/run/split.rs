@@ -43,7 +43,9 @@ pub(super) fn bind(
         Route::Moved if reads => device.copy(&mut orders.run, in_place(), bound.clone())?,
         Route::Staged if reads => bay.send(device, &mut orders.run, bytes)?,
         // An element starts as zero in the shader, but a row is only written where the kernel says.
-        _ if !reads && field.role == Role::Rows => device.clear(&mut orders.run, bound.clone())?,
+        _ if !reads && matches!(field.role, Role::Rows) => {
+            device.clear(&mut orders.run, bound.clone())?
+        }
         _ => {}
     }
     match route {

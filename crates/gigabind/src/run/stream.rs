@@ -91,7 +91,8 @@ impl<'r, 'a> Stream<'r, 'a> {
         let footprint = |budget| Ok(plan_within(budget)?.memory_bytes() + timers);
         let ((plan, tables, idle), _admission) = match takes_memory {
             true => {
-                device.admit_shrinking(patience, context.is_independent, footprint, take).await?
+                let is_independent = context.is_independent;
+                Box::pin(device.admit_shrinking(patience, is_independent, footprint, take)).await?
             }
             false => (take(first_budget)?, Admission::default()),
         };
@@ -138,19 +139,20 @@ impl<'r, 'a> Stream<'r, 'a> {
         if queues {
             return self.queue().await;
         }
-        let outcome = self.stream().await;
+        // Long waits are boxed, here and elsewhere, to keep the future of a queued launch small.
+        let outcome = Box::pin(self.stream()).await;
         self.station.device.paces.note(self.cost_key, self.pace);
         outcome
     }
 
     /// `has_succeeded` says whether all launches of the job are known to have had no fault.
-    pub(super) fn close(self, has_succeeded: bool) -> Report {
+    pub(super) fn close(mut self, has_succeeded: bool) -> Report {
         if let Some(reporting) =
             self.station.reporting.filter(|it| has_succeeded && it.queued.is_none())
         {
             self.station.device.reuse_record(&reporting.sink);
         }
-        self.idle.into_iter().for_each(|slot| slot.put_away(self.station.device));
+        self.idle.iter_mut().for_each(|slot| slot.put_away(self.station.device));
         self.report
     }
 

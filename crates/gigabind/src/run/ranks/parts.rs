@@ -45,7 +45,8 @@ impl<'k> Parts<'k> {
         let mut own = vec![[0, job]];
         for (index, (field, load)) in fields.iter().zip(&loads).enumerate() {
             let len = if field.role.is_split() { 0 } else { load.len };
-            let value = if field.role == Role::Parameter { inputs[index].bytes } else { &[] };
+            let value =
+                if matches!(field.role, Role::Parameter) { inputs[index].bytes } else { &[] };
             let facts = value.iter().map(|byte| u64::from(*byte)).chain([len, load.extent]);
             own.push([load.len, facts.fold(0, fingerprint::mix)]);
         }
