@@ -129,9 +129,11 @@ impl Shader {
             };
             let mut insertions: Vec<_> = quotients.iter().flat_map(ends).collect();
             insertions.sort();
-            let mut text = text.to_owned();
-            insertions.iter().rev().for_each(|(at, insertion)| text.insert_str(*at, insertion));
-            builds(&text)
+            let (mut changed, mut copied) = (String::new(), 0);
+            for (at, insertion) in &insertions {
+                changed.extend([&text[std::mem::replace(&mut copied, *at)..*at], insertion]);
+            }
+            builds(&(changed + &text[copied..]))
         };
         let mut doubtful = Vec::from_iter((!found.is_empty()).then_some(&found[..]));
         while let Some(quotients) = doubtful.pop() {

@@ -33,6 +33,7 @@ struct Advance<'a> {
     pulls: &'a [f32],
     /// Only the other entry point uses it, under the binding that this one gives `pulls`.
     #[gpu(out)]
+    #[allow(dead_code, reason = "the shader leaves it alone")]
     heights: &'a mut [f32],
 }
 
@@ -43,6 +44,7 @@ struct Heights<'a> {
     #[gpu(out)]
     heights: &'a mut [f32],
     /// The shader has no such name at all.
+    #[allow(dead_code, reason = "the shader leaves it alone")]
     spare: &'a [u32],
 }
 

@@ -69,6 +69,55 @@ fn long_chains_of_scalars_and_large_tables_are_no_expansion() {
     check_shader("k", &(scalars + &table + &uses)).unwrap();
 }
 
+/// Long functions are checked in parts, which must hide no mistake and invent none.
+#[test]
+fn a_long_function_is_judged_as_a_short_one_is() {
+    let start = "const k = 3u; var total = x; let first = x; let p = &total; let v0 = x;";
+    let steps = chain(700, |n, m| {
+        format!(
+            "\nlet v{n} = v{m} * k + {n}u; if v{n} % 2u == 0u {{ total += 1u; }} else {{ *p += 2u; }}"
+        )
+    });
+    let build = |end: &str| {
+        Kernel::builder("k", &format!("fn kernel() {{ {start} {steps}\n{end} }}"))
+            .field(Field::array("x", Type::of::<u32>()))
+            .field(Field::array("y", Type::of::<u32>()).out())
+            .build()
+    };
+    for (end, words) in [
+        ("let first = 1u; y = first;", "redefinition of `first`"),
+        ("y = 1u; x = v700;", "read-only"),
+        ("y = v700 + v701;", "cannot find `v701`"),
+    ] {
+        let error = build(end).map(drop).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+        assert_eq!(error.position().unwrap().line, 702, "{error}");
+    }
+    assert!(build("").map(drop).unwrap_err().to_string().contains("never assigns `y`"));
+
+    let (x, mut y) = (Vec::from_iter(0..100_u32), vec![0_u32; 100]);
+    let kernel = build("y = v700 + total + first;").unwrap();
+    gpu().run(kernel.arguments().input("x", &x).output("y", &mut y)).unwrap();
+    let expected = x.iter().map(|&x| {
+        let (last, total) = (1..=700).fold((x, x), |(v, total), n| {
+            let v = v.wrapping_mul(3).wrapping_add(n);
+            (v, total + 1 + v % 2)
+        });
+        last.wrapping_add(total + x)
+    });
+    assert_same(&y, &Vec::from_iter(expected));
+
+    let complete = |id: &str| {
+        format!(
+            "@compute @workgroup_size(4)
+            fn main(@builtin({id}) id: vec3u) {{ let x = id.x; {start} {steps} if v700 > 0u {{ workgroupBarrier(); }} }}"
+        )
+    };
+    check_shader("k", &complete("workgroup_id")).unwrap();
+    let error = check_shader("k", &complete("local_invocation_id")).unwrap_err();
+    assert!(error.to_string().contains("barrier"), "{error}");
+}
+
 #[test]
 fn an_item_that_pushes_more_is_not_run_more_often() {
     #[derive(GpuBindings)]

@@ -3,6 +3,7 @@
 mod alignment;
 mod barriers;
 mod indices;
+mod long_functions;
 mod names;
 mod rules;
 mod signature;
@@ -20,6 +21,7 @@ use naga::{Expression, Function, Handle, Module};
 use crate::generate::{self, Scope};
 use crate::{Diagnostic, Kind, Program, Shader, Variant};
 pub use indices::ConstantIndices;
+use long_functions::{in_parts, whole_function};
 pub use names::reserved_name;
 pub use size::{MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES};
 pub use standalone::check_standalone;
@@ -51,13 +53,21 @@ pub(crate) fn module(
     program: &Program,
     read_by_host: &[usize],
 ) -> Result<Checked, Vec<Diagnostic>> {
-    let shader = &program.generate(&Variant::default());
     // A struct that has drifted makes generated code fail, with a message that explains nothing.
     verdict([structs::problems(program), rules::unrepeatable_textures(program)].concat())?;
     if program.kind() == Kind::Workgroups {
         // Mistakes in the entry point itself would otherwise show in the generated one, or not at all.
-        validated(program, &generate::shader(program, &Variant::default(), Scope::Unwrapped))?;
+        let unwrapped = generate::shader(program, &Variant::default(), Scope::Unwrapped);
+        in_parts(&unwrapped, |shader| validated(program, shader))?;
     }
+    in_parts(&program.generate(&Variant::default()), |shader| whole(program, shader, read_by_host))
+}
+
+fn whole(
+    program: &Program,
+    shader: &Shader,
+    read_by_host: &[usize],
+) -> Result<Checked, Vec<Diagnostic>> {
     let (module, info) = validated(program, shader)?;
     size::check(shader, &module, &info).map_err(|problem| vec![problem])?;
     let unused = usage::unused_fields(program, &module, read_by_host);
@@ -95,7 +105,11 @@ pub(crate) fn root(function: &Function, mut pointer: Handle<Expression>) -> &Exp
 /// The functions that the user wrote and the kernel runs.
 fn live_functions<'m>(program: &Program, module: &'m Module) -> impl Iterator<Item = &'m Function> {
     let functions = module.functions.iter().map(|(_, function)| function);
-    functions.filter(|it| it.name.as_ref().is_some_and(|name| program.is_live(name)))
+    functions.filter(|function| is_live(program, function))
+}
+
+fn is_live(program: &Program, function: &Function) -> bool {
+    function.name.as_ref().is_some_and(|name| program.is_live(whole_function(name)))
 }
 
 fn verdict(problems: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {

@@ -1,6 +1,6 @@
 //! Shaders that have no signature.
 
-use super::{alignment, barriers, size, validate, verdict};
+use super::{alignment, barriers, in_parts, size, validate, verdict};
 use crate::text::{Keyword, Outline, check_constants};
 use crate::{Diagnostic, Shader, Signature, Source, check_bounds};
 
@@ -11,7 +11,10 @@ pub fn check_standalone(source: &Source) -> Result<(), Vec<Diagnostic>> {
     let outline = Outline::new(sources).map_err(|problem| vec![problem])?;
     check_constants(&outline, sources).map_err(|problem| vec![problem])?;
     let directives = outline.declarations.iter().filter(|it| it.keyword == Keyword::Directive);
-    let shader = &Shader::standalone(source, directives.map(|it| it.range.clone()));
+    in_parts(&Shader::standalone(source, directives.map(|it| it.range.clone())), check_module)
+}
+
+fn check_module(shader: &Shader) -> Result<(), Vec<Diagnostic>> {
     let module = validate::parse_with(shader, |_, _| {}).map_err(|problem| vec![problem])?;
     let info = validate::with_naga(shader, &module).map_err(|problem| vec![problem])?;
     size::check(shader, &module, &info).map_err(|problem| vec![problem])?;

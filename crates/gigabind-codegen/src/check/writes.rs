@@ -24,7 +24,7 @@ pub(super) fn all(program: &Program, module: &Module) -> Vec<(Handle<GlobalVaria
     let mut written_arguments: Vec<HashSet<u32>> = Vec::new();
     let functions = module.functions.iter().map(|(_, function)| function);
     for function in functions.chain(module.entry_points.iter().map(|entry| &entry.function)) {
-        let is_live = function.name.as_ref().is_some_and(|name| program.is_live(name));
+        let is_live = super::is_live(program, function);
         let mut own = HashSet::new();
         for (pointer, span) in written_pointers(function, &written_arguments) {
             match *super::root(function, pointer) {

@@ -80,6 +80,19 @@ impl Shader {
         shader
     }
 
+    /// The same with more text, each piece of which goes before the byte at its position.
+    pub(crate) fn with_insertions(&self, insertions: Vec<(usize, String)>) -> Self {
+        let starts = self.origins.iter().map(|(start, _)| (*start, String::new()));
+        let mut seams: Vec<_> = starts.chain(insertions).collect();
+        seams.sort_by_key(|(at, _)| *at);
+        let ends = Vec::from_iter(seams.iter().skip(1).map(|it| it.0).chain([self.wgsl.len()]));
+        let pieces = seams.into_iter().zip(ends).flat_map(|((at, inserted), end)| {
+            let own = self.wgsl[at..end].to_owned();
+            [(self.place_of(at..at), inserted), (self.place_of(at..end), own)]
+        });
+        Self::joined(self.interface.clone(), pieces)
+    }
+
     /// `source` with nothing generated, and its `directives` as naga takes them.
     pub(crate) fn standalone(
         source: &Source,

@@ -38,7 +38,8 @@ pub struct Shader {
 impl Shader {
     /// What the user wrote that led to these bytes of the shader.
     pub fn place_of(&self, bytes: Range<usize>) -> Place {
-        match self.origins.iter().rfind(|(start, _)| *start <= bytes.start) {
+        let begun = self.origins.partition_point(|(start, _)| *start <= bytes.start);
+        match self.origins[..begun].last() {
             Some((start, Place::Text(source, within))) => {
                 let shifted = |at: usize| (at - start + within.start).min(within.end);
                 Place::Text(*source, shifted(bytes.start)..shifted(bytes.end))

@@ -205,7 +205,8 @@ pub(super) fn unused_warnings(model: &Model, unused: &[usize]) -> Option<TokenSt
     let (name, of_struct) = (&model.item.ident, allowed(&model.item.attrs));
     let members = fields.iter().map(|FieldModel { ident, attributes, .. }| {
         let allowed = allowed(attributes);
-        quote!(#(#allowed)* #ident: __Unused)
+        // The compiler says nothing of a field that ends in a macro's own tokens.
+        quote_spanned!(ident.span()=> #(#allowed)* #ident: __Unused)
     });
     let idents = fields.iter().map(|field| &field.ident);
     (!fields.is_empty()).then(|| {
