@@ -48,8 +48,9 @@ impl GpuBuilder {
         self
     }
 
-    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at an access out of range, or
-    /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too.
+    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at any index out of range, or
+    /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too. Without it, only
+    /// the accessors of item kernels are checked.
     ///
     /// It is for debugging: it takes the embedded backend, runs slower, and makes every call wait.
     pub fn checked(mut self, checks: bool) -> Self {
@@ -93,8 +94,8 @@ impl GpuBuilder {
 
     /// The longest that one call may take, not counting compilation. By default it is unbounded.
     ///
-    /// Work that the device has begun cannot be stopped, and later calls queue behind it. A call
-    /// on pinned memory waits for that work before it returns its error.
+    /// The CPU backend stops the kernel. Work that a GPU has begun cannot be stopped, and later calls
+    /// queue behind it. A call on pinned memory waits for that work before it returns its error.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.settings.timeout = Some(limit);
         self
