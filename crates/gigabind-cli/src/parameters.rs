@@ -13,7 +13,7 @@ pub(crate) struct Parameter {
     pub name: String,
     literal: String,
     /// Its value, if that is a whole number, and so may be a float or an integer.
-    pub whole: Option<i64>,
+    whole: Option<i64>,
 }
 
 pub(crate) fn parse_parameter(text: &str) -> Result<Parameter> {

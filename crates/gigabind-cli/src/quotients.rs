@@ -1,136 +1,83 @@
-//! Finds the divisions of whole-number constants that leave a remainder.
+//! Finds a division of whole-number constants whose result is rounded down, and then taken as a float.
 //!
-//! WGSL rounds `1 / 2` down before it looks at what the result is for, so `x *= 1 / 2` gives zeros.
+//! WGSL works out `1 / 2` before it looks at what the result is for, so `x *= 1 / 2` gives zeros. naga
+//! leaves no trace of that, so this builds the shader again with a factor of one before the `/`.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::thread::Builder;
 
 use gigabind_codegen::{Token, TokenKind, tokens};
+use naga::{Expression, Literal};
 
-/// A division that drops a remainder.
-pub(crate) struct Quotient {
-    /// Its bytes in the text, with all of its dividend.
-    pub range: Range<usize>,
-    pub dividend: i64,
-    pub divisor: i64,
-}
+use crate::shader::X;
 
-/// Those in `text`, where `constants` are the whole numbers that are declared elsewhere.
-pub(crate) fn inexact<'a>(text: &'a str, constants: HashMap<&'a str, i64>) -> Vec<Quotient> {
+/// naga recurses as deep as an expression is.
+const PARSER_STACK_BYTES: usize = 256 << 20;
+
+/// Describes the first such division in `text`. `build` gives the complete shader of a text, if that is valid.
+pub(crate) fn find(text: &str, build: impl Fn(&str) -> Option<String>) -> Option<String> {
     let all: Vec<_> = tokens(text).collect();
-    let mut reader = Reader { all: &all, next: 0, depth: 0, constants, found: Vec::new() };
-    // The first pass learns the constants that are declared after their use.
-    for _ in 0..2 {
-        (reader.next, reader.found) = (0, Vec::new());
-        while reader.next < all.len() {
-            reader.statement_part();
+    let is_doubtful = |at: &usize| {
+        all[*at].text == "/"
+            && all[at + 1].text != "="
+            && !is_typed(all[at - 1])
+            && !is_typed(all[at + 1])
+    };
+    let slashes: Vec<_> = (1..all.len().saturating_sub(1)).filter(is_doubtful).collect();
+    let with_factor = |factor: &str, slashes: &[usize]| {
+        let (mut changed, mut copied) = (String::new(), 0);
+        for at in slashes.iter().map(|&at| all[at].start) {
+            changed.extend([&text[std::mem::replace(&mut copied, at)..at], "* ", factor, " "]);
+        }
+        build(&(changed + &text[copied..]))
+    };
+    let mut groups = Vec::from_iter((!slashes.is_empty()).then_some(&slashes[..]));
+    while let Some(group) = groups.pop() {
+        let as_floats = with_factor("1.0", group).and_then(literals);
+        let is_exact =
+            as_floats.is_some() && as_floats == with_factor("1", group).and_then(literals);
+        if is_exact || ["1i", "1u", "1li", "1lu"].iter().any(|it| with_factor(it, group).is_some())
+        {
+            continue;
+        }
+        match *group {
+            [at] if as_floats.is_some() => return Some(describe(text, &all, at)),
+            [_] => {}
+            _ => groups.extend(<[_; 2]>::from(group.split_at(group.len() / 2)).into_iter().rev()),
         }
     }
-    reader.found
+    None
 }
 
-/// Reads arithmetic, and gives a value only for what WGSL takes as an integer of no fixed type.
-struct Reader<'t, 'a> {
-    all: &'t [Token<'a>],
-    next: usize,
-    depth: usize,
-    constants: HashMap<&'a str, i64>,
-    found: Vec<Quotient>,
+/// Whether `token` alone shows its side of a division to have a fixed type.
+fn is_typed(token: Token) -> bool {
+    token.text == X || token.kind == TokenKind::Number && token.text.contains(['.', 'i', 'u'])
 }
 
-impl Reader<'_, '_> {
-    fn skip(&mut self, mark: &str) -> bool {
-        let is_next = self.all.get(self.next).is_some_and(|it| it.text == mark);
-        self.next += usize::from(is_next);
-        is_next
-    }
+/// The values in a shader, once its constant expressions are worked out.
+fn literals(wgsl: String) -> Option<Vec<Literal>> {
+    let parse = move || naga::front::wgsl::parse_str(&wgsl).ok();
+    let module = Builder::new().stack_size(PARSER_STACK_BYTES).spawn(parse).ok()?.join().ok()??;
+    let arenas = module.functions.iter().map(|(_, function)| &function.expressions);
+    let expressions = arenas.chain([&module.global_expressions]).flat_map(|arena| arena.iter());
+    let literals = expressions.filter_map(|(_, expression)| match expression {
+        Expression::Literal(literal) => Some(*literal),
+        _ => None,
+    });
+    Some(literals.collect())
+}
 
-    /// Reads an expression, a constant's declaration, or else one token.
-    fn statement_part(&mut self) {
-        let start = self.next;
-        match self.all[start..] {
-            [Token { text: "const", .. }, name, Token { text: "=", .. }, ..] => {
-                self.next += 3;
-                match self.sum().filter(|_| self.skip(";")) {
-                    Some(value) => self.constants.insert(name.text, value),
-                    None => self.constants.remove(name.text),
-                };
-            }
-            [Token { text: "return" | "if" | "while", .. }, ..] => {}
-            _ => drop(self.sum()),
-        }
-        self.next = self.next.max(start + 1);
-    }
-
-    fn sum(&mut self) -> Option<i64> {
-        let mut total = self.product();
-        while let Some(mark) = ["+", "-"].into_iter().find(|mark| self.skip(mark)) {
-            let operate = if mark == "+" { i64::checked_add } else { i64::checked_sub };
-            total = total.zip(self.product()).and_then(|(left, right)| operate(left, right));
-        }
-        total
-    }
-
-    fn product(&mut self) -> Option<i64> {
-        let (first, mut total) = (self.next, self.operand());
-        while let Some(mark) = ["*", "/", "%"].into_iter().find(|mark| self.skip(mark)) {
-            total = total.zip(self.operand()).and_then(|(left, right)| match mark {
-                "*" => left.checked_mul(right),
-                "%" => left.checked_rem(right),
-                _ => {
-                    if left.checked_rem(right)? != 0 {
-                        let range = self.all[first].start..self.all[self.next - 1].range().end;
-                        self.found.push(Quotient { range, dividend: left, divisor: right });
-                    }
-                    left.checked_div(right)
-                }
-            });
-        }
-        total
-    }
-
-    fn operand(&mut self) -> Option<i64> {
-        let mut sign = 1;
-        while self.skip("-") {
-            sign = -sign;
-        }
-        let token = *self.all.get(self.next)?;
-        let value = match token.kind {
-            TokenKind::Number => match token.text.strip_prefix("0x") {
-                Some(digits) => i64::from_str_radix(digits, 16).ok(),
-                None => token.text.parse().ok(),
-            },
-            TokenKind::Word => self.constants.get(token.text).copied(),
-            _ if token.text == "(" => return self.brackets()?.checked_mul(sign),
-            _ => return None,
-        };
-        self.next += 1;
-        // What is called or indexed, or has a member, is no such constant.
-        let mut is_plain = true;
-        loop {
-            match self.all.get(self.next).map(|it| it.text) {
-                Some("(" | "[") => drop(self.brackets()),
-                Some(".") => self.next = (self.next + 2).min(self.all.len()),
-                _ => return value.filter(|_| is_plain)?.checked_mul(sign),
-            }
-            is_plain = false;
-        }
-    }
-
-    /// Reads from an opening bracket to its partner.
-    fn brackets(&mut self) -> Option<i64> {
-        self.next += 1;
-        // The build refuses text that is nested deeper.
-        if self.depth == gigabind::runtime::MAX_NESTING {
-            return None;
-        }
-        self.depth += 1;
-        let mut value = self.sum();
-        while self.next < self.all.len() && !self.skip(")") && !self.skip("]") {
-            self.statement_part();
-            value = None;
-        }
-        self.depth -= 1;
-        value
-    }
+/// The message for the division at the token `slash`.
+fn describe(text: &str, all: &[Token], slash: usize) -> String {
+    let is_end = |token: &Token| matches!(token.text, ";" | "{" | "}");
+    let first = all[..slash].iter().rposition(is_end).map_or(0, |at| at + 1);
+    let last = all[slash..].iter().position(is_end).map_or(all.len(), |len| slash + len) - 1;
+    let sides = [all[slash - 1], all[slash + 1]].map(|it| it.text.parse::<u64>());
+    let advice = match sides {
+        [Ok(left), Ok(right)] => format!("write `{left}.0 / {right}.0`"),
+        _ => "make one side a float, as in `1.0 / n` or `f32(a) / b`".to_owned(),
+    };
+    format!(
+        "`{}` divides whole numbers, which rounds down, and then uses the result as a float\nhelp: {advice}",
+        &text[all[first].start..all[last].range().end]
+    )
 }

@@ -1,6 +1,5 @@
 //! The user's WGSL, and the kernel that runs it on elements of given types.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +9,8 @@ use gigabind_codegen::tokens;
 
 use crate::conversion::{narrowing, widened, working_type};
 use crate::parameters::{Parameter, declarations, needed_integers, whole_numbers};
-use crate::quotients::{self, Quotient};
+use crate::quotients;
+use crate::terminal::tell;
 
 /// The element that the shader assigns.
 pub(crate) const X: &str = "x";
@@ -98,9 +98,11 @@ impl Shader {
             false => whole_numbers(parameters),
         };
         let kernel = build(&text, integers).map_err(|error| explain(&error, working))?;
-        let constants =
-            integers.iter().filter_map(|&it| Some((&*parameters[it].name, parameters[it].whole?)));
-        self.check_quotients(&text, constants.collect(), |text| build(text, integers).is_ok())?;
+        self.check_used(parameters)?;
+        let complete = |text: &str| Some(build(text, integers).ok()?.wgsl());
+        if let Some(problem) = quotients::find(&text, complete) {
+            bail!("{}: {problem}", self.name);
+        }
         // On its own, the user's function is refused only if it never assigns its `out` field.
         let alone = Kernel::builder(&self.name, &text)
             .include("--param", &declarations(parameters, integers));
@@ -114,42 +116,31 @@ impl Shader {
         Ok(MapKernel { kernel, narrowed })
     }
 
-    /// Refuses a quotient that is rounded down and then taken as a float, so that no integer type can
-    /// stand in its place.
-    fn check_quotients<'a>(
-        &self,
-        text: &'a str,
-        constants: HashMap<&'a str, i64>,
-        builds: impl Fn(&str) -> bool,
-    ) -> Result<()> {
-        let found = quotients::inexact(text, constants);
-        let builds_as = |ty: &str, quotients: &[Quotient]| {
-            let ends = |it: &Quotient| {
-                [(it.range.start, format!("{ty}(")), (it.range.end, ")".to_owned())]
+    /// Refuses a parameter that was meant to set a value of the shader's own, and warns of any other
+    /// that has no effect.
+    fn check_used(&self, parameters: &[Parameter]) -> Result<()> {
+        for Parameter { name, .. } in parameters {
+            let mut uses = self.pairs().filter(|(before, word)| word == name && *before != ".");
+            let Some((before, _)) = uses.next() else {
+                if let Some((_, own)) = self.pairs().find(|(word, _)| *word == "override") {
+                    bail!(
+                        "{}: nothing uses --param {name}, and nothing sets the override `{own}`\n\
+                         help: a parameter is a constant, so remove the override and name the parameter after it",
+                        self.name
+                    );
+                }
+                tell(&format!("warning: nothing uses --param {name}"));
+                continue;
             };
-            let mut insertions: Vec<_> = quotients.iter().flat_map(ends).collect();
-            insertions.sort();
-            let (mut changed, mut copied) = (String::new(), 0);
-            for (at, insertion) in &insertions {
-                changed.extend([&text[std::mem::replace(&mut copied, *at)..*at], insertion]);
-            }
-            builds(&(changed + &text[copied..]))
-        };
-        let mut doubtful = Vec::from_iter((!found.is_empty()).then_some(&found[..]));
-        while let Some(quotients) = doubtful.pop() {
-            match quotients {
-                _ if ["i32", "u32", "i64", "u64"].iter().any(|ty| builds_as(ty, quotients)) => {}
-                [Quotient { range, dividend, divisor }] => bail!(
-                    "{}: `{}` divides whole numbers, which gives {}, and is then used as a float\n\
-                     help: write `{dividend}.0 / {divisor}.0`, or `f32(…)` round a parameter or round the quotient",
-                    self.name,
-                    &text[range.clone()],
-                    dividend / divisor
-                ),
-                _ => doubtful.extend(
-                    <[_; 2]>::from(quotients.split_at(quotients.len() / 2)).into_iter().rev(),
-                ),
-            }
+            let declares =
+                |statement: &&[&str]| statement.windows(2).any(|it| it == [before, name]);
+            let words: Vec<_> = tokens(&self.text).map(|token| token.text).collect();
+            let declaration = words.split(|word| *word == ";").find(declares).unwrap_or_default();
+            // Only in plain statements is a declaration sure to hide it from all that follows.
+            let is_hidden = matches!(before, "let" | "var" | "const")
+                && declaration.iter().filter(|word| *word == name).count() == 1
+                && !words.iter().take_while(|word| *word != name).any(|word| *word == "{");
+            ensure!(!is_hidden, "{}: its own `{before} {name}` hides --param {name}", self.name);
         }
         Ok(())
     }

@@ -35,8 +35,8 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// Declares the arrays to be one part of a larger job, and adds `first` to what `index()` and
     /// `index64()` give. Ranges and `resume_at` still count from the start of the arrays.
     ///
-    /// What could not give the larger job's result is refused: a halo, `coord()`, `out` on a field that is
-    /// not split, and a workgroup kernel. For a file's block `first` may be the number of its first element,
+    /// What could not give the larger job's result is refused: a halo, `coord()`, `out` on a reduction
+    /// or a table, and a workgroup kernel. For a file's block `first` may be the number of its first element,
     /// even if an item is a row of several.
     pub fn numbered_from(mut self, first: u64) -> Self {
         self.options.extent.first_index = Some(first);

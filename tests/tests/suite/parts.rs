@@ -99,3 +99,20 @@ fn positions_need_a_number_and_a_workgroup_kernel_takes_none() {
     let sum = |_, block: &[u32]| kernels::sum(gpu(), block).map(|sum| assert_eq!(sum, 66));
     array.for_each_block(sum).unwrap();
 }
+
+#[test]
+fn an_append_starts_afresh_only_on_parts_that_the_caller_has_cut() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { if x % 2u == 1u { odd_push(index()); } }")]
+    struct Odd<'a> {
+        x: &'a [u32],
+        #[gpu(out, append)]
+        odd: &'a mut Vec<u32>,
+    }
+    let mut odd = vec![1];
+    let mut run = |first, x: &[u32]| gpu().job(Odd { x, odd: &mut odd }).numbered_from(first).run();
+    let on_file = counting_file(&[12]).for_each_block(|first, x| run(first, x).map(drop));
+    assert_refused(on_file, "start `odd` afresh");
+    run(100, &[4, 5, 7]).unwrap();
+    assert_eq!(odd, [101, 102]);
+}

@@ -26,6 +26,22 @@ fn each_parameter_has_its_own_type() {
         map("'x = x * 1 / 2 + f32(7 / 2) + f32(index() % (5 / 2));'"),
         [3.5, 5.0, 4.5, 6.0, 5.5]
     );
+    assert_eq!(
+        map("'x *= a / b;' --param a=100000001 --param b=200000002"),
+        [0.5, 1.0, 1.5, 2.0, 2.5]
+    );
+    assert_eq!(map("'let a = 2.0 * a; x *= a;' --param a=0.25"), [0.5, 1.0, 1.5, 2.0, 2.5]);
+}
+
+#[test]
+fn a_parameter_is_not_passed_over_for_a_value_of_the_shaders_own() {
+    let folder = floats();
+    for (words, cause) in [
+        ("'override s: f32 = 1.0; fn kernel() { x *= s; }' --param factor=3", "the override `s`"),
+        ("'const s = 1.0; x *= s;' --param s=3", "`const s` hides --param s"),
+    ] {
+        folder.refuses(&format!("map {words} in.bin --dtype f32 -o out.bin"), cause);
+    }
 }
 
 #[test]
@@ -33,12 +49,16 @@ fn a_quotient_of_whole_numbers_is_not_taken_as_a_float() {
     let folder = floats();
     for (statements, cause) in [
         ("'x *= 1 / 2;'", "write `1.0 / 2.0`"),
-        ("'x = pow(x, -(1 + 1) / 3);'", "write `-2.0 / 3.0`"),
+        ("'x = pow(x, -(1 + 1) / 3);'", "`1.0 / n`"),
+        ("'x *= 1 / (1 << bits);' --param bits=4", "`x *= 1 / (1 << bits)` divides"),
+        ("'x = dot(vec3(x), vec3(1, 1, 1) / 3);'", "divides whole numbers"),
+        ("'const w = array(1, 2, 1); x = x / 2 * (w[0] / 4);'", "divides whole numbers"),
+        ("'x *= max(1, 0) / 2;'", "divides whole numbers"),
         (
             "'const N = 5; if index() < N / 2 { x = N * 3 / 2 * x; }'",
-            "`N * 3 / 2` divides whole numbers",
+            "`x = N * 3 / 2 * x` divides whole numbers",
         ),
-        ("'if index() < n { x *= 1 / n; }' --param n=4", "`1 / n` divides"),
+        ("'if index() < n { x *= 1 / n; }' --param n=4", "`x *= 1 / n` divides"),
     ] {
         folder.refuses(&format!("map {statements} in.bin --dtype f32 -o out.bin"), cause);
     }

@@ -51,8 +51,9 @@ impl Generator<'_> {
         value: &str,
         bound: &str,
     ) -> String {
+        // These are the accessors' own comparisons, so that a driver makes each only once.
         let holds = match what {
-            Index::Offset => format!("u32({value}) + {bound} <= 2u * {bound}"),
+            Index::Offset => format!("u32(select({value}, -{value}, {value} < 0)) <= {bound}"),
             _ => format!("({value} < {bound})"),
         };
         let (field, what) = (subject.index, what as u32);

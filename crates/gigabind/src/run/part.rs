@@ -38,17 +38,20 @@ pub(super) fn first_index(
                 .to_owned(),
         );
     }
+    let origin = |index: usize| {
+        // A copy of a block, such as one on the device, is known by its size and its number.
+        let bytes = loads[index].len * fields[index].ty.size();
+        let is_copied = |it: &FileBlock| Some(it.first) == given && it.bytes == bytes;
+        let copied = || FileBlock::find(is_copied).filter(|_| !extent.is_per_block);
+        block_of(index).or_else(copied).filter(|_| fields[index].role.is_split())
+    };
+    let is_on_file = (0..fields.len()).any(|index| origin(index).is_some());
     let mut first = given.unwrap_or(0);
     for (index, (field, load)) in fields.iter().zip(loads).enumerate() {
-        if let Some(reason) = objection(field, block_of(index).is_some()) {
+        if let Some(reason) = objection(field, block_of(index).is_some(), is_on_file) {
             return refuse(reason);
         }
-        // A copy of a block, such as one on the device, is known by its size and its number.
-        let is_copied =
-            |it: &FileBlock| Some(it.first) == given && it.bytes == load.len * field.ty.size();
-        let block =
-            block_of(index).or_else(|| FileBlock::find(is_copied).filter(|_| !extent.is_per_block));
-        let Some(block) = block.filter(|_| field.role.is_split()) else { continue };
+        let Some(block) = origin(index) else { continue };
         let row = if matches!(field.role, Role::Rows) { load.extent } else { 1 };
         let item_bytes = row.saturating_mul(field.ty.size());
         if !(block.stride * block.element_bytes).is_multiple_of(item_bytes) {
@@ -66,10 +69,13 @@ pub(super) fn first_index(
 }
 
 /// Why `field` cannot give the whole array's result part by part, if it cannot.
-fn objection(Field { name, role, access, .. }: &Field, is_block: bool) -> Option<String> {
+fn objection(field: &Field, is_block: bool, is_on_file: bool) -> Option<String> {
+    let Field { name, role, access, .. } = field;
     Some(match role {
         Role::Halo(_) => format!("the halo of `{name}` cannot reach into the next part"),
         _ if role.is_split() => return None,
+        // A part's pushes are its share of the whole result, for a caller who has made the cuts.
+        Role::Append if !is_on_file => return None,
         _ if *access == Access::Out => {
             format!(
                 "each part would start `{name}` afresh; leave out `out`, and give it its first value yourself"

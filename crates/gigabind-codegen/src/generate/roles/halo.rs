@@ -43,7 +43,7 @@ const INNER: &str = "($HERE >= $RADIUS) & (i32($HERE) < i32($EXTENT) - i32($RADI
 /// All of it folds away for a constant offset of zero.
 const AXIS: &str = "\
 {
-    exists &= u32($D) + $RADIUS <= 2u * $RADIUS;
+    exists &= u32(select($D, -$D, $D < 0)) <= $RADIUS;
     let here = i32($HERE);
     let extent = i32($EXTENT);
     var there = here + $D;
