@@ -32,7 +32,9 @@ pub(crate) fn bare_device() -> (wgpu::Device, wgpu::Queue) {
     let adapters = if gpu().info().is_embedded() {
         Vec::from_iter(Gpu::embedded_adapter())
     } else {
-        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        // NVIDIA's driver can deadlock if one thread closes GL while another closes a Vulkan device.
+        descriptor.backends = info.backend.into();
         pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(info.backend.into()))
     };
     let adapter = adapters.iter().find(|adapter| adapter.get_info().name == info.name).unwrap();
