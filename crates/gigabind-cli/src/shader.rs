@@ -119,6 +119,7 @@ impl Shader {
     /// Refuses a parameter that was meant to set a value of the shader's own, and warns of any other
     /// that has no effect.
     fn check_used(&self, parameters: &[Parameter]) -> Result<()> {
+        let words: Vec<_> = tokens(&self.text).map(|token| token.text).collect();
         for Parameter { name, .. } in parameters {
             let mut uses = self.pairs().filter(|(before, word)| word == name && *before != ".");
             let Some((before, _)) = uses.next() else {
@@ -134,7 +135,6 @@ impl Shader {
             };
             let declares =
                 |statement: &&[&str]| statement.windows(2).any(|it| it == [before, name]);
-            let words: Vec<_> = tokens(&self.text).map(|token| token.text).collect();
             let declaration = words.split(|word| *word == ";").find(declares).unwrap_or_default();
             // Only in plain statements is a declaration sure to hide it from all that follows.
             let is_hidden = matches!(before, "let" | "var" | "const")

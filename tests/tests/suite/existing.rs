@@ -4,7 +4,7 @@ use gigabind::formats::R32Float;
 use gigabind::{Error, Gpu, GpuBindings, GpuType, Mismatch, Slice, SliceMut, Texture2d, f16, wgpu};
 
 use crate::grids::Double;
-use crate::support::{Stamp, assert_same, default_limits, gpu};
+use crate::support::{Stamp, assert_same, default_limits, gpu, own_pipeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuType)]
 #[repr(C)]
@@ -134,27 +134,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
 
 /// A pipeline of `wgsl` and `A`'s layout, as a function that runs it on a bind group.
 fn by_hand<A: GpuBindings>(gpu: &Gpu, wgsl: &str, groups: u32) -> impl Fn(&wgpu::BindGroup) {
-    let device = gpu.device();
-    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-    });
-    let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &A::layout_entries(),
-    });
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        bind_group_layouts: &[Some(&group)],
-        ..Default::default()
-    });
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: None,
-        layout: Some(&layout),
-        module: &module,
-        entry_point: Some("main"),
-        compilation_options: Default::default(),
-        cache: None,
-    });
+    let (device, pipeline) = (gpu.device(), own_pipeline::<A>(gpu, wgsl));
     move |group| {
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -118,27 +118,7 @@ fn an_indirect_dispatch_past_the_limit_is_skipped() {
         has_run: &'a mut u32,
     }
     let gpu = crate::support::default_limits();
-    let device = gpu.device();
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(Mark::WGSL.into()),
-    });
-    let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &Mark::layout_entries(),
-    });
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        bind_group_layouts: &[Some(&group)],
-        ..Default::default()
-    });
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: None,
-        layout: Some(&layout),
-        module,
-        entry_point: None,
-        compilation_options: Default::default(),
-        cache: None,
-    });
+    let (device, pipeline) = (gpu.device(), crate::support::own_pipeline::<Mark>(gpu, Mark::WGSL));
     for (workgroups, expected) in [(65_535_u32, 1), (65_536, 0)] {
         let (mut has_run, grid) = (0, [workgroups, 1, 1]);
         let (contents, usage) = (bytemuck::cast_slice(&grid), wgpu::BufferUsages::INDIRECT);

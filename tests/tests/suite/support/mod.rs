@@ -2,12 +2,14 @@
 
 mod devices;
 mod memory;
+mod pipeline;
 mod property;
 mod trace;
 
 pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tiny_limits};
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};
+pub(crate) use pipeline::own_pipeline;
 pub(crate) use property::{Case, for_all_cases, rounds};
 pub(crate) use trace::counting;
 
