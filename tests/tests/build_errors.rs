@@ -26,8 +26,9 @@ impl UserCrate {
         std::fs::create_dir_all(user.0.join("src")).unwrap();
         std::fs::copy(workspace.join("Cargo.lock"), user.0.join("Cargo.lock")).unwrap();
         let dependency = format!(
-            "gb = {{ package = 'gigabind', path = '{}' }}",
-            workspace.join("crates/gigabind").display()
+            "gb = {{ package = 'gigabind', path = '{}' }}\nworkspace-hack.path = '{}'",
+            workspace.join("crates/gigabind").display(),
+            workspace.join("xtask/workspace-hack").display()
         );
         user.write("Cargo.toml", format!("[workspace]\n[package]\nname = 'user'\nedition = '2021'\n[dependencies]\n{dependency}"));
         user.write("src/lib.rs", Self::LIBRARY);
@@ -41,7 +42,8 @@ impl UserCrate {
     fn check(&self) -> Result<(), String> {
         let mut cargo = Command::new(env!("CARGO"));
         let output = cargo
-            .args(["check", "--offline", "--quiet", "--target-dir", "target"])
+            .args(["check", "--offline", "--quiet", "--target-dir"])
+            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
             .current_dir(&self.0)
             .output()
             .unwrap();

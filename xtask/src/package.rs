@@ -7,7 +7,7 @@ use std::fs;
 
 use anyhow::Result;
 
-use crate::shell::{cargo, command, root, run, target};
+use crate::shell::{cargo, cargo_in, command, root, run, target};
 
 const PUBLISHED: [&str; 6] = [
     "gigabind",
@@ -27,9 +27,13 @@ pub(crate) fn check() -> Result<()> {
         fs::remove_dir_all(&sources)?;
     }
     fs::create_dir_all(&sources)?;
-    let mut manifest = "[workspace]\nresolver = \"3\"\nmembers = [\"sources/*\"]\n\n\
-                        [profile.dev]\ndebug = false\n\n[patch.crates-io]\n"
-        .to_owned();
+    // The package at the root only brings in the features that let this build share the others' wgpu.
+    let mut manifest = format!(
+        "[package]\nname = 'packaged'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n\
+         [dependencies]\nworkspace-hack.path = '{}'\n\
+         [workspace]\nmembers = ['sources/*']\n[patch.crates-io]\n",
+        root().join("xtask/workspace-hack").display()
+    );
     for name in PUBLISHED {
         let versioned = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
         // Archives carry an old date, under which Cargo would take their files for unchanged.
@@ -42,8 +46,7 @@ pub(crate) fn check() -> Result<()> {
     }
     fs::write(folder.join("Cargo.toml"), manifest)?;
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let mut build = cargo("build --workspace --quiet --target-dir target");
-    build.current_dir(&folder);
-    run(build)?;
-    run(command(&folder.join("target/debug/gigabind").to_string_lossy(), "demo --mib 4"))
+    fs::write(folder.join("lib.rs"), "")?;
+    run(cargo_in(&folder, "build --workspace"))?;
+    run(command(&target().join("debug/gigabind").to_string_lossy(), "demo --mib 4"))
 }

@@ -1,7 +1,7 @@
 //! Finds every kernel in the workspace, validates it, and translates it for every backend.
 //!
 //! Scanning sources would miss kernels that macros write. So the derive is asked to dump each
-//! shader while Cargo checks every target.
+//! shader while clippy checks every target.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub(crate) fn validate(out: Option<&Path>) -> Result<()> {
 }
 
 fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
-    let mut check = cargo("check --workspace --all-targets --all-features");
+    let mut check = cargo("clippy --workspace --all-targets --all-features -- --deny warnings");
     check.env("GIGABIND_SHADER_DUMP", folder);
     run(check)?;
 

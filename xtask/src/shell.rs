@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -37,11 +38,10 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     cargo
 }
 
-/// Cargo in another workspace, which builds in a folder of its own under [`target`].
-pub(crate) fn cargo_in(workspace: &str, arguments: &str) -> Command {
-    let (mut cargo, folder) = (cargo(arguments), root().join(workspace));
-    cargo.env("CARGO_TARGET_DIR", target().join(folder.file_name().unwrap_or_default()));
-    cargo.current_dir(folder);
+/// Cargo in another workspace, which builds in [`target`] too.
+pub(crate) fn cargo_in(workspace: impl AsRef<Path>, arguments: &str) -> Command {
+    let mut cargo = cargo(arguments);
+    cargo.env("CARGO_TARGET_DIR", target()).current_dir(root().join(workspace));
     cargo
 }
 
@@ -56,7 +56,29 @@ pub(crate) fn run(mut command: Command) -> Result<()> {
         [program].into_iter().chain(command.get_args()).map(|it| it.to_string_lossy()).collect();
     let line = words.join(" ");
     eprintln!("$ {line}");
+    let started = Instant::now();
     let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
+    eprintln!("  ({:.1} s)", started.elapsed().as_secs_f64());
     ensure!(status.success(), "`{line}` failed");
     Ok(())
+}
+
+/// The steps of a command, each with the time that it took.
+#[derive(Default)]
+pub(crate) struct Steps(Vec<(String, f64)>);
+
+impl Steps {
+    pub(crate) fn run(&mut self, name: &str, step: impl FnOnce() -> Result<()>) -> Result<()> {
+        eprintln!("\n== {name}");
+        let started = Instant::now();
+        let outcome = step().with_context(|| format!("the step \"{name}\" failed"));
+        self.0.push((name.to_owned(), started.elapsed().as_secs_f64()));
+        outcome
+    }
+
+    pub(crate) fn print_times(&self) {
+        eprintln!();
+        self.0.iter().for_each(|(name, seconds)| eprintln!("{seconds:6.0} s  {name}"));
+        eprintln!("{:6.0} s  in all", self.0.iter().map(|(_, seconds)| seconds).sum::<f64>());
+    }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::debian;
 use crate::lavapipe::DRIVER_VARIABLES;
-use crate::shell::{cargo_in, command, run, succeeds, target};
+use crate::shell::{Steps, cargo_in, command, run, succeeds, target};
 
 const WASM: &str = "wasm32-unknown-unknown";
 const PAGES: &str = "--package gigabind-web-example --package gigabind-web-checks";
@@ -22,32 +22,43 @@ pub(crate) fn serve(port: &str) -> Result<()> {
 }
 
 /// `shaders` is the folder of those that Chromium is to compile.
-pub(crate) fn test(shaders: PathBuf) -> Result<()> {
-    if std::env::var_os("CHROMIUM").is_none() && !succeeds(command("chromium", "--version")) {
-        debian::install("Chromium", "chromium")?;
-    }
+pub(crate) fn test(steps: &mut Steps, shaders: PathBuf) -> Result<()> {
+    steps.run("lints for the browser", lint)?;
+    steps.run("building the pages", || build(PAGES).map(drop))?;
+    steps.run("tests in Chromium", || {
+        if std::env::var_os("CHROMIUM").is_none() && !succeeds(command("chromium", "--version")) {
+            debian::install("Chromium", "chromium")?;
+        }
+        let mut host = host("test", modules());
+        host.arg(shaders);
+        // They would hide Chromium's own SwiftShader.
+        for variable in DRIVER_VARIABLES {
+            host.env_remove(variable);
+        }
+        run(host)
+    })
+}
+
+fn lint() -> Result<()> {
     run(cargo_in("web", "fmt --check"))?;
     run(cargo_in("web", "clippy --package gigabind-web-host -- --deny warnings"))?;
     run(for_wasm(&format!("clippy {PAGES} --target {WASM} -- --deny warnings"))?)?;
     // A workspace's lints reach only its own members.
-    let mut library = for_wasm("clippy --manifest-path ../kernels/Cargo.toml")?;
-    library.args(
-        format!("-p gigabind -p gigabind-kernels --target {WASM} -- --deny warnings").split(' '),
-    );
-    run(library)?;
-    let mut host = host("test", build(PAGES)?);
-    host.arg(shaders);
-    // They would hide Chromium's own SwiftShader.
-    for variable in DRIVER_VARIABLES {
-        host.env_remove(variable);
-    }
-    run(host)
+    let library =
+        "--manifest-path ../kernels/Cargo.toml -p gigabind -p gigabind-kernels -p workspace-hack";
+    run(for_wasm(&format!("clippy {library} --target {WASM} -- --deny warnings"))?)
+}
+
+fn modules() -> PathBuf {
+    target().join(WASM).join("debug")
 }
 
 /// Gives the folder of the modules.
 fn build(packages: &str) -> Result<PathBuf> {
-    run(for_wasm(&format!("build {packages} --profile page --target {WASM}"))?)?;
-    Ok(target().join("web").join(WASM).join("page"))
+    // This builds in half the time of a release, and keeps the checks of a debug build.
+    let profile = "--config profile.dev.opt-level=1 --config profile.dev.debug=false";
+    run(for_wasm(&format!("build {packages} {profile} --target {WASM}"))?)?;
+    Ok(modules())
 }
 
 fn host(verb: &str, modules: PathBuf) -> Command {

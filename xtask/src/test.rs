@@ -1,0 +1,118 @@
+//! The steps of `cargo xtask test`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{Steps, cargo, cargo_in, command, run, succeeds, target};
+use crate::{cluster, interop, lavapipe, package, shaders, web};
+
+/// The tests that choose both of their devices themselves, so that one run of them is enough.
+const SKIP_OWN_DEVICES: &str = "--skip differential --skip gl::";
+
+/// The modules of the suite that take minutes on lavapipe, which is slow to compile their many shaders.
+const SLOW_ON_LAVAPIPE: [&str; 2] = ["primitives::", "injected::"];
+
+const DEVICE_TESTS: &str = "--test suite --test cli --test exit";
+
+/// Runs `steps`, and prints how long each took, even if one fails.
+pub(crate) fn timed(steps: fn(&mut Steps) -> Result<()>) -> Result<()> {
+    let mut times = Steps::default();
+    let outcome = steps(&mut times);
+    times.print_times();
+    outcome
+}
+
+pub(crate) fn quick(steps: &mut Steps) -> Result<()> {
+    steps.run("tools", install_tools)?;
+    steps.run("formatting", || run(cargo("fmt --all --check")))?;
+    steps.run("lints and shaders", || shaders::validate(Some(&fresh_shader_folder()?)))?;
+    steps.run("lints without the CPU backend", || {
+        let packages = "--package gigabind --package workspace-hack";
+        run(cargo(&format!("clippy {packages} --no-default-features -- --deny warnings")))
+    })?;
+    steps.run("docs", || {
+        let mut doc = cargo("doc --workspace --no-deps --all-features");
+        doc.env("RUSTDOCFLAGS", "--deny warnings");
+        run(doc)
+    })?;
+    steps.run("building the tests", || run(cargo("test --workspace --all-features --no-run")))?;
+    if cfg!(target_os = "linux") {
+        steps.run("tests on the CPU backend", || test_on("cpu", ""))?;
+        let slow = SLOW_ON_LAVAPIPE.join(" --skip ");
+        let arguments = format!("{DEVICE_TESTS} -- {SKIP_OWN_DEVICES} --skip {slow}");
+        steps.run("tests on lavapipe", || test_on("lavapipe", &arguments))?;
+    } else {
+        eprintln!("The tests that need lavapipe are left out, as it is only installed on Linux.");
+        let arguments = format!("-- {SKIP_OWN_DEVICES}");
+        steps.run("tests on the CPU backend", || test_on("cpu", &arguments))?;
+    }
+    match std::env::var("GIGABIND_DEVICE") {
+        Ok(device) if !["cpu", "lavapipe"].contains(&&*device) => {
+            let arguments = format!("{DEVICE_TESTS} -- {SKIP_OWN_DEVICES}");
+            steps.run(&format!("tests on {device}"), || test_on(&device, &arguments))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn all(steps: &mut Steps) -> Result<()> {
+    quick(steps)?;
+    if cfg!(target_os = "linux") {
+        let arguments = format!("--test suite -- {}", SLOW_ON_LAVAPIPE.join(" "));
+        steps.run("slow tests on lavapipe", || run(cargo_test("lavapipe", &arguments)))?;
+    }
+    steps.run("files from NumPy", interop::check)?;
+    steps.run("packaging", package::check)?;
+    steps.run("fuzz targets", || {
+        run(cargo_in("fuzz", "fmt --check"))?;
+        run(cargo_in("fuzz", "clippy --no-default-features -- --deny warnings"))
+    })?;
+    web::test(steps, shader_folder())?;
+    cluster::test(steps)
+}
+
+pub(crate) fn only_web(steps: &mut Steps) -> Result<()> {
+    steps.run("lints and shaders", || shaders::validate(Some(&fresh_shader_folder()?)))?;
+    web::test(steps, shader_folder())
+}
+
+fn install_tools() -> Result<()> {
+    lavapipe::ensure()?;
+    for (check, component) in [("fmt --version", "rustfmt"), ("clippy --version", "clippy")] {
+        if !succeeds(cargo(check)) {
+            run(command("rustup", &format!("component add {component}")))?;
+        }
+    }
+    Ok(())
+}
+
+/// Where the complete shaders are left for Chromium to compile.
+fn shader_folder() -> PathBuf {
+    target().join("shaders")
+}
+
+fn fresh_shader_folder() -> Result<PathBuf> {
+    let folder = shader_folder();
+    if folder.exists() {
+        std::fs::remove_dir_all(&folder)?;
+    }
+    Ok(folder)
+}
+
+fn cargo_test(device: &str, arguments: &str) -> Command {
+    let mut test = cargo(&format!("test --workspace --all-features {arguments}"));
+    lavapipe::reveal(test.env("GIGABIND_DEVICE", device));
+    test
+}
+
+/// Runs the tests, and then the examples that were built with them. Each example checks its own results.
+fn test_on(device: &str, arguments: &str) -> Result<()> {
+    run(cargo_test(device, arguments))?;
+    ["weights", "stack", "kmeans", "heat", "search", "hash"].into_iter().try_for_each(|name| {
+        let mut example = Command::new(target().join("debug/examples").join(name));
+        lavapipe::reveal(example.env("GIGABIND_DEVICE", device));
+        run(example)
+    })
+}
