@@ -46,7 +46,7 @@ pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,
 };
-pub use link::{Passage, Sizes};
+pub use link::{BindingMode, Sizes};
 pub use loops::has_only_counted_loops;
 pub use program::{Profile, Program};
 pub use reflect::Reflection;

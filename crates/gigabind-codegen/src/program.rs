@@ -7,7 +7,7 @@ use crate::link::{self, Links};
 use crate::sites::{self, Site};
 use crate::text::{ComputeEntry, Declaration, Keyword, Outline, check_constants, tokens};
 use crate::{
-    Checked, Diagnostic, Field, Kind, Passage, Place, Reduction, Role, Scalar, Shader, Signature,
+    Checked, Diagnostic, Field, Kind, BindingMode, Place, Reduction, Role, Scalar, Shader, Signature,
     Source, Type, Update, Variant,
 };
 use crate::{check, generate};
@@ -62,6 +62,8 @@ pub struct Profile {
     pub uses_index: bool,
     /// The workgroup memory that each invocation adds, in bytes.
     pub shared_bytes_per_thread: u64,
+    /// The variables that this memory is in.
+    pub shared_variables: u64,
 }
 
 impl Program {
@@ -155,14 +157,14 @@ impl Program {
     }
 
     /// How the field at `index` reaches the shader.
-    pub fn passage(&self, index: usize) -> &Passage {
-        &self.links.passages[index]
+    pub fn binding_mode(&self, index: usize) -> &BindingMode {
+        &self.links.modes[index]
     }
 
     /// The key and the value of each override that `variant` sets.
     pub fn constants<'a>(&'a self, variant: &'a Variant) -> impl Iterator<Item = (&'a str, f64)> {
-        let keys = self.links.passages.iter().filter_map(|passage| match passage {
-            Passage::Override { key } => Some(&**key),
+        let keys = self.links.modes.iter().filter_map(|mode| match mode {
+            BindingMode::Override { key } => Some(&**key),
             _ => None,
         });
         keys.zip(variant.overrides.iter().map(|bits| f64::from_bits(*bits)))
@@ -195,7 +197,7 @@ impl Program {
     /// The shader for a pipeline of the user's own, if there is one: their text as it is, and the
     /// declarations. Item kernels, roles and the library's functions need the runtime, and so have none.
     pub fn bare(&self) -> Option<Shader> {
-        let is_bare = self.kind != Kind::Items && !self.links.passages.contains(&Passage::Words);
+        let is_bare = self.kind != Kind::Items && !self.links.modes.contains(&BindingMode::Words);
         let shader = is_bare.then(|| generate::shader(self, &Variant::default(), Scope::Bare));
         shader.filter(|it| !it.needs_library())
     }
@@ -228,7 +230,7 @@ impl Program {
     pub fn quad_bytes(&self, field: usize, variant: &Variant) -> Option<u64> {
         let is_bound_so = self.in_quads.contains(&field)
             && !variant.is_for_cpu
-            && !variant.ragged.contains(&field)
+            && !variant.misaligned.contains(&field)
             && variant.paging.iter().all(|paging| paging.field != field);
         is_bound_so.then(|| 4 * self.signature.fields[field].ty.size())
     }
@@ -345,6 +347,7 @@ impl Program {
                 Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),
                 None => calls("index"),
             },
+            shared_variables: reductions.clone().count() as u64,
             shared_bytes_per_thread: reductions.map(|field| field.share().wgsl_stride()).sum(),
         }
     }

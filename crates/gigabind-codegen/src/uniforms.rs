@@ -3,10 +3,9 @@
 use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize};
 
 /// The name of a uniform that holds a matrix of two rows, whose columns GL expects 16 bytes apart.
-pub fn two_row_uniform(wgsl: &str) -> Option<String> {
-    let module = naga::front::wgsl::parse_str(wgsl).ok()?;
+pub fn two_row_uniform(module: &Module) -> Option<String> {
     let mut globals = module.global_variables.iter().map(|(_, global)| global);
-    globals.find(|it| it.space == AddressSpace::Uniform && holds_one(&module, it.ty))?.name.clone()
+    globals.find(|it| it.space == AddressSpace::Uniform && holds_one(module, it.ty))?.name.clone()
 }
 
 fn holds_one(module: &Module, ty: Handle<Type>) -> bool {

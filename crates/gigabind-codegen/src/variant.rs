@@ -16,7 +16,7 @@ pub struct Variant {
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
     /// The fields that the shader takes in quads, but that do not lie on the boundaries of those.
-    pub ragged: Vec<usize>,
+    pub misaligned: Vec<usize>,
     /// Whether any field that is bound as quads may end inside one.
     pub has_short_quads: bool,
     /// Whether a short last row has a launch to itself, so that a barrier may depend on its length.
@@ -71,7 +71,7 @@ impl Default for Variant {
             is_checked: false,
             faults: FaultChecks::default(),
             aligned: true,
-            ragged: Vec::new(),
+            misaligned: Vec::new(),
             has_short_quads: false,
             isolates_short_row: false,
             float_atomics: false,

@@ -33,61 +33,51 @@
 //!
 //! | Feature | What it adds |
 //! |---|---|
-//! | `cpu`, on by default | The embedded backend, which runs kernels where there is no GPU |
+//! | `cpu`, on by default | The CPU backend, which runs kernels where there is no GPU |
 //! | `files` | The module `files`: arrays in `.npy`, `.safetensors` and raw files |
 //! | `glam` | The vectors and matrices of glam 0.34 as elements |
 //! | `fault-injection` | The module `injection`: a device that fails on purpose |
 
-mod argument;
-mod builder;
-mod compiler;
-mod data;
-mod device;
-#[cfg_attr(not(feature = "cpu"), path = "embedded_none.rs")]
-mod embedded;
-mod error;
-mod extent;
-#[cfg(feature = "files")]
-pub mod files;
-pub mod formats;
-mod gpu;
-mod group;
-mod info;
-#[cfg(feature = "fault-injection")]
-pub mod injection;
-#[cfg(not(feature = "fault-injection"))]
-#[expect(unreachable_pub, reason = "only the feature gives a way in")]
-mod injection;
-mod job;
-mod kernel;
-mod lanes;
-mod mismatch;
-mod network;
-mod plan;
-mod report;
-mod run;
-pub mod runtime;
-mod settings;
-mod sync;
-mod tuning;
+// These are layers, lowest first. Each imports only those before it, and `tests/layers.rs` checks that.
+mod base;
 
-pub use builder::GpuBuilder;
-pub use data::element::{GpuType, zeroed_vec};
-pub use data::pinned::PinnedVec;
-pub use data::slice::{Slice, SliceMut};
-pub use data::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d, TextureSampler};
-pub use data::vec::GpuVec;
-pub use error::{Error, Fault, Result, SourcePosition};
-pub use gpu::Gpu;
-pub use group::GpuGroup;
+mod kernel;
+
+mod plan;
+
+mod command;
+
+mod backend;
+
+mod exec;
+
+mod api;
+
+pub use api::bindings::{GpuBindings, KernelArguments};
+pub use api::builder::GpuBuilder;
+#[cfg(feature = "files")]
+pub use api::files;
+pub use api::gpu::Gpu;
+pub use api::group::GpuGroup;
+pub use api::job::Job;
+pub use api::pinned::PinnedVec;
+pub use api::runtime;
+pub use api::slice::{Slice, SliceMut};
+pub use api::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d};
+pub use api::vec::GpuVec;
+pub use base::element::{GpuType, zeroed_vec};
+pub use base::error::{Error, Fault, Result, SourcePosition};
+pub use base::formats;
+pub use base::info::{Capacity, DeviceInfo, KernelInfo};
+#[cfg(feature = "fault-injection")]
+pub use base::injection;
+pub use base::mismatch::Mismatch;
+pub use base::network::Network;
+pub use base::report::{JobPlan, Progress, Report};
+pub use base::sampler::TextureSampler;
+pub use base::sync::mode::block_on;
+pub use base::sync::task::Task;
 pub use half::{bf16, f16};
-pub use info::{Capacity, DeviceInfo, KernelInfo};
-pub use job::Job;
-pub use kernel::{GpuBindings, KernelArguments};
-pub use mismatch::Mismatch;
-pub use network::Network;
-pub use report::{JobPlan, Progress, Report};
-pub use sync::{Task, block_on};
 pub use {bytemuck, wgpu};
 
 /// `fn kernel()` runs once for each item, and sees what each field's role gives it.
@@ -143,9 +133,9 @@ pub mod __private {
     pub use gigabind_derive::resume;
 
     pub use crate::__gigabind_unknown_type as unknown_type;
-    pub use crate::argument::{Argument, Arguments, Call};
-    pub use crate::extent::{AnyOperands, Operands};
-    pub use crate::kernel::LazyKernel;
+    pub use crate::api::extent::{AnyOperands, Operands};
+    pub use crate::exec::argument::{Argument, Arguments, Call};
+    pub use crate::kernel::derived::LazyKernel;
 
     pub const BOOL: Type = Type::Scalar(gigabind_codegen::Scalar::Bool);
 }

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use crate::support::{Churn, Stamp, assert_same, builder, churned, gpu, noisy, stamped};
@@ -97,6 +97,29 @@ fn a_forgotten_future_never_touches_its_data_again() {
     assert_same(&pinned, &vec![7; 100_000]);
     gpu.run(Stamp { value: (&mut pinned).into() }).unwrap();
     assert_same(&pinned, &stamped(&vec![7; 100_000], 0..100_000));
+}
+
+/// Only such a call lets the device into the caller's memory, so it must not be possible to forget one midway.
+#[test]
+fn a_call_inside_block_on_ends_within_its_first_poll() {
+    fn first_poll<T>(future: impl Future<Output = gigabind::Result<T>>) -> gigabind::Result<T> {
+        match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(outcome) => outcome,
+            Poll::Pending => panic!("a blocking call has yielded"),
+        }
+    }
+    let gpu = builder().max_chunk_bytes(4096).memory_budget(200_000).build().unwrap();
+    let mut pinned = gpu.pinned(10_000).unwrap();
+    pinned.copy_from_slice(&noisy(10_000));
+    let calls = async {
+        first_poll(gpu.run_async(Stamp { value: (&mut pinned).into() }))?;
+        let mut resident = first_poll(gpu.upload_async(&pinned))?;
+        first_poll(gpu.run_async(Stamp { value: (&mut resident).into() }))?;
+        first_poll(gpu.copy_async(&resident, &mut pinned))?;
+        first_poll(gpu.wait_async())
+    };
+    gigabind::block_on(calls).unwrap();
+    assert_same(&pinned, &(0..2).fold(noisy(10_000), |values, _| stamped(&values, 0..10_000)));
 }
 
 #[test]

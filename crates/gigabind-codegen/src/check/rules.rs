@@ -5,7 +5,7 @@ use naga::valid::ModuleInfo;
 
 use crate::text::Keyword;
 use crate::{
-    BindingKind, Diagnostic, Kind, Passage, Place, Program, Reduction, Role, TextureAccess,
+    BindingKind, Diagnostic, Kind, BindingMode, Place, Program, Reduction, Role, TextureAccess,
 };
 
 const ALONE: &str = "an item runs alone, so that the result cannot depend on how items are grouped";
@@ -68,8 +68,8 @@ pub(super) fn unrepeatable_textures(program: &Program) -> Vec<Diagnostic> {
     let updated = fields.iter().enumerate().filter(|(index, _)| {
         appends
             && matches!(
-                program.passage(*index),
-                Passage::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite))
+                program.binding_mode(*index),
+                BindingMode::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite))
             )
     });
     let problems = updated.map(|(index, field)| {

@@ -6,7 +6,7 @@ use naga::common::wgsl::TypeContext;
 use naga::{ArraySize, Handle, Module, ScalarKind, TypeInner};
 
 use crate::text::Keyword;
-use crate::{Diagnostic, Kind, Passage, Program, Scalar, Struct, Type};
+use crate::{Diagnostic, Kind, BindingMode, Program, Scalar, Struct, Type};
 
 pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     // For each struct, whether it is ever bound as it is, so that its offsets matter too.
@@ -18,15 +18,15 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
         .fields
         .iter()
         .enumerate()
-        .map(|(index, field)| (program.passage(index), field));
-    for (passage, field) in
-        fields.filter(|(passage, _)| program.kind() == Kind::Items || **passage == Passage::Words)
+        .map(|(index, field)| (program.binding_mode(index), field));
+    for (mode, field) in
+        fields.filter(|(mode, _)| program.kind() == Kind::Items || **mode == BindingMode::Words)
     {
         field.ty.visit(&mut |ty| {
             if let Type::Struct(it) = ty {
                 structs.extend((!is_bound.contains_key(&it.name)).then_some(it));
                 *is_bound.entry(&it.name).or_insert(false) |=
-                    matches!(passage, Passage::Value { .. });
+                    matches!(mode, BindingMode::Value { .. });
             }
         });
     }

@@ -3,7 +3,7 @@
 use naga::{AddressSpace, ArraySize, GlobalVariable, Handle, Module, StorageAccess, TypeInner};
 
 use super::compare::{self, Comparison};
-use super::{Passage, Sizes, variable};
+use super::{BindingMode, Sizes, variable};
 use crate::generate::probe_name;
 use crate::{BindingKind, Field, Program, Role, Scalar, Type};
 
@@ -34,7 +34,7 @@ pub(super) fn value(
     index: usize,
     own: Option<&GlobalVariable>,
     uniforms: &mut Uniforms,
-) -> Result<Passage, String> {
+) -> Result<BindingMode, String> {
     let field = &program.signature().fields[index];
     let ty = own.map_or_else(|| Ok::<_, String>(probe(module, index)?.0), |own| Ok(own.ty))?;
     let leaves = Comparison::converting(program, module).of(ty, &field.ty, &field.name)?;
@@ -54,7 +54,7 @@ pub(super) fn value(
         && bytes <= MOST_INLINE_BYTES
         && uniforms.inline < MOST_INLINE_UNIFORMS;
     uniforms.inline += usize::from(is_inline);
-    Ok(Passage::Value { kind, is_inline, bytes: bytes.next_multiple_of(16), leaves: Some(leaves) })
+    Ok(BindingMode::Value { kind, is_inline, bytes: bytes.next_multiple_of(16), leaves: Some(leaves) })
 }
 
 /// Arrays and inner structs have stricter rules in uniforms.
@@ -73,7 +73,7 @@ pub(super) fn plain(
     module: &Module,
     index: usize,
     own: Option<&GlobalVariable>,
-) -> Result<Passage, String> {
+) -> Result<BindingMode, String> {
     let field = &program.signature().fields[index];
     let is_single = field.role == Role::Plain { is_single: true };
     let Some(own) = own else {
@@ -82,14 +82,14 @@ pub(super) fn plain(
         let sizes =
             if is_single { repeated(size(module, ty), Some(1)) } else { repeated(stride, None) };
         return same_layout(program, module, ty, sizes.step, field)
-            .map(|()| Passage::Plain { kind, sizes });
+            .map(|()| BindingMode::Plain { kind, sizes });
     };
     let kind = declared_kind(own, field)?;
     if program.signature().binds_by_position
         && let Type::Scalar(scalar) = field.ty
     {
         return same_scalars(module, own.ty, scalar)
-            .map(|()| Passage::Plain { kind, sizes: any_sizes(module, own.ty) });
+            .map(|()| BindingMode::Plain { kind, sizes: any_sizes(module, own.ty) });
     }
     let is_open = module.types[own.ty].inner.is_dynamically_sized(&module.types);
     let one = (
@@ -97,7 +97,7 @@ pub(super) fn plain(
         repeated(size(module, own.ty).max(if is_open { field.ty.size() } else { 0 }), Some(1)),
     );
     let fits = |(ty, sizes): (_, Sizes)| {
-        same_layout(program, module, ty, sizes.step, field).map(|()| Passage::Plain { kind, sizes })
+        same_layout(program, module, ty, sizes.step, field).map(|()| BindingMode::Plain { kind, sizes })
     };
     match as_array(module, own.ty)
         .or_else(|| behind_a_header(module, own.ty))

@@ -3,7 +3,7 @@
 use naga::common::wgsl::TypeContext;
 use naga::{GlobalVariable, Module, TypeInner};
 
-use super::Passage;
+use super::BindingMode;
 use crate::{BindingKind, Field, Kind, Program, Role, Scalar, TextureAccess, TextureType};
 
 pub(super) fn texture(
@@ -12,7 +12,7 @@ pub(super) fn texture(
     field: &Field,
     ty: TextureType,
     own: Option<&GlobalVariable>,
-) -> Result<Passage, String> {
+) -> Result<BindingMode, String> {
     let sampled = TextureAccess::Sampled { is_filtered: is_filtered(program, field, ty) };
     let choices = match field.is_writable() {
         true if program.reads_texture(field) => [TextureAccess::ReadWrite, TextureAccess::Write],
@@ -24,7 +24,7 @@ pub(super) fn texture(
         spelled.as_ref().is_none_or(|own| own.replace(' ', "") == ty.wgsl(*access).replace(' ', ""))
     };
     match choices.into_iter().find(is_declared) {
-        Some(access) => Ok(Passage::Handle(BindingKind::Texture(ty, access))),
+        Some(access) => Ok(BindingMode::Handle(BindingKind::Texture(ty, access))),
         None => Err(format!(
             "it is `{}` in WGSL and `{}` in Rust",
             spelled.unwrap_or_default(),
@@ -48,7 +48,7 @@ pub(super) fn sampler(
     module: &Module,
     field: &Field,
     own: Option<&GlobalVariable>,
-) -> Result<Passage, String> {
+) -> Result<BindingMode, String> {
     match own {
         Some(own) if module.types[own.ty].inner != (TypeInner::Sampler { comparison: false }) => {
             Err(format!(
@@ -56,7 +56,7 @@ pub(super) fn sampler(
                 module.to_ctx().type_to_string(own.ty)
             ))
         }
-        _ => Ok(Passage::Handle(BindingKind::Sampler { filters: !meets_integers(program, field) })),
+        _ => Ok(BindingMode::Handle(BindingKind::Sampler { filters: !meets_integers(program, field) })),
     }
 }
 

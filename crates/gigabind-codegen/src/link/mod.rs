@@ -19,7 +19,7 @@ pub(crate) type Address = (u32, u32);
 
 /// How a field's data reaches the shader.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Passage {
+pub enum BindingMode {
     /// As words, which the code of its role converts.
     Words,
     /// A parameter, in the words of the header.
@@ -65,7 +65,7 @@ pub struct Sizes {
 /// The links of all fields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Links {
-    pub passages: Vec<Passage>,
+    pub modes: Vec<BindingMode>,
     /// For each field, where the shader binds it itself.
     pub own: Vec<Option<Address>>,
     /// Every address that the shader's own text uses.
@@ -117,7 +117,7 @@ pub(crate) fn all(program: &Program) -> Result<Links, Vec<Diagnostic>> {
     let mut uniforms = buffers::Uniforms::new(module);
     for (index, field) in fields.iter().enumerate() {
         let own = variable(module, &field.name);
-        let passage = match &field.role {
+        let mode = match &field.role {
             Role::Parameter
                 if program
                     .declared(&field.name)
@@ -131,10 +131,10 @@ pub(crate) fn all(program: &Program) -> Result<Links, Vec<Diagnostic>> {
             Role::Plain { .. } => buffers::plain(program, module, index, own),
             Role::Texture(ty) => handles::texture(program, module, field, *ty, own),
             Role::Sampler => handles::sampler(program, module, field, own),
-            _ => Ok(Passage::Words),
+            _ => Ok(BindingMode::Words),
         };
-        match passage {
-            Ok(passage) => links.passages.push(passage),
+        match mode {
+            Ok(mode) => links.modes.push(mode),
             Err(difference) => problems.push(disagreement(program, module, index, &difference)),
         }
         links.own.push(own.and_then(address));
@@ -142,11 +142,11 @@ pub(crate) fn all(program: &Program) -> Result<Links, Vec<Diagnostic>> {
     if problems.is_empty() { Ok(links) } else { Err(problems) }
 }
 
-fn item_parameter(ty: &Type) -> Passage {
+fn item_parameter(ty: &Type) -> BindingMode {
     if ty.size() <= HEADER_PARAMETER_BYTES {
-        return Passage::Header;
+        return BindingMode::Header;
     }
-    Passage::Value {
+    BindingMode::Value {
         kind: BindingKind::Read,
         is_inline: false,
         bytes: ty.wgsl_stride(),
@@ -154,7 +154,7 @@ fn item_parameter(ty: &Type) -> Passage {
     }
 }
 
-fn overridden(module: &Module, field: &Field) -> Result<Passage, String> {
+fn overridden(module: &Module, field: &Field) -> Result<BindingMode, String> {
     let mut overrides = module.overrides.iter().map(|(_, it)| it);
     let own =
         overrides.find(|it| it.name.as_ref() == Some(&field.name)).ok_or("it is no override")?;
@@ -163,7 +163,7 @@ fn overridden(module: &Module, field: &Field) -> Result<Passage, String> {
             Err("an override cannot carry 64-bit integers".to_owned())
         }
         (Some(seen), Type::Scalar(rust)) if [*rust, rust.widened()].contains(&seen) => {
-            Ok(Passage::Override { key: own.id.map_or(field.name.clone(), |id| id.to_string()) })
+            Ok(BindingMode::Override { key: own.id.map_or(field.name.clone(), |id| id.to_string()) })
         }
         _ => Err(format!(
             "it is `{}` in WGSL and `{}` in Rust",

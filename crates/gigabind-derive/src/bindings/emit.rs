@@ -46,7 +46,7 @@ pub(super) fn implementation(
                 &KERNEL
             }
             fn __inspect(&self) -> #krate::__private::Arguments<'_> { #inspect }
-            fn __lend(&mut self) -> #krate::__private::Arguments<'_> { #lend }
+            fn __reborrow(&mut self) -> #krate::__private::Arguments<'_> { #lend }
         }
     }
 }
@@ -60,7 +60,7 @@ pub(super) fn stand_in(krate: &Path, item: &DeriveInput) -> TokenStream {
             const WGSL: &'static ::core::primitive::str = "";
             fn __kernel() -> &'static #krate::__private::LazyKernel { ::core::unreachable!() }
             fn __inspect(&self) -> #krate::__private::Arguments<'_> { ::core::unreachable!() }
-            fn __lend(&mut self) -> #krate::__private::Arguments<'_> { ::core::unreachable!() }
+            fn __reborrow(&mut self) -> #krate::__private::Arguments<'_> { ::core::unreachable!() }
         }
     }
 }

@@ -3,11 +3,11 @@
 use gigabind_codegen::Reflection;
 use wgpu::{Features, Limits};
 
-use super::{IMPORT_ALIGN, Kind};
-use crate::error::within;
-use crate::settings::Settings;
-use crate::tuning::CHUNK_BYTES;
-use crate::{DeviceInfo, Result};
+use super::layout::{BufferKind, IMPORT_ALIGN};
+use crate::base::error::{Result, within};
+use crate::base::info::DeviceInfo;
+use crate::base::settings::Settings;
+use crate::base::tuning::CHUNK_BYTES;
 
 /// What it takes to bind the pages of a table as one array.
 pub(crate) const BINDING_ARRAYS: Features = Features::BUFFER_BINDING_ARRAY
@@ -52,6 +52,8 @@ pub(crate) struct Caps {
     pub shares_memory: bool,
     /// Whether it can borrow any host memory, for a call that blocks.
     pub borrows: bool,
+    /// Whether it can stop a kernel that runs out of time.
+    pub stops_kernels: bool,
     /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
     pub loop_limit: Option<u32>,
     /// As in a variant.
@@ -60,23 +62,8 @@ pub(crate) struct Caps {
     pub isolates_short_row: bool,
 }
 
-/// Where some bytes start in an array's pages.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Paged {
-    pub offset: u64,
-    pub page_bytes: u64,
-    /// Whether the last page's buffer ends on a multiple of 16.
-    pub is_padded: bool,
-}
-
-impl Paged {
-    pub(crate) fn is_whole_words(&self, len: u64) -> bool {
-        (self.offset | self.page_bytes | len).is_multiple_of(4)
-    }
-}
-
 /// The largest power of two up to `most` that a workgroup along x can be.
-fn workgroup_size(limits: &Limits, most: u32) -> u32 {
+pub(crate) fn widest_workgroup(limits: &Limits, most: u32) -> u32 {
     let threads =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     1 << threads.clamp(1, most).ilog2()
@@ -89,18 +76,10 @@ impl Caps {
         features: Features,
         info: &DeviceInfo,
         settings: &Settings,
-        imports: bool,
     ) -> Result<Self> {
         let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
-        let mut caps = Self { imports, shares_memory, ..Self::of_limits(limits, features) };
-        caps.isolates_short_row = info.adapter().backend == wgpu::Backend::BrowserWebGpu;
-        if info.is_embedded() {
-            // Its vectors span neighbouring invocations, and the more of those the better.
-            (caps.is_for_cpu, caps.workgroup_size) = (true, workgroup_size(limits, u32::MAX));
-            caps.is_checked = settings.checks;
-            // A chunk that stops midway must not have written the user's memory.
-            caps.borrows = shares_memory && settings.timeout.is_none() && !settings.checks;
-        }
+        let isolates_short_row = info.adapter().backend == wgpu::Backend::BrowserWebGpu;
+        let caps = Self { shares_memory, isolates_short_row, ..Self::of_limits(limits, features) };
         let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
         let least = [
             (16, limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
@@ -131,12 +110,21 @@ impl Caps {
         for (needed, available, limit) in least {
             within(needed, available, limit, || "any job".to_owned())?;
         }
-        // Imported memory comes in whole pages, and crosses the bus in a shader of two bindings.
-        let imports = imports && caps.binding_bytes >= IMPORT_ALIGN && caps.storage_bindings >= 2;
-        Ok(Self { max_chunk_bytes, imports, ..caps })
+        Ok(Self { max_chunk_bytes, ..caps })
     }
 
-    pub(super) fn of_limits(limits: &Limits, features: Features) -> Self {
+    /// Imported memory comes in whole pages, and crosses the bus in a shader of two bindings.
+    pub(crate) fn allow_imports(&self) -> bool {
+        self.binding_bytes >= IMPORT_ALIGN && self.storage_bindings >= 2
+    }
+
+    /// A grid of at least `groups` workgroups.
+    pub(crate) fn grid(&self, groups: u64) -> [u32; 3] {
+        let rows = groups.div_ceil(self.grid_axis).max(1);
+        [groups.div_ceil(rows) as u32, rows as u32, 1]
+    }
+
+    pub(crate) fn of_limits(limits: &Limits, features: Features) -> Self {
         let (binding_bytes, binding_limit) = match limits.max_buffer_size
             < limits.max_storage_buffer_binding_size
         {
@@ -163,7 +151,7 @@ impl Caps {
                 0
             },
             grid_axis: limits.max_compute_workgroups_per_dimension.into(),
-            workgroup_size: workgroup_size(limits, 256),
+            workgroup_size: widest_workgroup(limits, 256),
             workgroup_axes: [
                 limits.max_compute_workgroup_size_x,
                 limits.max_compute_workgroup_size_y,
@@ -182,6 +170,7 @@ impl Caps {
             imports: false,
             shares_memory: false,
             borrows: false,
+            stops_kernels: false,
             loop_limit: None,
             is_for_cpu: false,
             is_checked: false,
@@ -231,8 +220,8 @@ impl Caps {
     }
 
     /// The size of a reusable buffer that holds `bytes`. Few sizes mean more reuse.
-    pub(super) fn pooled_size(&self, kind: Kind, bytes: u64) -> u64 {
-        let least = if kind == Kind::Imported { IMPORT_ALIGN } else { 16 };
+    pub(super) fn pooled_size(&self, kind: BufferKind, bytes: u64) -> u64 {
+        let least = if kind == BufferKind::Imported { IMPORT_ALIGN } else { 16 };
         let rounded = bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(least));
         if rounded <= self.buffer_bytes { rounded } else { bytes.next_multiple_of(least) }
     }

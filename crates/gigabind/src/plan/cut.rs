@@ -1,11 +1,28 @@
 //! Where each chunk ends, and how each split field reaches the kernel.
 
-use std::ops::Range;
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+
+use std::ops::{Range};
 
 use gigabind_codegen::{Field, Role};
 
-use super::workload::MOST_HALO_EXTENT;
-use super::{Home, Load, Paged, Plan};
+use super::buffer::{Residency};
+use super::chunks::{Plan};
+use super::layout::{Paged};
 
 /// How one chunk of a split field reaches the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,11 +107,11 @@ impl Plan<'_> {
         let is_direct = self.is_in_place && *items == self.workload.range
             || self.lent_with(field).all(|field| self.is_direct(field, items));
         match self.workload.loads[field].home {
-            Home::Lent(_) if is_direct => Route::Lent,
+            Residency::Borrowed(_) if is_direct => Route::Lent,
             _ if is_direct => Route::Direct,
-            Home::Device(_) | Home::Crowded => Route::Moved,
-            Home::Pinned(paged) if is_whole_words(paged) => Route::Moved,
-            Home::Pinned(_) | Home::Lent(_) | Home::Host => Route::Staged,
+            Residency::Device(_) | Residency::Aliased => Route::Moved,
+            Residency::Pinned(paged) if is_whole_words(paged) => Route::Moved,
+            Residency::Pinned(_) | Residency::Borrowed(_) | Residency::Host => Route::Staged,
         }
     }
 
@@ -103,7 +120,7 @@ impl Plan<'_> {
     pub(super) fn lent_with(&self, index: usize) -> impl Iterator<Item = usize> {
         let is_lent_to_write = |index: usize| {
             let field = self.workload.field(index);
-            matches!(self.workload.loads[index].home, Home::Lent(_))
+            matches!(self.workload.loads[index].home, Residency::Borrowed(_))
                 && field.role.is_split()
                 && field.is_writable()
         };
@@ -131,9 +148,9 @@ impl Plan<'_> {
     pub(super) fn is_direct(&self, index: usize, items: &Range<u64>) -> bool {
         let (field, home) = (self.workload.field(index), self.workload.loads[index].home);
         let can_reach = match home {
-            Home::Host | Home::Crowded => false,
-            Home::Pinned(_) => self.streams_over_bus(index),
-            Home::Device(_) | Home::Lent(_) => true,
+            Residency::Host | Residency::Aliased => false,
+            Residency::Pinned(_) => self.streams_over_bus(index),
+            Residency::Device(_) | Residency::Borrowed(_) => true,
         };
         if !can_reach {
             return false;
@@ -145,15 +162,15 @@ impl Plan<'_> {
         let window = self.workload.window(index, items);
         let (first, bytes) = (window.stretches[0].start, window.bytes());
         let (start, room) = match home {
-            Home::Device(paged) | Home::Pinned(paged) => {
+            Residency::Device(paged) | Residency::Pinned(paged) => {
                 ((paged.offset + first) % paged.page_bytes, paged.page_bytes)
             }
             _ => (0, self.caps.binding_bytes),
         };
         let is_aligned = match (home, &field.role) {
-            (Home::Lent(lead), _) => ((lead + first) | bytes).is_multiple_of(4),
+            (Residency::Borrowed(lead), _) => ((lead + first) | bytes).is_multiple_of(4),
             // The device must not so much as rewrite a byte that the host may be using.
-            (Home::Pinned(_), _) => (start | bytes).is_multiple_of(self.unit(index)),
+            (Residency::Pinned(_), _) => (start | bytes).is_multiple_of(self.unit(index)),
             (_, Role::Element) => start.is_multiple_of(self.unit(index)),
             _ => true,
         };
@@ -170,13 +187,13 @@ impl Plan<'_> {
             || is_element && self.workload.item_bytes(index) * self.granule() == self.unit(index)
     }
 
-    /// Notes the field as ragged unless it lies in whole quads: in `paged` if it is bound there, and
+    /// Notes the field as misaligned unless it lies in whole quads: in `paged` if it is bound there, and
     /// with rows of `row_bytes`.
     pub(super) fn align_quads(&mut self, field: usize, paged: Option<Paged>, row_bytes: u64) {
         let Some(quad) = self.workload.program.quad_bytes(field, &self.variant) else { return };
         let suits = |it: Paged| it.is_padded && (it.offset | it.page_bytes).is_multiple_of(quad);
         if !row_bytes.is_multiple_of(quad) || !paged.is_none_or(suits) {
-            self.variant.ragged.push(field);
+            self.variant.misaligned.push(field);
         } else if !self.workload.loads[field].len.is_multiple_of(4) {
             self.variant.has_short_quads = true;
         }
@@ -198,22 +215,22 @@ impl Plan<'_> {
         let start = workload.range.start;
         // Narrow accesses would waste the bus, so pinned memory gets a head that is staged.
         let head = elements().find_map(|(index, _, load)| match load.home {
-            Home::Pinned(paged) => {
+            Residency::Pinned(paged) => {
                 (0..self.granule()).find(|head| is_aligned(index, paged, start + head))
             }
-            Home::Lent(lead) => (0..self.granule())
+            Residency::Borrowed(lead) => (0..self.granule())
                 .find(|head| (lead + offset_of(index, start + head)).is_multiple_of(4))
                 .filter(|head| *head > 0),
             _ => None,
         });
         self.head_items = head.unwrap_or(0).min(workload.items());
         self.variant.aligned = elements().all(|(index, _, load)| match load.home {
-            Home::Device(paged) => is_aligned(index, paged, start + self.head_items),
+            Residency::Device(paged) => is_aligned(index, paged, start + self.head_items),
             _ => true,
         });
         for (index, _, load) in workload.split_fields().filter(|it| matches!(it.1.role, Role::Rows))
         {
-            let paged = if let Home::Device(paged) = load.home { Some(paged) } else { None };
+            let paged = if let Residency::Device(paged) = load.home { Some(paged) } else { None };
             self.align_quads(index, paged, workload.item_bytes(index));
         }
     }

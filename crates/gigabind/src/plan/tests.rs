@@ -1,15 +1,28 @@
 //! Properties of plans, at sizes and limits that no test device could run.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use gigabind_codegen::{
-    Access, Edge, Field, Program, Reduction, Role, Scalar, Signature, Source, Type,
+    Access, Edge, Field, Reduction, Reflection, Role, Scalar, Signature, Source, Type,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use wgpu::Features;
 
-use super::*;
-use crate::Error;
+use super::buffer::{Buffer, Residency};
+use super::caps::{BINDING_ARRAYS, Caps};
+use super::chunks::{Placement, Plan, Route};
+use super::job::Job;
+use super::layout::Paged;
+use super::planner::plan_job;
+use super::roles::role::Domain;
+use super::stage::Stage;
+use super::throughput::ThroughputEstimate;
+use crate::base::error::Error;
+use crate::kernel::checked::Kernel;
 
 /// A number up to `2^bits`, with every magnitude as likely as the next.
 fn any_size(bits: u32) -> impl Strategy<Value = u64> {
@@ -21,9 +34,19 @@ struct Array {
     role: Role,
     size: u32,
     extent: u64,
-    /// On the host, pinned, or on the device.
+    is_written: bool,
+    /// On the host, pinned, on the device, aliased or borrowed.
     place: u8,
+    /// Where it starts in its memory, in elements.
     first: u64,
+    table_len: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Items {
+    Flat(u64),
+    Shaped(Vec<u64>),
+    Grid([u32; 3]),
 }
 
 fn any_array() -> impl Strategy<Value = Array> {
@@ -35,24 +58,45 @@ fn any_array() -> impl Strategy<Value = Array> {
         Role::Halo(Edge::Clamp),
         Role::Reduce(Reduction::Sum),
         Role::Append,
+        Role::Whole { rows: false },
+        Role::Atomic,
     ];
     let size = prop::sample::select(vec![1, 2, 3, 4, 8, 12, 44, 192]);
-    (prop::sample::select(roles), size, any_size(6), 0..3_u8, prop_oneof![Just(0), 0..40_u64])
-        .prop_map(|(role, size, extent, place, first)| Array { role, size, extent, place, first })
+    let first = prop_oneof![Just(0), 0..40_u64];
+    (prop::sample::select(roles), size, any_size(6), any::<bool>(), 0..5_u8, first, any_size(24))
+        .prop_map(|(role, size, extent, is_written, place, first, table_len)| Array {
+            role,
+            size,
+            extent,
+            is_written,
+            place,
+            first,
+            table_len,
+        })
+}
+
+fn any_items() -> impl Strategy<Value = Items> {
+    prop_oneof![
+        2 => any_size(36).prop_map(Items::Flat),
+        1 => prop::collection::vec(any_size(10), 2..=3).prop_map(Items::Shaped),
+        1 => (any_size(20), any_size(5), any_size(3)).prop_map(|(x, y, z)| Items::Grid([x, y, z].map(|it| it as u32))),
+    ]
 }
 
 fn any_caps() -> impl Strategy<Value = Caps> {
-    (any_size(33), any_size(16), any_size(10), any_size(40), any::<[bool; 3]>()).prop_map(
+    (any_size(33), any_size(16), any_size(10), any_size(40), any::<[bool; 4]>()).prop_map(
         |(binding, axis, threads, chunk, flags)| {
             let limits = wgpu::Limits {
                 max_storage_buffer_binding_size: binding + 16,
                 max_buffer_size: binding + 256,
                 max_compute_workgroups_per_dimension: axis as u32,
                 max_compute_invocations_per_workgroup: threads as u32,
+                max_binding_array_elements_per_shader_stage: 1000,
                 ..wgpu::Limits::default()
             };
-            let features =
-                if flags[0] { Features::MAPPABLE_PRIMARY_BUFFERS } else { Features::empty() };
+            let mut features = Features::empty();
+            features.set(Features::MAPPABLE_PRIMARY_BUFFERS, flags[0]);
+            features.set(BINDING_ARRAYS, flags[3]);
             let imports = flags[1] && binding >= 64 << 10;
             Caps {
                 max_chunk_bytes: chunk,
@@ -64,83 +108,246 @@ fn any_caps() -> impl Strategy<Value = Caps> {
     )
 }
 
-fn program(arrays: &[Array]) -> Program {
+fn kernel(arrays: &[Array], items: &Items) -> Arc<Kernel> {
+    let is_grid = matches!(items, Items::Grid(_));
     let fields = arrays.iter().enumerate().map(|(index, array)| {
-        let access =
-            if matches!(array.role, Role::Halo(_)) { Access::Read } else { Access::ReadWrite };
-        Field::new(
-            &format!("field{index}"),
-            Type::array(Type::Scalar(Scalar::U8), array.size),
-            array.role.clone(),
-            access,
-        )
+        // A workgroup kernel has no halos or reductions, and binds an array with no role as it is.
+        let role = match &array.role {
+            Role::Halo(_) | Role::Reduce(_) if is_grid => Role::Rows,
+            role => role.clone(),
+        };
+        let access = match role {
+            Role::Halo(_) => Access::Read,
+            Role::Element | Role::Rows | Role::Whole { .. } if !array.is_written => Access::Read,
+            _ => Access::ReadWrite,
+        };
+        let ty = match role {
+            Role::Atomic => Type::Scalar(if array.is_written { Scalar::F32 } else { Scalar::U32 }),
+            Role::Element if is_grid => Type::Scalar(Scalar::U32),
+            _ => Type::array(Type::Scalar(Scalar::U8), array.size),
+        };
+        Field::new(&format!("field{index}"), ty, role, access)
     });
-    let signature = Signature { fields: fields.collect(), ..Signature::default() };
-    Program::new(signature, vec![Source::new("", "fn kernel() {}")]).unwrap()
+    let mut signature = Signature { fields: fields.collect(), ..Signature::default() };
+    if let Items::Shaped(shape) = items {
+        let ty = Type::array(Type::Scalar(Scalar::U32), shape.len() as u32);
+        signature.shape = Some(arrays.len());
+        signature.fields.push(Field::new("size", ty, Role::Parameter, Access::Read));
+    }
+    let text = if is_grid { "@compute @workgroup_size(8) fn main() {}" } else { "fn kernel() {}" };
+    Kernel::new(signature, vec![Source::new("", text)]).unwrap()
 }
 
-fn load(array: &Array, total: u64, caps: &Caps) -> Load {
-    let size = u64::from(array.size);
-    let len = match array.role {
+/// Gives `buffer` the length and the place that `array` has in a job of `total` items.
+fn describe(buffer: &mut Buffer, array: &Array, total: u64, caps: &Caps) {
+    let role = &buffer.field.role;
+    buffer.len = match role {
         Role::Rows => total * array.extent,
         Role::Reduce(_) => 1,
         Role::Append => 0,
+        _ if role.is_table() => array.table_len,
         _ => total,
     };
-    let paged = |page_bytes| Paged { offset: array.first * size, page_bytes, is_padded: true };
-    let home = match (array.place, caps.page_bytes(size, (array.first + len) * size)) {
-        _ if !array.role.is_split() => Home::Host,
-        (1, _) if caps.imports => Home::Pinned(paged(1 << caps.binding_bytes.ilog2())),
-        (2, Ok(page_bytes)) => Home::Device(paged(page_bytes)),
-        _ => Home::Host,
+    buffer.extent = if matches!(role, Role::Rows | Role::Halo(_)) { array.extent } else { 0 };
+    let offset = array.first * buffer.size;
+    let paged = |page_bytes| Paged { offset, page_bytes, is_padded: true };
+    buffer.residency =
+        match (array.place, caps.page_bytes(buffer.size, offset + buffer.len * buffer.size)) {
+            _ if !role.is_split() && !role.is_table() => Residency::Host,
+            (1, _) if caps.imports && role.is_split() => {
+                Residency::Pinned(paged(1 << caps.binding_bytes.ilog2()))
+            }
+            (2, Ok(page_bytes)) => Residency::Device(paged(page_bytes)),
+            (3, _) => Residency::Aliased,
+            (4, _) => Residency::Borrowed(offset % 4),
+            _ => Residency::Host,
+        };
+}
+
+fn job<'a>(
+    kernel: &'a Arc<Kernel>,
+    arrays: &[Array],
+    items: &Items,
+    cuts: [u16; 2],
+    caps: &Caps,
+) -> Job<'a> {
+    let fields = &kernel.program.signature().fields;
+    let (total, domain) = match items.clone() {
+        Items::Flat(total) => (total, Domain::Items { shape: Vec::new() }),
+        Items::Shaped(shape) => (shape.iter().product(), Domain::Items { shape }),
+        Items::Grid(workgroups) => {
+            let axes = if fields.iter().any(|it| it.role == Role::Rows) { 1 } else { 3 };
+            let reflection = Arc::new(Reflection {
+                workgroup_size: [8, 1, 1],
+                workgroup_bytes: 0,
+                measured: Vec::new(),
+            });
+            (
+                workgroups[..axes].iter().map(|it| u64::from(*it)).product(),
+                Domain::Grid { workgroups, reflection },
+            )
+        }
     };
-    Load { first: 0, len, extent: array.extent, home }
+    let stages = vec![Stage::new(kernel, 0..fields.len())];
+    let mut buffers = Buffer::all(&stages);
+    buffers.iter_mut().zip(arrays).for_each(|(buffer, array)| describe(buffer, array, total, caps));
+    // A kernel that appends must not write in place, so it is never lent what it writes.
+    if fields.iter().any(|it| it.role == Role::Append) {
+        let lent = buffers.iter_mut().filter(|it| it.is_written() && it.is_on_host());
+        lent.for_each(|it| it.residency = Residency::Host);
+    }
+    let start = u64::from(cuts[0] % 3).min(1) * (u64::from(cuts[0]) % total);
+    let end = total - u64::from(cuts[1] % 2) * (u64::from(cuts[1]) % (total - start));
+    Job::new(buffers, stages, domain, Some(start..end), 0).unwrap()
+}
+
+/// The elements that `item` reads at the corners of its halo, and on its axes.
+fn neighbours(shape: &[u64], item: u64, radius: u64, edge: Edge) -> Vec<u64> {
+    let (mut elements, mut stride) = (vec![0], 1);
+    for &extent in shape {
+        let (here, radius, len) =
+            (i128::from(item / stride % extent), i128::from(radius), i128::from(extent));
+        let along = [here - radius, here, here + radius].map(
+            |it| if edge == Edge::Wrap { it.rem_euclid(len) } else { it.clamp(0, len - 1) } as u64,
+        );
+        elements =
+            elements.iter().flat_map(|element| along.map(|it| element + it * stride)).collect();
+        stride *= extent;
+    }
+    elements
 }
 
 /// Checks that the chunk of `items` is within every limit, and has what it needs.
-fn check_chunk(plan: &Plan, caps: &Caps, items: &std::ops::Range<u64>) {
-    let (workload, count) = (plan.workload, items.end - items.start);
-    let [x, y, _] = plan.grid(plan.groups(count)).map(u64::from);
-    assert!(x.max(y) <= caps.grid_axis && x * y * plan.items_per_group() >= count);
-    assert!(x * y * plan.items_per_group() <= u64::from(u32::MAX));
-    for (index, field, load) in workload.split_fields() {
-        let (window, size) = (workload.window(index, items), field.ty.size());
+fn check_chunk(plan: &Plan, caps: &Caps, items: &Range<u64>) {
+    let (job, count) = (plan.job, items.end - items.start);
+    let [x, y, _] = caps.grid(plan.groups(0, count)).map(u64::from);
+    assert!(x.max(y) <= caps.grid_axis);
+    if let Some(grid) = job.grid {
+        assert!((count * grid.groups_per_item..=u32::MAX.into()).contains(&(x * y)));
+    } else {
+        assert!((count..=u32::MAX.into()).contains(&(x * y * plan.items_per_group(0))));
+    }
+    for (index, buffer) in job.split_buffers() {
+        let window = buffer.window(items);
         assert!(
             window.bytes() <= caps.binding_bytes
-                && count * workload.item_bytes(index) <= caps.max_chunk_bytes
+                && count * buffer.item_bytes() <= caps.max_chunk_bytes
         );
-        assert!(
-            plan.route(index, items) == Route::Direct || window.bytes() <= plan.rooms[index].bytes
-        );
-        let holds = |element: u64| window.stretches.iter().any(|it| it.contains(&(element * size)));
-        let (radius, len) = (i128::from(load.extent), i128::from(load.len));
-        for read in [i128::from(items.start) - radius, i128::from(items.end - 1) + radius] {
-            match field.role {
-                Role::Halo(Edge::Wrap) => assert!(holds(read.rem_euclid(len) as u64)),
-                Role::Halo(_) => assert!(holds(read.clamp(0, len - 1) as u64)),
-                _ => assert_eq!(window.bytes(), count * workload.item_bytes(index)),
+        check_route(plan, index, items);
+        let Role::Halo(edge) = buffer.field.role else {
+            assert_eq!(window.bytes(), count * buffer.item_bytes());
+            continue;
+        };
+        let shape = if job.shape.is_empty() { &[buffer.len][..] } else { &job.shape };
+        for item in [items.start, items.start.midpoint(items.end), items.end - 1] {
+            for element in neighbours(shape, item, buffer.extent, edge) {
+                assert!(window.ranges.iter().any(|it| it.contains(&(element * buffer.size))));
             }
         }
     }
+    let lent_to_write = job.split_buffers().filter(|(_, it)| it.is_borrowed() && it.is_written());
+    let is_borrowed =
+        Vec::from_iter(lent_to_write.map(|(index, _)| plan.route(index, items) == Route::Borrowed));
+    assert!(is_borrowed.iter().all(|it| *it == is_borrowed[0]), "a failure could not be resumed");
+}
+
+fn check_route(plan: &Plan, index: usize, items: &Range<u64>) {
+    let (buffer, route) = (&plan.job.buffers[index], plan.route(index, items));
+    let (window, staging) = (buffer.window(items), plan.staging[index]);
+    let (first, bytes) = (window.ranges[0].start, window.bytes());
+    match (route, buffer.residency) {
+        (Route::Direct, Residency::Device(paged) | Residency::Pinned(paged)) => {
+            assert!(
+                !window.wraps()
+                    && (paged.offset + first) % paged.page_bytes + bytes <= paged.page_bytes
+            );
+            assert!(
+                !(buffer.is_written() && plan.job.can_overflow),
+                "a dropped chunk would have written"
+            );
+        }
+        (Route::Borrowed, Residency::Borrowed(lead)) => {
+            assert!(!window.wraps() && (lead + first).is_multiple_of(4) && bytes.is_multiple_of(4));
+        }
+        (
+            Route::CopiedByDevice,
+            Residency::Device(_) | Residency::Aliased | Residency::Pinned(_),
+        ) => {
+            assert!(bytes <= staging.bytes && staging.sizes().next().is_some());
+        }
+        (Route::CopiedByHost, Residency::Host | Residency::Pinned(_) | Residency::Borrowed(_)) => {
+            let host = plan.staging[staging.returns_through.unwrap_or(index)];
+            assert!(bytes <= staging.bytes && host.upload.or(host.readback).is_some());
+        }
+        (route, residency) => panic!("{route:?} cannot reach {residency:?}"),
+    }
+}
+
+fn check_tables(plan: &Plan, caps: &Caps) {
+    let (job, variant) = (plan.job, &plan.variants[0]);
+    let tables = job.indexed().filter(|(_, it)| it.field.role.is_table());
+    assert!(tables.map(|(index, _)| index).eq(plan.tables.iter().map(|it| it.buffer)));
+    let mut copied_bytes = 0;
+    for table in &plan.tables {
+        let buffer = &job.buffers[table.buffer];
+        let bytes = (buffer.len + table.usage.scratch_len) * buffer.size;
+        let paging = variant.paging.iter().find(|it| it.field == table.buffer);
+        let held = paging.map_or(caps.binding_bytes, |it| {
+            u64::from(it.pages) * u64::from(it.page_len) * buffer.size
+        });
+        assert!(bytes <= held && table.paged.page_bytes <= caps.binding_bytes);
+        assert!(paging.is_none() || !matches!(buffer.field.role, Role::Plain { .. }));
+        match (table.placement, buffer.residency) {
+            (Placement::InPlace, Residency::Device(_))
+            | (Placement::Borrowed, Residency::Borrowed(0)) => {}
+            (Placement::Copy, _) => copied_bytes += bytes,
+            (placement, residency) => panic!("{placement:?} cannot reach {residency:?}"),
+        }
+        let comes_back =
+            table.placement == Placement::Copy && buffer.is_on_host() && buffer.is_written();
+        assert_eq!(table.download.is_some(), comes_back);
+        let must_undo =
+            job.can_overflow && buffer.is_written() && buffer.field.role != Role::Atomic;
+        assert!(table.has_backup == must_undo && (plan.slots == 1 || !must_undo));
+    }
+    assert!(plan.memory_bytes() >= copied_bytes);
+    let extra_pages: u64 = variant.paging.iter().map(|it| u64::from(it.pages) - 1).sum();
+    let arrays = job.buffers.iter().filter(|it| it.field.role != Role::Parameter).count() as u64;
+    assert!(
+        variant.binding_arrays && caps.array_bindings > extra_pages
+            || arrays + extra_pages <= caps.storage_bindings
+    );
+}
+
+/// What a plan has that the test must not miss.
+fn traits_of(plan: &Plan) -> impl Iterator<Item = &'static str> {
+    let is_any = |test: fn(&Buffer) -> bool| plan.job.buffers.iter().any(test);
+    let traits = [
+        ("any", true),
+        ("a table", !plan.tables.is_empty()),
+        ("a paged table", !plan.variants[0].paging.is_empty()),
+        ("a grid", plan.job.grid.is_some()),
+        ("a halo in a shape", !plan.job.shape.is_empty() && is_any(|it| it.split().reach > 0)),
+        ("aliased data", is_any(|it| matches!(it.residency, Residency::Aliased))),
+        ("borrowed data", plan.job.borrows()),
+    ];
+    traits.into_iter().filter_map(|(name, is_present)| is_present.then_some(name))
 }
 
 #[test]
 fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
-    const CASES: u32 = 3000;
+    const CASES: u32 = 6000;
     let config = Config { cases: CASES, failure_persistence: None, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let job = (prop::collection::vec(any_array(), 0..4), any_size(36), any::<[u16; 2]>());
-    let planned = std::cell::Cell::new(0);
+    let any_job = (prop::collection::vec(any_array(), 0..4), any_items(), any::<[u16; 2]>());
+    let followed = std::cell::RefCell::new(BTreeMap::new());
     let outcome = runner.run(
-        &(job, any_caps(), any_size(40), any_size(40)),
-        |((arrays, total, cuts), caps, budget, allowed)| {
-            let program = program(&arrays);
-            let loads = arrays.iter().map(|array| load(array, total, &caps)).collect();
-            let start = u64::from(cuts[0] % 3).min(1) * (u64::from(cuts[0]) % total);
-            let end = total - u64::from(cuts[1] % 2) * (u64::from(cuts[1]) % (total - start));
-            let workload = Workload::new(&program, loads, Vec::new(), Some(start..end)).unwrap();
-            let plan = match Plan::new(&workload, &caps, budget) {
+        &(any_job, any_caps(), any_size(40), any_size(40)),
+        |((arrays, items, cuts), caps, budget, allowed)| {
+            let kernel = kernel(&arrays, &items);
+            let job = job(&kernel, &arrays, &items, cuts, &caps);
+            let plan = match plan_job(&job, &caps, budget) {
                 Ok(plan) => plan,
                 Err(
                     Error::Limit { needed, available, .. }
@@ -152,14 +359,14 @@ fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
                 Err(other) => panic!("{other}"),
             };
             assert!(plan.memory_bytes() <= budget);
-            let buffers = plan.rooms.iter().flat_map(|room| {
-                [room.upload, room.device, room.readback].map(|it| (room.bytes, it))
-            });
-            for (bytes, (_, size)) in buffers.filter_map(|(bytes, it)| Some((bytes, it?))) {
-                assert!((bytes.next_multiple_of(16)..=caps.buffer_bytes).contains(&size));
+            for (layout, size) in
+                plan.staging.iter().flat_map(|it| it.sizes().map(move |size| (it, size)))
+            {
+                assert!((layout.bytes.next_multiple_of(16)..=caps.buffer_bytes).contains(&size));
             }
+            check_tables(&plan, &caps);
             // A job of billions of tiny chunks is followed for a while only.
-            let mut next = start;
+            let Range { start: mut next, end } = job.range;
             for _ in 0..200 {
                 if next < end {
                     let count = plan.cut(next, allowed);
@@ -168,20 +375,27 @@ fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
                     next += count;
                 }
             }
-            planned.set(planned.get() + u32::from(next == end));
+            traits_of(&plan)
+                .filter(|_| next == end)
+                .for_each(|it| *followed.borrow_mut().entry(it).or_insert(0) += 1);
             Ok(())
         },
     );
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(planned.get() > CASES / 4, "only {} jobs were followed to their end", planned.get());
+    let followed = followed.into_inner();
+    let is_covered = followed.len() == 7 && followed.values().all(|count| *count >= 20);
+    assert!(
+        is_covered && followed["any"] > CASES / 4,
+        "too few jobs were followed to their end: {followed:?}"
+    );
 }
 
 /// The time of each chunk of a job of `total` items, on a device where a chunk takes `cost`.
 fn simulate(total: u64, cost: impl Fn(u64) -> Duration) -> Vec<Duration> {
-    let (mut pace, mut left, mut times) = (Pace::new(true), total, Vec::new());
+    let (mut estimate, mut left, mut times) = (ThroughputEstimate::new(true), total, Vec::new());
     while left > 0 {
-        let items = pace.allowed().min(left);
-        pace.measure(items, cost(items));
+        let items = estimate.allowed().min(left);
+        estimate.measure(items, cost(items));
         times.push(cost(items));
         left -= items;
     }

@@ -19,7 +19,7 @@ mod whole;
 
 use super::{Generator, Subject};
 use crate::sites::takes_index;
-use crate::{BindingKind, Field, Passage, Role, Scalar, Type};
+use crate::{BindingKind, Field, BindingMode, Role, Scalar, Type};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     match &subject.field.role {
@@ -32,12 +32,12 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         Role::Atomic => atomic::generate(generator, subject),
         Role::Append => append::generate(generator, subject),
         Role::Plain { .. } | Role::Texture(_) | Role::Sampler => {
-            match *generator.program.passage(subject.index) {
-                Passage::Plain { kind, .. } => plain::generate(generator, subject, kind),
-                Passage::Handle(BindingKind::Texture(ty, access)) => {
+            match *generator.program.binding_mode(subject.index) {
+                BindingMode::Plain { kind, .. } => plain::generate(generator, subject, kind),
+                BindingMode::Handle(BindingKind::Texture(ty, access)) => {
                     texture::generate(generator, subject, ty, access)
                 }
-                Passage::Handle(sampler) => generator.declare_bound(subject, sampler, "sampler"),
+                BindingMode::Handle(sampler) => generator.declare_bound(subject, sampler, "sampler"),
                 _ => {}
             }
         }

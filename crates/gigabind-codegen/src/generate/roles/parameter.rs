@@ -2,21 +2,21 @@
 
 use crate::generate::codec::codec;
 use crate::generate::{Generator, Scope, Subject};
-use crate::{FieldWord, Passage, Resource};
+use crate::{FieldWord, BindingMode, Resource};
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
-    match *generator.program.passage(subject.index) {
-        Passage::Value { kind, is_inline: true, bytes, .. } if generator.scope != Scope::Bare => {
+    match *generator.program.binding_mode(subject.index) {
+        BindingMode::Value { kind, is_inline: true, bytes, .. } if generator.scope != Scope::Bare => {
             let resource = Resource::Value { field: subject.index, bytes };
             generator.declare_resource(subject, resource, kind, &subject.field.ty.bound_wgsl());
         }
-        Passage::Value { kind, .. } => {
+        BindingMode::Value { kind, .. } => {
             generator.declare_bound(subject, kind, &subject.field.ty.bound_wgsl())
         }
-        Passage::Override { .. } if generator.program.is_flag(subject.field) => {
+        BindingMode::Override { .. } if generator.program.is_flag(subject.field) => {
             generator.declare(subject, "override $X: bool;")
         }
-        Passage::Header => read_from_header(generator, subject),
+        BindingMode::Header => read_from_header(generator, subject),
         _ => {}
     }
 }

@@ -1,0 +1,43 @@
+//! Erases the types of a struct's fields, for the code that the derive writes.
+
+use super::extent::Integer;
+use super::slice::{Slice, SliceMut};
+use crate::base::element::{GpuType, bytes_of};
+use crate::base::sampler::TextureSampler;
+use crate::exec::argument::{Argument, Data};
+use crate::exec::bytes::Bytes;
+
+#[expect(missing_docs, reason = "each takes the kind of field that it is named after")]
+impl<'a> Argument<'a> {
+    pub fn flag(value: &bool) -> Self {
+        Self::new(Data::Read(Bytes::Host(if *value { &[1] } else { &[0] })))
+    }
+
+    pub fn value<T: GpuType>(value: &'a T) -> Self {
+        Self::new(Data::Read(Bytes::Host(bytes_of(std::slice::from_ref(value)))))
+    }
+
+    pub fn value_mut<T: GpuType>(value: &'a mut T) -> Self {
+        Self::array_mut::<T>(std::slice::from_mut(value))
+    }
+
+    pub fn array<T: GpuType>(array: impl Into<Slice<'a, T>>) -> Self {
+        Self::new(Data::Read(array.into().bytes))
+    }
+
+    pub fn array_mut<T: GpuType>(array: impl Into<SliceMut<'a, T>>) -> Self {
+        Self::new(Data::Write(array.into().bytes))
+    }
+
+    pub fn vector<T: GpuType>(vector: &'a mut Vec<T>) -> Self {
+        Self::new(Data::Vector(vector))
+    }
+
+    pub fn sampler(sampler: &TextureSampler) -> Self {
+        Self::new(Data::Sampler(*sampler))
+    }
+
+    pub fn with_extent<T: Integer>(self, extent: impl FnOnce() -> Option<T>) -> Self {
+        Self { extent: extent().and_then(|it| it.widened().try_into().ok()), ..self }
+    }
+}

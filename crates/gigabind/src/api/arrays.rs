@@ -1,0 +1,154 @@
+//! The methods of [`Gpu`] that make, copy and fill arrays.
+
+use std::sync::Arc;
+
+use gigabind_codegen::{Access, Field, Role, Scalar, Signature, Source, Type};
+
+use super::gpu::Gpu;
+use super::pinned::PinnedVec;
+use super::slice::{Slice, SliceMut};
+use super::vec::GpuVec;
+use crate::base::element::{GpuType, bytes_of, element_bytes};
+use crate::base::error::Result;
+use crate::base::sync::mode::{Mode, block_on};
+use crate::exec::argument::{Argument, Call};
+use crate::exec::bytes::Bytes;
+use crate::exec::job::{Options, start_job};
+use crate::exec::transfer::{clear_region, copy_array};
+use crate::kernel::cache::cached_kernel;
+use crate::kernel::checked::Kernel;
+
+impl Gpu {
+    /// Copies `values` into a new array on the device.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// assert_eq!(gpu.upload(&[1.5, 2.5_f32])?.to_vec()?, [1.5, 2.5]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn upload<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
+        block_on(self.upload_async(values))
+    }
+
+    /// [`upload`](Self::upload), without blocking.
+    pub async fn upload_async<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
+        let mut vec = self.allocate(values.len()).await?;
+        self.copy_async(values, &mut vec).await.map(|()| vec)
+    }
+
+    /// A new array of `len` zeros on the device.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// assert_eq!(gpu.zeros::<u16>(3)?.to_vec()?, [0; 3]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn zeros<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        block_on(self.zeros_async(len))
+    }
+
+    /// [`zeros`](Self::zeros), without blocking.
+    pub async fn zeros_async<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        let (vec, deadline) = (self.allocate(len).await?, self.device.deadline(Mode::current()));
+        clear_region(&self.device, vec.region(), deadline).await.map(|()| vec)
+    }
+
+    /// A new array of `len` zeros in host memory that the device can reach itself.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = gpu.pinned(3)?;
+    /// x.fill(10);
+    /// gpu.run(Bump { x: (&mut x).into() })?;
+    /// assert_eq!(x[..], [10, 11, 12]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn pinned<T: GpuType>(&self, len: usize) -> Result<PinnedVec<T>> {
+        PinnedVec::zeroed(self, len)
+    }
+
+    /// Copies between two equally long arrays, wherever each lies. Within the device, it is queued.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let (on_device, mut part) = (gpu.upload(&[1, 2, 3, 4])?, [0; 2]);
+    /// gpu.copy(on_device.slice(1..3), &mut part)?;
+    /// assert_eq!(part, [2, 3]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn copy<'a, T: GpuType>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        block_on(self.copy_async(from, to))
+    }
+
+    /// [`copy`](Self::copy), without blocking.
+    pub async fn copy_async<'a, T: GpuType>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        copy_array(
+            &self.device,
+            (from.into().bytes, to.into().bytes),
+            element_bytes::<T>(),
+            Mode::current(),
+        )
+        .await
+    }
+
+    /// Sets every element to `value`. On the device, it is queued.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut points = gpu.zeros(2)?;
+    /// gpu.fill(&mut points, [1.0, 2.0_f32])?;
+    /// assert_eq!(points.to_vec()?, [[1.0, 2.0]; 2]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn fill<'a, T: GpuType>(&self, array: impl Into<SliceMut<'a, T>>, value: T) -> Result<()> {
+        block_on(self.fill_async(array, value))
+    }
+
+    /// [`fill`](Self::fill), without blocking.
+    pub async fn fill_async<'a, T: GpuType>(
+        &self,
+        array: impl Into<SliceMut<'a, T>>,
+        value: T,
+    ) -> Result<()> {
+        let mut array = array.into();
+        if let Bytes::Host(bytes) = &mut array.bytes {
+            let pattern = bytes_of(std::slice::from_ref(&value));
+            bytes
+                .chunks_exact_mut(pattern.len())
+                .for_each(|element| element.copy_from_slice(pattern));
+            return Ok(());
+        }
+        let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];
+        let kernel = &fill_kernel(element_bytes::<T>()).await?;
+        start_job(&self.device, Call::new(kernel, arguments), Options::default()).await.map(drop)
+    }
+
+    async fn allocate<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        let take = |_| GpuVec::unwritten(self, len);
+        Ok(self.device.admit(self.device.deadline(Mode::current()), false, take).await?.0)
+    }
+}
+
+/// The kernel that fills elements of `size` bytes, which it treats as integers to keep every bit.
+async fn fill_kernel(size: u64) -> Result<Arc<Kernel>> {
+    let scalar = if size.is_multiple_of(4) { Scalar::U32 } else { Scalar::U8 };
+    let ty = Type::array(Type::Scalar(scalar), (size / scalar.size()) as u32);
+    let fields = vec![
+        Field::new("element", ty.clone(), Role::Element, Access::Out),
+        Field::new("value", ty, Role::Parameter, Access::Read),
+    ];
+    let signature = Signature { name: "fill".to_owned(), fields, ..Signature::default() };
+    let source = Source::new("fill", "fn kernel() { element = value; }");
+    cached_kernel(signature, vec![source]).await
+}

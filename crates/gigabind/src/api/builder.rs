@@ -1,0 +1,213 @@
+//! The choices that go into opening a device.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::gpu::Gpu;
+use crate::backend::exit;
+use crate::backend::open::{self, Request};
+use crate::base::error::Result;
+use crate::base::settings::Settings;
+use crate::base::sync::lock::IS_WEB;
+use crate::base::sync::mode::{Mode, block_on};
+
+#[cfg(feature = "fault-injection")]
+use crate::injection::{Failure, Injector, Step};
+
+const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
+const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
+
+/// Opens a [`Gpu`]. No setting changes a result, but for how floats round: a job runs, or is refused.
+///
+/// ```
+/// let gpu = gigabind::Gpu::builder().memory_budget(256 << 20).build()?;
+/// println!("{}", gpu.info());
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GpuBuilder {
+    request: Request,
+    settings: Settings,
+}
+
+impl Gpu {
+    /// Opens the best GPU, or the CPU backend if there is none. `GIGABIND_DEVICE` picks
+    /// another adapter, by its index or by a part of its name.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// [`new`](Self::new), without blocking.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// async fn bumped(values: &[u32]) -> gigabind::Result<Vec<u32>> {
+    ///     let gpu = gigabind::Gpu::new_async().await?;
+    ///     let mut x = gpu.upload_async(values).await?;
+    ///     gpu.run_async(Bump { x: (&mut x).into() }).await?;
+    ///     x.to_vec_async().await
+    /// }
+    /// # assert_eq!(gigabind::block_on(bumped(&[0, 1, 2]))?, [0, 2, 4]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub async fn new_async() -> Result<Self> {
+        Self::builder().build_async().await
+    }
+
+    /// Opens a device with settings.
+    pub fn builder() -> GpuBuilder {
+        GpuBuilder::new()
+    }
+
+    /// Uses the caller's `device`, and leaves its error and loss handlers alone.
+    ///
+    /// Its queue must still be alive, as wgpu cannot give a device another.
+    ///
+    /// ```
+    /// # let Some(adapter) = gigabind::Gpu::embedded_adapter() else { unreachable!() };
+    /// let (device, _queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    /// let gpu = gigabind::Gpu::from_device(device)?;
+    /// assert_eq!(gpu.upload(&[1, 2])?.to_vec()?, [1, 2]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn from_device(device: wgpu::Device) -> Result<Self> {
+        Self::builder().adopt(device)
+    }
+}
+
+impl GpuBuilder {
+    fn new() -> Self {
+        Self {
+            request: Request::default(),
+            settings: Settings {
+                cache_folder: default_cache_folder(),
+                checks: std::env::var_os(CHECK_VARIABLE)
+                    .is_some_and(|it| !it.is_empty() && it != "0"),
+                ..Settings::default()
+            },
+        }
+    }
+
+    /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name, as the
+    /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks the CPU backend, and loads no driver.
+    pub fn device(mut self, index_or_name: impl ToString) -> Self {
+        self.request.choice = Some(index_or_name.to_string());
+        self
+    }
+
+    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at any index out of range, or
+    /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too. Without it, only
+    /// the accessors of item kernels are checked.
+    ///
+    /// It is for debugging: it takes the CPU backend, runs slower, and makes every call wait.
+    pub fn checked(mut self, checks: bool) -> Self {
+        self.settings.checks = checks;
+        self
+    }
+
+    /// Lets kernels use cooperative matrices, where the adapter has them and `consent` is enabled.
+    ///
+    /// wgpu counts them as experimental and checks none of their bounds, so it has you vouch for your
+    /// shaders when you make `consent`. Without this, such a kernel is an `Error::MissingFeature`.
+    pub fn cooperative_matrices(mut self, consent: wgpu::ExperimentalFeatures) -> Self {
+        self.settings.experimental = consent;
+        self
+    }
+
+    /// Refuses the CPU backend and software drivers.
+    pub fn require_hardware(mut self) -> Self {
+        self.request.require_hardware = true;
+        self
+    }
+
+    /// Opens the device with these limits, rather than with the best that it has.
+    pub fn limits(mut self, limits: wgpu::Limits) -> Self {
+        self.request.limits = Some(limits);
+        self
+    }
+
+    /// The most bytes of any one array in a chunk, not counting its halo.
+    pub fn max_chunk_bytes(mut self, bytes: u64) -> Self {
+        self.settings.max_chunk_bytes = Some(bytes);
+        self
+    }
+
+    /// The most memory that [`GpuVec`](crate::GpuVec)s, tables and staging buffers take together.
+    /// Jobs shrink their chunks to fit, and wait for each other's memory. By default it is unbounded.
+    pub fn memory_budget(mut self, bytes: u64) -> Self {
+        self.settings.memory_budget = Some(bytes);
+        self
+    }
+
+    /// The longest that one call may take, not counting compilation. By default it is unbounded.
+    ///
+    /// The CPU backend stops the kernel. Work that a GPU has begun cannot be stopped, and later calls
+    /// queue behind it. A call on pinned memory waits for that work before it returns its error.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.settings.timeout = Some(limit);
+        self
+    }
+
+    /// Whether kernels work in staging memory directly, which saves a copy if the device shares
+    /// the host's memory. By default integrated devices and those on the CPU do.
+    pub fn shared_memory(mut self, is_shared: bool) -> Self {
+        self.settings.shared_memory = Some(is_shared);
+        self
+    }
+
+    /// Where compiled pipelines are kept between runs, on drivers that allow it; `None` for nowhere.
+    ///
+    /// By default this is `GIGABIND_CACHE_DIR`, which turns it off if empty, or else `gigabind` in
+    /// the user's cache folder. Drivers trust their caches, so others must not be able to write there.
+    pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
+        self.settings.cache_folder = folder;
+        self
+    }
+
+    /// Asks `decide` before each step whether that is to fail. See [`injection`](crate::injection).
+    ///
+    /// It runs under the runtime's locks, so it must not use the `Gpu`.
+    #[cfg(feature = "fault-injection")]
+    pub fn inject(
+        mut self,
+        decide: impl Fn(Step) -> Option<Failure> + Send + Sync + 'static,
+    ) -> Self {
+        self.settings.injector = Some(Injector(Arc::new(decide)));
+        self
+    }
+
+    /// Opens the device.
+    pub fn build(self) -> Result<Gpu> {
+        exit::loading(|| block_on(self.open()))
+    }
+
+    /// [`build`](Self::build), without blocking.
+    pub async fn build_async(self) -> Result<Gpu> {
+        if IS_WEB { self.open().await } else { Mode::current().block(|| self.build()).await }
+    }
+
+    async fn open(self) -> Result<Gpu> {
+        Ok(Gpu { device: Arc::new(open::open(&self.request, self.settings).await?) })
+    }
+
+    /// Uses the caller's `device` with these settings. It has its adapter and its limits already, so
+    /// [`device`](Self::device) and [`limits`](Self::limits) do not apply.
+    pub fn adopt(self, device: wgpu::Device) -> Result<Gpu> {
+        let adopted = exit::loading(|| open::adopt(device, &self.request, self.settings))?;
+        Ok(Gpu { device: Arc::new(adopted) })
+    }
+}
+
+fn default_cache_folder() -> Option<PathBuf> {
+    if let Some(folder) = std::env::var_os(CACHE_VARIABLE) {
+        return (!folder.is_empty()).then(|| folder.into());
+    }
+    let variable =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
+    Some(base.or_else(|| Some(variable("HOME")?.join(".cache")))?.join("gigabind"))
+}

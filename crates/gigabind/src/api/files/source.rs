@@ -1,0 +1,124 @@
+//! An open input file, which notices if something else changes it.
+
+use std::fs::{File, Metadata, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime};
+
+use same_file::Handle;
+
+use crate::base::error::Result;
+use crate::base::file_problem::FileProblem;
+use crate::base::sync::lock::lock;
+
+#[derive(Debug)]
+pub(super) struct Source {
+    pub path: PathBuf,
+    /// Where `path` led when it was opened.
+    resolved: PathBuf,
+    file: Mutex<Handle>,
+    opened: Version,
+}
+
+/// What a write to a file changes.
+#[derive(Debug)]
+struct Version {
+    len: u64,
+    modified: Option<SystemTime>,
+    /// When its inode last changed, which tools that restore the time above cannot set.
+    changed: Option<(i64, i64)>,
+    /// Removing one changes the inode too, and leaves the contents alone.
+    links: u64,
+}
+
+impl Version {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let (changed, links) = {
+            use std::os::unix::fs::MetadataExt;
+            (Some((metadata.ctime(), metadata.ctime_nsec())), metadata.nlink())
+        };
+        #[cfg(not(unix))]
+        let (changed, links) = (None, 1);
+        Self { len: metadata.len(), modified: metadata.modified().ok(), changed, links }
+    }
+
+    fn has_contents_of(&self, earlier: &Self) -> bool {
+        (self.len, self.modified) == (earlier.len, earlier.modified)
+            && (self.changed == earlier.changed || self.links != earlier.links)
+    }
+}
+
+impl Source {
+    pub(super) fn open(path: &Path) -> Result<Self, FileProblem> {
+        // Opening a pipe would wait for its other end.
+        if !path.metadata()?.is_file() {
+            return Err(FileProblem::NotRegular);
+        }
+        let file = File::open(path)?;
+        Ok(Self {
+            path: path.to_owned(),
+            resolved: path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            opened: Version::of(&file.metadata()?),
+            file: Mutex::new(Handle::from_file(file)?),
+        })
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.opened.len
+    }
+
+    /// Fills `bytes` with what the file held at `offset` when it was opened.
+    pub(super) fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<(), FileProblem> {
+        let handle = lock(&self.file);
+        let mut file = handle.as_file();
+        let outcome = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes));
+        self.check_contents(file)?;
+        Ok(outcome?)
+    }
+
+    fn check_contents(&self, file: &File) -> Result<(), FileProblem> {
+        match Version::of(&file.metadata()?) {
+            now if now.len < self.len() => {
+                Err(FileProblem::Truncated { needed: self.len(), found: now.len })
+            }
+            now if !now.has_contents_of(&self.opened) => Err(FileProblem::Changed),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if it has been written since it was opened, or if its path now leads to another file.
+    pub(super) fn check_unchanged(&self) -> Result<(), FileProblem> {
+        let handle = lock(&self.file);
+        self.check_contents(handle.as_file())?;
+        match Handle::from_path(&self.resolved) {
+            Ok(there) if there != *handle => Err(FileProblem::Changed),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether writing to `path` replaces this file, or one that has taken its place.
+    pub(super) fn is_at(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|it| it == self.resolved)
+    }
+
+    /// Runs `replace` unless the file has changed, while others that would replace it wait.
+    pub(super) fn replace(
+        &self,
+        replace: impl FnOnce() -> io::Result<()>,
+    ) -> Result<(), FileProblem> {
+        /// Others hold the lock for one rename. One that is held longer is not theirs, and may be
+        /// that of a `flock` command round this very process.
+        const LONGEST_WAIT: Duration = Duration::from_secs(2);
+        let (file, started) = (lock(&self.file).as_file().try_clone()?, Instant::now());
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+            && started.elapsed() < LONGEST_WAIT
+        {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let outcome = self.check_unchanged().and_then(|()| Ok(replace()?));
+        let _ = file.unlock();
+        outcome
+    }
+}

@@ -1,0 +1,222 @@
+//! Writes a file, array after array.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::blocks;
+use super::destination::Destination;
+use super::header::{ArrayInfo, Header};
+use super::reader::Array;
+use super::source::Source;
+use crate::base::element::{GpuType, bytes_of, elements_of_mut};
+use crate::base::error::{Error, Result};
+use crate::base::file_problem::FileProblem;
+
+/// Writes the arrays of a [`Header`] in its order.
+///
+/// Nothing appears at its path before [`finish`](Self::finish), so an error, a drop or a crash leaves
+/// whatever was there. Elements are given as their own type, or as `u8`, in the host's byte order.
+///
+/// ```
+/// use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, Format, Header};
+///
+/// let path = std::env::temp_dir().join(format!("gigabind-{}.npy", std::process::id()));
+/// let header = Header::new(Format::Npy, vec![ArrayInfo::new("data", DType::I16, &[2, 2])]);
+/// let mut writer = ArrayWriter::create(&path, header)?;
+/// writer.write(&[1_i16, 2, 3, 4])?;
+/// writer.finish()?;
+/// assert_eq!(ArrayFile::open(&path)?.arrays()[0].to_vec::<i16>()?, [1, 2, 3, 4]);
+/// # std::fs::remove_file(path).unwrap();
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+#[must_use = "a file that is not finished is discarded"]
+pub struct ArrayWriter {
+    path: PathBuf,
+    destination: Destination,
+    /// Those that are not whole yet, last first.
+    arrays: Vec<ArrayInfo>,
+    /// The bytes of the next that have been written; `None` if a failure has left that unknown.
+    written: Option<u64>,
+    /// The input that it will replace, if it has read one.
+    replaced: Option<Arc<Source>>,
+}
+
+impl ArrayWriter {
+    /// Starts a file, which needs room beside any that it replaces.
+    ///
+    /// That keeps its permissions, and a symbolic link its place. A device or a pipe is written directly.
+    pub fn create(path: impl AsRef<Path>, header: Header) -> Result<Self> {
+        Self::start(path.as_ref(), header, Destination::open)
+    }
+
+    /// Writes to a stream, which errors will call `name`.
+    pub fn to_stream(
+        name: &str,
+        stream: impl Write + Send + 'static,
+        header: Header,
+    ) -> Result<Self> {
+        Self::start(name.as_ref(), header, |_| Ok(Destination::Stream(Box::new(stream))))
+    }
+
+    fn start(
+        path: &Path,
+        header: Header,
+        open: impl FnOnce(&Path) -> std::io::Result<Destination>,
+    ) -> Result<Self> {
+        let start = || {
+            let (bytes, mut destination) = (header.encode()?, open(path)?);
+            destination.write_all(&bytes)?;
+            Ok(destination)
+        };
+        let destination = start().map_err(|problem: FileProblem| problem.at(path))?;
+        let arrays = header.arrays.into_iter().rev().collect();
+        Ok(Self { path: path.to_owned(), destination, arrays, written: Some(0), replaced: None })
+    }
+
+    /// The array that the next call writes, if any is left. One with no elements takes a call too.
+    pub fn pending(&self) -> Option<&ArrayInfo> {
+        self.arrays.last()
+    }
+
+    /// Writes the next elements of the pending array: all of them, or some.
+    pub fn write<T: GpuType>(&mut self, values: &[T]) -> Result<()> {
+        let (info, bytes) = (self.require_pending()?.clone(), bytes_of(values));
+        info.check_view::<T>().map_err(|problem| problem.at(&self.path))?;
+        let end = self.written.and_then(|written| written.checked_add(bytes.len() as u64));
+        if end.is_none_or(|end| end > info.bytes())
+            || !bytes.len().is_multiple_of(info.dtype.unit())
+        {
+            return Err(self.refuse(
+                &info,
+                format!("has no room for {} more bytes of whole elements", bytes.len()),
+            ));
+        }
+        self.written = None;
+        for piece in bytes.chunks(1 << 20) {
+            put(&mut self.destination, &self.path, &info, &mut piece.to_vec())?;
+        }
+        self.written = end;
+        if end == Some(info.bytes()) {
+            self.advance();
+        }
+        Ok(())
+    }
+
+    /// Makes the pending array a copy of `from`, which has its type and length.
+    pub fn copy(&mut self, from: &Array) -> Result<()> {
+        self.map(from, |_, _: &mut [u8]| Ok(()))
+    }
+
+    /// The same, but `work` may change each block on its way. It is told the number of the block's
+    /// first element, for [`Job::numbered_from`](crate::Job::numbered_from).
+    pub fn map<T: GpuType, E: From<Error>>(
+        &mut self,
+        from: &Array,
+        mut work: impl FnMut(u64, &mut [T]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        from.check_view::<T>()?;
+        let (info, dtype) = (self.require_pending()?, from.info().dtype);
+        if info.dtype != dtype {
+            return Err(self
+                .refuse(info, format!("holds {}, and its source {dtype}", info.dtype))
+                .into());
+        }
+        self.stream(&[from], false, |first, buffers| work(first, elements_of_mut(buffers[0])))
+    }
+
+    /// Makes the pending array from `inputs` of any types, which have its length.
+    ///
+    /// `work` gets the number of a block's first element, that block of each input, and the bytes to
+    /// fill, which hold anything. All are aligned, so `bytemuck::cast_slice` gives their elements.
+    pub fn zip<E: From<Error>>(
+        &mut self,
+        inputs: &[&Array],
+        mut work: impl FnMut(u64, &[&[u8]], &mut [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.stream(inputs, true, |first, buffers| {
+            let (inputs, output) = buffers.split_at_mut(inputs.len());
+            work(first, &inputs.iter().map(|bytes| &**bytes).collect::<Vec<_>>(), output[0])
+        })
+    }
+
+    /// Puts the file in its place, once it is on the disk. Every array must have been written.
+    ///
+    /// If that replaces a file which it has streamed from, and something else has changed or replaced that
+    /// meanwhile, it fails, as that change would be lost.
+    pub fn finish(self) -> Result<()> {
+        if let Some(info) = self.pending() {
+            return Err(self.refuse(info, "has not been written in full"));
+        }
+        let finish = || match &self.replaced {
+            Some(input) => {
+                self.destination.sync()?;
+                input.replace(|| self.destination.finish())
+            }
+            None => Ok(self.destination.finish()?),
+        };
+        finish().map_err(|problem: FileProblem| problem.at(&self.path))
+    }
+
+    fn stream<E: From<Error>>(
+        &mut self,
+        inputs: &[&Array],
+        has_own_buffer: bool,
+        work: impl FnMut(u64, &mut [&mut [u8]]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let info = &self.require_pending()?.clone();
+        if let Some(other) = inputs.iter().map(|it| it.info()).find(|it| it.units() != info.units())
+        {
+            return Err(self
+                .refuse(
+                    info,
+                    format!("has {} elements, and its source {}", info.len(), other.len()),
+                )
+                .into());
+        }
+        if self.written != Some(0) {
+            return Err(self.refuse(info, "has been written in part").into());
+        }
+        self.written = None;
+        if self.replaced.is_none() {
+            self.replaced =
+                inputs.iter().map(|it| &it.source).find(|it| it.is_at(&self.path)).cloned();
+        }
+        let write = |bytes: &mut [u8]| put(&mut self.destination, &self.path, info, bytes);
+        blocks::stream(inputs, has_own_buffer.then_some(info), write, work)?;
+        self.advance();
+        Ok(())
+    }
+
+    fn advance(&mut self) {
+        self.arrays.pop();
+        self.written = Some(0);
+    }
+
+    fn require_pending(&self) -> Result<&ArrayInfo> {
+        self.pending().ok_or_else(|| FileProblem::Complete.at(&self.path))
+    }
+
+    fn refuse(&self, info: &ArrayInfo, reason: impl ToString) -> Error {
+        info.problem(reason).at(&self.path)
+    }
+}
+
+fn put(
+    destination: &mut Destination,
+    path: &Path,
+    info: &ArrayInfo,
+    bytes: &mut [u8],
+) -> Result<()> {
+    blocks::swap_if_needed(info, bytes);
+    destination.write_all(bytes).map_err(|error| FileProblem::from(error).at(path))
+}
+
+impl std::fmt::Debug for ArrayWriter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ArrayWriter")
+            .field("path", &self.path)
+            .field("pending", &self.pending())
+            .finish()
+    }
+}

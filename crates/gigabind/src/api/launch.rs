@@ -1,0 +1,243 @@
+//! The methods of [`Gpu`] that run, inspect and bind kernels.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gigabind_codegen::BindingMode;
+
+use super::bindings::{GpuBindings, KernelArguments};
+use super::gpu::Gpu;
+use super::job::Job;
+use crate::base::error::Result;
+use crate::base::info::KernelInfo;
+use crate::base::report::{JobPlan, Report};
+use crate::base::sync::mode::{Mode, block_on, detach};
+use crate::base::sync::task::Task;
+use crate::exec::argument::Extent;
+use crate::exec::bind_group::{GroupLifetime, with_bind_group};
+use crate::exec::preview::{compile_default, inspect_kernel, preview_job};
+use crate::plan::stage::Stage;
+
+impl Gpu {
+    /// Runs an item kernel on all its items.
+    ///
+    /// If every array is on the device, this may return once the work is queued. Otherwise it
+    /// returns finished.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = [10; 3];
+    /// let report = gpu.run(Bump { x: (&mut x).into() })?;
+    /// assert_eq!((x, report.items()), ([10, 11, 12], 3));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
+        self.job(arguments).run()
+    }
+
+    /// Runs only `items`, under their positions in the whole job. It also gives a job with no split
+    /// field its length.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = [10; 4];
+    /// gpu.run_range(Bump { x: (&mut x).into() }, 2..4)?;
+    /// assert_eq!(x, [10, 10, 12, 13]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn run_range(&self, arguments: impl KernelArguments, items: Range<u64>) -> Result<Report> {
+        self.job(arguments).range(items).run()
+    }
+
+    /// [`run`](Self::run), without blocking. See [`Job::run_async`].
+    pub async fn run_async(&self, arguments: impl KernelArguments) -> Result<Report> {
+        self.job(arguments).run_async().await
+    }
+
+    /// [`run_range`](Self::run_range), without blocking. See [`Job::run_async`].
+    pub async fn run_range_async(
+        &self,
+        arguments: impl KernelArguments,
+        items: Range<u64>,
+    ) -> Result<Report> {
+        self.job(arguments).range(items).run_async().await
+    }
+
+    /// Runs a workgroup kernel over a grid of `workgroups`, which may pass the device's limit on any
+    /// axis. It returns as [`run`](Self::run) does. [`KernelInfo::grid_for`] finds the grid for a size.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// #[derive(gigabind::GpuBindings)]
+    /// #[gpu(wgsl = "
+    /// @compute @workgroup_size(2)
+    /// fn main(@builtin(global_invocation_id) id: vec3u) {
+    ///     if id.x < squares_len() { squares[id.x] = id.x * id.x; }
+    /// }")]
+    /// struct Square<'a> {
+    ///     squares: &'a mut [u32],
+    /// }
+    ///
+    /// let mut squares = [0; 3];
+    /// let arguments = Square { squares: &mut squares };
+    /// let grid = gpu.inspect(&arguments)?.grid_for([3, 1, 1]);
+    /// gpu.dispatch(arguments, grid)?;
+    /// assert_eq!((grid, squares), ([2, 1, 1], [0, 1, 4]));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn dispatch(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.job(arguments).grid(workgroups).run()
+    }
+
+    /// [`dispatch`](Self::dispatch), without blocking. See [`Job::run_async`].
+    pub async fn dispatch_async(
+        &self,
+        arguments: impl KernelArguments,
+        workgroups: [u32; 3],
+    ) -> Result<Report> {
+        self.job(arguments).grid(workgroups).run_async().await
+    }
+
+    /// A job to give options to: a range, a grid, a progress callback, timing.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let (mut x, mut done) = ([10; 3], 0);
+    /// let job = gpu.job(Bump { x: (&mut x).into() }).numbered_from(100);
+    /// job.on_progress(|progress| {
+    ///     done = progress.done;
+    ///     std::ops::ControlFlow::Continue(())
+    /// })
+    /// .run()?;
+    /// assert_eq!((x, done), ([110, 111, 112], 3));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn job<A: KernelArguments>(&self, arguments: A) -> Job<'_, A> {
+        Job::new(std::slice::from_ref(self), arguments)
+    }
+
+    /// The chunks, memory and traffic that [`run`](Self::run) would have. Nothing runs.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// let gpu = gigabind::Gpu::builder().max_chunk_bytes(4096).build()?;
+    /// let plan = gpu.plan(&Bump { x: (&mut vec![0; 4096]).into() })?;
+    /// assert_eq!((plan.chunks(), plan.bytes_uploaded()), (4, 16_384));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn plan(&self, arguments: &impl KernelArguments) -> Result<JobPlan> {
+        preview_job(&self.device, arguments.__to_inspect()?, &Extent::default())
+    }
+
+    /// Compiles a kernel with the overrides that `arguments` set, and reports its workgroups.
+    pub fn inspect(&self, arguments: &impl KernelArguments) -> Result<KernelInfo> {
+        inspect_kernel(&self.device, arguments.__to_inspect()?)
+    }
+
+    /// A bind group that fits [`GpuBindings::layout_entries`], for a pipeline of the caller's own.
+    ///
+    /// It holds a copy of whatever is read from the host. What is written must be on the device,
+    /// and start where a binding can; [`with_bind_group`](Self::with_bind_group) takes anything.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// #[derive(gigabind::GpuBindings)]
+    /// struct Scene<'a> {
+    ///     points: &'a [[f32; 4]],
+    ///     time: f32,
+    /// }
+    ///
+    /// // `Scene::WGSL` declares these for a shader, and `Scene::layout_entries()` for its pipeline.
+    /// let group: gigabind::wgpu::BindGroup = gpu.bind_group(Scene { points: &[[0.0; 4]], time: 1.0 })?;
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn bind_group(&self, mut arguments: impl KernelArguments) -> Result<wgpu::BindGroup> {
+        block_on(with_bind_group(
+            &self.device,
+            arguments.__to_run()?,
+            GroupLifetime::Lasting,
+            Clone::clone,
+        ))
+    }
+
+    /// Lends `work` such a bind group, and then brings what it submitted back to the fields.
+    pub fn with_bind_group<T>(
+        &self,
+        mut arguments: impl KernelArguments,
+        work: impl FnOnce(&wgpu::BindGroup) -> T,
+    ) -> Result<T> {
+        self.device.driver.check_can_wait(Mode::Blocking, "with_bind_group")?;
+        block_on(with_bind_group(&self.device, arguments.__to_run()?, GroupLifetime::Scoped, work))
+    }
+
+    /// Records a kernel whose arrays are all on the device into the caller's `encoder`.
+    ///
+    /// It runs when the caller submits that, after all work queued before this call. It is cut by
+    /// the device's limits, but not by time.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = gpu.zeros(3)?;
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// gpu.record(&mut encoder, Bump { x: (&mut x).into() })?;
+    /// gpu.device().queue().submit([encoder.finish()]);
+    /// assert_eq!(x.to_vec()?, [0, 1, 2]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn record(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        arguments: impl KernelArguments,
+    ) -> Result<()> {
+        self.job(arguments).record(encoder)
+    }
+
+    /// Compiles a kernel in the background, so that its first run need not. Dropping the task lets
+    /// it carry on. A kernel whose fields set overrides needs their values, and so
+    /// [`inspect`](Self::inspect); for one of those this does nothing.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let compiling = gpu.prepare::<Bump>();
+    /// let mut x = vec![0; 1000];
+    /// compiling.join()?;
+    /// gpu.run(Bump { x: (&mut x).into() })?;
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn prepare<A: GpuBindings>(&self) -> Task<Result<()>> {
+        let (device, kernel) = (Arc::clone(&self.device), A::__kernel());
+        detach(async move {
+            let kernel = kernel.get()?;
+            let fields = 0..kernel.program.signature().fields.len();
+            let stage = Stage::new(kernel, fields.clone());
+            if fields
+                .map(|it| kernel.program.binding_mode(it))
+                .any(|it| matches!(it, BindingMode::Override { .. }))
+            {
+                return Ok(());
+            }
+            compile_default(&device, &stage, Mode::current()).await.map(drop)
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Host memory that the device reads and writes in place.
+
+#![expect(unsafe_code, reason = "the elements live in a raw allocation that the driver shares")]
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use super::gpu::Gpu;
+use super::slice::{Slice, SliceMut, from_owner};
+use crate::backend::host_pages::HostPages;
+use crate::backend::storage::Storage;
+use crate::base::element::{GpuType, element_bytes};
+use crate::base::error::Result;
+
+/// An array in host memory that the device can reach itself, which spares a copy each way.
+///
+/// It derefs to a slice, and any part of it is recognised by its address. Pinning takes longer
+/// than a round trip of the same data, so it pays for an array that crosses the bus several times.
+/// Where the driver cannot share host memory, it is staged like any slice, with the same results.
+pub struct PinnedVec<T> {
+    /// The driver's view. The device knows it only weakly, so dropping this deregisters it.
+    shared: Option<Arc<Storage>>,
+    pages: Arc<HostPages>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: GpuType> PinnedVec<T> {
+    pub(crate) fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() as u64 <= HostPages::ALIGN) };
+        let pages = HostPages::zeroed(element_bytes::<T>().saturating_mul(len as u64))?;
+        Ok(Self { shared: gpu.device.pin(&pages), pages, len, element: PhantomData })
+    }
+
+    /// Whether the device reaches it directly, rather than through staging.
+    pub fn is_shared(&self) -> bool {
+        self.shared.is_some()
+    }
+}
+
+impl<T: GpuType> Deref for PinnedVec<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the pages are aligned and large enough for `len` elements, and began as zeros,
+        // which is a valid `GpuType`. The device writes them only within a blocking call that
+        // holds a mutable borrow of those very bytes, and that call waits for it on every path.
+        unsafe { std::slice::from_raw_parts(self.pages.start().cast(), self.len) }
+    }
+}
+
+impl<T: GpuType> DerefMut for PinnedVec<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`, and `self` is the only way to the pages on the host.
+        unsafe { std::slice::from_raw_parts_mut(self.pages.start().cast(), self.len) }
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for PinnedVec<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PinnedVec")
+            .field("len", &self.len)
+            .field("shared", &self.is_shared())
+            .finish()
+    }
+}
+
+from_owner!([] PinnedVec<T>, it => it[..].into(), (&mut it[..]).into());

@@ -1,0 +1,173 @@
+//! The fields and the types of a run-time kernel.
+
+use gigabind_codegen::{
+    self as codegen, Access, Edge, OutOfRange, Reduction, Role, Scalar, TextureType,
+};
+
+use crate::base::element::GpuType;
+use crate::base::error::{Error, Result};
+use crate::base::formats::TextureFormat;
+use crate::base::mismatch::Mismatch;
+
+/// The type of an element or a parameter, as it lies in host memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Type(codegen::Type);
+
+impl Type {
+    /// The type of a Rust value.
+    pub fn of<T: GpuType>() -> Self {
+        Self(T::describe())
+    }
+
+    /// The scalar that Rust calls `name`, such as `u8`, `bf16`, `f32` or `bool`.
+    pub fn named(name: &str) -> Result<Self> {
+        let unknown =
+            || Error::mismatch("Type::named", Mismatch::UnknownType { name: name.to_owned() });
+        Scalar::from_rust_name(name)
+            .map(|scalar| Self(codegen::Type::Scalar(scalar)))
+            .ok_or_else(unknown)
+    }
+
+    /// `[element; len]`.
+    pub fn array(element: Self, len: u32) -> Self {
+        Self(codegen::Type::array(element.0, len))
+    }
+
+    /// A struct whose members follow each other with no padding. Each must be aligned as in Rust.
+    pub fn structure<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self(codegen::Type::structure(name, members.into_iter().map(|(name, ty)| (name, ty.0))))
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.0.size()
+    }
+}
+
+/// One field of a [`Kernel`](super::Kernel). Its methods mirror the derive's options.
+///
+/// It has one role, though `whole` may have `rows`. Building the kernel refuses a second.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Field {
+    pub(super) inner: codegen::Field,
+    pub(super) extent: u64,
+    /// The methods that have given it a role.
+    roles: Vec<&'static str>,
+}
+
+impl Field {
+    fn new(name: &str, ty: Type, role: Role) -> Self {
+        let inner = codegen::Field::new(name, ty.0, role, Access::Read);
+        Self { inner, extent: 0, roles: Vec::new() }
+    }
+
+    /// `name: T`.
+    pub fn parameter(name: &str, ty: Type) -> Self {
+        Self::new(name, ty, Role::Parameter)
+    }
+
+    /// `name: &[T]`, to which the methods below can give a role.
+    pub fn array(name: &str, ty: Type) -> Self {
+        Self::new(name, ty, Role::Element)
+    }
+
+    /// `name: &Texture<F, D>`.
+    pub fn texture<F: TextureFormat, const D: usize>(name: &str) -> Self {
+        const { assert!(1 <= D && D <= 3, "a texture has one, two or three axes") };
+        let role = Role::Texture(TextureType { format: F::FORMAT, axes: D });
+        Self::parameter(name, Type::of::<u32>()).with_role("texture", role)
+    }
+
+    /// `name: TextureSampler`.
+    pub fn sampler(name: &str) -> Self {
+        Self::parameter(name, Type::of::<u32>()).with_role("sampler", Role::Sampler)
+    }
+
+    /// Makes it `&mut`, which reductions, atomics and appends are by themselves.
+    pub fn mutable(mut self) -> Self {
+        if self.inner.access == Access::Read {
+            self.inner.access = Access::ReadWrite;
+        }
+        self
+    }
+
+    /// Makes it `&mut` and `#[gpu(out)]`.
+    pub fn out(mut self) -> Self {
+        self.inner.access = Access::Out;
+        self
+    }
+
+    /// `#[gpu(rows = len)]`.
+    pub fn rows(self, len: u64) -> Self {
+        let role = if let Role::Whole { .. } = self.inner.role {
+            Role::Whole { rows: true }
+        } else {
+            Role::Rows
+        };
+        Self { extent: len, ..self.with_role("rows", role) }
+    }
+
+    /// `#[gpu(halo = radius, edge = edge)]`.
+    pub fn halo(self, radius: u64, edge: Edge) -> Self {
+        Self { extent: radius, ..self.with_role("halo", Role::Halo(edge)) }
+    }
+
+    /// `#[gpu(whole)]`.
+    pub fn whole(self) -> Self {
+        let rows = matches!(self.inner.role, Role::Rows | Role::Whole { rows: true });
+        self.with_role("whole", Role::Whole { rows })
+    }
+
+    /// `#[gpu(reduce = sum)]`.
+    pub fn sum(self) -> Self {
+        self.with_role("sum", Role::Reduce(Reduction::Sum)).mutable()
+    }
+
+    /// `#[gpu(reduce = min)]`.
+    pub fn min(self) -> Self {
+        self.with_role("min", Role::Reduce(Reduction::Min)).mutable()
+    }
+
+    /// `#[gpu(reduce = max)]`.
+    pub fn max(self) -> Self {
+        self.with_role("max", Role::Reduce(Reduction::Max)).mutable()
+    }
+
+    /// `#[gpu(reduce = function, identity = identity)]`.
+    pub fn reduce(self, function: &str, identity: &str) -> Self {
+        let (function, identity) = (function.to_owned(), identity.to_owned());
+        self.with_role("reduce", Role::Reduce(Reduction::Custom { function, identity })).mutable()
+    }
+
+    /// `#[gpu(atomic)]`.
+    pub fn atomic(self) -> Self {
+        self.with_role("atomic", Role::Atomic).mutable()
+    }
+
+    /// `#[gpu(append)]`.
+    pub fn append(self) -> Self {
+        self.with_role("append", Role::Append).mutable()
+    }
+
+    /// `#[gpu(out_of_range = …)]`.
+    pub fn out_of_range(mut self, rule: OutOfRange) -> Self {
+        self.inner.out_of_range = rule;
+        self
+    }
+
+    fn with_role(mut self, method: &'static str, role: Role) -> Self {
+        self.inner.role = role;
+        self.roles.push(method);
+        self
+    }
+
+    pub(super) fn check_roles(&self, kernel: &str) -> Result<()> {
+        let agree = |a, b| a == b || matches!([a, b], ["rows", "whole"] | ["whole", "rows"]);
+        let Some([first, second]) = self.roles.array_windows().find(|[a, b]| !agree(*a, *b)) else {
+            return Ok(());
+        };
+        let expected = format!("given one role, and not both `{first}` and `{second}`");
+        Err(Error::mismatch(kernel, Mismatch::Value { field: self.inner.name.clone(), expected }))
+    }
+}

@@ -1,0 +1,131 @@
+//! Arrays that stay on the device.
+
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use super::gpu::Gpu;
+use super::slice::{Slice, SliceMut, from_owner};
+use crate::backend::memory::Lifetime;
+use crate::backend::storage::{Region, Storage};
+use crate::base::element::{GpuType, bytes_of_mut, element_bytes, zeroed_vec};
+use crate::base::error::Result;
+use crate::base::sync::mode::{Mode, block_on};
+use crate::exec::bytes::Bytes;
+use crate::exec::transfer::copy_array;
+
+/// An array in device memory, of any length. It never spills to the host.
+///
+/// Kernels on it may return once queued, and every later call sees their effect.
+///
+/// ```
+/// let gpu = gigabind::Gpu::new()?;
+/// let mut values = gpu.upload(&[1, 2, 3, 4_u32])?;
+/// gpu.fill(values.slice_mut(1..3), 0)?;
+/// assert_eq!(values.to_vec()?, [1, 0, 0, 4]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub struct GpuVec<T> {
+    gpu: Gpu,
+    storage: Arc<Storage>,
+    element: PhantomData<T>,
+}
+
+impl<T: GpuType> GpuVec<T> {
+    /// A vector that holds whatever its buffers last did.
+    pub(crate) fn unwritten(gpu: &Gpu, len: usize) -> Result<Self> {
+        let storage = Storage::allocate(
+            &gpu.device.memory,
+            element_bytes::<T>(),
+            len as u64,
+            Lifetime::Resident,
+        )?;
+        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+    }
+
+    /// Uses all of `buffer`, with no copy. It does not count towards the memory budget.
+    ///
+    /// The buffer must come from [`Gpu::device`], with the usages `STORAGE`, `COPY_SRC` and
+    /// `COPY_DST`, and must be neither mapped nor destroyed while the vector is in use.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let buffer = gpu.upload(&[1, 2, 3, 4_u32])?.buffer()?;
+    /// let pairs = gigabind::GpuVec::<[u32; 2]>::from_buffer(&gpu, buffer)?;
+    /// assert_eq!(pairs.to_vec()?, [[1, 2], [3, 4]]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn from_buffer(gpu: &Gpu, buffer: wgpu::Buffer) -> Result<Self> {
+        let storage = Storage::adopt(&gpu.device.memory, buffer, element_bytes::<T>())?;
+        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+    }
+
+    /// The buffer that holds the elements from its start on, for use as storage, vertices, indices,
+    /// indirect arguments, or in copies. It may be a few bytes longer than they are.
+    ///
+    /// This submits all queued work, so that whatever the caller submits next sees its effect.
+    /// A vector that is larger than one binding has no single buffer, and gives an error.
+    pub fn buffer(&self) -> Result<wgpu::Buffer> {
+        let buffer = self.storage.export(&self.gpu.device.memory)?;
+        self.gpu.flush().map(|()| buffer)
+    }
+
+    /// How many elements it has.
+    pub fn len(&self) -> usize {
+        (self.storage.len() / element_bytes::<T>()) as usize
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device it lives on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Some elements, to read. A range that is out of bounds is an error in the call that uses it.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
+        Slice::new(self.bytes()).slice(range)
+    }
+
+    /// Some elements, to write. A range that is out of bounds is an error in the call that uses it.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+        SliceMut::new(self.bytes()).slice_mut(range)
+    }
+
+    /// The elements before `mid`, and the rest. Both can go to one kernel.
+    pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+        self.slice_mut(..).split_at_mut(mid)
+    }
+
+    /// Waits for the work queued so far, and reads the elements.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        block_on(self.to_vec_async())
+    }
+
+    /// [`to_vec`](Self::to_vec), without blocking.
+    pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+        let mut values = zeroed_vec(self.len())?;
+        let ends = (self.bytes(), Bytes::Host(bytes_of_mut(&mut values)));
+        copy_array(&self.gpu.device, ends, element_bytes::<T>(), Mode::current()).await?;
+        Ok(values)
+    }
+
+    pub(crate) fn region(&self) -> Region {
+        Region::all(Arc::clone(&self.storage))
+    }
+
+    fn bytes<H: AsRef<[u8]>>(&self) -> Bytes<'_, H> {
+        Bytes::all(&self.storage)
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for GpuVec<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpuVec").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+from_owner!([] GpuVec<T>, it => it.slice(..), it.slice_mut(..));

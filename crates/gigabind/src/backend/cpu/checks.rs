@@ -1,0 +1,76 @@
+//! Puts what the interpreter's checks find in the user's terms: their shader's line, and their item.
+
+use gigabind_codegen::{Diagnostic, ITEM_FUNCTION, Place};
+use gigabind_cpu::FaultKind;
+
+use crate::backend::extensions::Monitor;
+use crate::base::error::{Error, Fault};
+
+/// The error for a `fault` of a launch that starts at `first_item`, and has `width` workgroups along x.
+pub(super) fn explain_fault(
+    monitor: &Monitor,
+    first_item: u64,
+    width: u32,
+    fault: &gigabind_cpu::Fault,
+) -> Error {
+    let (program, mut field) = (&monitor.kernel.program, None);
+    let (kind, what) = match &fault.kind {
+        FaultKind::OutOfRange { index, len } => {
+            (Fault::OutOfRange, format!("the index {index} is out of range for a length of {len}"))
+        }
+        FaultKind::Barrier { arrived, expected } => {
+            (Fault::Barrier, format!("only {arrived} of {expected} invocations reach a barrier"))
+        }
+        FaultKind::Assertion { arguments } => {
+            let (name, what) = program.describe_check(arguments);
+            field = Some(name);
+            (Fault::OutOfRange, what)
+        }
+        other => (Fault::OutOfRange, other.to_string()),
+    };
+    let shader = monitor.kernel.generated(|program| program.generate(&monitor.variant));
+    // These are the bytes at fault, and then those of each call that led there.
+    let spans = || fault.spans.iter().filter_map(|span| span.to_range());
+    let place = spans().map(|span| shader.place_of(span)).find(|it| matches!(it, Place::Text(..)));
+    let (item, who) = match monitor.grid {
+        Some((grid, is_by_rows)) => {
+            let group =
+                u64::from(fault.workgroup[1]) * u64::from(width) + u64::from(fault.workgroup[0]);
+            let (item, [x, y, z]) = locate(first_item, group, grid, is_by_rows);
+            (
+                Some(item),
+                format!(", in invocation {} of workgroup ({x}, {y}, {z})", fault.invocation),
+            )
+        }
+        None => {
+            // A reduction's function also runs between items.
+            let is_in_item = spans()
+                .filter_map(|span| shader.wgsl.get(span))
+                .any(|it| it.starts_with(ITEM_FUNCTION));
+            let item =
+                fault.watched.filter(|_| is_in_item).map(|item| first_item + u64::from(item));
+            (item, item.map_or(String::new(), |item| format!(", in item {item}")))
+        }
+    };
+    let problem = Diagnostic {
+        message: what + &who,
+        place: place.unwrap_or(Place::Kernel(None)),
+        help: Vec::new(),
+    };
+    Error::fault(program, kind, field, item, &problem)
+}
+
+/// The item of a launch's workgroup, and its place in the user's grid.
+fn locate(
+    first_item: u64,
+    group: u64,
+    [width, height, depth]: [u64; 3],
+    is_by_rows: bool,
+) -> (u64, [u64; 3]) {
+    if is_by_rows {
+        let row = first_item + group / (height * depth);
+        return (row, [row, group % height, group / height % depth]);
+    }
+    let item = first_item + group;
+    (item, [item % width, item / width % height, item / width / height])
+}

@@ -1,0 +1,82 @@
+//! What the CPU backend does beyond wgpu's interface.
+
+use std::sync::Arc;
+
+use gigabind_codegen::{Arithmetic, CHECK_FUNCTION, ITEM_VARIABLE};
+use gigabind_cpu::Checks;
+
+use super::buffer::Buffer;
+use super::device::Device;
+use super::pass::Pass;
+use super::pipeline::Module;
+use crate::backend::extensions::{BorrowedBuffer, Extensions, Monitor};
+use crate::base::error::Result;
+use crate::base::info::DeviceInfo;
+use crate::base::settings::Settings;
+use crate::base::sync::lock::lock;
+use crate::plan::caps::{Caps, widest_workgroup};
+
+pub(in crate::backend) struct CpuExtensions;
+
+impl Extensions for CpuExtensions {
+    fn adjust(
+        &self,
+        caps: &mut Caps,
+        limits: &wgpu::Limits,
+        _: &DeviceInfo,
+        settings: &Settings,
+    ) -> Result<()> {
+        // Its vectors span neighbouring invocations, and the more of those the better.
+        (caps.is_for_cpu, caps.workgroup_size) = (true, widest_workgroup(limits, u32::MAX));
+        (caps.is_checked, caps.stops_kernels) = (settings.checks, true);
+        // A chunk that stops midway must not have written the user's memory.
+        caps.borrows = caps.shares_memory && settings.timeout.is_none() && !settings.checks;
+        Ok(())
+    }
+
+    fn arithmetic(&self) -> Option<Arithmetic> {
+        Some(Arithmetic::Cpu)
+    }
+
+    fn has_loop_counters(&self) -> bool {
+        false
+    }
+
+    fn enable_checks(&self, module: &wgpu::ShaderModule) {
+        let mut checks = Checks::default();
+        checks.assertion = Some(CHECK_FUNCTION.to_owned());
+        checks.watched = Some(ITEM_VARIABLE.to_owned());
+        if let Some(module) = module.as_custom::<Module>() {
+            let _ = module.checks.set(checks);
+        }
+    }
+
+    fn monitor(&self, pass: &wgpu::ComputePass, monitor: &Arc<Monitor>, first_item: u64) {
+        if let Some(pass) = pass.as_custom::<Pass>() {
+            *lock(&pass.monitor) = Some((Arc::clone(monitor), first_item));
+        }
+    }
+
+    fn make_placeholder(&self, buffer: &wgpu::Buffer, number: usize) {
+        if let Some(buffer) = buffer.as_custom::<Buffer>() {
+            let _ = buffer.store.placeholder_for.set(number);
+        }
+    }
+
+    fn run_borrowing(
+        &self,
+        device: &wgpu::Device,
+        borrowed: &mut [BorrowedBuffer],
+        submit: &mut dyn FnMut(),
+    ) -> bool {
+        device
+            .as_custom::<Device>()
+            .is_some_and(|it| it.queue.timeline().run_borrowing(borrowed, submit))
+    }
+
+    fn lose(&self, device: &wgpu::Device) {
+        if let Some(device) = device.as_custom::<Device>() {
+            device.queue.status().lose(wgpu::DeviceLostReason::Destroyed, "");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! One open device, and all that is kept for it.
+
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use gigabind_codegen::Arithmetic;
+
+use super::driver::Driver;
+use super::exit::{self, DropGuard};
+use super::host_pages::HostPages;
+use super::memory::Memory;
+use super::pipeline_cache::PipelineCache;
+use super::queue::Queue;
+use super::queued_faults::QueuedFaults;
+use super::semaphore::Semaphore;
+use super::storage::{Region, Storage};
+use crate::base::error::Result;
+use crate::base::settings::Settings;
+use crate::base::sync::deadline::Deadline;
+use crate::base::sync::lock::lock;
+use crate::base::sync::mode::Mode;
+use crate::plan::caps::Caps;
+use crate::plan::throughput::Estimates;
+
+pub(crate) struct Device {
+    pub driver: Arc<Driver>,
+    pub memory: Arc<Memory>,
+    pub pipelines: Arc<PipelineCache>,
+    pub queue: Queue,
+    pub faults: QueuedFaults,
+    pub estimates: Estimates,
+    pub timeout: Option<Duration>,
+    /// See [`Capacity::cooperative_matrices`](crate::Capacity::cooperative_matrices).
+    pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
+    pub(super) semaphore: Arc<Semaphore>,
+    /// Every live `PinnedVec` that the driver shares, by its address.
+    pinned: Mutex<Vec<(usize, Weak<Storage>)>>,
+    drop_guard: DropGuard,
+}
+
+impl Device {
+    pub(super) fn new(driver: Driver, arithmetic: Arithmetic, settings: &Settings) -> Result<Self> {
+        let driver = Arc::new(driver);
+        if driver.info.is_software_driver() {
+            exit::drain_at_exit(Arc::<Driver>::downgrade(&driver));
+        }
+        let pipelines = PipelineCache::new(&driver, arithmetic, settings.cache_folder.as_deref());
+        Ok(Self {
+            memory: Memory::new(&driver, settings.memory_budget),
+            queue: Queue::new(&driver, &pipelines)?,
+            faults: QueuedFaults::new(&driver),
+            estimates: Estimates::new(),
+            timeout: settings.timeout,
+            matrices: Vec::new(),
+            semaphore: Arc::default(),
+            pinned: Mutex::default(),
+            drop_guard: DropGuard::default(),
+            driver,
+            pipelines,
+        })
+    }
+
+    pub(crate) fn caps(&self) -> &Caps {
+        &self.driver.caps
+    }
+
+    /// Starts the clock of one call.
+    pub(crate) fn deadline(&self, mode: Mode) -> Deadline {
+        Deadline::new(mode, self.timeout)
+    }
+
+    /// Shares `pages` with the device for as long as the result lives, if the driver can.
+    pub(crate) fn pin(&self, pages: &Arc<HostPages>) -> Option<Arc<Storage>> {
+        let storage = self.caps().imports.then(|| Storage::import(&self.memory, pages).ok())??;
+        let mut pinned = lock(&self.pinned);
+        pinned.retain(|(_, storage)| storage.strong_count() > 0);
+        pinned.push((pages.start().addr(), Arc::downgrade(&storage)));
+        Some(storage)
+    }
+
+    /// The device's view of `bytes`, if they are pinned. Only a blocking call may use that.
+    pub(crate) fn find_pinned(&self, bytes: &[u8]) -> Option<Region> {
+        lock(&self.pinned).iter().find_map(|(start, storage)| {
+            let offset = bytes.as_ptr().addr().checked_sub(*start)? as u64;
+            let storage = storage.upgrade().filter(|it| offset + bytes.len() as u64 <= it.len())?;
+            Some(Region::new(storage, offset, bytes.len() as u64))
+        })
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.drop_guard.enter();
+        // The caller may still hold a buffer that queued work writes.
+        let _ = self.queue.flush();
+    }
+}

@@ -1,0 +1,174 @@
+//! Commands whose resources have been looked up, and their encoding.
+
+use std::sync::Arc;
+
+use gigabind_codegen::Resource;
+use smallvec::SmallVec;
+
+use super::driver::Driver;
+use super::extensions::Monitor;
+use super::layout::inline_size;
+use super::pipeline::Pipeline;
+use super::resources::BindGroups;
+use crate::command::list::Launch;
+
+/// A buffer, and an offset in it.
+pub(super) type Address = (wgpu::Buffer, u64);
+
+pub(super) enum Resolved {
+    Copy {
+        from: Address,
+        to: Address,
+        len: u64,
+    },
+    Clear {
+        at: Address,
+        len: u64,
+    },
+    /// Its bytes are copied from `offset` in the inline data.
+    Write {
+        bytes: Vec<u8>,
+        offset: u64,
+        to: Address,
+        len: u64,
+    },
+    Launch(Dispatch),
+    ReadTimer {
+        queries: Arc<wgpu::QuerySet>,
+        to: Address,
+    },
+}
+
+pub(super) struct Dispatch {
+    pub launch: Launch,
+    pub pipeline: Arc<Pipeline>,
+    pub groups: BindGroups,
+    pub queries: Option<Arc<wgpu::QuerySet>>,
+    pub monitor: Option<(Arc<Monitor>, u64)>,
+    /// Where its header and its values lie in the inline data.
+    pub offsets: SmallVec<[u32; 4]>,
+}
+
+impl Resolved {
+    /// The inline data that it adds to a recording.
+    pub(super) fn inline_bytes(&self, align: u64) -> u64 {
+        match self {
+            Self::Write { len, .. } => len.next_multiple_of(align),
+            Self::Launch(Dispatch { pipeline, .. }) => {
+                let interface = &pipeline.interface;
+                let sizes = interface.bindings.iter().filter_map(|it| inline_size(interface, it));
+                sizes.map(|bytes| bytes.next_multiple_of(align)).sum()
+            }
+            _ => 0,
+        }
+    }
+}
+
+/// The commands of one submission, and the bytes that they expect in their buffer of inline data.
+#[derive(Default)]
+pub(super) struct Recording {
+    pub commands: Vec<Resolved>,
+    pub inline: Vec<u8>,
+}
+
+impl Recording {
+    pub(super) fn push(&mut self, mut command: Resolved, align: u64) {
+        let mut add = |bytes: &[u8]| {
+            let offset = self.inline.len();
+            self.inline.extend_from_slice(bytes);
+            self.inline.resize(self.inline.len().next_multiple_of(align as usize), 0);
+            offset
+        };
+        match &mut command {
+            Resolved::Write { bytes, offset, .. } => *offset = add(&std::mem::take(bytes)) as u64,
+            Resolved::Launch(Dispatch { launch, pipeline, offsets, .. }) => {
+                let mut values = launch.values.iter();
+                let inline =
+                    pipeline.interface.bindings.iter().filter_map(|it| match it.resource {
+                        Resource::Header => Some(bytemuck::cast_slice(&launch.header)),
+                        Resource::Value { .. } => values.next().map(Vec::as_slice),
+                        _ => None,
+                    });
+                offsets.extend(inline.map(|bytes| add(bytes) as u32));
+            }
+            _ => {}
+        }
+        self.commands.push(command);
+    }
+
+    /// Queues the write of its `inline` buffer, and encodes it. The caller guards this.
+    pub(super) fn encode(
+        &self,
+        driver: &Driver,
+        encoder: &mut wgpu::CommandEncoder,
+        inline: &wgpu::Buffer,
+    ) {
+        if !self.inline.is_empty() {
+            driver.queue.write_buffer(inline, 0, &self.inline);
+        }
+        let share_a_pass = |a: &Resolved, b: &Resolved| matches!((a, b), (Resolved::Launch(a), Resolved::Launch(b)) if a.launch.timer == b.launch.timer);
+        for commands in self.commands.chunk_by(share_a_pass) {
+            match &commands[0] {
+                Resolved::Copy { from, to, len } => {
+                    encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *len)
+                }
+                Resolved::Clear { at, len } => encoder.clear_buffer(&at.0, at.1, Some(*len)),
+                Resolved::Write { offset, to, len, .. } => {
+                    encoder.copy_buffer_to_buffer(inline, *offset, &to.0, to.1, *len)
+                }
+                Resolved::Launch(first) => {
+                    encode_pass(driver, encoder, first.queries.as_deref(), commands)
+                }
+                Resolved::ReadTimer { queries, to } => {
+                    encoder.resolve_query_set(queries, 0..2, &to.0, to.1)
+                }
+            }
+        }
+    }
+}
+
+fn encode_pass(
+    driver: &Driver,
+    encoder: &mut wgpu::CommandEncoder,
+    queries: Option<&wgpu::QuerySet>,
+    launches: &[Resolved],
+) {
+    let timestamp_writes = queries.map(|query_set| wgpu::ComputePassTimestampWrites {
+        query_set,
+        beginning_of_pass_write_index: Some(0),
+        end_of_pass_write_index: Some(1),
+    });
+    let mut pass =
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    let mut current = None;
+    for command in launches {
+        let Resolved::Launch(Dispatch { launch, pipeline, groups, offsets, monitor, .. }) = command
+        else {
+            continue;
+        };
+        let (interface, previous) =
+            (&pipeline.interface, current.replace((launch.shader, &launch.header)));
+        if previous.is_none_or(|(shader, _)| shader != launch.shader) {
+            pass.set_pipeline(&pipeline.raw);
+        }
+        if previous != current && interface.immediate_bytes() > 0 {
+            pass.set_immediates(0, bytemuck::cast_slice(&launch.header));
+        }
+        let mut offsets = &offsets[..];
+        for (index, group) in (0..).zip(groups.iter()) {
+            let inline = interface
+                .bindings
+                .iter()
+                .filter(|it| it.group == index && inline_size(interface, it).is_some());
+            pass.set_bind_group(
+                index,
+                group,
+                offsets.split_off(..inline.count()).unwrap_or_default(),
+            );
+        }
+        if let Some((monitor, first_item)) = monitor {
+            driver.extensions.monitor(&pass, monitor, *first_item);
+        }
+        pass.dispatch_workgroups(launch.grid[0], launch.grid[1], launch.grid[2]);
+    }
+}

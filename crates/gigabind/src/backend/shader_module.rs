@@ -1,0 +1,118 @@
+//! Hands a shader to wgpu, with what its device needs changed.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use gigabind_codegen::{
+    Arithmetic, BROWSER_SUBGROUPS, Interface, has_only_counted_loops, link_floats, readable_error,
+    two_row_uniform, with_stepwise_widening,
+};
+use wgpu::{Backend, Features};
+
+use super::driver::Driver;
+use crate::base::error::{Error, Result};
+
+/// What a pipeline is compiled from.
+#[derive(Default)]
+pub(super) struct ShaderDescriptor<'a> {
+    pub label: &'a str,
+    pub wgsl: &'a str,
+    pub interface: Interface,
+    /// The values of its overrides, by their keys.
+    pub constants: Vec<(String, f64)>,
+    /// How the device computes, if the shader needs the float library.
+    pub float_library: Option<Arithmetic>,
+    /// Whether its floats follow Rust's rules.
+    pub is_precise: bool,
+    /// Only a user's own code may read workgroup memory before it writes it.
+    pub zeroes_workgroup_memory: bool,
+    pub is_checked: bool,
+}
+
+/// The shader as wgpu is to get it, and the checks that it needs. This may change the keys of the constants.
+pub(super) fn adapt_shader<'a>(
+    driver: &Driver,
+    shader: &mut ShaderDescriptor<'a>,
+) -> Result<(wgpu::ShaderSource<'a>, wgpu::ShaderRuntimeChecks)> {
+    let (backend, needs) = (driver.info.adapter().backend, &shader.interface.needs);
+    let is_browser = backend == Backend::BrowserWebGpu;
+    let wgsl: Cow<str> = match backend {
+        Backend::Vulkan if needs.int64 => with_stepwise_widening(shader.wgsl).into(),
+        Backend::BrowserWebGpu if needs.subgroups => {
+            [BROWSER_SUBGROUPS, shader.wgsl].concat().into()
+        }
+        _ => shader.wgsl.into(),
+    };
+    let is_parsed = !is_browser || shader.float_library.is_some();
+    // wgpu reports the error of a text that does not parse.
+    let Some(mut module) = is_parsed.then(|| naga::front::wgsl::parse_str(&wgsl).ok()).flatten()
+    else {
+        return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
+    };
+    if let Some(name) = two_row_uniform(&module).filter(|_| backend == Backend::Gl) {
+        let message = format!(
+            "GL would misread the matrix of two rows in the uniform `{name}`; put it in storage"
+        );
+        return Err(Error::Shader { kernel: shader.label.to_owned(), message, position: None });
+    }
+    let is_changed =
+        shader.float_library.is_some_and(|it| link_floats(&mut module, it, shader.is_precise));
+    if is_browser && !is_changed {
+        return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
+    }
+    number_overrides(&mut module, &mut shader.constants);
+    let loops_end =
+        !is_browser && driver.extensions.has_loop_counters() && has_only_counted_loops(&module);
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: !loops_end, ..Default::default() };
+    Ok((wgpu::ShaderSource::Naga(Cow::Owned(module)), checks))
+}
+
+/// Makes the module of what [`adapt_shader`] gave. The caller guards this.
+pub(super) fn create_module(
+    driver: &Driver,
+    label: &str,
+    (source, checks): (wgpu::ShaderSource, wgpu::ShaderRuntimeChecks),
+) -> wgpu::ShaderModule {
+    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source };
+    #[expect(unsafe_code, reason = "wgpu's loop counters make tiled kernels 2 to 10 times slower")]
+    // SAFETY: all checks stay on but that for endless loops, where this shader is proved to have none.
+    unsafe {
+        driver.raw.create_shader_module_trusted(descriptor, checks)
+    }
+}
+
+/// Why the device has refused `wgsl`, if naga can tell. wgpu's own error leaves the cause out.
+pub(super) fn explain_refusal(driver: &Driver, label: &str, wgsl: &str) -> Option<Error> {
+    let module = naga::front::wgsl::parse_str(wgsl).ok()?;
+    let validate = |features| {
+        let (downlevel, flags) = (wgpu::DownlevelFlags::all(), Default::default());
+        wgpu_naga_bridge::create_validator(features, downlevel, flags).validate(&module).err()
+    };
+    let (present, mut lacking) = (driver.caps.features, Features::all() - driver.caps.features);
+    let error = validate(present)?;
+    if validate(Features::all()).is_some() {
+        let message = readable_error(&error, &module);
+        return Some(Error::Shader { kernel: label.to_owned(), message, position: None });
+    }
+    // A feature comes after those that it includes, and the least that will do is named.
+    for feature in lacking.iter().collect::<Vec<_>>().into_iter().rev() {
+        if validate(present | (lacking - feature)).is_none() {
+            lacking.remove(feature);
+        }
+    }
+    driver.require(lacking, label).err()
+}
+
+/// Keys each override by an `@id`. A browser gets text that naga prints, in which names may change.
+fn number_overrides(module: &mut naga::Module, constants: &mut [(String, f64)]) {
+    let taken: HashSet<_> = module.overrides.iter().filter_map(|(_, it)| it.id).collect();
+    let mut free = (0..=u16::MAX).filter(|id| !taken.contains(id));
+    for (_, it) in module.overrides.iter_mut().filter(|(_, it)| it.id.is_none()) {
+        if let Some((key, _)) = constants.iter_mut().find(|(key, _)| it.name.as_ref() == Some(key))
+            && let Some(id) = free.next()
+        {
+            (it.id, *key) = (Some(id), id.to_string());
+        }
+    }
+}

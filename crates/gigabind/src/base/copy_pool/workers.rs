@@ -1,0 +1,73 @@
+//! The threads that help with copies.
+
+use std::cell::Cell;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
+use web_time::Instant;
+
+use crate::base::tuning::{LINGER_TIME, MOST_COPY_THREADS};
+
+/// A pool of our own, as the caller's may be full of threads that wait for this very copy.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().ok()?.get().min(MOST_COPY_THREADS);
+    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("gigabind-copy-{index}"));
+    (threads > 1).then(|| builder.num_threads(threads - 1).build().ok())?
+});
+
+/// The work that workers may join, until its caller takes it back.
+type Offer = RwLock<Option<&'static (dyn Fn() + Sync)>>;
+
+/// Takes the work back, which waits for the workers that have joined it.
+struct Withdraw(Arc<Offer>);
+
+impl Drop for Withdraw {
+    fn drop(&mut self) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+/// Runs `work` on up to `most` workers, and on this thread once it has done `first`.
+///
+/// A rayon scope will not do. If the caller is a worker of another pool, it runs that pool's tasks
+/// while it waits for the scope, on this stack and under whatever locks it holds.
+pub(super) fn share<T>(most: usize, first: impl FnOnce() -> T, work: impl Fn() + Sync) -> T {
+    #[expect(unsafe_code, reason = "threads that are already awake borrow the caller's data")]
+    // SAFETY: only the lifetime changes. Workers use the reference only under the read lock, and
+    // `Withdraw` removes it under the write lock before `work` is dropped, even in a panic.
+    let erased =
+        unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(&work) };
+    let offer = Withdraw(Arc::new(RwLock::new(Some(erased))));
+    if let Some(pool) = &*POOL {
+        for _ in 0..pool.current_num_threads().min(most) {
+            let offer = Arc::clone(&offer.0);
+            pool.spawn(move || {
+                // A worker that cannot have the lock has come too late.
+                if let Ok(Some(work)) = offer.try_read().as_deref() {
+                    work();
+                }
+                linger();
+            });
+        }
+    }
+    let value = first();
+    work();
+    value
+}
+
+thread_local!(static IS_LINGERING: Cell<bool> = const { Cell::new(false) });
+
+/// Keeps a worker awake for a moment, as a job's next copies come sooner than it would wake.
+fn linger() {
+    if IS_LINGERING.replace(true) {
+        return;
+    }
+    let mut last_busy = Instant::now();
+    while last_busy.elapsed() < LINGER_TIME {
+        match rayon_core::yield_now() {
+            Some(Yield::Executed) => last_busy = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
+    IS_LINGERING.set(false);
+}

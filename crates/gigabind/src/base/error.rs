@@ -1,0 +1,345 @@
+//! What can go wrong.
+
+use std::time::Duration;
+
+use gigabind_codegen::{Diagnostic, Excerpt, Place, Program, Source};
+
+use super::mismatch::Mismatch;
+
+/// The result of anything that touches a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Only [`Error::DeviceLost`] leaves the [`Gpu`](crate::Gpu) unusable.
+///
+/// Its `Debug` form is its message, so that `fn main() -> gigabind::Result<()>` reads well.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No adapter could be opened.
+    #[error("no usable GPU: {reason}")]
+    #[non_exhaustive]
+    NoDevice {
+        /// What was looked for, and what was found.
+        reason: String,
+    },
+    /// The arguments do not fit together. Nothing was written.
+    #[error("`{operation}`: {problem}")]
+    #[non_exhaustive]
+    Mismatch {
+        /// The kernel or the method.
+        operation: String,
+        /// What does not fit.
+        problem: Mismatch,
+    },
+    /// No way of cutting the job stays within a limit. Nothing was written.
+    #[error("{subject} needs {needed} of `{limit}`, and {available} is available")]
+    #[non_exhaustive]
+    Limit {
+        /// The kernel, field or setting that asks for too much.
+        subject: String,
+        /// The limit's name: a field of [`wgpu::Limits`], a builder setting, or an index's range.
+        limit: &'static str,
+        /// The least that would do.
+        needed: u64,
+        /// What there is.
+        available: u64,
+    },
+    /// The memory budget, the device or the host has too little memory.
+    #[error("out of memory{}", shortfall(*.needed, *.available))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The bytes asked for, or zero if that is not known.
+        needed: u64,
+        /// The bytes left of the budget, if that is what refused.
+        available: Option<u64>,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The kernel uses something that the device lacks. Nothing was written.
+    #[error("`{kernel}` needs the feature {}, which the device on {adapter} lacks", names(*.features))]
+    #[non_exhaustive]
+    MissingFeature {
+        /// The kernel.
+        kernel: String,
+        /// What is lacking.
+        features: wgpu::Features,
+        /// The adapter's name.
+        adapter: String,
+    },
+    /// The shader was refused. Nothing was written.
+    #[error("the shader of `{kernel}` was refused: {message}")]
+    #[non_exhaustive]
+    Shader {
+        /// The kernel.
+        kernel: String,
+        /// The compiler's words.
+        message: String,
+        /// See [`Error::position`].
+        position: Option<SourcePosition>,
+    },
+    /// A kernel went out of range, had its loops cut by the driver, or failed one of the checks that
+    /// [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
+    #[error("`{kernel}` failed a check: {message}")]
+    #[non_exhaustive]
+    Fault {
+        /// The kernel.
+        kernel: String,
+        /// What kind of check it was.
+        fault: Fault,
+        /// See [`Error::field`].
+        // The box keeps `Error` below the size at which clippy warns in users' code.
+        field: Option<Box<String>>,
+        /// The lowest item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
+        /// function may fail between items, and a driver cuts the loops of several at once.
+        item: Option<u64>,
+        /// What happened, and the line of the shader.
+        message: String,
+        /// See [`Error::position`].
+        position: Option<SourcePosition>,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The call took longer than [`GpuBuilder::timeout`](crate::GpuBuilder::timeout).
+    #[error("timed out after {limit:?}")]
+    #[non_exhaustive]
+    Timeout {
+        /// The timeout.
+        limit: Duration,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// The progress callback stopped the job.
+    #[error("the job was cancelled")]
+    #[non_exhaustive]
+    Cancelled {
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// wgpu or the driver refused a step, and the device lives on.
+    #[error("the driver refused: {message}")]
+    #[non_exhaustive]
+    Driver {
+        /// Their words.
+        message: String,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+    /// A file could not be read or written.
+    #[cfg(feature = "files")]
+    #[error("{}: {problem}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        problem: super::file_problem::FileProblem,
+    },
+    /// Another rank failed, or cannot be reached. See [`Job::run_across`](crate::Job::run_across).
+    #[error("rank {rank} failed: {message}")]
+    #[non_exhaustive]
+    Rank {
+        /// The first rank that is known to have failed.
+        rank: usize,
+        /// Its error.
+        message: String,
+    },
+    /// The device is gone, and with it every [`GpuVec`](crate::GpuVec) on it.
+    #[error("the device was lost: {reason}")]
+    #[non_exhaustive]
+    DeviceLost {
+        /// What is known of the cause.
+        reason: String,
+        /// See [`Error::resume_at`].
+        resume_at: Option<u64>,
+    },
+}
+
+/// What a kernel's checks look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// An index, a halo's offset or a texture's coordinate lies outside what it refers to.
+    OutOfRange,
+    /// Some invocations of a workgroup reach a barrier, and others do not.
+    Barrier,
+    /// The driver ended a loop early. See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
+    LoopLimit,
+}
+
+/// A place in a shader's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePosition {
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+}
+
+impl Error {
+    /// Where a job that stopped early can carry on.
+    ///
+    /// With `Some(n)`, every field holds exactly the effect of the items before `n`, so
+    /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. That is always so for
+    /// split fields in ordinary host memory. A mismatch, a limit, a missing feature
+    /// or a bad shader gives `None`, as the job wrote nothing and would only be refused again.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// let gpu = gigabind::Gpu::builder().max_chunk_bytes(400).build()?;
+    /// let mut x = vec![0; 5000];
+    /// let stop = |_| std::ops::ControlFlow::Break(());
+    /// let error = gpu.job(Bump { x: (&mut x).into() }).on_progress(stop).run().unwrap_err();
+    /// gpu.run_range(Bump { x: (&mut x).into() }, error.resume_at().unwrap()..5000)?;
+    /// assert!(x.into_iter().eq(0..5000));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn resume_at(&self) -> Option<u64> {
+        *self.clone().resume_slot()?
+    }
+
+    /// Where in its text a shader was refused or failed a check, if that is known.
+    pub fn position(&self) -> Option<SourcePosition> {
+        match self {
+            Self::Shader { position, .. } | Self::Fault { position, .. } => *position,
+            _ => None,
+        }
+    }
+
+    /// The field that a kernel went out of range of, by its name in WGSL.
+    pub fn field(&self) -> Option<&str> {
+        match self {
+            Self::Fault { field: Some(name), .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn shader(kernel: &str, problems: &[Diagnostic], sources: &[Source]) -> Self {
+        let (message, position) = render(problems, sources);
+        Self::Shader { kernel: kernel.to_owned(), message, position }
+    }
+
+    pub(crate) fn fault(
+        program: &Program,
+        fault: Fault,
+        field: Option<&str>,
+        item: Option<u64>,
+        problem: &Diagnostic,
+    ) -> Self {
+        let (message, position) = render(std::slice::from_ref(problem), program.sources());
+        let kernel = program.signature().name.clone();
+        let field = field.map(|name| Box::new(name.to_owned()));
+        Self::Fault { kernel, fault, field, item, message, position, resume_at: None }
+    }
+
+    /// Adds the size of a request to the driver's refusal of it.
+    pub(crate) fn needing(self, bytes: u64) -> Self {
+        match self {
+            Self::OutOfMemory { available: None, .. } => Self::out_of_memory(bytes, None),
+            other => other,
+        }
+    }
+
+    fn resume_slot(&mut self) -> Option<&mut Option<u64>> {
+        match self {
+            Self::OutOfMemory { resume_at, .. }
+            | Self::Fault { resume_at, .. }
+            | Self::Timeout { resume_at, .. }
+            | Self::Cancelled { resume_at }
+            | Self::Driver { resume_at, .. }
+            | Self::DeviceLost { resume_at, .. } => Some(resume_at),
+            _ => None,
+        }
+    }
+}
+
+/// For functions that are built of several jobs, and fail in the same terms as one.
+impl Error {
+    /// An [`Error::Mismatch`].
+    pub fn mismatch(operation: &str, problem: Mismatch) -> Self {
+        Self::Mismatch { operation: operation.to_owned(), problem }
+    }
+
+    /// An [`Error::Limit`].
+    pub fn limit(subject: &str, limit: &'static str, needed: u64, available: u64) -> Self {
+        Self::Limit { subject: subject.to_owned(), limit, needed, available }
+    }
+
+    /// An [`Error::Rank`].
+    pub fn rank(rank: usize, message: &str) -> Self {
+        Self::Rank { rank, message: message.to_owned() }
+    }
+
+    /// The same error with another [`resume_at`](Self::resume_at), if it is of a kind that has one.
+    #[must_use]
+    pub fn resuming_at(mut self, item: Option<u64>) -> Self {
+        if let Some(slot) = self.resume_slot() {
+            *slot = item;
+        }
+        self
+    }
+
+    /// An [`Error::OutOfMemory`].
+    pub fn out_of_memory(needed: u64, available: Option<u64>) -> Self {
+        Self::OutOfMemory { needed, available, resume_at: None }
+    }
+}
+
+#[cfg(feature = "files")]
+impl super::file_problem::FileProblem {
+    /// An [`Error::File`].
+    pub fn at(self, path: &std::path::Path) -> Error {
+        Error::File { path: path.to_owned(), problem: self }
+    }
+}
+
+/// Refuses if `needed` is more than the `available` of `limit`.
+pub(crate) fn within(
+    needed: u64,
+    available: u64,
+    limit: &'static str,
+    subject: impl FnOnce() -> String,
+) -> Result<()> {
+    if needed > available {
+        return Err(Error::Limit { subject: subject(), limit, needed, available });
+    }
+    Ok(())
+}
+
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self}")?;
+        self.resume_at().map_or(Ok(()), |item| write!(f, " (resume at item {item})"))
+    }
+}
+
+/// The first few `problems` with their lines, and where the first of those is.
+fn render(problems: &[Diagnostic], sources: &[Source]) -> (String, Option<SourcePosition>) {
+    const MOST_SHOWN: usize = 10;
+    let excerpt = |problem: &Diagnostic| match &problem.place {
+        Place::Text(source, range) => {
+            Some(Excerpt::new(&sources[*source].path, &sources[*source].text, range.clone()))
+        }
+        _ => None,
+    };
+    let messages: Vec<_> =
+        problems.iter().take(MOST_SHOWN).map(|it| it.render(excerpt(it).as_ref())).collect();
+    let first = problems.iter().find_map(excerpt);
+    (messages.join("\n"), first.map(|it| SourcePosition { line: it.line, column: it.column }))
+}
+
+fn shortfall(needed: u64, available: Option<u64>) -> String {
+    match (needed, available) {
+        (0, _) => String::new(),
+        (_, None) => format!(": {needed} bytes are needed"),
+        (_, Some(left)) => {
+            format!(": {needed} bytes are needed, and `memory_budget` leaves {left}")
+        }
+    }
+}
+
+fn names(features: wgpu::Features) -> String {
+    features.iter_names().map(|(name, _)| name).collect::<Vec<_>>().join(" and ")
+}

@@ -1,0 +1,119 @@
+//! Which device is in use, what it can take, and what a kernel is like on it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use wgpu::DeviceType;
+
+/// What the CPU backend gives as its driver.
+pub(crate) const CPU_DRIVER: &str = "gigabind-cpu";
+
+/// One adapter: a GPU, the CPU backend, or a software driver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo(Arc<wgpu::AdapterInfo>);
+
+impl DeviceInfo {
+    pub(crate) fn new(mut adapter: wgpu::AdapterInfo) -> Self {
+        // Browsers keep the name to themselves.
+        if adapter.name.is_empty() {
+            adapter.name = "WebGPU adapter".to_owned();
+        }
+        Self(Arc::new(adapter))
+    }
+
+    /// Its name, as its driver gives it.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Whether it is a GPU, and not something that runs on the CPU.
+    pub fn is_hardware(&self) -> bool {
+        self.0.device_type != DeviceType::Cpu
+    }
+
+    /// Whether it is gigabind's own CPU backend, which needs no driver.
+    pub fn is_embedded(&self) -> bool {
+        self.0.driver == CPU_DRIVER
+    }
+
+    /// Whether it is a driver that runs on the CPU, such as lavapipe.
+    pub(crate) fn is_software_driver(&self) -> bool {
+        !self.is_hardware() && !self.is_embedded()
+    }
+
+    /// Whether it works in the host's memory, with no bus between them.
+    pub fn shares_memory(&self) -> bool {
+        matches!(self.0.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu)
+    }
+
+    /// All that wgpu knows of it.
+    pub fn adapter(&self) -> &wgpu::AdapterInfo {
+        &self.0
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.0.device_type {
+            DeviceType::DiscreteGpu => "discrete",
+            DeviceType::IntegratedGpu => "integrated",
+            DeviceType::VirtualGpu => "virtual",
+            DeviceType::Cpu if self.is_embedded() => {
+                return write!(f, "{} (embedded)", self.0.name);
+            }
+            DeviceType::Cpu => "software",
+            DeviceType::Other => "unclassified",
+        };
+        write!(f, "{} ({kind}, {})", self.0.name, self.0.backend)
+    }
+}
+
+/// What a device can take. No API tells how much memory it has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capacity {
+    /// The most bytes in one plain array, or in one buffer of a task.
+    pub binding_bytes: u64,
+    /// The most storage buffers in one kernel.
+    pub storage_bindings: u64,
+    /// The most invocations in a workgroup along each axis.
+    pub workgroup_size: [u32; 3],
+    /// The most invocations in a workgroup in all.
+    pub workgroup_invocations: u32,
+    /// The most workgroup memory, in bytes.
+    pub workgroup_memory_bytes: u64,
+    /// See [`GpuBuilder::max_chunk_bytes`](crate::GpuBuilder::max_chunk_bytes).
+    pub max_chunk_bytes: Option<u64>,
+    /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
+    pub memory_budget: Option<u64>,
+    /// The turns after which the driver ends an invocation's loops, if it does so. A kernel that
+    /// gets there fails with [`Fault::LoopLimit`](crate::Fault::LoopLimit).
+    pub loop_turns: Option<u32>,
+    /// The shapes of cooperative matrix that kernels can use. There are none unless the builder
+    /// [asked for them](crate::GpuBuilder::cooperative_matrices).
+    pub cooperative_matrices: Vec<wgpu::CooperativeMatrixProperties>,
+}
+
+/// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelInfo {
+    pub(crate) workgroup_size: [u32; 3],
+    pub(crate) workgroup_bytes: u64,
+}
+
+impl KernelInfo {
+    /// The invocations in a workgroup, along each axis.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.workgroup_size
+    }
+
+    /// The workgroup memory that it uses, with each variable rounded up to 16 bytes as devices do.
+    pub fn workgroup_memory_bytes(&self) -> u64 {
+        self.workgroup_bytes
+    }
+
+    /// The least grid that has an invocation for each of `items` along each axis.
+    pub fn grid_for(&self, items: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|axis| items[axis].div_ceil(self.workgroup_size[axis]))
+    }
+}

@@ -1,0 +1,199 @@
+//! What a job will do, is doing, and did.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::info::DeviceInfo;
+
+/// What a finished job did.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(crate) device: DeviceInfo,
+    /// Empty unless there were several.
+    pub(crate) devices: Vec<DeviceInfo>,
+    pub(crate) items: u64,
+    pub(crate) chunks: usize,
+    pub(crate) chunks_by_device: Vec<usize>,
+    pub(crate) elapsed: Duration,
+    pub(crate) copy_in: Duration,
+    pub(crate) copy_out: Duration,
+    pub(crate) kernel: Option<Duration>,
+    pub(crate) bytes_uploaded: u64,
+    pub(crate) bytes_downloaded: u64,
+}
+
+impl Report {
+    pub(crate) fn new(device: DeviceInfo, is_timed: bool) -> Self {
+        Self {
+            device,
+            devices: Vec::new(),
+            items: 0,
+            chunks: 0,
+            chunks_by_device: Vec::new(),
+            elapsed: Duration::ZERO,
+            copy_in: Duration::ZERO,
+            copy_out: Duration::ZERO,
+            kernel: is_timed.then_some(Duration::ZERO),
+            bytes_uploaded: 0,
+            bytes_downloaded: 0,
+        }
+    }
+
+    /// The device that ran the job, or the first of several.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    /// Each device that took part, in the order of its group.
+    pub fn devices(&self) -> &[DeviceInfo] {
+        match &self.devices[..] {
+            [] => std::slice::from_ref(&self.device),
+            several => several,
+        }
+    }
+
+    /// How many items ran.
+    pub fn items(&self) -> u64 {
+        self.items
+    }
+
+    /// How many chunks they were cut into.
+    pub fn chunks(&self) -> usize {
+        self.chunks
+    }
+
+    /// How many chunks each of [`devices`](Self::devices) ran.
+    pub fn chunks_by_device(&self) -> &[usize] {
+        match &self.chunks_by_device[..] {
+            [] => std::slice::from_ref(&self.chunks),
+            several => several,
+        }
+    }
+
+    /// How long the call took. A job on device data may have been queued only.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// The time that the host spent on copying data in. The device works meanwhile.
+    pub fn copy_in_time(&self) -> Duration {
+        self.copy_in
+    }
+
+    /// The time that the host spent on copying results out. The device works meanwhile.
+    pub fn copy_out_time(&self) -> Duration {
+        self.copy_out
+    }
+
+    /// The time in the kernel by the device's own clock, if [`Job::timed`](crate::Job::timed) asked.
+    pub fn kernel_time(&self) -> Option<Duration> {
+        self.kernel
+    }
+
+    /// The bytes of arrays that went from the host to the device, overlapping halos included.
+    /// Those that a device reads where they lie count too.
+    pub fn bytes_uploaded(&self) -> u64 {
+        self.bytes_uploaded
+    }
+
+    /// The bytes of arrays that came back to the host.
+    pub fn bytes_downloaded(&self) -> u64 {
+        self.bytes_downloaded
+    }
+
+    /// Adds the share of one more device.
+    pub(crate) fn joined(self, other: Self) -> Self {
+        Self {
+            devices: [self.devices(), other.devices()].concat(),
+            chunks_by_device: [self.chunks_by_device(), other.chunks_by_device()].concat(),
+            chunks: self.chunks + other.chunks,
+            copy_in: self.copy_in + other.copy_in,
+            copy_out: self.copy_out + other.copy_out,
+            kernel: self.kernel.zip(other.kernel).map(|(a, b)| a + b),
+            bytes_uploaded: self.bytes_uploaded + other.bytes_uploaded,
+            bytes_downloaded: self.bytes_downloaded + other.bytes_downloaded,
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { items, chunks, elapsed, bytes_uploaded, bytes_downloaded, .. } = self;
+        write!(
+            f,
+            "{items} items in {chunks} chunks and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down, on {}",
+            self.device
+        )?;
+        self.devices().iter().skip(1).try_for_each(|device| write!(f, " and {device}"))
+    }
+}
+
+/// How far a job has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The items that have finished, with every item before them.
+    pub done: u64,
+    /// The items in the job.
+    pub total: u64,
+    /// The values that those finished items have pushed, to all `append` fields. A search can stop on it.
+    pub appended: u64,
+}
+
+/// How a job would be cut, from [`Gpu::plan`](crate::Gpu::plan).
+///
+/// A slow kernel is cut finer as it runs, and one that pushes many values too.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JobPlan {
+    pub(crate) items: u64,
+    pub(crate) chunks: usize,
+    pub(crate) largest_chunk: u64,
+    pub(crate) memory_bytes: u64,
+    pub(crate) bytes_uploaded: u64,
+    pub(crate) bytes_downloaded: u64,
+}
+
+impl JobPlan {
+    /// How many items would run.
+    pub fn items(&self) -> u64 {
+        self.items
+    }
+
+    /// How many chunks the limits and the budget call for.
+    pub fn chunks(&self) -> usize {
+        self.chunks
+    }
+
+    /// The items in the largest of them.
+    pub fn largest_chunk(&self) -> u64 {
+        self.largest_chunk
+    }
+
+    /// The memory that the job would take from the budget while it runs.
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory_bytes
+    }
+
+    /// The bytes of arrays that would go to the device, overlapping halos included.
+    pub fn bytes_uploaded(&self) -> u64 {
+        self.bytes_uploaded
+    }
+
+    /// The bytes of arrays that would come back, apart from what is appended.
+    pub fn bytes_downloaded(&self) -> u64 {
+        self.bytes_downloaded
+    }
+}
+
+impl fmt::Display for JobPlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { items, chunks, largest_chunk, memory_bytes, bytes_uploaded, bytes_downloaded } =
+            self;
+        write!(
+            f,
+            "{items} items in {chunks} chunks of up to {largest_chunk}, with {memory_bytes} bytes of buffers, \
+             {bytes_uploaded} bytes up and {bytes_downloaded} down"
+        )
+    }
+}

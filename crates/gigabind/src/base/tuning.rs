@@ -1,0 +1,78 @@
+//! Constants that affect speed and never a result. `docs/performance.md` has those that were measured.
+
+use std::time::Duration;
+
+/// What a staged chunk carries each way. The device idles for a moment between submissions, which
+/// shows at half this size, and larger chunks fall out of the host's cache.
+pub(crate) const CHUNK_BYTES: u64 = 16 << 20;
+
+/// A job is cut no finer than this just to overlap its copies, as each submission has its price.
+pub(crate) const MIN_CHUNK_BYTES: u64 = 2 << 20;
+
+/// The chunk of a job that runs on pinned memory where it lies, and so has no copies to overlap.
+pub(crate) const PINNED_CHUNK_BYTES: u64 = 256 << 20;
+
+/// Upper bound on the items in a search's chunk, as a multiple of its append log's capacity. It bounds
+/// what a burst of pushes adds to a search that has been told to stop.
+pub(crate) const SEARCH_CHUNK_FACTOR: u64 = 16;
+
+/// With this many chunks in flight, one is refilled, one is submitted, and two cross the bus.
+pub(crate) const FULL_DEPTH: usize = 4;
+
+/// One slot more than that absorbs the host's jitter.
+pub(crate) const SLOTS: u64 = 5;
+
+/// The memory that a job spends on overlap, unless a single chunk needs more.
+pub(crate) const STAGING_BYTES: u64 = 384 << 20;
+
+/// The most memory in which a job of one chunk runs in place.
+pub(crate) const IN_PLACE_BYTES: u64 = 1 << 20;
+
+/// The most results that such a job stores across the bus one by one, rather than have them copied.
+pub(crate) const SCATTERED_BYTES: u64 = 32 << 10;
+
+/// This many workgroups fill the bus, and leave the device free for the other direction.
+pub(crate) const BUS_WORKGROUPS: u64 = 128;
+
+/// Copies smaller than this stay on the calling thread, as waking another takes longer.
+pub(crate) const PARALLEL_COPY_BYTES: usize = 1 << 20;
+
+/// What a thread copies at a time. Small pieces let all threads finish together.
+pub(crate) const PIECE_BYTES: usize = 128 << 10;
+
+/// The most threads that copy.
+pub(crate) const MOST_COPY_THREADS: usize = 16;
+
+/// How long a thread that has copied stays awake for more.
+pub(crate) const LINGER_TIME: Duration = Duration::from_micros(200);
+
+/// How long a blocking call polls for a result before it sleeps. Waking takes 40 to 170 µs, which no
+/// longer shows beside a wait of this length.
+pub(crate) const SPIN_TIME: Duration = Duration::from_millis(4);
+
+/// Data this small travels with the commands, and needs no staging buffer and no wait.
+pub(crate) const INLINE_WRITE_BYTES: u64 = 64 << 10;
+
+/// How long one submission should take. Windows resets a GPU after two seconds.
+pub(crate) const SUBMISSION_TIME: Duration = Duration::from_millis(100);
+
+/// Queued work is submitted once it is expected to take this long.
+pub(crate) const BATCH_TIME: Duration = Duration::from_millis(2);
+
+/// Work this long is submitted at once if the device is idle, so that it runs while more is queued.
+pub(crate) const EAGER_TIME: Duration = Duration::from_micros(200);
+
+/// How many submissions of queued work may be unfinished before the caller waits.
+pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
+
+/// The most memory that idle buffers keep: on the device, and visible to the host.
+pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
+pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;
+
+/// The most bytes in one block of a file, counting every array that streams with it.
+#[cfg(feature = "files")]
+pub(crate) const FILE_BLOCK_BYTES: usize = 32 << 20;
+
+/// One block is read, one is worked on and one is written.
+#[cfg(feature = "files")]
+pub(crate) const FILE_BLOCKS: usize = 3;

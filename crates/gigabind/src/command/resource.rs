@@ -1,0 +1,84 @@
+//! How commands name buffers, textures and the rest.
+
+use gigabind_codegen::TextureType;
+
+use crate::base::sampler::TextureSampler;
+
+/// The size of the least binding that any generated shader accepts.
+pub(crate) const BLANK_BYTES: u64 = 16;
+
+/// Something that the backend has made. It must live until the commands that name it are handed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ResourceId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BufferId {
+    Allocated(ResourceId),
+    /// The host memory of this number, which the device borrows for one submission.
+    Borrowed(usize),
+    /// What is bound for a field that has no data, as a binding cannot be empty.
+    Blank {
+        is_writable: bool,
+    },
+}
+
+/// Some bytes of one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub buffer: BufferId,
+    pub offset: u64,
+    pub len: u64,
+    /// Whether the buffer is host memory that the device reaches over the bus.
+    pub is_imported: bool,
+}
+
+impl Span {
+    /// The first `len` bytes of `buffer`.
+    pub(crate) fn new(buffer: BufferId, len: u64) -> Self {
+        Self { buffer, offset: 0, len, is_imported: false }
+    }
+
+    pub(crate) fn blank(is_writable: bool) -> Self {
+        Self::new(BufferId::Blank { is_writable }, BLANK_BYTES)
+    }
+
+    pub(crate) fn part(self, skip: u64, len: u64) -> Self {
+        Self { offset: self.offset + skip, len, ..self }
+    }
+
+    /// The least binding that covers it and ends on a multiple of `unit`, and where it starts there.
+    pub(crate) fn binding(self, align: u64, unit: u64) -> (Self, u32) {
+        let lead = self.offset % align;
+        let len = (lead + self.len).next_multiple_of(unit);
+        (Self { offset: self.offset - lead, len, ..self }, lead as u32)
+    }
+}
+
+/// What one binding holds, or one page of a binding array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bound {
+    Buffer(Span),
+    Texture(ResourceId),
+    Sampler(TextureSampler),
+    /// The texture that a kernel marks its faults in, if it has no binding left for a record.
+    FaultMarks,
+}
+
+/// What a launch runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Shader {
+    Kernel(ResourceId),
+    Builtin(Builtin),
+}
+
+/// The runtime's own kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Builtin {
+    /// Copies between spans that start and end on multiples of 16.
+    CopyVectors,
+    /// Copies or clears at any byte.
+    CopyBytes,
+    ClearTexture(TextureType),
+    /// Fills a fault record from [`Bound::FaultMarks`].
+    GatherFaults,
+}

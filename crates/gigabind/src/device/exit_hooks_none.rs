@@ -1,4 +1,0 @@
-//! Stands for the exit hooks where none is needed. Windows ends all other threads before it unloads
-//! a driver, and a page has none.
-
-pub(super) fn install() {}

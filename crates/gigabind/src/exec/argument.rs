@@ -1,0 +1,124 @@
+//! What a caller hands over: kernels, and their arguments with the types erased.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::bytes::Bytes;
+use crate::backend::device::Device;
+use crate::backend::image::Image;
+use crate::base::element::{GpuType, bytes_of_mut, zero};
+use crate::base::error::{Error, Result};
+use crate::base::sampler::TextureSampler;
+use crate::kernel::checked::Kernel;
+use crate::plan::stage::Stage;
+
+/// One for each buffer. For a single kernel, that is one for each field, in order.
+pub type Arguments<'a> = Vec<Argument<'a>>;
+
+/// Kernels, and the data for one run of them.
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub(crate) stages: Vec<Stage<'a>>,
+    pub(crate) arguments: Arguments<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(kernel: &'a Arc<Kernel>, arguments: Arguments<'a>) -> Self {
+        Self { stages: vec![Stage::new(kernel, 0..arguments.len())], arguments }
+    }
+}
+
+/// Which items to run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extent {
+    pub range: Option<Range<u64>>,
+    pub grid: Option<[u32; 3]>,
+    /// Present if the job is declared to be one part of a larger one.
+    pub first_index: Option<u64>,
+    /// Whether a file's block is to be taken as a whole array.
+    pub is_per_block: bool,
+}
+
+/// One field's data.
+pub struct Argument<'a> {
+    pub(crate) data: Data<'a>,
+    /// The value of `rows` or `halo`; `None` if that is negative or overflows.
+    pub(crate) extent: Option<u64>,
+}
+
+pub(crate) enum Data<'a> {
+    Read(Bytes<'a, &'a [u8]>),
+    Write(Bytes<'a, &'a mut [u8]>),
+    Vector(&'a mut dyn Growable),
+    Texture { image: &'a Image, is_mutable: bool },
+    Sampler(TextureSampler),
+}
+
+/// A `Vec` of any element type.
+pub(crate) trait Growable: Send + Sync + 'static {
+    fn clear(&mut self);
+    /// Adds `bytes` zeros, which make whole elements, and returns them.
+    fn grow(&mut self, bytes: usize) -> Result<&mut [u8]>;
+    /// Removes the last `bytes`.
+    fn shrink(&mut self, bytes: usize);
+}
+
+impl<T: GpuType> Growable for Vec<T> {
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+
+    fn grow(&mut self, bytes: usize) -> Result<&mut [u8]> {
+        let (len, count) = (self.len(), bytes / size_of::<T>());
+        self.try_reserve(count).map_err(|_| Error::out_of_memory(bytes as u64, None))?;
+        self.resize(len + count, zero());
+        Ok(bytes_of_mut(&mut self[len..]))
+    }
+
+    fn shrink(&mut self, bytes: usize) {
+        self.truncate(self.len() - bytes / size_of::<T>());
+    }
+}
+
+impl<'a> Argument<'a> {
+    pub(crate) fn new(data: Data<'a>) -> Self {
+        Self { data, extent: Some(0) }
+    }
+
+    /// The same data, to look at.
+    pub(crate) fn inspect(&self) -> Argument<'_> {
+        let data = match self.data {
+            Data::Read(bytes) => Data::Read(bytes),
+            Data::Write(ref bytes) => Data::Read(bytes.to_read()),
+            Data::Vector(_) => Data::Read(Bytes::Host(&[])),
+            Data::Texture { image, is_mutable } => Data::Texture { image, is_mutable },
+            Data::Sampler(sampler) => Data::Sampler(sampler),
+        };
+        Argument { data, extent: self.extent }
+    }
+
+    /// The same data for a shorter time.
+    pub(crate) fn reborrow(&mut self) -> Argument<'_> {
+        let extent = self.extent;
+        match self.data {
+            Data::Write(ref mut bytes) => Argument { data: Data::Write(bytes.reborrow()), extent },
+            Data::Vector(ref mut vector) => Argument { data: Data::Vector(&mut **vector), extent },
+            _ => self.inspect(),
+        }
+    }
+
+    /// Whether it lies on `device`, if it lies on any.
+    pub(super) fn is_on(&self, device: &Device) -> Option<bool> {
+        match self.inspect().data {
+            Data::Read(Bytes::Device { storage, .. }) => Some(storage.is_on(&device.memory)),
+            Data::Texture { image, .. } => Some(image.is_on(&device.memory)),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Argument<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Argument").field("extent", &self.extent).finish_non_exhaustive()
+    }
+}

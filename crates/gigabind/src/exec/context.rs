@@ -1,0 +1,32 @@
+//! What the code of a role is given.
+
+use super::chunk::Chunk;
+use super::inputs::Input;
+use super::slot::Slot;
+use crate::backend::device::Device;
+use crate::base::error::Result;
+use crate::base::sync::mode::Boxed;
+use crate::command::chunk::ChunkCommands;
+use crate::plan::chunks::Plan;
+
+/// All that stays the same from chunk to chunk on one device.
+pub(super) struct Context<'r> {
+    pub device: &'r Device,
+    pub plan: Plan<'r>,
+    /// For each buffer.
+    pub inputs: &'r [Input<'r>],
+    /// Whether no other rank has earlier items. Only then do reductions build on what they hold.
+    pub is_first_rank: bool,
+}
+
+/// Lets a role run the kernels outside the chunk loop, as it must when results overflow or need merging.
+pub(super) trait RunAlone<'a>: Send + Sync {
+    fn context(&self) -> &Context<'_>;
+
+    /// Copies `chunk` into `slot`, runs it, and waits. The results are left in the slot.
+    fn run_alone<'s>(
+        &'s mut self,
+        slot: &'s mut Slot,
+        chunk: &'s mut Chunk<'a>,
+    ) -> Boxed<'s, Result<ChunkCommands>>;
+}

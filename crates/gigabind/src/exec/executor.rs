@@ -1,0 +1,481 @@
+//! One device's share of a job: what comes before its chunks and after, and what the chunk loop calls for each.
+
+use std::time::Duration;
+
+use web_time::Instant;
+use wgpu::Features;
+
+use super::borrow::{submit_borrowing, undo_fault};
+use super::chunk::{Chunk, Pass};
+use super::chunk_loop::{InFlight, Sink, Work, run_chunks};
+use super::context::{Context, RunAlone};
+use super::cost_key::cost_key;
+use super::inputs::Input;
+use super::ranks::peers::Peers;
+use super::roles::append::{PushRate, Replay};
+use super::roles::results::Results;
+use super::roles::table::Table;
+use super::roles::{bind_buffers, split, texture};
+use super::schedule::{CommitGuard, FailOnPanic, Schedule};
+use super::slot::{HostCopy, Slot};
+use super::stage::CompiledStage;
+use crate::backend::device::Device;
+use crate::backend::fence::{FaultRecords, Fence};
+use crate::backend::queue::Queue;
+use crate::backend::semaphore::Permit;
+use crate::backend::storage::Region;
+use crate::backend::timer::{TIMER_BYTES, Timer};
+use crate::base::error::{Error, Result};
+use crate::base::report::Report;
+use crate::base::sync::deadline::Deadline;
+use crate::base::sync::mode::{Boxed, Mode};
+use crate::base::tuning::SLOTS;
+use crate::command::chunk::ChunkCommands;
+use crate::command::list::CommandList;
+use crate::plan::buffer::Buffer;
+use crate::plan::job::Job;
+use crate::plan::planner::plan_job;
+use crate::plan::stage::PerStage;
+use crate::plan::throughput::ThroughputEstimate;
+
+/// One job, as every device that works on it sees it.
+#[derive(Clone, Copy)]
+pub(super) struct SharedJob<'r, 'a> {
+    pub job: &'r Job<'r>,
+    pub inputs: &'r [Input<'r>],
+    pub schedule: &'r Schedule<'a>,
+    pub peers: Option<&'r Peers<'r>>,
+    pub mode: Mode,
+    pub is_timed: bool,
+    /// Whether the job will end with no help from the caller's code or from another device.
+    pub is_independent: bool,
+}
+
+pub(super) struct Executor<'r, 'a> {
+    shared: SharedJob<'r, 'a>,
+    context: Context<'r>,
+    stages: PerStage<CompiledStage>,
+    tables: Vec<Table>,
+    slots: Vec<Slot>,
+    deadline: Deadline,
+    pub report: Report,
+    /// Absent while recording, which cuts by the device's limits alone.
+    estimate: Option<ThroughputEstimate>,
+    pushes: PushRate,
+    /// Held from a chunk's `gather` to its `commit`.
+    guard: Option<CommitGuard<'r, 'a>>,
+    /// Last, so that it ends after the buffers have gone back.
+    _permit: Permit,
+}
+
+impl<'r, 'a> Executor<'r, 'a> {
+    /// Plans, compiles and allocates: all that can refuse the job.
+    pub(super) async fn open(device: &'r Device, shared: SharedJob<'r, 'a>) -> Result<Self> {
+        let SharedJob { job, inputs, mode, is_timed, .. } = shared;
+        device.driver.check_alive()?;
+        if is_timed {
+            device.driver.require(Features::TIMESTAMP_QUERY, job.name())?;
+        }
+        let (first_budget, timers) =
+            (device.memory.free_eventually(), if is_timed { SLOTS * TIMER_BYTES } else { 0 });
+        let plan_within = |budget: u64| {
+            plan_job(job, device.caps(), budget.saturating_sub(timers)).map_err(|error| match error
+            {
+                Error::OutOfMemory { needed, .. } => {
+                    Error::out_of_memory(needed + timers, Some(budget))
+                }
+                other => other,
+            })
+        };
+        let (first_plan, mut stages) = (plan_within(first_budget)?, PerStage::new());
+        for index in 0..job.stages.len() {
+            stages.push(CompiledStage::new(device, &first_plan, index, mode).await?);
+        }
+        if mode == Mode::Async {
+            device.pipelines.prepare_builtins(texture::clear_kernels(job, inputs)).await;
+        }
+        // Compiling is not the device's time, and happens once.
+        let deadline = device.deadline(mode);
+        let takes_memory = first_plan.memory_bytes() > 0 || is_timed;
+        let (mut first_plan, is_first_rank) =
+            (Some(first_plan), shared.peers.is_none_or(|it| it.rank() == 0));
+        let mut take = |budget| {
+            let plan = first_plan.take().filter(|_| budget == first_budget);
+            let context = Context {
+                device,
+                plan: plan.map_or_else(|| plan_within(budget), Ok)?,
+                inputs,
+                is_first_rank,
+            };
+            let tables = Table::all(&context)?;
+            let slot = || Slot::new(&device.memory, &context.plan.staging, is_timed);
+            let mut slots = vec![slot()?];
+            // Further slots only add overlap, so the job does without those it cannot have.
+            slots.extend((1..context.plan.slots).map_while(|_| slot().ok()));
+            Ok((context, tables, slots))
+        };
+        let footprint = |budget| Ok(plan_within(budget)?.memory_bytes() + timers);
+        // Long waits are boxed, here and elsewhere, to keep the future of a queued launch small.
+        let ((context, tables, slots), _permit) = match takes_memory {
+            true => {
+                Box::pin(device.admit_shrinking(deadline, shared.is_independent, footprint, take))
+                    .await?
+            }
+            false => (take(first_budget)?, Permit::default()),
+        };
+        let (report, pushes) =
+            (Report::new(device.driver.info.clone(), is_timed), PushRate::default());
+        Ok(Self {
+            shared,
+            context,
+            stages,
+            tables,
+            slots,
+            deadline,
+            report,
+            estimate: None,
+            pushes,
+            guard: None,
+            _permit,
+        })
+    }
+
+    /// Runs chunks until none are left. A failure goes to the schedule, which stops every device.
+    pub(super) async fn run(&mut self) {
+        let (SharedJob { job, inputs, schedule, is_timed, .. }, device) =
+            (self.shared, self.context.device);
+        let (_guard, key) = (FailOnPanic(schedule), cost_key(job, inputs));
+        let estimate =
+            device.estimates.get(key, job.stages.iter().any(|it| it.program().profile().loops));
+        let is_awaited = schedule.reports_progress()
+            || is_timed
+            || device.caps().is_checked
+            || job.buffers.iter().any(Buffer::needs_host)
+            || !estimate.is_settled_for(self.threads(self.context.plan.most_items()));
+        self.estimate = Some(estimate);
+        let outcome =
+            self.run_into(&mut if is_awaited { Sink::Awaited } else { Sink::Queued }).await;
+        self.guard = None;
+        self.estimate
+            .filter(|_| is_awaited)
+            .into_iter()
+            .for_each(|it| device.estimates.insert(key, it));
+        outcome.unwrap_or_else(|error| schedule.fail(error));
+    }
+
+    /// Encodes the whole job into an `encoder` that the caller will submit when it likes.
+    pub(super) async fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let (mut commands, queue) = (CommandList::default(), &self.context.device.queue);
+        self.run_into(&mut Sink::Recorded(&mut commands)).await?;
+        for table in &mut self.tables {
+            table
+                .write_back(
+                    &self.context,
+                    &mut [],
+                    &mut Sink::Recorded(&mut commands),
+                    self.deadline,
+                )
+                .await?;
+            table.never_reuse();
+        }
+        self.slots.iter().for_each(Slot::never_reuse);
+        self.context.inputs.iter().flat_map(|it| &it.region).for_each(Region::never_reuse);
+        queue.resolver.encode_into(encoder, commands)?;
+        for unchecked in self.stages.iter_mut().filter_map(|stage| stage.unchecked.take()) {
+            encoder.on_submitted_work_done(move || drop(unchecked));
+        }
+        // The caller may submit at any time from now on, and must find the earlier work done first.
+        queue.flush()
+    }
+
+    async fn run_into(&mut self, sink: &mut Sink<'_>) -> Result<()> {
+        let (device, deadline) = (self.context.device, self.deadline);
+        let awaited = matches!(sink, Sink::Awaited).then_some(deadline);
+        self.stages
+            .iter_mut()
+            .try_for_each(|stage| stage.start_reporting(&self.context, awaited))?;
+        let mut commands = texture::clear_outputs(&self.context);
+        if !self.tables.is_empty() {
+            Box::pin(self.fill_tables(&mut commands)).await?;
+        }
+        sink.enqueue(&device.queue, commands, self.tables.iter().map(Table::cost).sum())?;
+        // A job with results on a device runs there alone, so nobody else wants the guard.
+        if Results::start_on_device(self.shared.job) {
+            Box::pin(
+                self.shared.schedule.guard_now().results.read_from_device(&self.context, deadline),
+            )
+            .await?;
+        }
+        let mut slots = std::mem::take(&mut self.slots);
+        let outcome = run_chunks(self, &device.queue, &mut slots, sink, deadline).await;
+        self.slots = slots;
+        outcome
+    }
+
+    /// Uploads the large tables, and adds the commands that fill the others.
+    async fn fill_tables(&mut self, commands: &mut CommandList) -> Result<()> {
+        let (started, SharedJob { job, schedule, .. }) = (Instant::now(), self.shared);
+        // A job that writes a table runs on one device, so nobody else wants the guard.
+        let mut guard = self
+            .tables
+            .iter()
+            .any(|it| job.buffers[it.buffer()].is_written())
+            .then(|| schedule.guard_now());
+        for table in &mut self.tables {
+            let written = guard.as_mut().map_or(&mut [][..], |it| it.results.table(table.buffer()));
+            self.report.bytes_uploaded +=
+                table.fill(&self.context, written, commands, self.deadline).await?;
+        }
+        self.report.copy_in += started.elapsed();
+        Ok(())
+    }
+
+    /// Ends the job once every device has stopped, leaving as much of it done as can be.
+    pub(super) async fn finish(&mut self) -> Result<()> {
+        let SharedJob { job, schedule, .. } = self.shared;
+        let mut guard = schedule.guard_now();
+        if let Some(failure) = schedule.failure() {
+            // The device may be of no more use, so only what the host has can be stored.
+            if guard.committed > job.range.start && !guard.results.store_on_host() {
+                schedule.set_ahead(true);
+            }
+            return Err(failure);
+        }
+        if guard.results.need_device() || !self.tables.is_empty() {
+            schedule.set_ahead(true);
+            Box::pin(self.write_back(&mut guard.results)).await?;
+        }
+        guard.results.finish();
+        schedule.set_ahead(false);
+        if guard.committed == job.range.end {
+            Ok(())
+        } else {
+            Err(Error::Cancelled { resume_at: None })
+        }
+    }
+
+    async fn write_back(&mut self, results: &mut Results<'a>) -> Result<()> {
+        let (mut slot, peers, deadline) =
+            (self.slots.pop().unwrap_or_default(), self.shared.peers, self.deadline);
+        results.finish_on_device(self, &mut slot, peers, deadline).await?;
+        for table in &mut self.tables {
+            let (started, host) = (Instant::now(), results.table(table.buffer()));
+            table.write_back(&self.context, host, &mut Sink::Queued, deadline).await?;
+            self.report.copy_out += started.elapsed();
+            self.report.bytes_downloaded += host.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Lets other jobs use the fault records. The job must have succeeded.
+    pub(super) fn reuse_records(&self) {
+        self.stages.iter().for_each(|stage| stage.reuse_record(self.context.device));
+    }
+
+    /// An estimate counts invocations, as the workgroups of different kernels differ so much.
+    fn threads(&self, items: u64) -> u64 {
+        items.saturating_mul(self.shared.job.threads_per_item())
+    }
+
+    /// The most items that time allows a chunk.
+    fn allowed_items(&self) -> u64 {
+        self.estimate.map_or(u64::MAX, |it| (it.allowed() / self.threads(1)).max(1))
+    }
+
+    /// Fails with the fault of a chunk that has run, or else adds it to the report.
+    fn account(
+        &mut self,
+        slot: &Slot,
+        chunk: &Chunk,
+        commands: &ChunkCommands,
+        records: FaultRecords,
+    ) -> Result<()> {
+        let records = &mut records.into_iter();
+        self.stages
+            .iter()
+            .find_map(|it| it.fault(&self.context.plan, chunk, records))
+            .map_or(Ok(()), Err)?;
+        self.report.bytes_uploaded += commands.bytes_uploaded;
+        self.report.bytes_downloaded += commands.bytes_downloaded;
+        if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {
+            *total += timer.read(&self.context.device.driver)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a chunk whose results did not fit again, in pieces that do, and copies those out.
+    async fn replay(&mut self, done: &mut InFlight<Chunk<'a>>) -> Result<()> {
+        let mut replay = Replay::new(
+            std::mem::take(&mut done.chunk),
+            self.pushes.items_that_fit(&self.context.plan),
+        );
+        while let Some((piece, commands)) = replay.next(self, &mut done.slot).await? {
+            (done.chunk, done.commands) = (piece, commands);
+            self.gather(done)?;
+            let ((), times) =
+                done.slot.copy(self.host_copies(Some(&mut done.chunk), None), || ())?;
+            self.note_copy_times(times);
+            self.commit(done).await?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Work for Executor<'_, 'a> {
+    type Chunk = Chunk<'a>;
+
+    /// While time sets the size of chunks, each runs alone to be measured.
+    fn depth(&self) -> usize {
+        let plan = &self.context.plan;
+        if self.allowed_items() >= plan.most_items().min(self.pushes.items_that_fit(plan)) {
+            usize::MAX
+        } else {
+            1
+        }
+    }
+
+    fn is_duplex(&self) -> bool {
+        self.context.plan.is_duplex()
+    }
+
+    fn next_chunk(&mut self) -> Option<Chunk<'a>> {
+        let plan = &self.context.plan;
+        let cut =
+            |start| plan.cut(start, self.allowed_items().min(self.pushes.items_that_fit(plan)));
+        let chunk = self.shared.schedule.claim(plan.job, cut)?;
+        Some(Chunk {
+            pass: Pass { pushes_per_item: self.pushes.per_item, ..Pass::default() },
+            ..chunk
+        })
+    }
+
+    fn host_copies<'c>(
+        &'c self,
+        outgoing: Option<&'c mut Chunk<'a>>,
+        incoming: Option<&'c Chunk<'a>>,
+    ) -> Vec<HostCopy<'c>> {
+        split::host_copies(&self.context, outgoing, incoming)
+    }
+
+    fn note_copy_times(&mut self, [time_in, time_out]: [Duration; 2]) {
+        self.report.copy_in += time_in;
+        self.report.copy_out += time_out;
+    }
+
+    fn commands(&self, slot: &Slot, chunk: &Chunk<'a>) -> ChunkCommands {
+        let mut commands = ChunkCommands::default();
+        let bindings = bind_buffers(&self.context, &self.tables, slot, chunk, &mut commands);
+        self.stages
+            .iter()
+            .for_each(|it| it.add_launch(&self.context, (slot, chunk), &bindings, &mut commands));
+        commands.download.extend(slot.timer.iter().flat_map(Timer::download));
+        if commands.writes_early {
+            self.shared.schedule.set_ahead(true);
+        }
+        commands
+    }
+
+    fn enqueue(&mut self, sink: &mut Sink, commands: CommandList, chunk: Chunk<'a>) -> Result<()> {
+        let cost =
+            self.estimate.map_or(Duration::ZERO, |it| it.time_for(self.threads(chunk.len())));
+        self.shared.schedule.set_ahead(true);
+        sink.enqueue(&self.context.device.queue, commands, cost)?;
+        self.shared.schedule.guard_for(chunk.items.start)?.commit(chunk.items.end);
+        self.report.chunks += 1;
+        Ok(())
+    }
+
+    fn submit(
+        &self,
+        queue: &Queue,
+        commands: CommandList,
+        slot: &mut Slot,
+        chunk: &mut Chunk<'a>,
+    ) -> Result<Fence> {
+        match self.shared.job.borrows() && chunk.len() > 0 {
+            true => submit_borrowing(&self.context, self.shared.schedule, commands, (slot, chunk)),
+            false => queue.submit(commands, slot.remaps()),
+        }
+    }
+
+    fn check<'s>(
+        &'s mut self,
+        done: &'s mut InFlight<Chunk<'a>>,
+        records: FaultRecords,
+    ) -> Boxed<'s, Result<bool>> {
+        Box::pin(async move {
+            if let Err(error) = self.account(&done.slot, &done.chunk, &done.commands, records) {
+                if matches!(error, Error::Fault { .. }) {
+                    undo_fault(
+                        &self.context.plan,
+                        self.shared.schedule,
+                        &done.slot,
+                        &mut done.chunk,
+                    );
+                    // Another device may have a fault in an earlier chunk.
+                    self.shared.schedule.guard_for(done.chunk.items.start)?;
+                }
+                return Err(error);
+            }
+            let (threads, time) = (self.threads(done.chunk.len()), done.submitted.elapsed());
+            self.estimate.iter_mut().for_each(|estimate| match done.overlap {
+                1 => estimate.measure(threads, time),
+                overlap => estimate.slow_down(threads, time / overlap as u32),
+            });
+            let has_overflowed =
+                self.pushes.observe(&self.context.plan, &done.slot, &done.chunk)?;
+            if has_overflowed {
+                self.replay(done).await?;
+            }
+            Ok(!has_overflowed)
+        })
+    }
+
+    fn gather(&mut self, done: &mut InFlight<Chunk<'a>>) -> Result<()> {
+        let guard = self.guard.insert(self.shared.schedule.guard_for(done.chunk.items.start)?);
+        self.report.bytes_downloaded +=
+            guard.results.gather(&self.context.plan, &done.slot, &done.chunk)?;
+        if !done.commands.commit.is_empty() {
+            self.shared.schedule.set_ahead(true);
+            self.context
+                .device
+                .queue
+                .enqueue(std::mem::take(&mut done.commands.commit), Duration::ZERO)?;
+        }
+        Ok(())
+    }
+
+    fn commit<'s>(&'s mut self, done: &'s mut InFlight<Chunk<'a>>) -> Boxed<'s, Result<()>> {
+        Box::pin(async move {
+            let Some(mut guard) = self.guard.take() else { return Ok(()) };
+            self.report.chunks += 1;
+            guard.commit(done.chunk.items.end);
+            guard.results.compact(self, &mut done.slot).await
+        })
+    }
+}
+
+impl<'a> RunAlone<'a> for Executor<'_, 'a> {
+    fn context(&self) -> &Context<'_> {
+        &self.context
+    }
+
+    fn run_alone<'s>(
+        &'s mut self,
+        slot: &'s mut Slot,
+        chunk: &'s mut Chunk<'a>,
+    ) -> Boxed<'s, Result<ChunkCommands>> {
+        Box::pin(async move {
+            let queue = &self.context.device.queue;
+            self.deadline.check()?;
+            let ((), times) = slot.copy(self.host_copies(None, Some(chunk)), || ())?;
+            self.note_copy_times(times);
+            let mut commands = self.commands(slot, chunk);
+            slot.hand_over()?;
+            let fence = self.submit(queue, commands.take_run_and_download(), slot, chunk)?;
+            let records = queue.wait(fence, self.deadline).await?;
+            slot.take_back();
+            self.account(slot, chunk, &commands, records).map(|()| commands)
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! The way into a job: chooses its devices, checks it, and gives each device an executor.
+
+use std::panic::resume_unwind;
+use std::pin::pin;
+
+use tracing::Instrument;
+use web_time::Instant;
+
+use super::argument::{Call, Extent};
+use super::executor::{Executor, SharedJob};
+use super::inputs::inherit_faults;
+use super::ranks::peers::Peers;
+use super::schedule::{ProgressCallback, Schedule};
+use super::unpack::Unpacked;
+use crate::backend::device::Device;
+use crate::backend::queue::DrainGuard;
+use crate::base::error::{Error, Result};
+use crate::base::mismatch::Mismatch;
+use crate::base::report::Report;
+use crate::base::sync::mode::{Boxed, Mode, without_yielding};
+use crate::plan::buffer::{Buffer, Residency};
+
+/// What a caller adds to a job's arguments.
+#[derive(Default)]
+pub(crate) struct Options<'a> {
+    pub extent: Extent,
+    pub on_progress: Option<ProgressCallback<'a>>,
+    pub is_timed: bool,
+    /// Present if the job is only recorded.
+    pub encoder: Option<&'a mut wgpu::CommandEncoder>,
+    pub share: Option<Share<'a>>,
+}
+
+/// Present if other ranks run the rest of the job.
+pub(crate) struct Share<'a> {
+    pub(super) peers: &'a Peers<'a>,
+    /// For each buffer, where its array starts in the whole one, and how long that is.
+    pub(super) places: Vec<(u64, u64)>,
+}
+
+/// Runs a job on one device, in the mode of whoever awaits it.
+pub(crate) fn start_job<'a>(
+    device: &'a Device,
+    call: Call<'a>,
+    options: Options<'a>,
+) -> Boxed<'a, Result<Report>> {
+    let mode = Mode::current();
+    mode.start(async move { run_job(&[device], call, options, mode).await })
+}
+
+/// Runs a job on `devices`, which are at least one. It is not generic, so that the runtime is compiled
+/// once and not in every user's crate.
+pub(crate) fn run_blocking<'a>(
+    devices: &[&Device],
+    call: Call<'a>,
+    options: Options<'a>,
+) -> Result<Report> {
+    without_yielding(pin!(run_job(devices, call, options, Mode::Blocking)))?
+}
+
+async fn run_job<'a>(
+    devices: &[&Device],
+    call: Call<'a>,
+    options: Options<'a>,
+    mode: Mode,
+) -> Result<Report> {
+    let (started, devices) = (Instant::now(), participants(devices, &call));
+    let Options { extent, on_progress, is_timed, encoder, share } = options;
+    let (device, name, runs_now) = (devices[0], call.stages[0].kernel.name(), encoder.is_none());
+    devices.iter().filter(|_| runs_now).try_for_each(|it| it.driver.check_can_wait(mode, name))?;
+    // Only a lone device may work in the user's memory, so several stage it.
+    let is_alone = mode == Mode::Blocking && devices.len() == 1;
+    let mut unpacked = Unpacked::new(device, call.stages, call.arguments, is_alone && runs_now)?;
+    for (buffer, place) in unpacked.buffers.iter_mut().zip(share.iter().flat_map(|it| &it.places)) {
+        (buffer.first, buffer.len) = *place;
+    }
+    let (job, inputs, outputs) = unpacked.into_job(devices, &extent, mode).await?;
+    if let Some(buffer) = job.buffers.iter().find(|it| !runs_now && it.needs_host()) {
+        return Err(Error::mismatch(
+            name,
+            Mismatch::NeedsHost { field: buffer.field.name.clone() },
+        ));
+    }
+    inherit_faults(device, (&job, &inputs), runs_now, mode).await?;
+
+    let peers = share.map(|share| share.peers);
+    let is_independent = is_alone && on_progress.is_none() && peers.is_none();
+    let schedule = &Schedule::new(&job, outputs, on_progress);
+    if peers.is_some_and(|peers| peers.rank() > 0) {
+        schedule.guard_now().results.forget_held_values();
+    }
+    let shared =
+        SharedJob { job: &job, inputs: &inputs, schedule, peers, mode, is_timed, is_independent };
+    if let Some(encoder) = encoder {
+        let mut executor = Box::pin(Executor::open(device, shared)).await?;
+        return Box::pin(executor.record(encoder)).await.map(|()| executor.report);
+    }
+    let span = tracing::debug_span!("job", kernel = name, items = job.items());
+    let report = pin!(run_on_devices(devices, shared)).instrument(span).await.map_err(|error| {
+        // Running the rest would start such a buffer afresh again.
+        let restarts = job.buffers.iter().any(|it| !it.is_read() && !it.is_split());
+        error.resuming_at(
+            schedule.exact_position().filter(|&item| item == job.range.start || !restarts),
+        )
+    })?;
+    Ok(Report { items: job.items(), elapsed: started.elapsed(), ..report })
+}
+
+/// The devices that can share the job: one, if it writes a table or has data on a device.
+pub(super) fn participants<'s, 'd>(devices: &'s [&'d Device], call: &Call) -> &'s [&'d Device] {
+    if devices.len() == 1 {
+        return devices;
+    }
+    if let Some(resident) = call.arguments.iter().find(|it| it.is_on(devices[0]).is_some()) {
+        let owner = devices.iter().position(|it| resident.is_on(it) == Some(true)).unwrap_or(0);
+        return &devices[owner..=owner];
+    }
+    let writes_table =
+        Buffer::all(&call.stages).iter().any(|it| it.field.role.is_table() && it.is_written());
+    if writes_table { &devices[..1] } else { devices }
+}
+
+async fn run_on_devices(devices: &[&Device], shared: SharedJob<'_, '_>) -> Result<Report> {
+    let is_pinned =
+        shared.job.buffers.iter().any(|it| matches!(it.residency, Residency::Pinned(_)));
+    let drain = DrainGuard::when(is_pinned, &devices[0].queue);
+    // Every device may still refuse, so all are ready before any starts.
+    let (mut first, mut others) = (Executor::open(devices[0], shared).await?, Vec::new());
+    for device in &devices[1..] {
+        others.push(Executor::open(device, shared).await?);
+    }
+    if others.is_empty() {
+        first.run().await;
+    } else {
+        std::thread::scope(|scope| {
+            let run = |executor: &mut Executor| drop(without_yielding(pin!(executor.run())));
+            // A device that gets no thread just takes no chunks.
+            let spawn =
+                |other| std::thread::Builder::new().spawn_scoped(scope, move || run(other)).ok();
+            let threads = Vec::from_iter(others.iter_mut().filter_map(spawn));
+            run(&mut first);
+            // The scope would put a panic of its own in place of the callback's.
+            threads
+                .into_iter()
+                .for_each(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        });
+    }
+    let outcome = first.finish().await;
+    let close = |executor: Executor| {
+        outcome.iter().for_each(|()| executor.reuse_records());
+        executor.report
+    };
+    let report = others.into_iter().map(close).fold(close(first), Report::joined);
+    drain.end(outcome.map(|()| report))
+}

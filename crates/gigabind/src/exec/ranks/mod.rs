@@ -1,0 +1,5 @@
+//! Jobs that several processes share.
+
+pub(super) mod parts;
+pub(super) mod peers;
+pub(crate) mod run;

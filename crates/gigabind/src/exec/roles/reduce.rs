@@ -1,0 +1,363 @@
+//! `#[gpu(reduce = …)]`: merges the partial results, one for each workgroup, in order.
+
+use std::ops::Add;
+use std::slice::Chunks;
+
+use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Reduction, Role, Scalar, Type};
+
+use crate::base::error::Result;
+use crate::base::number::{Number, read_all, write_all};
+use crate::base::sync::deadline::Deadline;
+use crate::command::chunk::ChunkCommands;
+use crate::command::launch::Binding;
+use crate::exec::bytes::Located;
+use crate::exec::chunk::{Chunk, Merge, Pass};
+use crate::exec::context::{Context, RunAlone};
+use crate::exec::ranks::peers::Peers;
+use crate::exec::slot::Slot;
+use crate::exec::transfer::transfer;
+use crate::plan::chunks::Plan;
+
+const BLOCK_BYTES: usize = 16 << 10;
+
+/// Partial results of a custom reduction are merged once they take this much host memory.
+const MOST_UNMERGED_BYTES: usize = 4 << 20;
+
+/// One reduction's progress.
+pub(super) struct Reduced<'a> {
+    buffer: usize,
+    /// The user's value; empty if that lies on the device.
+    target: &'a mut [u8],
+    ty: Type,
+    /// The type of a partial result, and its scalars.
+    partial: Type,
+    leaves: Vec<Leaf>,
+    state: State,
+    /// The partial results of the chunk that is about to be committed.
+    gathered: Vec<u8>,
+}
+
+enum State {
+    /// Each scalar so far. Floats are `f64` here, whatever they are on the device.
+    BuiltIn(Reduction, Vec<Number>),
+    /// Partial results that only the device can merge.
+    Custom(Vec<u8>),
+}
+
+impl<'a> Reduced<'a> {
+    pub(super) fn new(
+        buffer: usize,
+        field: &Field,
+        reduction: &Reduction,
+        target: &'a mut [u8],
+    ) -> Self {
+        let state = match reduction {
+            Reduction::Custom { .. } => State::Custom(Vec::new()),
+            _ => State::BuiltIn(
+                reduction.clone(),
+                field.ty.leaves().iter().map(|it| identity(reduction, it.scalar)).collect(),
+            ),
+        };
+        let partial = field.ty.widened();
+        let mut reduced = Self {
+            buffer,
+            target,
+            ty: field.ty.clone(),
+            leaves: partial.leaves(),
+            partial,
+            state,
+            gathered: Vec::new(),
+        };
+        if field.access == Access::ReadWrite && !reduced.target.is_empty() {
+            let held = reduced.target.to_vec();
+            reduced.start_from(&held);
+        }
+        reduced
+    }
+
+    /// Takes in the value that the field held.
+    fn start_from(&mut self, value: &[u8]) {
+        self.absorb(&write_all(&self.partial, &read_all(&self.ty, value)));
+    }
+
+    /// Takes out all that has been taken in.
+    pub(super) fn take(&mut self) -> Vec<u8> {
+        match &mut self.state {
+            State::Custom(pending) => std::mem::take(pending),
+            State::BuiltIn(reduction, totals) => (totals.iter_mut().zip(&self.leaves))
+                .map(|(total, leaf)| std::mem::replace(total, identity(reduction, leaf.scalar)))
+                .flat_map(|total| match total {
+                    Number::Integer(value) => value.to_le_bytes(),
+                    Number::Float(value) => u128::from(value.to_bits()).to_le_bytes(),
+                })
+                .collect(),
+        }
+    }
+
+    /// Takes in what [`take`](Self::take) gave, here or on another rank. Nothing is rounded on the way.
+    fn restore(&mut self, taken: &[u8]) {
+        let State::BuiltIn(reduction, totals) = &mut self.state else { return self.absorb(taken) };
+        for (total, bits) in totals.iter_mut().zip(taken.as_chunks().0) {
+            let share = match (*total, i128::from_le_bytes(*bits)) {
+                (Number::Integer(_), value) => Number::Integer(value),
+                (Number::Float(_), bits) => Number::Float(f64::from_bits(bits as u64)),
+            };
+            *total = fold(reduction, *total, [share], Number::plus);
+        }
+    }
+
+    fn absorb(&mut self, partials: &[u8]) {
+        match &mut self.state {
+            State::Custom(pending) => pending.extend_from_slice(partials),
+            State::BuiltIn(reduction, totals) => {
+                let size = self.partial.size() as usize;
+                // Each scalar has its own pass over a block, which stays in the nearest cache.
+                for block in partials.chunks(size * BLOCK_BYTES.div_ceil(size)) {
+                    for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
+                        let shares = block[leaf.offset as usize..].chunks(size);
+                        *total = combine_all(reduction, *total, leaf.scalar, shares);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The partial results that the device has yet to merge, if they are not just one.
+    fn unmerged(&self) -> Option<&Vec<u8>> {
+        match &self.state {
+            State::Custom(pending) if pending.len() as u64 != self.partial.size() => Some(pending),
+            _ => None,
+        }
+    }
+
+    /// Takes in the value that the field holds, if that lies on the device and the job builds on it.
+    pub(super) async fn read_from_device(
+        &mut self,
+        context: &Context<'_>,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let builds_on = context.is_first_rank && context.plan.job.buffers[self.buffer].is_read();
+        if let Some(region) = context.inputs[self.buffer].region.clone().filter(|_| builds_on) {
+            let mut value = vec![0; region.len() as usize];
+            transfer(
+                context.device,
+                Located::Device(region),
+                Located::Host(&mut value),
+                deadline.nested(),
+            )
+            .await?;
+            self.start_from(&value);
+        }
+        Ok(())
+    }
+
+    pub(super) fn gather(&mut self, plan: &Plan, slot: &Slot, chunk: &Chunk) -> Result<()> {
+        let groups = chunk.groups(plan, plan.job.buffers[self.buffer].stage).unwrap_or(0);
+        self.gathered = slot.staging[self.buffer]
+            .read(|it| it[..(groups * self.partial.size()) as usize].to_vec())?;
+        Ok(())
+    }
+
+    pub(super) fn commit(&mut self) {
+        let partials = std::mem::take(&mut self.gathered);
+        self.absorb(&partials);
+    }
+
+    pub(super) async fn merge_if_large(
+        &mut self,
+        runner: &mut dyn RunAlone<'a>,
+        slot: &mut Slot,
+    ) -> Result<()> {
+        self.merge(runner, slot, MOST_UNMERGED_BYTES).await
+    }
+
+    /// Merges all of this rank's partial results, and then those of every rank.
+    pub(super) async fn merge_all(
+        &mut self,
+        runner: &mut dyn RunAlone<'a>,
+        slot: &mut Slot,
+        peers: Option<&Peers<'_>>,
+    ) -> Result<()> {
+        // Merging nothing gives the identity, which only the first rank starts from.
+        let least = usize::from(!runner.context().is_first_rank);
+        self.merge(runner, slot, least).await?;
+        let Some(peers) = peers else { return Ok(()) };
+        peers.gather(&self.take())?.iter().for_each(|share| self.restore(share));
+        self.merge(runner, slot, least).await
+    }
+
+    /// Has the device merge a custom reduction's partial results, if they take `least` bytes.
+    async fn merge(
+        &mut self,
+        runner: &mut dyn RunAlone<'a>,
+        slot: &mut Slot,
+        least: usize,
+    ) -> Result<()> {
+        let (buffer, size) = (self.buffer, self.partial.size());
+        while let Some(pending) = self.unmerged().filter(|it| it.len() >= least) {
+            let (per_group, capacity) = merge_capacity(&runner.context().plan, buffer);
+            let mut merged = Vec::new();
+            for start in (0..pending.len().max(1)).step_by(capacity) {
+                let partials = pending[start..pending.len().min(start + capacity)].to_vec();
+                let groups = (partials.len() as u64 / size).div_ceil(per_group).max(1);
+                let pass =
+                    Pass { merge: Some(Merge { buffer, partials, groups }), ..Pass::default() };
+                runner.run_alone(slot, &mut Chunk { pass, ..Chunk::default() }).await?;
+                slot.staging[buffer]
+                    .read(|it| merged.extend_from_slice(&it[..(groups * size) as usize]))?;
+            }
+            self.state = State::Custom(merged);
+        }
+        Ok(())
+    }
+
+    /// Writes the result to the user's value, wherever that lies. Nothing may be unmerged.
+    pub(super) async fn store(&mut self, context: &Context<'_>, deadline: Deadline) -> Result<()> {
+        let value = self.value();
+        let to = context.inputs[self.buffer]
+            .region
+            .clone()
+            .map_or(Located::Host(&mut *self.target), Located::Device);
+        transfer(context.device, Located::Host(&value), to, deadline.nested()).await
+    }
+
+    /// Writes the result so far to the user's value, and says whether that could be done with no device.
+    pub(super) fn store_on_host(&mut self) -> bool {
+        let can_store = self.unmerged().is_none() && !self.target.is_empty();
+        if can_store {
+            let value = self.value();
+            self.target.copy_from_slice(&value);
+        }
+        can_store
+    }
+
+    /// The result in the field's own type. Nothing may be unmerged.
+    fn value(&self) -> Vec<u8> {
+        match &self.state {
+            State::BuiltIn(_, totals) => write_all(&self.ty, totals),
+            State::Custom(merged) => write_all(&self.ty, &read_all(&self.partial, merged)),
+        }
+    }
+}
+
+fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
+    match (reduction, scalar.integer_range()) {
+        (Reduction::Min, Some((_, most))) => Number::Integer(most),
+        (Reduction::Max, Some((least, _))) => Number::Integer(least),
+        (_, Some(_)) => Number::Integer(0),
+        (Reduction::Min, None) => Number::Float(f64::INFINITY),
+        (Reduction::Max, None) => Number::Float(f64::NEG_INFINITY),
+        (_, None) => Number::Float(0.0),
+    }
+}
+
+/// Combines `total` with the `scalar` that each of `shares` begins with.
+fn combine_all(reduction: &Reduction, total: Number, scalar: Scalar, shares: Chunks<u8>) -> Number {
+    let words = shares.clone().filter_map(|share| share.first_chunk().copied());
+    // The common types get loops of their own, as a resident GiB leaves a quarter of a million shares.
+    match (total, scalar) {
+        (Number::Float(total), Scalar::F32) => {
+            Number::Float(fold(reduction, total, words.map(f32::from_le_bytes), f64::add))
+        }
+        (Number::Integer(total), Scalar::U32) => Number::Integer(fold(
+            reduction,
+            total,
+            words.map(u32::from_le_bytes),
+            i128::wrapping_add,
+        )),
+        (Number::Integer(total), Scalar::I32) => Number::Integer(fold(
+            reduction,
+            total,
+            words.map(i32::from_le_bytes),
+            i128::wrapping_add,
+        )),
+        _ => fold(reduction, total, shares.map(|share| Number::read(scalar, share)), Number::plus),
+    }
+}
+
+/// The order of `min` and `max`, as on the device: NaN is neither less nor greater, and −0 is less than 0.
+trait Ordered: Copy {
+    fn is_below(self, other: Self) -> bool;
+}
+
+impl Ordered for i128 {
+    fn is_below(self, other: Self) -> bool {
+        self < other
+    }
+}
+
+impl Ordered for f64 {
+    fn is_below(self, other: Self) -> bool {
+        self <= other && self.total_cmp(&other).is_lt()
+    }
+}
+
+impl Ordered for Number {
+    fn is_below(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Float(this), Self::Float(other)) => this.is_below(other),
+            _ => self < other,
+        }
+    }
+}
+
+fn fold<T: Ordered>(
+    reduction: &Reduction,
+    total: T,
+    shares: impl IntoIterator<Item: Into<T>>,
+    add: impl Fn(T, T) -> T,
+) -> T {
+    let shares = shares.into_iter().map(Into::into);
+    match reduction {
+        Reduction::Min => {
+            shares.fold(total, |total, next| if next.is_below(total) { next } else { total })
+        }
+        Reduction::Max => {
+            shares.fold(total, |total, next| if total.is_below(next) { next } else { total })
+        }
+        _ => shares.fold(total, add),
+    }
+}
+
+/// The partial results that one workgroup merges, and the most bytes of them that one pass can.
+fn merge_capacity(plan: &Plan, index: usize) -> (u64, usize) {
+    let (stage, fan_in) = (plan.job.buffers[index].stage, u64::from(MERGE_FAN_IN));
+    let size = |index: usize| plan.job.buffers[index].field.ty.widened().size();
+    let records = |index: usize| plan.staging[index].bytes / size(index);
+    // Every reduction of the stage writes a result for each workgroup, wanted or not.
+    let reductions = plan
+        .job
+        .indexed()
+        .filter(|(_, it)| it.stage == stage && matches!(it.field.role, Role::Reduce(_)));
+    let groups =
+        reductions.map(|(other, _)| records(other).max(1)).fold(plan.caps.grid_axis, u64::min);
+    let per_group = u64::from(plan.variants[stage].workgroup_size) * fan_in;
+    let inputs = (records(index) / (fan_in + 1) * fan_in).min(groups * per_group);
+    (per_group, (inputs * size(index)) as usize)
+}
+
+pub(super) fn bind(
+    context: &Context,
+    index: usize,
+    slot: &Slot,
+    chunk: &Chunk,
+    commands: &mut ChunkCommands,
+) -> Binding<'static> {
+    let (plan, buffer, staging) =
+        (&context.plan, &context.plan.job.buffers[index], slot.staging[index].spans());
+    let Some(groups) = chunk.groups(plan, buffer.stage) else { return Binding::default() };
+    let (size, mut binding) =
+        (buffer.field.ty.widened().size(), Binding::of(plan.caps, staging.bound, 4));
+    binding.starts =
+        !buffer.is_read() && context.is_first_rank && chunk.items.start == plan.job.range.start;
+    if let Some((Merge { partials, .. }, bound)) =
+        chunk.pass.merge.as_ref().filter(|it| it.buffer == index).zip(staging.bound)
+    {
+        // The inputs lie behind the results.
+        commands.run.write(plan.caps, partials, bound.part(groups * size, partials.len() as u64));
+        (binding.offset, binding.len) =
+            ((groups * size) as u32, (partials.len() as u64 / size) as u32);
+    }
+    commands.download(plan.caps, staging, groups * size);
+    binding
+}

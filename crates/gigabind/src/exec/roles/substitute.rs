@@ -1,0 +1,63 @@
+//! What a rank's kernels get in place of the user's data, in a job that several processes share.
+
+use gigabind_codegen::Role;
+
+use super::append;
+use super::atomic::RankUpdates;
+use super::halo::WithNeighbours;
+use crate::base::element::bytes_of_mut;
+use crate::base::error::Result;
+use crate::exec::argument::{Argument, Data};
+use crate::exec::bytes::Bytes;
+use crate::exec::ranks::parts::Parts;
+
+pub(in crate::exec) enum Substitute {
+    None,
+    Halo(WithNeighbours),
+    Atomic(RankUpdates),
+    Append(Vec<u8>),
+}
+
+impl Substitute {
+    pub(in crate::exec) fn new(parts: &Parts, index: usize, argument: &Argument) -> Result<Self> {
+        Ok(match (&parts.whole.buffers[index].field.role, argument.inspect().data) {
+            (Role::Halo(_), Data::Read(own)) if parts.peers.ranks() > 1 => {
+                Self::Halo(WithNeighbours::new(parts, index, own)?)
+            }
+            (Role::Atomic, Data::Read(held)) => Self::Atomic(RankUpdates::new(parts, index, held)?),
+            (Role::Append, _) => Self::Append(Vec::new()),
+            _ => Self::None,
+        })
+    }
+
+    /// Its first element's place in the whole array, if that differs from the user's data.
+    pub(in crate::exec) fn first(&self) -> Option<u64> {
+        if let Self::Halo(halo) = self { Some(halo.first) } else { None }
+    }
+
+    pub(in crate::exec) fn replace<'a>(&'a mut self, argument: &'a mut Argument) -> Argument<'a> {
+        let data = match self {
+            Self::None => return argument.reborrow(),
+            Self::Halo(halo) => Data::Read(halo.bytes()),
+            Self::Atomic(updates) => Data::Write(Bytes::Host(bytes_of_mut(&mut updates.words))),
+            Self::Append(pushed) => Data::Vector(pushed),
+        };
+        Argument { data, extent: argument.extent }
+    }
+
+    /// Gives `argument` what every rank has written.
+    pub(in crate::exec) fn merge(
+        self,
+        parts: &Parts,
+        index: usize,
+        argument: Argument,
+    ) -> Result<()> {
+        match (self, argument.data) {
+            (Self::Atomic(updates), Data::Write(table)) => updates.merge(parts, table),
+            (Self::Append(pushed), Data::Vector(vector)) => {
+                append::merge_ranks(parts, index, &pushed, vector)
+            }
+            _ => Ok(()),
+        }
+    }
+}

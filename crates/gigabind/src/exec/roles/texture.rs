@@ -1,0 +1,45 @@
+//! Textures and samplers, which are bound as they are.
+
+use crate::backend::image::Image;
+use crate::command::chunk::ChunkCommands;
+use crate::command::launch::Binding;
+use crate::command::list::CommandList;
+use crate::command::resource::{Bound, Builtin};
+use crate::exec::chunk::Chunk;
+use crate::exec::context::Context;
+use crate::exec::inputs::Input;
+use crate::plan::job::Job;
+
+pub(in crate::exec) fn bound(input: &Input) -> Option<Bound> {
+    input.image.map(Image::bound).or(input.sampler.map(Bound::Sampler))
+}
+
+pub(super) fn bind(
+    context: &Context,
+    index: usize,
+    chunk: &Chunk,
+    commands: &mut ChunkCommands,
+) -> Binding<'static> {
+    commands.writes_early |= context.plan.job.buffers[index].is_written() && chunk.len() > 0;
+    Binding { pages: bound(&context.inputs[index]).into_iter().collect(), ..Binding::default() }
+}
+
+/// The commands that start each `out` texture afresh.
+pub(in crate::exec) fn clear_outputs(Context { plan, inputs, .. }: &Context) -> CommandList {
+    let mut commands = CommandList::default();
+    outputs(plan.job, inputs)
+        .for_each(|it| commands.clear_texture(plan.caps, it.bound(), it.ty(), it.size()));
+    commands
+}
+
+/// The kernels that those commands launch.
+pub(in crate::exec) fn clear_kernels(job: &Job, inputs: &[Input]) -> Vec<Builtin> {
+    outputs(job, inputs).map(|image| Builtin::ClearTexture(image.ty())).collect()
+}
+
+fn outputs<'i>(job: &Job, inputs: &[Input<'i>]) -> impl Iterator<Item = &'i Image> {
+    job.buffers
+        .iter()
+        .zip(inputs)
+        .filter_map(|(buffer, input)| input.image.filter(|_| !buffer.is_read()))
+}

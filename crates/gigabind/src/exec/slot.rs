@@ -1,0 +1,162 @@
+//! The staging buffers that carry one chunk, and the host's copies in and out of them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use web_time::Instant;
+use wgpu::WriteOnly;
+
+use crate::backend::host_buffer::{HostBuffer, Remap, Writer};
+use crate::backend::memory::{Lifetime, Memory, PooledBuffer};
+use crate::backend::timer::Timer;
+use crate::base::copy_pool::copies::Copies;
+use crate::base::error::Result;
+use crate::command::chunk::StagingSpans;
+use crate::plan::layout::StagingLayout;
+
+#[derive(Default)]
+pub(super) struct Slot {
+    /// For each of the job's buffers.
+    pub staging: Vec<StagingBuffers>,
+    pub timer: Option<Timer>,
+    /// What the chunk's written buffers held, end to end, if the device works in those and may fault.
+    pub originals: Vec<u8>,
+}
+
+/// What a [`StagingLayout`] describes.
+#[derive(Default)]
+pub(super) struct StagingBuffers {
+    /// What they hold.
+    pub bytes: u64,
+    upload: Option<HostBuffer>,
+    device: Option<PooledBuffer>,
+    readback: Option<HostBuffer>,
+}
+
+/// What the host copies for one of a slot's buffers.
+#[derive(Default)]
+pub(super) struct HostCopy<'c> {
+    /// These go in, end to end.
+    pub sources: [&'c [u8]; 2],
+    /// This takes what comes out.
+    pub destination: &'c mut [u8],
+}
+
+impl Slot {
+    pub(super) fn new(
+        memory: &Arc<Memory>,
+        layouts: &[StagingLayout],
+        is_timed: bool,
+    ) -> Result<Self> {
+        let mut staging = Vec::with_capacity(layouts.len());
+        for layout in layouts {
+            staging.push(StagingBuffers::new(memory, layout)?);
+        }
+        let timer = is_timed.then(|| Timer::new(memory)).transpose()?;
+        Ok(Self { staging, timer, originals: Vec::new() })
+    }
+
+    fn host_buffers(&mut self) -> impl Iterator<Item = &mut HostBuffer> {
+        let staging =
+            self.staging.iter_mut().flat_map(|it| [&mut it.upload, &mut it.readback]).flatten();
+        staging.chain(self.timer.as_mut().map(|timer| &mut timer.readback))
+    }
+
+    pub(super) fn hand_over(&mut self) -> Result<()> {
+        self.host_buffers().try_for_each(HostBuffer::hand_over)
+    }
+
+    pub(super) fn remaps(&mut self) -> Vec<Remap> {
+        self.host_buffers().filter_map(|buffer| buffer.remap()).collect()
+    }
+
+    pub(super) fn take_back(&mut self) {
+        self.host_buffers().for_each(HostBuffer::take_back);
+    }
+
+    pub(super) fn never_reuse(&self) {
+        self.staging.iter().flat_map(|it| &it.device).for_each(PooledBuffer::never_reuse);
+    }
+
+    /// Does a copy for each buffer on the copy pool, while this thread does `beside`.
+    ///
+    /// Also gives the time that went on copying in, and on copying out.
+    pub(super) fn copy<T>(
+        &mut self,
+        host_copies: Vec<HostCopy>,
+        beside: impl FnOnce() -> T,
+    ) -> Result<(T, [Duration; 2])> {
+        let (_span, started) = (tracing::trace_span!("copy").entered(), Instant::now());
+        // Nothing is copied until every view is had, so that a failure leaves the user's memory as it was.
+        let mut views = Vec::new();
+        for (copy, staging) in host_copies.into_iter().zip(&mut self.staging) {
+            let (goes_in, comes_out) = (!copy.sources[0].is_empty(), !copy.destination.is_empty());
+            let upload = staging.upload.as_mut().filter(|_| goes_in || comes_out);
+            let readback = staging.readback.as_ref().filter(|_| comes_out);
+            views.push((
+                copy,
+                upload.map(HostBuffer::writer).transpose()?,
+                readback.map(HostBuffer::reader).transpose()?,
+            ));
+        }
+        let (mut copies, mut bytes_in, mut bytes_out) = (Copies::default(), 0, 0);
+        for (HostCopy { sources: [first, second], destination }, writer, reader) in &mut views {
+            (bytes_in, bytes_out) =
+                (bytes_in + first.len() + second.len(), bytes_out + destination.len());
+            let staging = match writer {
+                // An imported buffer serves both ways, but never for a window that wraps.
+                Some(Writer::Imported(staging)) => {
+                    if !destination.is_empty() {
+                        copies.swap(destination, staging, first);
+                        continue;
+                    }
+                    Some(WriteOnly::from_mut(&mut **staging))
+                }
+                Some(Writer::Mapped(view)) => Some(view.slice(..)),
+                None => None,
+            };
+            if let Some(staging) = staging {
+                let rest = copies.stage(first, staging);
+                copies.stage(second, rest);
+            }
+            if let Some(staging) = reader {
+                copies.unstage(staging, destination);
+            }
+        }
+        let (value, time) = (copies.run_beside(beside), started.elapsed());
+        let time_in = time.mul_f64(bytes_in as f64 / (bytes_in + bytes_out).max(1) as f64);
+        Ok((value, [time_in, time.saturating_sub(time_in)]))
+    }
+}
+
+impl StagingBuffers {
+    pub(super) fn new(memory: &Arc<Memory>, layout: &StagingLayout) -> Result<Self> {
+        let on_host = |buffer: Option<_>| {
+            buffer.map(|(kind, size)| HostBuffer::new(memory, kind, size)).transpose()
+        };
+        let device = layout
+            .device
+            .map(|(kind, size)| memory.allocate(kind, size, Lifetime::Call))
+            .transpose()?;
+        Ok(Self {
+            bytes: layout.bytes,
+            upload: on_host(layout.upload)?,
+            device,
+            readback: on_host(layout.readback)?,
+        })
+    }
+
+    pub(super) fn spans(&self) -> StagingSpans {
+        let [input, readback] =
+            [&self.upload, &self.readback].map(|it| Some(it.as_ref()?.span(self.bytes)));
+        let on_device = self.device.as_ref().map(|it| it.span(0, self.bytes));
+        StagingSpans { input, bound: on_device.or(input).or(readback), output: readback.or(input) }
+    }
+
+    /// Gives `read` the results that have come back.
+    pub(super) fn read<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let reader =
+            self.readback.as_ref().or(self.upload.as_ref()).map(HostBuffer::reader).transpose()?;
+        Ok(read(reader.as_deref().unwrap_or_default()))
+    }
+}

@@ -1,0 +1,211 @@
+//! Takes a call apart: into a job for the planner, data to read, and data to write.
+
+use gigabind_codegen::{BindingKind, BindingMode, Kind, Variant};
+use wgpu::Features;
+
+use super::argument::{Argument, Arguments, Data, Extent};
+use super::bytes::Located;
+use super::inputs::{Input, Output};
+use super::part::first_index;
+use crate::backend::device::Device;
+use crate::backend::storage::Region;
+use crate::base::error::{Error, Result};
+use crate::base::file_block::FileBlock;
+use crate::base::mismatch::Mismatch;
+use crate::base::number::read_all;
+use crate::base::sync::mode::Mode;
+use crate::kernel::checked::Kernel;
+use crate::plan::buffer::{Buffer, Residency};
+use crate::plan::job::Job;
+use crate::plan::roles::role::Domain;
+use crate::plan::roles::role_of;
+use crate::plan::stage::Stage;
+
+/// `inputs` and `outputs` have an entry for each buffer.
+pub(super) struct Unpacked<'k, 'a> {
+    pub stages: Vec<Stage<'k>>,
+    pub buffers: Vec<Buffer<'k>>,
+    pub inputs: Vec<Input<'a>>,
+    pub outputs: Vec<Output<'a>>,
+}
+
+impl<'k, 'a> Unpacked<'k, 'a> {
+    /// `uses_host_memory` says whether the device may work in the caller's own memory.
+    pub(super) fn new(
+        device: &Device,
+        mut stages: Vec<Stage<'k>>,
+        arguments: Arguments<'a>,
+        uses_host_memory: bool,
+    ) -> Result<Self> {
+        let mut buffers = Buffer::all(&stages);
+        let (mut inputs, mut outputs) =
+            (Vec::with_capacity(buffers.len()), Vec::with_capacity(buffers.len()));
+        let can_overflow = buffers.iter().any(|it| role_of(it.field).can_overflow);
+        for (buffer, Argument { data, extent }) in buffers.iter_mut().zip(arguments) {
+            let (kernel, field) = (stages[buffer.stage].kernel, buffer.field);
+            let (mut input, output) = locate(device, kernel, buffer, data)?;
+            let negative = || {
+                Error::mismatch(
+                    kernel.name(),
+                    Mismatch::NegativeExtent { field: field.name.clone() },
+                )
+            };
+            let on_host = match &output {
+                Output::Bytes(bytes) if !bytes.is_empty() => bytes,
+                _ => input.bytes,
+            };
+            buffer.len =
+                input.region.as_ref().map_or(on_host.len() as u64, Region::len) / buffer.size;
+            (buffer.extent, input.block) = (extent.ok_or_else(negative)?, FileBlock::at(on_host));
+            // A chunk that overflows runs again, so the device must not write in place.
+            let is_reachable =
+                uses_host_memory && !(on_host.is_empty() || can_overflow && buffer.is_written());
+            if is_reachable
+                && device.caps().borrows
+                && (field.role.is_split() || field.role.is_table())
+            {
+                buffer.residency = Residency::Borrowed(on_host.as_ptr().addr() as u64 % 4);
+            } else if is_reachable && field.role.is_split() {
+                input.region = device.find_pinned(on_host);
+                buffer.residency = input
+                    .region
+                    .as_ref()
+                    .map_or(Residency::Host, |it| Residency::Pinned(it.paged()));
+            } else if let Some(region) = &input.region {
+                buffer.residency = Residency::Device(region.paged());
+            } else if input.image.is_some() {
+                buffer.residency = Residency::Texture;
+            }
+            inputs.push(input);
+            outputs.push(output);
+        }
+        separate_aliases(&mut buffers, &mut inputs);
+        stages.iter_mut().for_each(|stage| stage.overrides = overrides(stage, &inputs));
+        Ok(Self { stages, buffers, inputs, outputs })
+    }
+
+    /// The extent along each axis, if the job has a shape.
+    pub(super) fn shape(&self) -> Vec<u64> {
+        let signatures = self.stages.iter().map(|stage| (stage, stage.program().signature()));
+        let mut shaped =
+            signatures.filter_map(|(stage, it)| Some((stage.buffers[it.shape?], it.axes())));
+        match shaped.next().map(|(buffer, axes)| (&self.inputs[buffer], axes)) {
+            None => Vec::new(),
+            Some((Input { image: Some(image), .. }, axes)) => {
+                image.size().map(u64::from)[..axes].to_vec()
+            }
+            Some((Input { bytes, .. }, _)) => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|extent| u32::from_ne_bytes(*extent).into())
+                .collect(),
+        }
+    }
+
+    /// Checks the lengths of the job against each other, and its workgroups against each of `devices`.
+    pub(super) async fn into_job(
+        self,
+        devices: &[&Device],
+        extent: &Extent,
+        mode: Mode,
+    ) -> Result<(Job<'k>, Vec<Input<'a>>, Vec<Output<'a>>)> {
+        let first_index = first_index(&self.stages, &self.buffers, &self.inputs, extent)?;
+        let Stage { kernel, overrides, .. } = &self.stages[0];
+        let refuse = |problem| Err(Error::mismatch(kernel.name(), problem));
+        let domain = match (kernel.program.kind(), extent.grid) {
+            (Kind::Items, None) => Domain::Items { shape: self.shape() },
+            (Kind::Workgroups, Some(workgroups)) => {
+                let variant = Variant { overrides: overrides.clone(), ..Variant::default() };
+                let reflection = kernel.reflect(variant, mode).await?;
+                devices
+                    .iter()
+                    .try_for_each(|it| it.caps().check_workgroup(kernel.name(), &reflection))?;
+                Domain::Grid { workgroups, reflection }
+            }
+            (Kind::Items, _) => return refuse(Mismatch::UnwantedGrid),
+            (Kind::Workgroups, _) => return refuse(Mismatch::NoGrid),
+            (Kind::Bindings, _) => return refuse(Mismatch::NoShader),
+        };
+        let job = Job::new(self.buffers, self.stages, domain, extent.range.clone(), first_index)?;
+        Ok((job, self.inputs, self.outputs))
+    }
+}
+
+/// Checks that `device` can use `data` as `buffer`.
+fn locate<'a>(
+    device: &Device,
+    kernel: &Kernel,
+    buffer: &Buffer,
+    data: Data<'a>,
+) -> Result<(Input<'a>, Output<'a>)> {
+    let (mut input, mut output) = (Input::default(), Output::Bytes(&mut []));
+    let (name, field) = (kernel.name(), &buffer.field.name);
+    match data {
+        Data::Read(bytes) => match bytes.locate(device, name, field)? {
+            Located::Host(bytes) => input.bytes = bytes,
+            Located::Device(region) => input.region = Some(region),
+        },
+        Data::Write(bytes) => match bytes.locate(device, name, field)? {
+            Located::Host(bytes) => output = Output::Bytes(bytes),
+            Located::Device(region) => input.region = Some(region),
+        },
+        Data::Vector(vector) => output = Output::Vector(vector),
+        Data::Texture { image, .. } if image.is_on(&device.memory) => input.image = Some(image),
+        Data::Texture { .. } => {
+            return Err(Error::mismatch(name, Mismatch::OtherDevice { field: field.clone() }));
+        }
+        Data::Sampler(sampler) => {
+            // Integers cannot be interpolated, even where the call would not do so.
+            let nearest_only = BindingMode::Handle(BindingKind::Sampler { filters: false });
+            if *kernel.program.binding_mode(buffer.field_index) == nearest_only
+                && sampler.filter != wgpu::FilterMode::Nearest
+            {
+                let expected =
+                    "a nearest sampler, as it is used on a texture of integers".to_owned();
+                return Err(Error::mismatch(
+                    name,
+                    Mismatch::Value { field: field.clone(), expected },
+                ));
+            }
+            if sampler.address_mode == wgpu::AddressMode::ClampToBorder {
+                device.driver.require(Features::ADDRESS_MODE_CLAMP_TO_BORDER, "a sampler")?;
+            }
+            input.sampler = Some(sampler);
+        }
+    }
+    Ok((input, output))
+}
+
+/// wgpu refuses a buffer that is bound twice if either binding writes, so one field keeps it and
+/// the others go through copies. Tables come first, as copying one costs the most memory.
+fn separate_aliases(buffers: &mut [Buffer], inputs: &mut [Input]) {
+    for index in 0..buffers.len() {
+        let rank = |index: usize| {
+            (!buffers[index].is_written(), !buffers[index].field.role.is_table(), index)
+        };
+        let excludes = |other: usize| {
+            let regions = inputs[index].region.as_ref().zip(inputs[other].region.as_ref());
+            buffers[other].is_written()
+                && role_of(buffers[other].field).binds_argument
+                && rank(other) < rank(index)
+                && regions.is_some_and(|(a, b)| a.shares_buffers_with(b))
+        };
+        if (0..buffers.len()).any(excludes) {
+            match buffers[index].residency {
+                Residency::Device(_) => buffers[index].residency = Residency::Aliased,
+                _ => (buffers[index].residency, inputs[index].region) = (Residency::Host, None),
+            }
+        }
+    }
+}
+
+/// The values of the fields that set overrides, as a variant holds them.
+fn overrides(stage: &Stage, inputs: &[Input]) -> Vec<u64> {
+    let program = stage.program();
+    let fields = program.signature().fields.iter().zip(&stage.buffers).enumerate();
+    let set = fields
+        .filter(|(index, _)| matches!(program.binding_mode(*index), BindingMode::Override { .. }));
+    let values = set.flat_map(|(_, (field, buffer))| read_all(&field.ty, inputs[*buffer].bytes));
+    values.map(|it| it.to_f64().to_bits()).collect()
+}

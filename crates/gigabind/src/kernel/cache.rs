@@ -1,0 +1,31 @@
+//! Remembers the kernels that are built at run time, and with them their pipelines.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use gigabind_codegen::{Signature, Source};
+use hashlink::LruCache;
+
+use super::checked::Kernel;
+use crate::base::error::Result;
+use crate::base::sync::lock::lock;
+use crate::base::sync::mode::Mode;
+
+const MAX_CACHED_KERNELS: usize = 128;
+
+/// The checked kernel of this content, which is the same one while it is used often enough.
+pub(crate) async fn cached_kernel(
+    signature: Signature,
+    sources: Vec<Source>,
+) -> Result<Arc<Kernel>> {
+    type Content = (Signature, Vec<Source>);
+    static RECENT: LazyLock<Mutex<LruCache<Content, Arc<Kernel>>>> =
+        LazyLock::new(|| Mutex::new(LruCache::new(MAX_CACHED_KERNELS)));
+    let content = (signature, sources);
+    if let Some(kernel) = lock(&RECENT).get(&content) {
+        return Ok(Arc::clone(kernel));
+    }
+    let (signature, sources) = content.clone();
+    let kernel = Mode::current().block(move || Kernel::checked(signature, sources)).await?;
+    lock(&RECENT).insert(content, Arc::clone(&kernel));
+    Ok(kernel)
+}

@@ -1,0 +1,135 @@
+//! A program that has passed its checks, and what naga has found out about its variants.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use gigabind_codegen::{
+    ConstantIndices, Diagnostic, FaultCause, FaultRecord, Interface, Place, Program, Reflection,
+    Shader, Signature, Source, Variant, check_bounds,
+};
+use hashlink::LruCache;
+
+use crate::base::compiler::in_compiler;
+use crate::base::error::{Error, Fault, Result};
+use crate::base::sync::lock::lock;
+use crate::base::sync::mode::Mode;
+
+/// Each value of an override has its own facts, so only the latest are kept.
+const MOST_REFLECTIONS: usize = 64;
+
+/// A program, and the number that devices know its pipelines by.
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    pub id: u64,
+    pub program: Program,
+    /// What is left to check of a kernel that is built at run time. The derive has done that for others.
+    pub constant_indices: ConstantIndices,
+    reflections: Mutex<LruCache<Variant, Arc<Reflection>>>,
+    bare: OnceLock<Option<Interface>>,
+}
+
+impl Kernel {
+    /// For text that the derive has checked.
+    pub(crate) fn new(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
+        Self::build(signature, sources, |signature, sources| {
+            Ok((Program::new(signature, sources)?, ConstantIndices::default()))
+        })
+    }
+
+    /// For text that comes at run time.
+    pub(crate) fn checked(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
+        Self::build(signature, sources, |signature, sources| {
+            check_bounds(&signature, &sources).map_err(|problem| vec![problem])?;
+            let program = Program::new(signature, sources)?;
+            program.check(&[]).map(|checked| (program, checked.constant_indices))
+        })
+    }
+
+    fn build(
+        signature: Signature,
+        sources: Vec<Source>,
+        read: impl FnOnce(Signature, Vec<Source>) -> Result<(Program, ConstantIndices), Vec<Diagnostic>>
+        + Send,
+    ) -> Result<Arc<Self>> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let name = &signature.name.clone();
+        let (program, constant_indices) = in_compiler(name, || {
+            read(signature, sources.clone())
+                .map_err(|problems| Error::shader(name, &problems, &sources))
+        })?;
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Ok(Arc::new(Self {
+            id,
+            program,
+            constant_indices,
+            reflections: Mutex::new(LruCache::new(MOST_REFLECTIONS)),
+            bare: OnceLock::new(),
+        }))
+    }
+
+    /// The bindings for a pipeline of the user's own, if it can have one.
+    pub(crate) fn bare(&self) -> Option<&Interface> {
+        self.bare.get_or_init(|| Some(self.generated(Program::bare)?.interface)).as_ref()
+    }
+
+    /// The shader that users are shown.
+    pub(crate) fn published(&self) -> Shader {
+        self.generated(Program::published)
+    }
+
+    /// Generating a shader may parse it, which takes the compiler's stack if that can be had.
+    pub(crate) fn generated<T: Send>(&self, generate: impl Fn(&Program) -> T + Sync) -> T {
+        let generate = || generate(&self.program);
+        in_compiler(self.name(), || Ok(generate())).unwrap_or_else(|_| generate())
+    }
+
+    pub(crate) async fn reflect(
+        self: &Arc<Self>,
+        variant: Variant,
+        mode: Mode,
+    ) -> Result<Arc<Reflection>> {
+        if let Some(facts) = lock(&self.reflections).get(&variant) {
+            return Ok(Arc::clone(facts));
+        }
+        let kernel = Arc::clone(self);
+        let reflect = move || {
+            let (program, name) = (&kernel.program, kernel.name());
+            let facts = Arc::new(in_compiler(name, || {
+                program.reflect(&variant).map_err(|it| Error::shader(name, &it, program.sources()))
+            })?);
+            lock(&kernel.reflections).insert(variant, Arc::clone(&facts));
+            Ok(facts)
+        };
+        mode.block(reflect).await
+    }
+
+    /// The error for a fault that one of its shaders has reported.
+    pub(crate) fn explain(&self, record: &FaultRecord) -> Error {
+        let (program, item) = (&self.program, record.item);
+        match record.cause(program) {
+            FaultCause::OutOfRange { field, place, message } => {
+                let help = "if reading zero and dropping writes is meant, give the field `out_of_range = zero`";
+                let message = format!("{message}, in item {item}");
+                let problem = Diagnostic { message, place, help: vec![help.to_owned()] };
+                let field = &*program.signature().fields[field].name;
+                Error::fault(program, Fault::OutOfRange, Some(field), Some(item), &problem)
+            }
+            FaultCause::CutLoop => {
+                let message =
+                    "the driver ended its loops early, after too many turns in one invocation"
+                        .to_owned();
+                let help = [
+                    "`GIGABIND_DEVICE=cpu` has no such limit",
+                    "without `fast_math`, each `sin`, `cos`, `tan` and `%` of floats takes turns too",
+                ];
+                let help = help.map(str::to_owned).into();
+                let problem = Diagnostic { message, place: Place::Kernel(None), help };
+                Error::fault(program, Fault::LoopLimit, None, None, &problem)
+            }
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.program.signature().name
+    }
+}

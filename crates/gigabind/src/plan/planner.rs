@@ -1,0 +1,116 @@
+//! Makes a plan: chooses each stage's variant, then places the tables, then sizes the staging.
+
+use gigabind_codegen::{FaultChecks, Variant};
+use wgpu::Features;
+
+use super::buffer::{Buffer, Residency};
+use super::caps::Caps;
+use super::chunks::Plan;
+use super::job::Job;
+use super::layout::{Paged, StagingLayout};
+use super::stage::{PerStage, Stage};
+use super::staging::size_staging;
+use super::tables::{place_tables, storage_fields};
+use crate::base::error::{Result, within};
+
+/// Plans `job` within `budget` bytes.
+pub(crate) fn plan_job<'a>(job: &'a Job<'a>, caps: &'a Caps, budget: u64) -> Result<Plan<'a>> {
+    let mut plan = Plan {
+        job,
+        caps,
+        variants: PerStage::new(),
+        tables: Vec::new(),
+        staging: vec![StagingLayout::default(); job.buffers.len()],
+        slots: 1,
+        staged_items: 1,
+        direct_items: 1,
+        head_items: 0,
+        granule: 1,
+        is_in_place: false,
+    };
+    for (index, stage) in job.stages.iter().enumerate() {
+        let bound = |field: usize| match &job.buffers[stage.buffers[field]] {
+            buffer if buffer.is_split() => buffer.extent,
+            buffer => buffer.len,
+        };
+        let variant = choose_variant(stage, caps, bound)?;
+        let faults = if job.is_bindings_only { FaultChecks::default() } else { variant.faults };
+        plan.variants.push(Variant { faults, ..variant });
+        plan.granule = plan.granule.max(plan.items_per_thread(index).into());
+    }
+    align(&mut plan);
+    place_tables(&mut plan, budget)?;
+    size_staging(&mut plan, budget)?;
+    Ok(plan)
+}
+
+/// The variant that runs unless the data is unaligned or paged. `bound` gives what each field's accessors
+/// must keep within: its row length, its halo's radius or its length.
+pub(crate) fn choose_variant(
+    stage: &Stage,
+    caps: &Caps,
+    bound: impl Fn(usize) -> u64,
+) -> Result<Variant> {
+    let (program, profile) = (stage.program(), stage.program().profile());
+    // wgpu rounds each workgroup variable up to 16 bytes.
+    let (shared, padding) = (profile.shared_bytes_per_thread, 16 * profile.shared_variables);
+    let subject = || format!("the reductions of `{}`", stage.kernel.name());
+    within(shared + padding, caps.shared_bytes, "max_compute_workgroup_storage_size", subject)?;
+    let needed = |threads: u64| shared * threads + if threads < 4 { padding } else { 0 };
+    let mut workgroup_size = caps.workgroup_size;
+    while needed(workgroup_size.into()) > caps.shared_bytes {
+        workgroup_size /= 2;
+    }
+    let mut faults = FaultChecks {
+        indices: program.can_leave_range(bound),
+        loops: caps.loop_limit.is_some() && profile.has_long_loops,
+        marks_texture: false,
+    };
+    faults.marks_texture = faults.any() && storage_fields(program) >= caps.storage_bindings;
+    let Caps { immediate_bytes, is_for_cpu, is_checked, isolates_short_row, .. } = *caps;
+    Ok(Variant {
+        workgroup_size,
+        is_for_cpu,
+        is_checked,
+        faults,
+        isolates_short_row,
+        float_atomics: caps.features.contains(Features::SHADER_FLOAT32_ATOMIC),
+        immediate_bytes,
+        overrides: stage.overrides.clone(),
+        ..Variant::default()
+    })
+}
+
+/// Chooses between a short first chunk and narrow accesses, for buffers that start unaligned.
+fn align(plan: &mut Plan) {
+    let job = plan.job;
+    let tiled = || job.indexed().filter(|(_, buffer)| buffer.split().is_tiled);
+    let offset_of = |buffer: &Buffer, head: u64| {
+        (job.range.start + head).saturating_sub(buffer.first) * buffer.item_bytes()
+    };
+    let is_aligned = |plan: &Plan, index: usize, paged: Paged, head: u64| {
+        let start = (paged.offset + offset_of(&job.buffers[index], head)) % paged.page_bytes;
+        paged.is_padded && start.is_multiple_of(plan.unit(index))
+    };
+    // Narrow accesses would waste the bus, so pinned memory gets a head that is staged.
+    let head = tiled().find_map(|(index, buffer)| match buffer.residency {
+        Residency::Pinned(paged) => {
+            (0..plan.granule).find(|head| is_aligned(plan, index, paged, *head))
+        }
+        Residency::Borrowed(lead) => (0..plan.granule)
+            .find(|head| (lead + offset_of(buffer, *head)).is_multiple_of(4))
+            .filter(|head| *head > 0),
+        _ => None,
+    });
+    plan.head_items = head.unwrap_or(0).min(job.items());
+    let aligned = tiled().all(|(index, buffer)| match buffer.residency {
+        Residency::Device(paged) => is_aligned(plan, index, paged, plan.head_items),
+        _ => true,
+    });
+    plan.variants.iter_mut().for_each(|variant| variant.aligned = aligned);
+    for (index, buffer) in job.split_buffers().filter(|(_, it)| !it.split().is_tiled) {
+        let paged =
+            if let Residency::Device(paged) = buffer.residency { Some(paged) } else { None };
+        plan.align_quads(index, paged, buffer.item_bytes());
+    }
+}
