@@ -1,4 +1,4 @@
-//! The embedded backend, beside rayon and lavapipe.
+//! The CPU backend, beside rayon and lavapipe.
 
 use std::time::Duration;
 
@@ -11,21 +11,21 @@ use crate::roles::{Laplace, WIDTH};
 use crate::round_trip::add_one;
 
 const RUNS: usize = 7;
-const TURNS: u32 = 256;
+const ITERATIONS: u32 = 256;
 
 #[derive(GpuBindings)]
 #[gpu(shape = size, wgsl = "
 fn kernel() {
     let c = vec2f(coord()) * pitch - vec2f(2.0, 1.5);
     var z = vec2f();
-    while turns < most && z.x * z.x + z.y * z.y <= 4.0 {
+    while iterations < most && z.x * z.x + z.y * z.y <= 4.0 {
         z = vec2f(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y) + c;
-        turns++;
+        iterations++;
     }
 }")]
 struct Mandelbrot<'a> {
     #[gpu(out)]
-    turns: &'a mut [u32],
+    iterations: &'a mut [u32],
     size: [u32; 2],
     pitch: f32,
     most: u32,
@@ -40,11 +40,11 @@ pub(crate) fn run(_: &Gpu, len: usize) -> Result<()> {
     mandelbrot(&cpu, len)
 }
 
-fn compare(name: &str, [rayon, embedded]: [Duration; 2], bytes: usize) {
+fn compare(name: &str, [rayon, backend]: [Duration; 2], bytes: usize) {
     row(&format!("{name}, rayon"), rayon, bytes);
     row(
-        &format!("{name}, embedded: {:.2} of rayon", embedded.div_duration_f64(rayon)),
-        embedded,
+        &format!("{name}, CPU backend: {:.2} of rayon", backend.div_duration_f64(rayon)),
+        backend,
         bytes,
     );
 }
@@ -65,7 +65,7 @@ fn adding(cpu: &Gpu, len: usize) -> Result<()> {
             let time =
                 time_add_one("add one, lavapipe", RUNS, &mut values, |it| add_one(&driver, it))?;
             println!(
-                "  embedded is {:.1} times as fast as lavapipe",
+                "  the CPU backend is {:.1} times as fast as lavapipe",
                 time.div_duration_f64(times[1])
             );
         }
@@ -96,8 +96,8 @@ fn stencil(cpu: &Gpu, len: usize, width: usize) -> Result<()> {
         Ok(())
     };
     let size = [width as u32, height as u32];
-    let mut embedded = || Ok(cpu.run(Laplace { u, v: &mut v, size }).map(drop)?);
-    let times = medians(RUNS, [&mut with_rayon, &mut embedded])?;
+    let mut backend = || Ok(cpu.run(Laplace { u, v: &mut v, size }).map(drop)?);
+    let times = medians(RUNS, [&mut with_rayon, &mut backend])?;
     verify(&v, |index| by_rayon[index])?;
     compare(&format!("stencil {width} wide"), times, 4 * len);
     Ok(())
@@ -107,7 +107,7 @@ fn stencil(cpu: &Gpu, len: usize, width: usize) -> Result<()> {
 fn mandelbrot(cpu: &Gpu, len: usize) -> Result<()> {
     let side = (len / 64).isqrt();
     let (size, pitch) = ([side as u32; 2], 3.0 / side as f32);
-    let (mut by_rayon, mut turns) = (vec![0; side * side], vec![0; side * side]);
+    let (mut by_rayon, mut iterations) = (vec![0; side * side], vec![0; side * side]);
     let mut with_rayon = || {
         by_rayon.par_chunks_mut(side).enumerate().for_each(|(y, out)| {
             for (x, out) in out.iter_mut().enumerate() {
@@ -116,20 +116,23 @@ fn mandelbrot(cpu: &Gpu, len: usize) -> Result<()> {
         });
         Ok(())
     };
-    let mut embedded =
-        || Ok(cpu.run(Mandelbrot { turns: &mut turns, size, pitch, most: TURNS }).map(drop)?);
-    let times = medians(RUNS, [&mut with_rayon, &mut embedded])?;
-    ensure!(turns.contains(&TURNS) && turns.contains(&1), "the picture is blank");
-    verify(&turns, |index| by_rayon[index])?;
+    let mut backend = || {
+        Ok(cpu
+            .run(Mandelbrot { iterations: &mut iterations, size, pitch, most: ITERATIONS })
+            .map(drop)?)
+    };
+    let times = medians(RUNS, [&mut with_rayon, &mut backend])?;
+    ensure!(iterations.contains(&ITERATIONS) && iterations.contains(&1), "the picture is blank");
+    verify(&iterations, |index| by_rayon[index])?;
     compare("Mandelbrot", times, 4 * side * side);
     Ok(())
 }
 
 fn escape_time(real: f32, imaginary: f32) -> u32 {
-    let (mut x, mut y, mut turns) = (0.0_f32, 0.0_f32, 0);
-    while turns < TURNS && x * x + y * y <= 4.0 {
+    let (mut x, mut y, mut iterations) = (0.0_f32, 0.0_f32, 0);
+    while iterations < ITERATIONS && x * x + y * y <= 4.0 {
         (x, y) = (x * x - y * y + real, 2.0 * x * y + imaginary);
-        turns += 1;
+        iterations += 1;
     }
-    turns
+    iterations
 }

@@ -19,8 +19,8 @@ pub(crate) fn median(runs: usize, mut work: impl FnMut() -> Result<()>) -> Resul
     medians(runs, [&mut work]).map(|[time]| time)
 }
 
-/// The same for several, which take turns, so that a busy moment on the host hits them alike.
-/// Each warms up again in every turn, and so runs `2 * runs` times.
+/// The same for several, which alternate, so that a busy moment on the host hits them alike.
+/// Each warms up again in every round, and so runs `2 * runs` times.
 pub(crate) fn medians<const N: usize>(
     runs: usize,
     mut works: [&mut dyn FnMut() -> Result<()>; N],

@@ -43,7 +43,7 @@ pub(crate) fn small_jobs(gpu: &Gpu, _: usize) -> Result<()> {
     let plain = PlainWgpu::beside(gpu)?;
     let buffers = plain.buffers(LEN);
     let (mut theirs, mut ours) = (generate(LEN, pattern), generate(LEN, pattern));
-    // Each takes many trips in its turn, as the card is slow to switch between two devices.
+    // Each makes many round trips in a row, as the GPU is slow to switch between two devices.
     let times = medians(
         RUNS,
         [&mut || (0..TRIPS).try_for_each(|_| plain.careful(&buffers, &mut theirs)), &mut || {

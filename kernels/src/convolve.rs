@@ -59,10 +59,10 @@ pub async fn convolve_async<'a, T: Number>(
     call.require_shape("out", out.len(), shape)?;
     call.require(!weights.is_empty(), "weights", "at least one number")?;
     call.within("weights", "the range of u32", weights.len(), u32::MAX as usize)?;
-    if let Some(turns) = gpu.capacity().loop_turns {
-        // The end of each loop takes a turn too.
+    if let Some(iterations) = gpu.capacity().loop_turns {
+        // The end of each loop takes an iteration too.
         let needed = weights.len() + 2 * weights_shape.rows + 1;
-        call.within("weights", "loop_turns", needed, turns as usize)?;
+        call.within("weights", "loop_turns", needed, iterations as usize)?;
     }
     let extent = [weights_shape.cols as u32, weights_shape.rows as u32];
     Filter { call, kind: T::KIND, weights, extent, edge }.run(image, shape, out).await

@@ -3,7 +3,7 @@
 use gigabind::{Gpu, GpuBindings, Mismatch, Result, Slice, SliceMut, block_on};
 
 use crate::Number;
-use crate::common::{Call, Room, cuts, shrinking};
+use crate::common::{Budget, Call, cuts, shrinking};
 use crate::extreme::{End, Found, find};
 use crate::number::Kind;
 
@@ -84,16 +84,16 @@ pub(crate) async fn look_up(
 ) -> Result<()> {
     // A source on the device is only copied if it shares its array, which the first try shows.
     let mut takes_memory = !source.is_on_device();
-    shrinking!(call.gpu, |room| {
+    shrinking!(call.gpu, |budget| {
         let memory =
-            if std::mem::replace(&mut takes_memory, true) { room.memory / 2 } else { usize::MAX };
-        in_parts(call, Room { memory, ..room }, source, indices, out.reborrow())
+            if std::mem::replace(&mut takes_memory, true) { budget.memory / 2 } else { usize::MAX };
+        in_parts(call, Budget { memory, ..budget }, source, indices, out.reborrow())
     })
 }
 
 async fn in_parts(
     call: Call<'_>,
-    room: Room,
+    budget: Budget,
     source: Slice<'_, u32>,
     indices: Slice<'_, u32>,
     mut out: SliceMut<'_, u32>,
@@ -101,7 +101,7 @@ async fn in_parts(
     /// The other two fields, and a page at either end of a part.
     const OTHER_BINDINGS: u64 = 4;
     let pages = call.gpu.capacity().storage_bindings.saturating_sub(OTHER_BINDINGS).clamp(1, 8);
-    let longest = room.binding.saturating_mul(pages as usize).min(room.memory);
+    let longest = budget.binding.saturating_mul(pages as usize).min(budget.memory);
     for part in cuts(source.len(), longest.min(u32::MAX as usize)) {
         let (first, source, out) = (part.start as u32, source.slice(part), out.reborrow());
         match first {

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, block_on, bytemuck, zeroed_vec};
 
-use crate::common::{Call, Room, Tile, cuts, shrinking};
+use crate::common::{Budget, Call, Tile, cuts, shrinking};
 use crate::number::Kind;
 use crate::{Number, tuning};
 
@@ -173,19 +173,19 @@ impl Bins {
     }
 
     pub(crate) async fn count(&self, call: Call<'_>, data: Slice<'_, u32>) -> Result<Vec<u64>> {
-        shrinking!(call.gpu, |room| self.count_within(call, room, data))
+        shrinking!(call.gpu, |budget| self.count_within(call, budget, data))
     }
 
     async fn count_within(
         &self,
         call: Call<'_>,
-        room: Room,
+        budget: Budget,
         data: Slice<'_, u32>,
     ) -> Result<Vec<u64>> {
         /// No 32-bit count overflows in this many elements.
         const BATCH: usize = 1 << 31;
         let mut totals = zeroed_vec(self.len)?;
-        for bins in cuts(self.len, room.share(6)) {
+        for bins in cuts(self.len, budget.share(6)) {
             let stretch = self.stretch(bins.clone());
             for batch in cuts(data.len(), BATCH) {
                 let counts = self.count_batch(call, data.slice(batch), &stretch).await?;

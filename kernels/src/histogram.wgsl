@@ -52,8 +52,8 @@ fn main(@builtin(local_invocation_index) lane: u32) {
         workgroupBarrier();
     }
     // There are never more lanes than bins.
-    for (var turn = 0u; turn < local_bins / lanes; turn++) {
-        let bin = turn * lanes + lane;
+    for (var iteration = 0u; iteration < local_bins / lanes; iteration++) {
+        let bin = iteration * lanes + lane;
         let total = atomicLoad(&local[bin]);
         if total != 0u { counts_add(bin, total); }
     }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use gigabind::{Gpu, Result, Slice, block_on, zeroed_vec};
 
-use crate::common::{Call, Room, Scratch, cuts, shrinking};
+use crate::common::{Budget, Call, Scratch, cuts, shrinking};
 use crate::gather::look_up;
 use crate::histogram::Bins;
 use crate::number::{Kind, of_key};
@@ -38,13 +38,13 @@ pub async fn top_k_async<'a, T: Number>(
 ) -> Result<Vec<(usize, T)>> {
     let call = Call::new(gpu, "top_k");
     let data = call.words("data", data)?;
-    let best = shrinking!(gpu, |room| greatest(call, room, T::KIND, data, k))?;
+    let best = shrinking!(gpu, |budget| greatest(call, budget, T::KIND, data, k))?;
     Ok(best.into_iter().map(|(Reverse(key), index)| (index, of_key(key))).collect())
 }
 
 async fn greatest(
     call: Call<'_>,
-    room: Room,
+    budget: Budget,
     kind: Kind,
     data: Slice<'_, u32>,
     k: usize,
@@ -54,7 +54,7 @@ async fn greatest(
     let mut best: Vec<(Reverse<u32>, usize)> = Vec::new();
     // A block is read several times, so it crosses the bus once and stays.
     let uploads = !data.is_on_device() && !call.gpu.info().is_embedded();
-    let block_len = if uploads { room.share(2).min(tuning::HOST_BLOCK) } else { LONGEST_BLOCK };
+    let block_len = if uploads { budget.share(2).min(tuning::HOST_BLOCK) } else { LONGEST_BLOCK };
     let mut resident =
         Scratch::on_device(call.gpu, if uploads { block_len.min(data.len()) } else { 0 }).await?;
     let (mut least, greatest) = kind.keys().into_inner();
@@ -64,7 +64,7 @@ async fn greatest(
             call.gpu.copy_async(x, resident.get_mut().slice_mut(..range.len())).await?;
             x = resident.get().slice(..range.len());
         }
-        let found = Block { call, room, kind, x }.candidates(least..=greatest, k).await?;
+        let found = Block { call, budget, kind, x }.candidates(least..=greatest, k).await?;
         best.extend(found.iter().map(|&[key, index]| (Reverse(key), range.start + index as usize)));
         best.sort();
         best.truncate(k);
@@ -79,7 +79,7 @@ async fn greatest(
 
 struct Block<'a> {
     call: Call<'a>,
-    room: Room,
+    budget: Budget,
     kind: Kind,
     x: Slice<'a, u32>,
 }
@@ -116,9 +116,9 @@ impl Block<'_> {
 
     /// The key and the index of the first elements within `keys`, up to `most` of them.
     async fn fetch(&self, keys: RangeInclusive<u32>, most: usize) -> Result<Vec<[u32; 2]>> {
-        let Self { call, room, kind, x } = *self;
+        let Self { call, budget, kind, x } = *self;
         let rule = Rule { low: *keys.start(), high: *keys.end(), inverts: 0 };
-        let counted = Selection { call, kind, data: x, flags: None, rule }.count(room, x).await?;
+        let counted = Selection { call, kind, data: x, flags: None, rule }.count(budget, x).await?;
         let len = counted.total().min(most);
         let (mut indices, mut words) = (zeroed_vec(len)?, zeroed_vec(len)?);
         counted.write(Give::Indices, (&mut indices).into()).await?;

@@ -2,7 +2,7 @@
 
 use gigabind::{Gpu, GpuBindings, Result, Slice, SliceMut, block_on};
 
-use crate::common::{Call, Lanes, Room, Window, cuts, shrinking};
+use crate::common::{Budget, Call, Lanes, Window, cuts, shrinking};
 use crate::{Number, Shape, tuning};
 
 /// As in the shader.
@@ -54,20 +54,20 @@ pub async fn transpose_async<'a, T: Number>(
     call.require_shape("out", out.len(), shape)?;
     match shape.rows.min(shape.cols) {
         0 | 1 => gpu.copy_async(matrix, out).await,
-        _ => shrinking!(gpu, |room| in_blocks(call, room, matrix, shape, out.reborrow())),
+        _ => shrinking!(gpu, |budget| in_blocks(call, budget, matrix, shape, out.reborrow())),
     }
 }
 
 async fn in_blocks(
     call: Call<'_>,
-    room: Room,
+    budget: Budget,
     matrix: Slice<'_, u32>,
     shape: Shape,
     mut out: SliceMut<'_, u32>,
 ) -> Result<()> {
     let gpu = call.gpu;
     let (block, lanes) =
-        (shape.part(room.share(3)), Lanes::new(gpu, tuning::TRANSPOSE_LANES).count);
+        (shape.part(budget.share(3)), Lanes::new(gpu, tuning::TRANSPOSE_LANES).count);
     for rows in cuts(shape.rows, block.rows) {
         for cols in cuts(shape.cols, block.cols) {
             let size = [cols.len() as u32, rows.len() as u32];

@@ -49,7 +49,7 @@ pub(crate) const MATMUL_LANES: u32 = 128;
 /// The lanes that transpose a tile of 32 × 32.
 pub(crate) const TRANSPOSE_LANES: u32 = 256;
 
-/// The bins by which `top_k` narrows its threshold. Three rounds of these settle all 32 bits.
+/// The bins by which `top_k` narrows its threshold. Three rounds of these decide all 32 bits.
 pub(crate) const TOP_K_BINS: usize = 2048;
 
 /// `top_k` fetches up to this many candidates too many, rather than take another round.

@@ -39,7 +39,7 @@ pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     })
 }
 
-/// A process that keeps the card's clock up until its input closes, if there is a Python to run it.
+/// A process that keeps the GPU's clock up until its input closes, if there is a Python to run it.
 fn hold_cuda_context() -> Option<Child> {
     let mut python = shell::command("python3", "bench/cuda_context.py");
     let mut holder = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;

@@ -33,8 +33,8 @@ struct Survey {
 
 pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
     let (adapters, gpu) = (Gpu::adapters(), device.open()?);
-    let cards = adapters.iter().filter(|adapter| adapter.is_hardware()).count();
-    let reason = match (&device.0, cards) {
+    let gpus = adapters.iter().filter(|adapter| adapter.is_hardware()).count();
+    let reason = match (&device.0, gpus) {
         (Some(choice), _) => format!("--device or GIGABIND_DEVICE asks for `{choice}`"),
         (None, 0) => {
             "there is no GPU, and the CPU backend is quicker than software drivers".to_owned()
@@ -45,7 +45,7 @@ pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
         }
     };
     let plan = gpu.plan(&Add { value: &mut zeroed_floats(GIBIBYTE)?, amount: 1.0 })?;
-    let survey = Survey { adapters, gpu, reason, plan, advice: (cards == 0).then_some(ADVICE) };
+    let survey = Survey { adapters, gpu, reason, plan, advice: (gpus == 0).then_some(ADVICE) };
     Ok(if options.json {
         terminal::print_json(&survey.json())
     } else {
@@ -88,11 +88,9 @@ impl Survey {
                 BinaryBytes(workgroup_memory_bytes)
             ),
         ]);
-        lines.extend(
-            loop_turns.map(|turns| {
-                format!("  loops             at most {turns} turns in one invocation")
-            }),
-        );
+        lines.extend(loop_turns.map(|count| {
+            format!("  loops             at most {count} iterations in one invocation")
+        }));
         lines.push(format!("  features          {}", self.features().join(", ")));
         let (chunk, memory) =
             (BinaryBytes(4 * plan.largest_chunk()), BinaryBytes(plan.memory_bytes()));

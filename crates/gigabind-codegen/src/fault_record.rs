@@ -14,7 +14,7 @@ pub const FAULT_RECORD_BYTES: usize = 112;
 /// The most items in a launch that reports faults.
 pub const MAX_REPORTING_ITEMS: u64 = (1 << 28) - 1;
 
-/// The texture that stands in for a record. Each invocation has three texels in a column.
+/// The texture that takes the place of a record. Each invocation has three texels in a column.
 pub const FAULT_MARKS: TextureType = TextureType { format: Format::R32Uint, axes: 2 };
 
 /// Its width and height.

@@ -135,7 +135,7 @@ pub enum FieldWord {
     /// Where the data starts in its binding: in bytes, or in elements if the field is paged.
     Offset,
     /// How many elements are bound: of a table, of rows, of a halo's window, of partial results to merge,
-    /// or of room for appended records.
+    /// or the capacity for appended records.
     Len,
     /// The length of a row, or the radius of a halo.
     Extent,

@@ -2,13 +2,13 @@
 
 use crate::entry::{self, is_entry};
 use crate::floats::added_by_token;
-use crate::generate::Scope;
+use crate::generate::{Scope, role_of};
 use crate::link::{self, Links};
 use crate::sites::{self, Site};
 use crate::text::{ComputeEntry, Declaration, Keyword, Outline, check_constants, tokens};
 use crate::{
-    Checked, Diagnostic, Field, Kind, BindingMode, Place, Reduction, Role, Scalar, Shader, Signature,
-    Source, Type, Update, Variant,
+    BindingMode, Checked, Diagnostic, Field, Kind, Place, Role, Scalar, Shader, Signature, Source,
+    Type, Variant,
 };
 use crate::{check, generate};
 
@@ -52,7 +52,7 @@ pub struct Profile {
     items_per_thread: [u32; 2],
     /// Whether an item's cost is not bounded by the length of the shader.
     pub loops: bool,
-    /// Whether the shader's loops, the generated ones included, may take many turns.
+    /// Whether the shader's loops, the generated ones included, may take many iterations.
     pub has_long_loops: bool,
     /// Whether the kernel calls `index()` or `index64()`.
     pub uses_position: bool,
@@ -67,21 +67,6 @@ pub struct Profile {
 }
 
 impl Program {
-    /// How the kernel changes an atomic `field`.
-    pub fn update(&self, field: &Field) -> Update {
-        let is_called =
-            |it: &Update| self.call_of(&format!("{}_{}", field.name, it.verb())).is_some();
-        [Update::Min, Update::Max].into_iter().find(is_called).unwrap_or(Update::Add)
-    }
-
-    /// Whether `field` is an atomic sum of floats. Its table is then bound with as many zeros behind
-    /// it, in which the shader gathers rounding errors.
-    pub fn is_compensated(&self, field: &Field) -> bool {
-        field.role == Role::Atomic
-            && field.ty == Type::Scalar(Scalar::F32)
-            && self.update(field) == Update::Add
-    }
-
     /// Whether the kernel reads the elements of a `rows` or `whole` field.
     pub fn reads_elements(&self, field: &Field) -> bool {
         ["at", "at4"].iter().any(|it| self.call_of(&format!("{}_{it}", field.name)).is_some())
@@ -239,8 +224,7 @@ impl Program {
     fn fields_in_quads(&self) -> Vec<usize> {
         let is_in_quads = |field: &Field| {
             let calls = |suffix| self.call_of(&format!("{}_{suffix}", field.name)).is_some();
-            matches!(field.role, Role::Rows | Role::Whole { rows: false })
-                && matches!(field.ty, Type::Scalar(_))
+            (role_of(field).accessors)(field).contains(&"at4")
                 && 4 * field.ty.size() <= BYTES_PER_THREAD
                 && (calls("at4") || calls("set4"))
                 && !calls("set")
@@ -269,12 +253,10 @@ impl Program {
 
     /// Whether the shader has its own declaration of `field`, and may.
     pub(crate) fn is_declared_by_shader(&self, field: &Field) -> bool {
-        self.declared(&field.name).is_some_and(|own| match field.role {
-            Role::Parameter if own.keyword == Keyword::Override => true,
-            Role::Parameter | Role::Plain { .. } | Role::Texture(_) | Role::Sampler => {
-                self.kind == Kind::Workgroups && own.is_binding()
-            }
-            _ => false,
+        self.declared(&field.name).is_some_and(|own| {
+            let is_override = field.role == Role::Parameter && own.keyword == Keyword::Override;
+            let may_bind = role_of(field).allows_own_binding && self.kind == Kind::Workgroups;
+            is_override || may_bind && own.is_binding()
         })
     }
 
@@ -317,8 +299,6 @@ impl Program {
         let fields = &self.signature.fields;
         let has_loop = |it: &Declaration| ["for", "while", "loop"].iter().any(|w| it.mentions(w));
         let text_loops = self.live().any(has_loop);
-        let retries =
-            |role: &Role, ty: &Type| *role == Role::Atomic && *ty == Type::Scalar(Scalar::F32);
 
         let sizes = || fields.iter().filter(|it| it.role == Role::Element).map(|it| it.ty.size());
         // A thread that owns whole words cannot disturb a neighbour's packed elements.
@@ -332,10 +312,10 @@ impl Program {
             || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
         let wide = if is_heavy { whole_words } else { saturating.max(whole_words) };
 
-        let reductions = fields.iter().filter(|field| matches!(field.role, Role::Reduce(_)));
+        let shared = || fields.iter().map(|it| (role_of(it).shared_bytes)(it)).filter(|it| *it > 0);
         // On the CPU width only pays where it spares the trees of reductions.
-        let narrow = if reductions.clone().next().is_some() { wide } else { whole_words };
-        let loops = text_loops || fields.iter().any(|field| retries(&field.role, &field.ty));
+        let narrow = if shared().next().is_some() { wide } else { whole_words };
+        let loops = text_loops || fields.iter().any(|it| (role_of(it).retries)(it));
         let calls = |name| self.declared(name).is_none() && first_call(self.live(), name).is_some();
         Profile {
             items_per_thread: [wide as u32, narrow as u32],
@@ -347,8 +327,8 @@ impl Program {
                 Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),
                 None => calls("index"),
             },
-            shared_variables: reductions.clone().count() as u64,
-            shared_bytes_per_thread: reductions.map(|field| field.share().wgsl_stride()).sum(),
+            shared_variables: shared().count() as u64,
+            shared_bytes_per_thread: shared().sum(),
         }
     }
 }
@@ -368,11 +348,9 @@ fn survey(
 ) -> (Vec<bool>, Vec<bool>) {
     let Some((kind, entry)) = entry else { return Default::default() };
     let mut roots = vec![entry];
-    for field in &signature.fields {
-        if let Role::Reduce(Reduction::Custom { function, identity }) = &field.role {
-            let names = tokens(identity).map(|token| token.text).chain([&**function]);
-            roots.extend(names.filter_map(|name| outline.position(name)));
-        }
+    for (function, identity) in signature.fields.iter().filter_map(Field::custom_reduction) {
+        let names = tokens(identity).map(|token| token.text).chain([function]);
+        roots.extend(names.filter_map(|name| outline.position(name)));
     }
     let live = outline.reach(roots.iter().copied());
     let indices = 0..live.len();

@@ -162,14 +162,6 @@ impl Role {
         matches!(self, Self::Element | Self::Rows | Self::Halo(_))
     }
 
-    /// Whether the kernel reaches it through accessors that take an index.
-    pub(crate) fn is_indexed(&self) -> bool {
-        matches!(
-            self,
-            Self::Rows | Self::Halo(_) | Self::Whole { .. } | Self::Atomic | Self::Texture(_)
-        )
-    }
-
     /// Whether all of the array stays on the device for the job.
     pub fn is_table(&self) -> bool {
         matches!(self, Self::Whole { .. } | Self::Atomic | Self::Plain { .. })
@@ -187,23 +179,12 @@ impl Field {
         self.access != Access::Read
     }
 
-    /// The element and the length of a reduction whose elements take turns in workgroup memory.
-    pub(crate) fn reduced_by_element(&self) -> Option<(&Type, u32)> {
-        // A smaller value leaves room for a full workgroup as it is. A larger one is better off in
-        // a small workgroup, as each lane holds two copies.
-        const BYTES: std::ops::RangeInclusive<u64> = 65..=1024;
-        match (&self.role, &self.ty) {
-            (Role::Reduce(Reduction::Custom { .. }), _) => None,
-            (Role::Reduce(_), Type::Array(element, len)) => {
-                BYTES.contains(&self.ty.wgsl_stride()).then_some((element, *len))
-            }
+    /// The function and the identity of a reduction that the shader defines.
+    pub fn custom_reduction(&self) -> Option<(&str, &str)> {
+        match &self.role {
+            Role::Reduce(Reduction::Custom { function, identity }) => Some((function, identity)),
             _ => None,
         }
-    }
-
-    /// What each lane holds of a reduction in workgroup memory.
-    pub(crate) fn share(&self) -> &Type {
-        self.reduced_by_element().map_or(&self.ty, |(element, _)| element)
     }
 
     /// How Rust would declare it.

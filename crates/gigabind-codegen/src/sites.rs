@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::generate::helper_names;
+use crate::generate::{helper_names, role_of};
 use crate::text::{Keyword, Token, tokens};
-use crate::{Field, Kind, OutOfRange, Program, Role};
+use crate::{Field, Kind, OutOfRange, Program};
 
 /// One call of an accessor that takes an index.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ pub(crate) fn accessors(program: &Program) -> HashMap<String, (usize, String)> {
     let mut accessors = HashMap::new();
     let reports = |it: &Field| {
         program.kind() == Kind::Items
-            && it.role.is_indexed()
+            && role_of(it).is_indexed
             && it.out_of_range == OutOfRange::Fault
     };
     for (index, field) in program.signature().fields.iter().enumerate().filter(|it| reports(it.1)) {
@@ -43,21 +43,6 @@ pub(crate) fn accessors(program: &Program) -> HashMap<String, (usize, String)> {
     accessors
 }
 
-/// The least length or radius that has the constant `indices` of a call in range, if the field has one
-/// such bound.
-fn least_bound(role: &Role, suffix: &str, indices: &[Option<i64>]) -> Option<u64> {
-    match role {
-        Role::Halo(_) => {
-            indices.iter().try_fold(0, |most, it| Some((*it)?.unsigned_abs().max(most)))
-        }
-        Role::Rows | Role::Whole { rows: false } | Role::Atomic => {
-            let index = u64::try_from((*indices.first()?)?).ok()?;
-            Some(index.saturating_mul(if suffix.ends_with('4') { 4 } else { 1 }).saturating_add(1))
-        }
-        _ => None,
-    }
-}
-
 /// Every call, in the order of the text.
 pub(crate) fn all(program: &Program) -> Vec<Site> {
     let (accessors, mut sites) = (accessors(program), Vec::new());
@@ -66,7 +51,7 @@ pub(crate) fn all(program: &Program) -> Vec<Site> {
             (&program.sources()[function.source].text, program.is_live(&function.name));
         for call in function.mentions.iter().filter(|it| it.called) {
             let Some((field, suffix)) = accessors.get(&call.name) else { continue };
-            let role = &program.signature().fields[*field].role;
+            let role = role_of(&program.signature().fields[*field]);
             // The bracket, and three signed literals with a mark after each.
             let next: Vec<_> = tokens(&text[call.range.end..]).take(10).collect();
             sites.push(Site {
@@ -75,7 +60,7 @@ pub(crate) fn all(program: &Program) -> Vec<Site> {
                 name: call.range.clone(),
                 arguments: call.range.end + next[0].range().end,
                 is_live,
-                least_bound: least_bound(role, suffix, &literals(&next[1..])),
+                least_bound: (role.least_bound)(suffix, &literals(&next[1..])),
             });
         }
     }

@@ -5,10 +5,10 @@
 pub struct Variant {
     /// Invocations in a workgroup of an item kernel: a power of two.
     pub workgroup_size: u32,
-    /// Whether it is for the embedded backend, whose vectors span invocations. Each of those then
+    /// Whether it is for the CPU backend, whose vectors span invocations. Each of those then
     /// runs fewer items, and items away from any edge skip their halos' tests.
     pub is_for_cpu: bool,
-    /// Whether the embedded backend checks it. A workgroup kernel's accessors then call
+    /// Whether the CPU backend checks it. A workgroup kernel's accessors then call
     /// [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
     pub is_checked: bool,
     /// What the shader itself reports.

@@ -41,7 +41,7 @@ pub struct Dispatch<'a> {
     pub immediates: &'a [u32],
     /// The most threads to use. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// Ends the run once it holds. It is asked before each batch, and in each turn of a loop.
+    /// Ends the run once it holds. It is asked before each batch, and in each iteration of a loop.
     pub stop: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 

@@ -17,8 +17,8 @@ const STEPS_PER_THREAD: u64 = 2_000;
 const LOOP_WEIGHT: u64 = 100;
 
 /// A thread takes neighbouring batches together, so that the hardware can prefetch for it.
-const LONGEST_TURN: u64 = 128;
-const TURNS_PER_THREAD: u64 = 32;
+const LARGEST_GRAIN: u64 = 128;
+const GRAINS_PER_THREAD: u64 = 32;
 
 static CORES: LazyLock<NonZeroUsize> =
     LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
@@ -29,7 +29,8 @@ struct Schedule<'a, 'r> {
     views: &'a [View<'r>],
     /// A batch never leaves its row of workgroups.
     per_row: u64,
-    turn: u64,
+    /// How many batches a thread takes at once.
+    grain: u64,
     next: AtomicU64,
     /// Lowered by a failure, so that earlier batches still run and the earliest one is reported.
     end: AtomicU64,
@@ -47,16 +48,16 @@ pub(crate) fn run(
     let weight = program.steps as u64 * if program.loops { LOOP_WEIGHT } else { 1 };
     let most = dispatch.threads.unwrap_or(*CORES).get() as u64;
     let threads = (batches.saturating_mul(weight) / STEPS_PER_THREAD).min(batches).clamp(1, most);
-    let turn = 1 << (batches / threads / TURNS_PER_THREAD).clamp(1, LONGEST_TURN).ilog2();
-    let turns = if threads > 1 { batches / turn } else { 1 };
+    let grain = 1 << (batches / threads / GRAINS_PER_THREAD).clamp(1, LARGEST_GRAIN).ilog2();
+    let grains = if threads > 1 { batches / grain } else { 1 };
     let needs = resources.into_iter().zip(&program.bindings);
-    let views: Vec<_> = needs.map(|(it, (_, need))| View::new(it, *need, turns)).collect();
+    let views: Vec<_> = needs.map(|(it, (_, need))| View::new(it, *need, grains)).collect();
     let schedule = Schedule {
         views: &views,
         program,
         dispatch,
         per_row,
-        turn,
+        grain,
         next: AtomicU64::new(0),
         end: AtomicU64::new(batches),
         failure: Mutex::new(None),
@@ -79,8 +80,8 @@ impl Schedule<'_, '_> {
         let per_batch = self.program.workgroups_per_batch;
         let [width, height, _] = self.dispatch.workgroups;
         loop {
-            let first = self.next.fetch_add(self.turn, Relaxed);
-            for batch in first..first + self.turn {
+            let first = self.next.fetch_add(self.grain, Relaxed);
+            for batch in first..first + self.grain {
                 if batch >= self.end.load(Relaxed) {
                     return;
                 }

@@ -17,7 +17,7 @@ pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
         Err(Stop::Ask(path)) => return known.ask(Derive::Type, item, &krate, &path),
         Err(Stop::Failed(errors)) => errors,
     };
-    // The build fails, so this stand-in only keeps one mistake to one error.
+    // The build fails, so this placeholder only keeps one mistake to one error.
     let errors = errors.iter().map(syn::Error::to_compile_error);
     let answer = answering_macro(item, &Answer::Broken);
     let ident = &item.ident;

@@ -71,9 +71,9 @@ impl Cluster {
         let parts = self.exchange(&vec![bytemuck::cast_slice(values); self.ranks()])?;
         let mut all =
             vec![T::zeroed(); parts.iter().map(Vec::len).sum::<usize>() / size_of::<T>().max(1)];
-        let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut all);
+        let mut space: &mut [u8] = bytemuck::cast_slice_mut(&mut all);
         for (rank, part) in parts.into_iter().enumerate() {
-            let place = room.split_off_mut(..part.len());
+            let place = space.split_off_mut(..part.len());
             place.ok_or_else(|| Error::rank(rank, "it sent another type"))?.copy_from_slice(&part);
         }
         Ok(all)

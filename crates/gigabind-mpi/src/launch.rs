@@ -17,12 +17,12 @@ type Failure = Box<dyn std::error::Error>;
 /// the whole job ends with status 1. So this only fails itself if MPI has been started before. Without
 /// `mpirun` there is one rank.
 ///
-/// The ranks of a node take its cards in turn, unless `GIGABIND_DEVICE` names a device.
+/// The ranks of a node take its GPUs in turn, unless `GIGABIND_DEVICE` names a device.
 pub fn run<T>(program: impl FnOnce(&Cluster) -> Result<T, Failure>) -> gigabind::Result<T> {
     run_with(|builder| builder, program)
 }
 
-/// [`run`], with settings for the GPU. `settings` gets a builder whose card is chosen already.
+/// [`run`], with settings for the GPU. `settings` gets a builder whose GPU is chosen already.
 pub fn run_with<T>(
     settings: impl FnOnce(GpuBuilder) -> GpuBuilder,
     program: impl FnOnce(&Cluster) -> Result<T, Failure>,
@@ -32,7 +32,7 @@ pub fn run_with<T>(
         return Err(Error::mismatch("run", Mismatch::Value { field: "MPI".to_owned(), expected }));
     };
     if threading < Threading::Serialized {
-        abort("this MPI cannot be called from several threads, even in turn");
+        abort("this MPI cannot be called from several threads, even one at a time");
     }
     let node_rank = universe.world().split_shared(universe.world().rank()).rank() as usize;
     let outcome = catch_unwind(AssertUnwindSafe(|| -> Result<T, Failure> {
@@ -60,28 +60,28 @@ fn builder_for(node_rank: usize) -> GpuBuilder {
     let kind = |it: &DeviceInfo| {
         it.is_hardware().then(|| (it.adapter().device_type, it.adapter().backend))
     };
-    match card_for(node_rank, &Vec::from_iter(Gpu::adapters().iter().map(kind))) {
+    match gpu_for(node_rank, &Vec::from_iter(Gpu::adapters().iter().map(kind))) {
         Some(index) => Gpu::builder().device(index),
         None => Gpu::builder(),
     }
 }
 
-/// `adapters` are best first, each with its kind if it is a card. Only the best kind is used, as one card
+/// `adapters` are best first, each with its kind if it is a GPU. Only the best kind is used, as one GPU
 /// may be listed for several backends, and an integrated one would hold the others up.
-fn card_for<K: PartialEq>(node_rank: usize, adapters: &[Option<K>]) -> Option<usize> {
+fn gpu_for<K: PartialEq>(node_rank: usize, adapters: &[Option<K>]) -> Option<usize> {
     let best = adapters.first()?.as_ref()?;
-    let cards = (0..adapters.len()).filter(|index| adapters[*index].as_ref() == Some(best));
-    cards.cycle().nth(node_rank)
+    let gpus = (0..adapters.len()).filter(|index| adapters[*index].as_ref() == Some(best));
+    gpus.cycle().nth(node_rank)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::card_for;
+    use super::gpu_for;
 
     #[test]
-    fn ranks_take_the_cards_of_the_best_kind_in_turn() {
+    fn ranks_take_the_gpus_of_the_best_kind_in_turn() {
         let adapters = [Some("vulkan"), Some("dx12"), Some("vulkan"), Some("integrated"), None];
-        assert_eq!([0, 1, 2, 3].map(|rank| card_for(rank, &adapters)), [0, 2, 0, 2].map(Some));
-        assert_eq!(card_for::<()>(1, &[None, None]), None);
+        assert_eq!([0, 1, 2, 3].map(|rank| gpu_for(rank, &adapters)), [0, 2, 0, 2].map(Some));
+        assert_eq!(gpu_for::<()>(1, &[None, None]), None);
     }
 }

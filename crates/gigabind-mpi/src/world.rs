@@ -19,7 +19,7 @@ const TAG: mpi::Tag = 0x6762;
 pub(crate) struct World {
     rank: usize,
     ranks: usize,
-    /// The first rank that is known to have ended. The lock also has threads take turns at MPI.
+    /// The first rank that is known to have ended. The lock also lets one thread at a time call MPI.
     ended: Mutex<Option<usize>>,
 }
 
@@ -68,7 +68,7 @@ impl Network for World {
         ended.map_or(Ok(()), |rank| Err(gone(rank)))?;
 
         // The others are about to send, so a rank that cannot receive must end the job.
-        let mut incoming: Vec<_> = lens.into_iter().map(room_for).collect();
+        let mut incoming: Vec<_> = lens.into_iter().map(buffer_for).collect();
         incoming[self.rank].copy_from_slice(outgoing[self.rank]);
         let world = SimpleCommunicator::world();
         for shift in 1..self.ranks {
@@ -87,9 +87,9 @@ impl Network for World {
     }
 }
 
-fn room_for(len: u64) -> Vec<u8> {
-    let room = gigabind::zeroed_vec(len.try_into().unwrap_or(usize::MAX));
-    room.unwrap_or_else(|error| abort(&error.to_string()))
+fn buffer_for(len: u64) -> Vec<u8> {
+    let space = gigabind::zeroed_vec(len.try_into().unwrap_or(usize::MAX));
+    space.unwrap_or_else(|error| abort(&error.to_string()))
 }
 
 fn gone(rank: usize) -> Error {

@@ -2,7 +2,7 @@
 
 use gigabind::{Gpu, wgpu};
 
-use super::Room;
+use super::Budget;
 use crate::tuning::{ROWS, Tiling};
 
 /// The invocations of a workgroup.
@@ -54,7 +54,7 @@ impl Tile {
 
     fn within(gpu: &Gpu, tiling: Tiling, most: usize) -> Self {
         let wanted = tiling.lanes * tiling.per_lane;
-        let most = most.min(Room::longest_row(gpu)).clamp(2, wanted.max(2) as usize) as u32;
+        let most = most.min(Budget::longest_row(gpu)).clamp(2, wanted.max(2) as usize) as u32;
         let lanes = Lanes::new(gpu, tiling.lanes.min(most));
         let per_lane = tiling.per_lane.min(most / lanes.count);
         Self { lanes, len: (lanes.count * per_lane).max(2) }
@@ -79,7 +79,7 @@ impl Teams {
         /// Softmax goes over its row three times.
         const PASSES: usize = 4;
         let lanes = Tile::new(gpu, ROWS).lanes.count as usize;
-        Room::longest_row(gpu).min(lanes * (Room::turns(gpu) / PASSES))
+        Budget::longest_row(gpu).min(lanes * (Budget::iterations(gpu) / PASSES))
     }
 
     /// For rows of `cols`, which is neither zero nor more than [`widest`](Self::widest).

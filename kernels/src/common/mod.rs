@@ -1,14 +1,14 @@
 //! What the primitives share. They all work on 32-bit words, so that each shader exists once.
 
+mod budget;
 mod call;
 mod lanes;
-mod room;
 mod scratch;
 mod window;
 
+pub(crate) use budget::{Budget, shrinking};
 pub(crate) use call::Call;
 pub(crate) use lanes::{Lanes, Teams, Tile, cooperative};
-pub(crate) use room::{Room, shrinking};
 pub(crate) use scratch::Scratch;
 pub use window::Shape;
 pub(crate) use window::{Window, copy_rows};

@@ -14,7 +14,7 @@ impl<T: GpuType> Scratch<T> {
     }
 
     /// The same for what grows with the data, and so goes to the host if the device cannot spare the
-    /// room. The call holds `held` such elements at once, in all.
+    /// space. The call holds `held` such elements at once, in all.
     pub(crate) async fn beside_or_on_host(
         gpu: &Gpu,
         other: Slice<'_, T>,

@@ -3,8 +3,8 @@
 override teams: u32 = 1u;
 override team: u32 = lanes / teams;
 
-// This lane has `turns` elements, from `first` on in steps of `team`.
-struct Share { row: u32, first: u32, turns: u32 }
+// This lane has `iterations` elements, from `first` on in steps of `team`.
+struct Share { row: u32, first: u32, iterations: u32 }
 
 fn share_of(len: u32) -> Share {
     let row = lane / team;
@@ -15,5 +15,5 @@ fn share_of(len: u32) -> Share {
 
 // Whether this lane speaks for a row that exists.
 fn leads(share: Share) -> bool {
-    return lane % team == 0u && share.turns > 0u;
+    return lane % team == 0u && share.iterations > 0u;
 }

@@ -118,9 +118,9 @@ impl Draft<'_> {
         let Self { window, matrix, packed: Some(mut packed) } = self else { return Ok(()) };
         if window.has_gaps() && !matrix.as_slice().is_on_device() {
             // One download is far quicker than one for each row.
-            let mut landed = Scratch::on_host(window.len())?;
-            gpu.copy_async(packed.get(), landed.get_mut()).await?;
-            packed = landed;
+            let mut downloaded = Scratch::on_host(window.len())?;
+            gpu.copy_async(packed.get(), downloaded.get_mut()).await?;
+            packed = downloaded;
         }
         let pitch = if window.has_gaps() { window.pitch } else { window.shape.cols };
         copy_rows(gpu, window.shape, (packed.get(), window.shape.cols), (matrix, pitch)).await

@@ -124,8 +124,8 @@ fn store(sums: Sums, first: vec2u, subgroup: u32, own: u32) {
     let staging = &results[subgroup][0];
     coopStoreT(sums, staging, SIDE);
     workgroupBarrier();
-    for (var turn = 0u; turn < SIDE * SIDE / SUBGROUP; turn++) {
-        let k = turn * SUBGROUP + own;
+    for (var iteration = 0u; iteration < SIDE * SIDE / SUBGROUP; iteration++) {
+        let k = iteration * SUBGROUP + own;
         let at = first + vec2(k % SIDE, k / SIDE);
         if at.y >= size.rows || at.x >= size.cols { continue; }
         var sum = results[subgroup][k];

@@ -6,7 +6,7 @@ use gigabind::bytemuck::Zeroable;
 use gigabind::{GpuType, Result, Slice, SliceMut};
 
 use crate::Shape;
-use crate::common::{Call, Room, Window, cuts, shrinking};
+use crate::common::{Budget, Call, Window, cuts, shrinking};
 use crate::number::Kind;
 
 #[derive(Clone, Copy, GpuType)]
@@ -52,7 +52,7 @@ pub(super) async fn in_blocks<T: Factor>(
         return call.fill(out, 0).await;
     }
     let product = Product { call, a, b, depth, shape, kind };
-    shrinking!(call.gpu, |room| product.run(room, out.reborrow()))
+    shrinking!(call.gpu, |budget| product.run(budget, out.reborrow()))
 }
 
 struct Product<'a, T: GpuType> {
@@ -65,13 +65,13 @@ struct Product<'a, T: GpuType> {
 }
 
 impl<T: Factor> Product<'_, T> {
-    async fn run(&self, room: Room, mut out: SliceMut<'_, u32>) -> Result<()> {
+    async fn run(&self, budget: Budget, mut out: SliceMut<'_, u32>) -> Result<()> {
         let Self { call: Call { gpu, .. }, depth, shape, .. } = *self;
         // A block of each matrix, and the staging that moves them.
-        let len = room.share(4);
+        let len = budget.share(4);
         let across = Shape::new(shape.rows.max(shape.cols), depth).part(len).cols;
-        // Each step of the depth takes at most two turns of a loop.
-        let block_depth = across.min(Room::turns(gpu) / 4).max(1);
+        // Each step of the depth takes at most two iterations of a loop.
+        let block_depth = across.min(Budget::iterations(gpu) / 4).max(1);
         let longest = len / block_depth;
         let block = Shape::new(shape.rows.min(longest), shape.cols.min(longest)).part(len);
         for rows in cuts(shape.rows, block.rows) {

@@ -1,7 +1,7 @@
 // Codes move in quads, which are whole words, whichever blocks those lie in.
 
 // How many quads a workgroup with `len` elements has for each lane, at most.
-fn quad_turns(len: u32) -> u32 {
+fn quad_iterations(len: u32) -> u32 {
     return (len + 4u * lanes - 1u) / (4u * lanes);
 }
 

@@ -1,6 +1,6 @@
 fn run(group: u32) {
-    for (var turn = 0u; turn < quad_turns(codes_len()); turn++) {
-        let quad = turn * lanes + lane;
+    for (var iteration = 0u; iteration < quad_iterations(codes_len()); iteration++) {
+        let quad = iteration * lanes + lane;
         if 4u * quad >= codes_len() { break; }
         let blocks = blocks_of(quad, codes_len());
         let by = vec4(scales_at(blocks.x), scales_at(blocks.y), scales_at(blocks.z), scales_at(blocks.w));

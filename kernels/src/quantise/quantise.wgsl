@@ -3,8 +3,8 @@ var<workgroup> found: array<f32, teams>;
 fn run(group: u32) {
     let share = share_of(data_len());
     var largest = 0u;
-    for (var turn = 0u; turn < share.turns; turn++) {
-        largest = max(largest, scale_for(data_at(share.first + turn * team)));
+    for (var iteration = 0u; iteration < share.iterations; iteration++) {
+        largest = max(largest, scale_for(data_at(share.first + iteration * team)));
     }
     let scale = bitcast<f32>(team_max(largest, team));
     if leads(share) {
@@ -12,8 +12,8 @@ fn run(group: u32) {
         found[share.row] = scale;
     }
     workgroupBarrier();
-    for (var turn = 0u; turn < quad_turns(data_len()); turn++) {
-        let quad = turn * lanes + lane;
+    for (var iteration = 0u; iteration < quad_iterations(data_len()); iteration++) {
+        let quad = iteration * lanes + lane;
         if 4u * quad >= data_len() { break; }
         let words = data_at4(quad);
         let blocks = blocks_of(quad, data_len());

@@ -5,7 +5,7 @@ mod passes;
 use gigabind::{Gpu, Mismatch, Result, Slice, SliceMut, block_on, bytemuck};
 
 use crate::Number;
-use crate::common::{Call, Room, shrinking};
+use crate::common::{Budget, Call, shrinking};
 pub(crate) use passes::{Give, Rule, Selection};
 
 /// Which elements [`select`] keeps. Comparisons are Rust's: NaN passes only `NotEqual`, and the two
@@ -69,11 +69,15 @@ pub async fn select_async<'a, T: Number>(
         call.require_len("flags", flags.len(), data.len())?;
     }
     let selection = Selection { call, kind: T::KIND, data, flags, rule: keep.rule() };
-    shrinking!(gpu, |room| compact(selection, room, out.reborrow()))
+    shrinking!(gpu, |budget| compact(selection, budget, out.reborrow()))
 }
 
-async fn compact(selection: Selection<'_>, room: Room, out: SliceMut<'_, u32>) -> Result<usize> {
-    let counted = selection.count(room, out.as_slice()).await?;
+async fn compact(
+    selection: Selection<'_>,
+    budget: Budget,
+    out: SliceMut<'_, u32>,
+) -> Result<usize> {
+    let counted = selection.count(budget, out.as_slice()).await?;
     if counted.total() > out.len() {
         let (len, expected) = (out.len() as u64, counted.total() as u64);
         let problem = Mismatch::Length { field: "out".to_owned(), len, expected };

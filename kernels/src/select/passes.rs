@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gigabind::{GpuType, Result, Slice, SliceMut};
 
-use crate::common::{Call, Room, Scratch, Tile, Window, cooperative, cuts};
+use crate::common::{Budget, Call, Scratch, Tile, Window, cooperative, cuts};
 use crate::number::Kind;
 use crate::scan::scan_sums;
 use crate::tuning;
@@ -90,11 +90,11 @@ struct Batch {
 
 impl<'a> Selection<'a> {
     /// `out` only says in which kind of memory the results will go.
-    pub(crate) async fn count(self, room: Room, out: Slice<'_, u32>) -> Result<Counted<'a>> {
+    pub(crate) async fn count(self, budget: Budget, out: Slice<'_, u32>) -> Result<Counted<'a>> {
         let tile = Tile::held(self.call.gpu, tuning::SELECT, 0);
         let longest = if out.is_on_device() { usize::MAX } else { tuning::HOST_BLOCK };
         // A table must fit even if all is kept.
-        let tiles = (room.share(3).min(longest) / tile.len as usize).max(1);
+        let tiles = (budget.share(3).min(longest) / tile.len as usize).max(1);
         let mut batches = Vec::new();
         for range in cuts(self.data.len(), tiles * tile.len as usize) {
             batches.push(self.count_batch(tile, range).await?);
@@ -134,7 +134,7 @@ impl Counted<'_> {
         self.batches.iter().map(|batch| batch.kept).sum()
     }
 
-    /// Fills the start of `out`, with as much as it has room for.
+    /// Fills the start of `out`, with as much as it has space for.
     pub(crate) async fn write(&self, give: Give, mut out: SliceMut<'_, u32>) -> Result<()> {
         for batch in &self.batches {
             let len = batch.kept.min(out.len());

@@ -32,8 +32,8 @@ fn run(group: u32) {
     compact(3u, quads[3], group);
     workgroupBarrier();
     let stored = min(count, out_len() - min(start, out_len()));
-    for (var turn = 0u; turn < (stored + lanes - 1u) / lanes; turn++) {
-        let k = turn * lanes + lane;
+    for (var iteration = 0u; iteration < (stored + lanes - 1u) / lanes; iteration++) {
+        let k = iteration * lanes + lane;
         if k < stored { out_set(start + k, held[k]); }
     }
 }

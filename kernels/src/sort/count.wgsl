@@ -24,9 +24,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     workgroupBarrier();
     let tiles = table_len() / DIGITS;
-    for (var turn = 0u; turn < band * DIGITS / lanes; turn++) {
-        let digit = (turn * lanes + lane) / band;
-        let member = (turn * lanes + lane) % band;
+    for (var iteration = 0u; iteration < band * DIGITS / lanes; iteration++) {
+        let digit = (iteration * lanes + lane) / band;
+        let member = (iteration * lanes + lane) % band;
         let column = group.x * band + member;
         if column < tiles { table_set(digit * tiles + column, atomicLoad(&tallies[member][digit])); }
     }

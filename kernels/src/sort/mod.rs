@@ -6,7 +6,7 @@ mod pass;
 use gigabind::{Gpu, Result, SliceMut, block_on};
 
 use crate::Number;
-use crate::common::{Call, Room, cuts, shrinking};
+use crate::common::{Budget, Call, cuts, shrinking};
 use crate::number::Kind;
 use pairs::{Pairs, Store};
 use pass::{DIGITS, Layout, Passes, SHIFTS};
@@ -18,7 +18,7 @@ use pass::{DIGITS, Layout, Passes, SHIFTS};
 ///
 /// It takes as much memory again as the keys, and for host data twice that on the device. Keys that do
 /// not fit a binding, or the memory that is left, are sorted in blocks through a second array: where
-/// they lie if there is room, or else on the host.
+/// they lie if there is space, or else on the host.
 ///
 /// ```
 /// let mut keys = [2.5, -1.0, 0.0];
@@ -75,7 +75,7 @@ async fn sort_pairs(call: Call<'_>, kind: Kind, mut data: Pairs<'_>) -> Result<(
         return Ok(());
     }
     // The large arrays are taken before anything is written.
-    let mut sorter = shrinking!(call.gpu, |room| Sorter::new(call, room, kind, &data))?;
+    let mut sorter = shrinking!(call.gpu, |budget| Sorter::new(call, budget, kind, &data))?;
     let Some(mut second) = sorter.second.take() else { return sorter.at_once(&mut data).await };
     for shift in SHIFTS {
         sorter.pass_in_blocks(shift, &mut data, &mut second.pairs()).await?;
@@ -95,15 +95,15 @@ struct Sorter<'g> {
 }
 
 impl<'g> Sorter<'g> {
-    async fn new(call: Call<'g>, room: Room, kind: Kind, data: &Pairs<'_>) -> Result<Self> {
+    async fn new(call: Call<'g>, budget: Budget, kind: Kind, data: &Pairs<'_>) -> Result<Self> {
         let (gpu, layout) = (call.gpu, Layout::new(call));
         // Keys and values that share an array are copied for each pass.
         let copies = if data.words() == 1 { 1 } else { 2 * data.words() };
-        let is_in_place = data.is_on_device() && data.len() <= layout.longest(room, copies);
+        let is_in_place = data.is_on_device() && data.len() <= layout.longest(budget, copies);
         let block_len = if is_in_place {
             data.len()
         } else {
-            data.len().min(layout.longest(room, 2 * data.words()))
+            data.len().min(layout.longest(budget, 2 * data.words()))
         };
         let passes = Passes::new(call, kind, layout, block_len).await?;
         let block = Store::on_device(gpu, data, if is_in_place { 0 } else { block_len }).await?;
@@ -112,8 +112,8 @@ impl<'g> Sorter<'g> {
         if data.len() > block_len {
             // Copies to and from the device need some of what is left.
             let bytes = 4 * (data.len() as u64 * data.words() as u64 + block_len as u64);
-            let has_room = gpu.memory_left().is_none_or(|left| left >= bytes);
-            second = Some(match Store::beside(gpu, data, has_room).await {
+            let fits = gpu.memory_left().is_none_or(|left| left >= bytes);
+            second = Some(match Store::beside(gpu, data, fits).await {
                 Ok(store) => store,
                 Err(_) => Store::beside(gpu, data, false).await?,
             });

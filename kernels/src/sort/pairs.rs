@@ -48,7 +48,7 @@ impl Pairs<'_> {
 pub(super) struct Store([Scratch; 2]);
 
 impl Store {
-    /// Room on the device for `len` of such `pairs`.
+    /// Space on the device for `len` of such `pairs`.
     pub(super) async fn on_device(gpu: &Gpu, pairs: &Pairs<'_>, len: usize) -> Result<Self> {
         Ok(Self([
             Scratch::on_device(gpu, len).await?,
@@ -56,7 +56,7 @@ impl Store {
         ]))
     }
 
-    /// Room for all of `pairs`: where they lie if `may_use_device`, and otherwise on the host.
+    /// Space for all of `pairs`: where they lie if `may_use_device`, and otherwise on the host.
     pub(super) async fn beside(gpu: &Gpu, pairs: &Pairs<'_>, may_use_device: bool) -> Result<Self> {
         let (keys, values) = (pairs.keys.as_slice(), pairs.values.as_slice());
         Ok(Self(match may_use_device {

@@ -6,7 +6,7 @@
 use gigabind::{GpuBindings, GpuVec, Result, Slice, SliceMut};
 
 use super::pairs::Pairs;
-use crate::common::{Call, Lanes, Room, Tile, cooperative};
+use crate::common::{Budget, Call, Lanes, Tile, cooperative};
 use crate::gather::look_up;
 use crate::number::Kind;
 use crate::scan::scan;
@@ -76,7 +76,7 @@ impl Layout {
             let teams = 1 << (memory / 2 / words_per_team).clamp(1, tuning::SORT_TEAMS).ilog2();
             let tiling = Tiling { lanes: tuning::SORT.lanes.min(teams * team), ..tuning::SORT };
             let tile = Tile::held(call.gpu, tiling, teams * words_per_team + digits);
-            let fitting = (Room::longest_row(call.gpu) / tile.len as usize).min(teams as usize);
+            let fitting = (Budget::longest_row(call.gpu) / tile.len as usize).min(teams as usize);
             let band = (fitting as u32).clamp(1, tuning::SORT_BAND);
             Self { tile, team: team.min(tile.lanes.count), band }
         };
@@ -90,11 +90,11 @@ impl Layout {
     }
 
     /// The most keys in a pass, where each has `words` in device memory beside the table.
-    pub(super) fn longest(self, room: Room, words: usize) -> usize {
+    pub(super) fn longest(self, budget: Budget, words: usize) -> usize {
         // The table is as large again as keys in small tiles, and copies need their staging.
         let table_words = DIGITS.div_ceil(self.tile.len as usize);
-        let tiles = (room.binding / DIGITS).max(1);
-        room.share(words + table_words + 1).min(tiles.saturating_mul(self.tile.len as usize))
+        let tiles = (budget.binding / DIGITS).max(1);
+        budget.share(words + table_words + 1).min(tiles.saturating_mul(self.tile.len as usize))
     }
 }
 

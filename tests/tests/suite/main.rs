@@ -3,10 +3,10 @@
 mod accumulate;
 mod asynchronous;
 mod callers;
+mod cpu_backend;
 mod device_arrays;
 mod drift;
 mod elements;
-mod embedded;
 mod existing;
 mod faults;
 mod floats;

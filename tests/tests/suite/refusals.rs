@@ -196,7 +196,7 @@ fn the_choice_of_adapter_is_visible_and_can_be_steered() {
 fn a_device_without_its_queue_cannot_be_adopted() {
     let (device, _) = bare_device();
     let is_refused = matches!(Gpu::from_device(device), Err(Error::NoDevice { .. }));
-    // The embedded backend keeps its queue.
+    // The CPU backend keeps its queue.
     assert_eq!(is_refused, !gpu().info().is_embedded());
 }
 

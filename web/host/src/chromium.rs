@@ -1,4 +1,4 @@
-//! Headless Chromium, with WebGPU in software if there is no card.
+//! Headless Chromium, with WebGPU in software if there is no GPU.
 
 use std::fs::{self, File};
 use std::process::{Child, Command};

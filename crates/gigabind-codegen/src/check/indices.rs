@@ -3,9 +3,9 @@
 use naga::{Arena, Expression, Handle, Literal, Module, Statement};
 
 use super::live_functions;
-use crate::generate::{Index, describe_index};
+use crate::generate::{Index, describe_index, role_of};
 use crate::statements::all_within;
-use crate::{Diagnostic, Place, Program, Role, Shader, sites};
+use crate::{Diagnostic, Place, Program, Shader, sites};
 
 /// The constant indices into an item kernel's rows and halos.
 #[derive(Clone, Debug, Default)]
@@ -30,13 +30,9 @@ impl ConstantIndices {
                 let accessor =
                     module.functions[*callee].name.as_ref().and_then(|it| accessors.get(it));
                 let Some((field, suffix)) = accessor else { continue };
-                let (what, indices) = match program.signature().fields[*field].role {
-                    Role::Halo(_) => (Index::Offset, &arguments[..]),
-                    Role::Rows if suffix.ends_with('4') => (Index::Quad, &arguments[..1]),
-                    Role::Rows => (Index::Column, &arguments[..1]),
-                    Role::Whole { rows: true } => (Index::Column, &arguments[1..2]),
-                    _ => continue,
-                };
+                let role = role_of(&program.signature().fields[*field]);
+                let Some((what, bounded)) = (role.bounded_arguments)(suffix) else { continue };
+                let indices = &arguments[bounded.start..bounded.end.min(arguments.len())];
                 let values =
                     indices.iter().filter_map(|it| constant(module, &function.expressions, *it));
                 found.extend(values.map(|value| {

@@ -18,7 +18,7 @@ mod writes;
 use naga::valid::ModuleInfo;
 use naga::{Expression, Function, Handle, Module};
 
-use crate::generate::{self, Scope};
+use crate::generate::{self, RoleCodegen, Scope, role_of};
 use crate::{Diagnostic, Kind, Program, Shader, Variant};
 pub use indices::ConstantIndices;
 use long_functions::{in_parts, whole_function};
@@ -54,7 +54,13 @@ pub(crate) fn module(
     read_by_host: &[usize],
 ) -> Result<Checked, Vec<Diagnostic>> {
     // A struct that has drifted makes generated code fail, with a message that explains nothing.
-    verdict([structs::problems(program), rules::unrepeatable_textures(program)].concat())?;
+    verdict(
+        [
+            structs::problems(program),
+            of_roles(program, |role, index| (role.check_use)(program, index)),
+        ]
+        .concat(),
+    )?;
     if program.kind() == Kind::Workgroups {
         // Mistakes in the entry point itself would otherwise show in the generated one, or not at all.
         let unwrapped = generate::shader(program, &Variant::default(), Scope::Unwrapped);
@@ -73,7 +79,10 @@ fn whole(
     let unused = usage::unused_fields(program, &module, read_by_host);
     let of_kind = match program.kind() {
         Kind::Items => {
-            [rules::impure_reductions(program, &module, &info), usage::unassigned(program, &module)]
+            let of_roles = of_roles(program, |role, index| {
+                (role.check_module)(program, index, &module, &info)
+            });
+            [of_roles, usage::unassigned(program, &module)]
         }
         _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)],
     };
@@ -110,6 +119,20 @@ fn live_functions<'m>(program: &Program, module: &'m Module) -> impl Iterator<It
 
 fn is_live(program: &Program, function: &Function) -> bool {
     function.name.as_ref().is_some_and(|name| program.is_live(whole_function(name)))
+}
+
+/// What `check` finds for each field's role and index, with no problem told twice.
+fn of_roles(
+    program: &Program,
+    check: impl Fn(&RoleCodegen, usize) -> Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
+    let mut problems = Vec::new();
+    for (index, field) in program.signature().fields.iter().enumerate() {
+        let new: Vec<_> =
+            check(role_of(field), index).into_iter().filter(|it| !problems.contains(it)).collect();
+        problems.extend(new);
+    }
+    problems
 }
 
 fn verdict(problems: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use naga::keywords::wgsl::RESERVED;
 
-use crate::generate::helper_names;
+use crate::generate::{helper_names, role_of};
 use crate::text::{Keyword, TokenKind, tokens};
-use crate::{Diagnostic, Field, Place, Program, Role, Type};
+use crate::{Diagnostic, Field, Place, Program, Type};
 
 /// The prefix of every generated name.
 const PREFIX: &str = "gb_";
@@ -127,8 +127,7 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for (name, meaning, _) in declared_names(program) {
         let is_struct = matches!(meaning, Meaning::Struct(_));
-        let is_variable =
-            matches!(meaning, Meaning::Field(index) if has_variable(&signature.fields[index].role));
+        let is_variable = matches!(meaning, Meaning::Field(index) if role_of(&signature.fields[index]).has_variable);
         let problem = match (program.declared(name), program.call_of(name)) {
             _ if matches!(meaning, Meaning::Field(index) if program.is_declared_by_shader(&signature.fields[index])) => continue,
             (Some(own), _) if is_struct && own.keyword == Keyword::Struct => continue,
@@ -146,8 +145,7 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
         }
     }
     // A field that is there under its own name needs no accessor, and existing shaders use such names.
-    let needs_helpers =
-        |field: &&Field| !matches!(field.role, Role::Plain { .. } | Role::Texture(_));
+    let needs_helpers = |field: &&Field| !role_of(field).allows_own_binding;
     for helper in signature.fields.iter().filter(needs_helpers).flat_map(helper_names) {
         problems.extend(program.declared(&helper).map(|own| {
             Diagnostic::new(own.place(), format!("`{helper}` is the name of a field's accessor"))
@@ -164,9 +162,4 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
         }));
     }
     problems
-}
-
-/// Whether a kernel sees a field of this role under the field's own name.
-pub(super) fn has_variable(role: &Role) -> bool {
-    !matches!(role, Role::Rows | Role::Whole { .. } | Role::Atomic | Role::Append)
 }

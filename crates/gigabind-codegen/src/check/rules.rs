@@ -4,9 +4,7 @@ use naga::common::wgsl::TypeContext;
 use naga::valid::ModuleInfo;
 
 use crate::text::Keyword;
-use crate::{
-    BindingKind, Diagnostic, Kind, BindingMode, Place, Program, Reduction, Role, TextureAccess,
-};
+use crate::{Diagnostic, Kind, Place, Program};
 
 const ALONE: &str = "an item runs alone, so that the result cannot depend on how items are grouped";
 
@@ -38,7 +36,6 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
         Diagnostic::new(it.place(), format!("nothing sets the immediate `{}`", it.name))
             .help("remove the declaration, and add a field of that name to the Rust struct")
     }));
-    problems.extend(mixed_atomics(program));
     problems
 }
 
@@ -47,39 +44,6 @@ fn is_collective(function: &str) -> bool {
         ["subgroup", "quadBroadcast", "quadSwap", "workgroupUniformLoad", "coopLoad", "coopStore"];
     families.iter().any(|family| function.starts_with(family))
         || ["workgroupBarrier", "storageBarrier", "textureBarrier"].contains(&function)
-}
-
-fn mixed_atomics(program: &Program) -> impl Iterator<Item = Diagnostic> {
-    let atomics = program.signature().fields.iter().filter(|field| field.role == Role::Atomic);
-    atomics.filter_map(|field| {
-        let updates = ["add", "min", "max"].map(|verb| format!("{}_{verb}", field.name));
-        let mut calls = updates.iter().filter_map(|name| Some((name, program.call_of(name)?)));
-        let ((first, _), (second, place)) = (calls.next()?, calls.next()?);
-        let message =
-            format!("`{first}` and `{second}` together give a result that depends on their order");
-        Some(Diagnostic::new(place, message).help("use one kind of update for each atomic field"))
-    })
-}
-
-/// A chunk whose appends overflow runs again, and a texture is not restored for that.
-pub(super) fn unrepeatable_textures(program: &Program) -> Vec<Diagnostic> {
-    let fields = &program.signature().fields;
-    let appends = fields.iter().any(|field| field.role == Role::Append);
-    let updated = fields.iter().enumerate().filter(|(index, _)| {
-        appends
-            && matches!(
-                program.binding_mode(*index),
-                BindingMode::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite))
-            )
-    });
-    let problems = updated.map(|(index, field)| {
-        Diagnostic::new(
-            Place::Field(index, None),
-            format!("a kernel that appends cannot both read and write `{}`", field.name),
-        )
-        .help("read one texture, and write another")
-    });
-    problems.collect()
 }
 
 /// The shader's own bindings that the entry point uses and no field serves.
@@ -123,44 +87,4 @@ pub(super) fn missing_fields(
         })
     });
     missing.collect()
-}
-
-/// Partial results are also combined outside any item, where only parameters have a value.
-pub(super) fn impure_reductions(
-    program: &Program,
-    module: &naga::Module,
-    info: &ModuleInfo,
-) -> Vec<Diagnostic> {
-    let fields = &program.signature().fields;
-    let is_constant = |name: &str| {
-        program.declared(name).is_some()
-            || fields.iter().any(|it| it.name == name && it.role == Role::Parameter)
-    };
-    let uses_an_item = |function_name: &str| {
-        let mut functions = module.functions.iter();
-        let Some((function, _)) =
-            functions.find(|(_, it)| it.name.as_deref() == Some(function_name))
-        else {
-            return false;
-        };
-        module.global_variables.iter().any(|(global, it)| {
-            !info[function][global].is_empty() && !it.name.as_deref().is_some_and(is_constant)
-        })
-    };
-    let mut problems = Vec::new();
-    for (index, field) in fields.iter().enumerate() {
-        if !matches!(field.role, Role::Reduce(Reduction::Custom { .. })) {
-            continue;
-        }
-        for (option, function) in [("reduce", "combine"), ("identity", "identity")] {
-            if uses_an_item(&format!("gb_{}_{function}", field.name)) {
-                let message =
-                    format!("the `{option}` of `{}` uses an item's position or data", field.name);
-                let help = "it may use only its arguments, constants and parameters";
-                problems
-                    .push(Diagnostic::new(Place::Field(index, Some(option)), message).help(help));
-            }
-        }
-    }
-    problems
 }

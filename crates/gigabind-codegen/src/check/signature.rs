@@ -1,9 +1,7 @@
 //! Which roles, types and accesses go together.
 
-use crate::text::{Token, TokenKind, tokens};
-use crate::{
-    Diagnostic, Field, Kind, OutOfRange, Place, Program, Reduction, Role, Scalar, Signature, Type,
-};
+use crate::generate::{Problem, role_of};
+use crate::{Diagnostic, Field, Kind, OutOfRange, Place, Program, Role, Scalar, Signature, Type};
 
 /// The largest element or parameter. Offsets inside one then fit 32 bits, padded or not.
 const MAX_TYPE_BYTES: u64 = 1 << 24;
@@ -13,16 +11,12 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     let fields = signature.fields.iter().enumerate();
     let of_fields = fields.filter_map(|(index, field)| {
         let (option, message, help) = type_problem(field)
-            .or_else(|| kind_problem(field, kind))
-            .or_else(|| role_problem(field))
+            .or_else(|| role_problem(field, kind))
             .or_else(|| range_problem(field))?;
         Some(Diagnostic::new(Place::Field(index, option), message).help(help))
     });
     of_fields.chain(shape_problem(signature, kind)).collect()
 }
-
-/// The option to blame, the message and the remedy.
-type Problem = (Option<&'static str>, String, &'static str);
 
 fn type_problem(Field { name, ty, role, .. }: &Field) -> Option<Problem> {
     let boolean = Type::Scalar(Scalar::Bool);
@@ -61,97 +55,29 @@ fn has_misaligned_part(ty: &Type) -> bool {
         || members.any(|(member, offset)| !offset.is_multiple_of(member.ty.align()))
 }
 
-fn kind_problem(Field { name, role, .. }: &Field, kind: Kind) -> Option<Problem> {
-    let option = match role {
-        Role::Rows => "rows",
-        Role::Halo(_) => "halo",
-        Role::Whole { .. } => "whole",
-        Role::Reduce(_) => "reduce",
-        Role::Atomic => "atomic",
-        Role::Append => "append",
-        _ => return None,
-    };
-    let (message, help) = match (kind, role) {
-        (Kind::Bindings, _) => (
-            format!("`{option}` needs a shader, and this struct has none"),
-            "add `#[gpu(wgsl = \"…\")]` or `#[gpu(shader = \"path\")]`",
-        ),
-        (Kind::Workgroups, Role::Halo(_)) => (
-            format!("a workgroup kernel cannot give `{name}` a halo"),
-            "use `whole`, or write an item kernel",
-        ),
-        (Kind::Workgroups, Role::Reduce(_)) => (
-            format!("a workgroup kernel cannot reduce into `{name}`"),
-            "use `atomic` or an array of partial results, or write an item kernel",
-        ),
-        _ => return None,
-    };
-    Some((Some(option), message, help))
-}
-
-fn role_problem(field: &Field) -> Option<Problem> {
-    let name = &field.name;
-    let needs_mut = |option| {
-        let message = format!("`{option}` writes to `{name}`, which is read-only");
-        Some((Some(option), message, "make it `&mut`"))
-    };
-    match (&field.role, field.is_writable()) {
-        (Role::Parameter, true) => Some((
-            None,
-            format!("the parameter `{name}` cannot be written"),
-            "give it a `reduce`, or drop the `mut`",
-        )),
-        (Role::Sampler, true) => {
-            Some((None, format!("the sampler `{name}` cannot be written"), "drop the `mut`"))
-        }
-        (Role::Halo(_), true) => Some((
-            Some("halo"),
-            format!(
-                "`{name}` has a halo and is written, so an item would read what another writes"
-            ),
-            "read from a `&[T]` with the halo, and write to a second, `&mut [T]` field",
-        )),
-        (Role::Reduce(_), false) => needs_mut("reduce"),
-        (Role::Atomic, false) => needs_mut("atomic"),
-        (Role::Append, false) => needs_mut("append"),
-        (Role::Atomic, true)
-            if !matches!(field.ty, Type::Scalar(Scalar::U32 | Scalar::I32 | Scalar::F32)) =>
-        {
-            Some((
-                Some("atomic"),
-                format!("the elements of `{name}` cannot be updated atomically"),
-                "use `u32`, `i32` or `f32`, or `reduce` into an array",
-            ))
-        }
-        (Role::Reduce(Reduction::Custom { identity, function }), true)
-            if !is_expression(identity) || super::reserved_name(function).is_some() =>
-        {
-            Some((
-                Some("identity"),
-                format!("the identity of `{name}` is not one WGSL expression"),
-                "write a value, such as `\"1.0\"` or `\"vec2(0u, 0u)\"`",
-            ))
-        }
-        _ => None,
-    }
-}
-
-fn range_problem(Field { name, role, out_of_range, .. }: &Field) -> Option<Problem> {
-    (*out_of_range != OutOfRange::Fault && !role.is_indexed()).then(|| {
-        let message = format!("`{name}` has no accessor that takes an index");
-        (
-            Some("out_of_range"),
+fn role_problem(field: &Field, kind: Kind) -> Option<Problem> {
+    let (role, name) = (role_of(field), &field.name);
+    if let Some(option) = role.option.filter(|_| kind == Kind::Bindings) {
+        let message = format!("`{option}` needs a shader, and this struct has none");
+        return Some((
+            role.option,
             message,
-            "`out_of_range` is for `rows`, `halo`, `whole`, `atomic` and textures",
-        )
-    })
+            "add `#[gpu(wgsl = \"…\")]` or `#[gpu(shader = \"path\")]`",
+        ));
+    }
+    if let Some(option) = role.option.filter(|_| role.needs_mut && !field.is_writable()) {
+        let message = format!("`{option}` writes to `{name}`, which is read-only");
+        return Some((role.option, message, "make it `&mut`"));
+    }
+    (role.check_field)(field, kind)
 }
 
-fn is_expression(text: &str) -> bool {
-    let is_stray = |token: Token| {
-        matches!(token.text, ";" | "{" | "}") || token.kind == TokenKind::UnclosedComment
-    };
-    tokens(text).next().is_some() && !tokens(text).any(is_stray)
+fn range_problem(field: &Field) -> Option<Problem> {
+    (field.out_of_range != OutOfRange::Fault && !role_of(field).is_indexed).then(|| {
+        let message = format!("`{}` has no accessor that takes an index", field.name);
+        let help = "`out_of_range` is for `rows`, `halo`, `whole`, `atomic` and textures";
+        (Some("out_of_range"), message, help)
+    })
 }
 
 fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {

@@ -67,7 +67,7 @@ pub(super) fn check(
             let message = format!(
                 "a shader may have at most {MAX_INLINED_OPERATIONS} operations, with its calls inlined"
             );
-            return Err(refuse(span, message).help("a loop counts once, however often it turns"));
+            return Err(refuse(span, message).help("a loop counts once, however often it runs"));
         }
         sizes.push(size);
     }

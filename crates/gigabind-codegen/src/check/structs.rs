@@ -6,7 +6,7 @@ use naga::common::wgsl::TypeContext;
 use naga::{ArraySize, Handle, Module, ScalarKind, TypeInner};
 
 use crate::text::Keyword;
-use crate::{Diagnostic, Kind, BindingMode, Program, Scalar, Struct, Type};
+use crate::{BindingMode, Diagnostic, Kind, Program, Scalar, Struct, Type};
 
 pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     // For each struct, whether it is ever bound as it is, so that its offsets matter too.

@@ -7,7 +7,7 @@ use naga::{Expression, Module};
 use super::{live_functions, writes};
 use crate::generate::{helper_names, is_write};
 use crate::text::{Keyword, tokens};
-use crate::{Access, Diagnostic, Field, Kind, Place, Program, Reduction, Role};
+use crate::{Access, Diagnostic, Field, Kind, Place, Program, Role};
 
 /// The fields that neither the shader nor the host's side of the job uses.
 pub(super) fn unused_fields(
@@ -25,12 +25,8 @@ pub(super) fn unused_fields(
         Expression::GlobalVariable(global) => module.global_variables[global].name.as_deref(),
         _ => None,
     });
-    let identities = signature.fields.iter().filter_map(|field| match &field.role {
-        Role::Reduce(Reduction::Custom { identity, .. }) => {
-            Some(tokens(identity).map(|it| it.text))
-        }
-        _ => None,
-    });
+    let identities = signature.fields.iter().filter_map(Field::custom_reduction);
+    let identities = identities.map(|(_, identity)| tokens(identity).map(|it| it.text));
     let used: HashSet<_> = globals.chain(identities.flatten()).collect();
     let mentioned: HashSet<_> =
         program.live().flat_map(|it| &it.mentions).map(|it| &*it.name).collect();

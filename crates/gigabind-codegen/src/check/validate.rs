@@ -3,8 +3,7 @@
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, Span, TypeInner};
 
-use super::names::has_variable;
-use crate::generate::{TESTS, helper_names, is_write};
+use crate::generate::{TESTS, helper_names, is_write, role_of};
 use crate::{Diagnostic, MAX_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
@@ -110,7 +109,7 @@ fn explain_unknown(program: &Program, name: &str, problem: &mut Diagnostic) {
             problem.help.push("make the field `&mut` to write it".to_owned());
             return;
         }
-        offered.extend(has_variable(&field.role).then(|| format!("`{}`", field.name)));
+        offered.extend(role_of(field).has_variable.then(|| format!("`{}`", field.name)));
         offered.extend(helper_names(field).iter().map(|helper| format!("`{helper}()`")));
     }
     if TESTS.iter().any(|(test, _)| *test == name) {

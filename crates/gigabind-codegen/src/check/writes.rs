@@ -6,8 +6,9 @@ use std::collections::HashSet;
 
 use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
 
+use crate::generate::role_of;
 use crate::statements::{all_functions, all_within};
-use crate::{Diagnostic, Kind, Place, Program, Role, Shader};
+use crate::{Diagnostic, Kind, Place, Program, Shader};
 
 pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> Vec<Diagnostic> {
     let problem = |(global, span): (Handle<GlobalVariable>, Span)| {
@@ -40,18 +41,7 @@ pub(super) fn all(program: &Program, module: &Module) -> Vec<(Handle<GlobalVaria
 fn judge(program: &Program, name: &str, place: Place) -> Option<Diagnostic> {
     let (message, help) = match program.signature().fields.iter().find(|field| field.name == name) {
         Some(field) if field.is_writable() => return None,
-        Some(field) if field.role == Role::Parameter => (
-            format!("cannot assign to the parameter `{name}`"),
-            format!("work on a copy: `var own = {name};`"),
-        ),
-        Some(field) if !matches!(field.role, Role::Halo(_)) => (
-            format!("cannot assign to `{name}`, which is read-only"),
-            "make the field a `&mut [T]` to write it".to_owned(),
-        ),
-        Some(_) => (
-            format!("cannot assign to `{name}`, which has a halo"),
-            "write to a second, `&mut [T]` field".to_owned(),
-        ),
+        Some(field) => (role_of(field).refuse_write)(name),
         None if program.kind() != Kind::Items => return None,
         None => (
             format!("an item kernel cannot keep state in `{name}`, which would leak between items"),

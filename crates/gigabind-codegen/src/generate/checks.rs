@@ -1,7 +1,7 @@
 //! The range checks in accessors.
 //!
 //! An item kernel notes a failure in a private variable, which it [reports](super::faults) at its end. A
-//! workgroup kernel checks only in a checked variant, by a call that the embedded backend stops at.
+//! workgroup kernel checks only in a checked variant, by a call that the CPU backend stops at.
 
 use super::{Generator, Subject};
 use crate::{Kind, OutOfRange, Program};

@@ -1,8 +1,9 @@
 //! The entry point around an item kernel, and the helpers that tell an item where it is.
 
+use super::roles::role_of;
 use super::template::wgsl;
 use super::{Generator, faults};
-use crate::{ENTRY_POINT, Role, Word};
+use crate::{ENTRY_POINT, Word};
 
 /// The private variable that holds an item's position in its chunk.
 pub const ITEM_VARIABLE: &str = "gb_item";
@@ -62,13 +63,13 @@ fn index64() -> vec2<u32> {
 const ADVANCE: &str = "\
 var<private> gb_coord: vec$AXES<u32>;
 fn gb_advance(axis: u32, origin: u32, steps: u32, extent: u32) -> u32 {
-    let room = extent - origin;
-    if steps < room {
+    let remaining = extent - origin;
+    if steps < remaining {
         gb_coord[axis] = origin + steps;
         return 0u;
     }
-    gb_coord[axis] = (steps - room) % extent;
-    return (steps - room) / extent + 1u;
+    gb_coord[axis] = (steps - remaining) % extent;
+    return (steps - remaining) / extent + 1u;
 }";
 
 /// The same with no branch, which would part the lanes of a CPU. The sum cannot overflow, as a
@@ -90,7 +91,7 @@ if gb_coord[$AXIS] == $EXTENT {
 
 /// The statements that roles add to the entry point, in the order they run.
 #[derive(Default)]
-pub(super) struct Stages {
+pub(super) struct Sections {
     /// Once per invocation, even one with no items.
     pub setup: Vec<String>,
     /// Before an invocation's items. `gb_count` items are left from its first on.
@@ -110,17 +111,17 @@ pub(super) struct Stages {
 pub(super) fn generate(generator: &mut Generator) {
     declare_position(generator);
     if faults::declare_report(generator) {
-        generator.stages.finish.push("gb_report(gb_thread);".to_owned());
+        generator.sections.finish.push("gb_report(gb_thread);".to_owned());
     }
     let per_thread = generator.program.items_per_thread(generator.variant);
     let later =
         (1..per_thread).map(|slot| format!("\nif gb_count > {slot}u {{ gb_run({slot}u); }}"));
     let items = generator.word(Word::Items);
-    let stages = std::mem::take(&mut generator.stages);
+    let sections = std::mem::take(&mut generator.sections);
     let mut call = format!("{}();", generator.program.entry);
-    if !stages.inner.is_empty() {
+    if !sections.inner.is_empty() {
         generator.shared("var<private> gb_inner: bool;");
-        call = wgsl!(BY_PLACE, INNER = stages.inner.join(" & "), CALL = call);
+        call = wgsl!(BY_PLACE, INNER = sections.inner.join(" & "), CALL = call);
     }
     generator.shared(wgsl!(
         ENTRY,
@@ -129,13 +130,13 @@ pub(super) fn generate(generator: &mut Generator) {
         SIZE = generator.variant.workgroup_size,
         PER = per_thread,
         ITEMS = items,
-        SETUP = stages.setup.join("\n"),
-        LOAD = stages.load.join("\n"),
-        BEFORE = stages.before.join("\n"),
+        SETUP = sections.setup.join("\n"),
+        LOAD = sections.load.join("\n"),
+        BEFORE = sections.before.join("\n"),
         RUN = format!("gb_run(0u);{}", later.collect::<String>()),
-        AFTER = stages.after.join("\n"),
-        STORE = stages.store.join("\n"),
-        FINISH = stages.finish.join("\n"),
+        AFTER = sections.after.join("\n"),
+        STORE = sections.store.join("\n"),
+        FINISH = sections.finish.join("\n"),
     ));
 }
 
@@ -150,11 +151,11 @@ fn declare_position(generator: &mut Generator) {
         generator.shared(wgsl!(INDEX64, LOW = low, HIGH = high));
     }
     let axes = program.signature().axes();
-    let has_halo = program.signature().fields.iter().any(|it| matches!(it.role, Role::Halo(_)));
+    let needs_coord = program.signature().fields.iter().any(|it| role_of(it).needs_coord);
     let calls_coord = program.call_of("coord").is_some();
-    if axes > 1 && (has_halo || calls_coord) {
+    if axes > 1 && (needs_coord || calls_coord) {
         let advance =
-            if has_halo && generator.variant.is_for_cpu { ADVANCE_SHORT } else { ADVANCE };
+            if needs_coord && generator.variant.is_for_cpu { ADVANCE_SHORT } else { ADVANCE };
         generator.shared(wgsl!(advance, AXES = axes));
         track_coord(generator, axes);
         if calls_coord {
@@ -171,9 +172,9 @@ fn track_coord(generator: &mut Generator, axes: usize) {
             (generator.word(Word::Origin(axis)), generator.word(Word::Shape(axis)));
         advance = format!("gb_advance({axis}u, {origin}, {advance}, {extent})");
     }
-    generator.stages.load.push(format!("_ = {advance};"));
+    generator.sections.load.push(format!("_ = {advance};"));
     let step = (0..axes).rev().fold(String::new(), |carry, axis| {
         wgsl!(STEP, AXIS = axis, EXTENT = generator.word(Word::Shape(axis)), CARRY = carry)
     });
-    generator.stages.after.push(step);
+    generator.sections.after.push(step);
 }

@@ -44,12 +44,12 @@ fn gb_report(thread: u32) {
     }
 }";
 
-/// A driver that has cut a loop short cuts every later one to a single turn. It cannot know the bound
+/// A driver that has cut a loop short cuts every later one to a single iteration. It cannot know the bound
 /// to be two, and so keeps this loop.
 const FIND_CUT: &str = "\
-var turns = 1u;
-for (var turn = 0u; turn < 2u + ($LAUNCH >> 31u); turn++) { turns = turns * 3u + turn; }
-if turns != 10u {
+var iterations = 1u;
+for (var iteration = 0u; iteration < 2u + ($LAUNCH >> 31u); iteration++) { iterations = iterations * 3u + iteration; }
+if iterations != 10u {
     gb_fault = vec3<u32>($CODEu, 0u, 0u);
     gb_sound_items = 0u;
 }";
@@ -97,7 +97,7 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
     generator.shared(STATE);
     let per_thread = generator.program.items_per_thread(generator.variant);
     if checks.indices && per_thread > 1 {
-        generator.stages.after.push("gb_sound_items += u32(gb_fault.x == 0u);".to_owned());
+        generator.sections.after.push("gb_sound_items += u32(gb_fault.x == 0u);".to_owned());
     }
     let action = if checks.marks_texture {
         let kind = BindingKind::Texture(FAULT_MARKS, TextureAccess::Write);

@@ -24,7 +24,7 @@ pub(crate) use checks::{Index, describe_index};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub use faults::gather_faults;
 pub(crate) use overloads::{TESTS, resolve_overloads};
-pub(crate) use roles::{helper_names, is_write};
+pub(crate) use roles::{Problem, RoleCodegen, helper_names, is_write, role_of};
 pub(crate) use template::UNROLL_LIMIT;
 use template::wgsl;
 
@@ -154,7 +154,7 @@ struct Generator<'a> {
     pieces: Vec<(Place, String)>,
     /// The types that have conversions from and to words so far.
     codecs: Vec<Type>,
-    stages: entry::Stages,
+    sections: entry::Sections,
 }
 
 impl<'a> Generator<'a> {
@@ -167,7 +167,7 @@ impl<'a> Generator<'a> {
             header_members: Vec::new(),
             pieces: Vec::new(),
             codecs: Vec::new(),
-            stages: entry::Stages::default(),
+            sections: entry::Sections::default(),
         }
     }
 

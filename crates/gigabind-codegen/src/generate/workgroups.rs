@@ -3,10 +3,12 @@
 //! A launch is a flat run of the grid's workgroups. The user's entry point becomes a plain function,
 //! and is told the builtins that it would have had in one launch of the whole grid.
 
+use super::roles::append::has_append;
+use super::roles::rows::has_rows;
 use super::template::wgsl;
 use super::{Generator, Scope, faults};
 use crate::text::{ComputeEntry, Parameter};
-use crate::{ENTRY_POINT, Place, Role, Word};
+use crate::{ENTRY_POINT, Place, Word};
 
 /// The condition is the same for a whole workgroup, so barriers inside it are sound.
 const ENTRY: &str = "\
@@ -32,12 +34,12 @@ fn $MAIN(
 /// Workgroups run in order with x fastest. Most launches stay within one row, and never divide.
 const ADVANCE: &str = "\
 fn gb_advance(origin: vec3<u32>, steps: u32, grid: vec3<u32>) -> vec3<u32> {
-    let room = grid - origin;
-    if steps < room.x { return vec3<u32>(origin.x + steps, origin.yz); }
-    let x = (steps - room.x) % grid.x;
-    let rows = (steps - room.x) / grid.x + 1u;
-    if rows < room.y { return vec3<u32>(x, origin.y + rows, origin.z); }
-    return vec3<u32>(x, (rows - room.y) % grid.y, origin.z + (rows - room.y) / grid.y + 1u);
+    let remaining = grid - origin;
+    if steps < remaining.x { return vec3<u32>(origin.x + steps, origin.yz); }
+    let x = (steps - remaining.x) % grid.x;
+    let rows = (steps - remaining.x) / grid.x + 1u;
+    if rows < remaining.y { return vec3<u32>(x, origin.y + rows, origin.z); }
+    return vec3<u32>(x, (rows - remaining.y) % grid.y, origin.z + (rows - remaining.y) / grid.y + 1u);
 }";
 
 /// Where `x` owns a row of data, all its workgroups run together.
@@ -51,11 +53,10 @@ gb_item = gb_at.x - $FIRST;";
 
 pub(super) fn generate(generator: &mut Generator, entry: &ComputeEntry) {
     let program = generator.program;
-    let has_role = |role| program.signature().fields.iter().any(|field| field.role == role);
     let mut axes =
         |word: fn(usize) -> Word| [0, 1, 2].map(|axis| generator.word(word(axis))).join(", ");
     let grid = axes(Word::Shape);
-    let locate = if has_role(Role::Rows) {
+    let locate = if has_rows(program) {
         generator.shared("var<private> gb_item: u32;");
         wgsl!(LOCATE_BY_ROW, FIRST = generator.word(Word::FirstLow))
     } else {
@@ -64,7 +65,7 @@ pub(super) fn generate(generator: &mut Generator, entry: &ComputeEntry) {
         format!("let gb_at = gb_advance(vec3<u32>({origin}), gb_group, gb_grid);")
     };
     let mut pusher = "";
-    if has_role(Role::Append) {
+    if has_append(program) {
         generator.shared("var<private> gb_pusher: u32;");
         pusher = "gb_pusher = gb_group * (gb_size.x * gb_size.y * gb_size.z) + gb_lane;";
     }

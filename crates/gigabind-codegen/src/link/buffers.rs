@@ -54,7 +54,12 @@ pub(super) fn value(
         && bytes <= MOST_INLINE_BYTES
         && uniforms.inline < MOST_INLINE_UNIFORMS;
     uniforms.inline += usize::from(is_inline);
-    Ok(BindingMode::Value { kind, is_inline, bytes: bytes.next_multiple_of(16), leaves: Some(leaves) })
+    Ok(BindingMode::Value {
+        kind,
+        is_inline,
+        bytes: bytes.next_multiple_of(16),
+        leaves: Some(leaves),
+    })
 }
 
 /// Arrays and inner structs have stricter rules in uniforms.
@@ -97,7 +102,8 @@ pub(super) fn plain(
         repeated(size(module, own.ty).max(if is_open { field.ty.size() } else { 0 }), Some(1)),
     );
     let fits = |(ty, sizes): (_, Sizes)| {
-        same_layout(program, module, ty, sizes.step, field).map(|()| BindingMode::Plain { kind, sizes })
+        same_layout(program, module, ty, sizes.step, field)
+            .map(|()| BindingMode::Plain { kind, sizes })
     };
     match as_array(module, own.ty)
         .or_else(|| behind_a_header(module, own.ty))

@@ -56,7 +56,9 @@ pub(super) fn sampler(
                 module.to_ctx().type_to_string(own.ty)
             ))
         }
-        _ => Ok(BindingMode::Handle(BindingKind::Sampler { filters: !meets_integers(program, field) })),
+        _ => Ok(BindingMode::Handle(BindingKind::Sampler {
+            filters: !meets_integers(program, field),
+        })),
     }
 }
 

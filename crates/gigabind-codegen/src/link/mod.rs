@@ -163,7 +163,9 @@ fn overridden(module: &Module, field: &Field) -> Result<BindingMode, String> {
             Err("an override cannot carry 64-bit integers".to_owned())
         }
         (Some(seen), Type::Scalar(rust)) if [*rust, rust.widened()].contains(&seen) => {
-            Ok(BindingMode::Override { key: own.id.map_or(field.name.clone(), |id| id.to_string()) })
+            Ok(BindingMode::Override {
+                key: own.id.map_or(field.name.clone(), |id| id.to_string()),
+            })
         }
         _ => Err(format!(
             "it is `{}` in WGSL and `{}` in Rust",

@@ -2,7 +2,7 @@
 
 use super::lexer::{TokenKind, tokens};
 use super::{Outline, Source};
-use crate::{Diagnostic, Place, Reduction, Role, Signature};
+use crate::{Diagnostic, Place, Signature};
 
 /// The most text in a kernel that is built at run time.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -15,14 +15,11 @@ pub const MAX_CHAINED: usize = 1000;
 
 /// Checks text that comes at run time against the bounds above, in linear time.
 pub fn check_bounds(signature: &Signature, sources: &[Source]) -> Result<(), Diagnostic> {
-    let identities =
-        signature.fields.iter().enumerate().filter_map(|(index, field)| match &field.role {
-            Role::Reduce(Reduction::Custom { identity, .. }) => Some((index, identity)),
-            _ => None,
-        });
+    let fields = signature.fields.iter().enumerate();
+    let identities = fields.filter_map(|(index, it)| Some((index, it.custom_reduction()?.1)));
     let texts =
-        sources.iter().map(|source| &source.text).chain(identities.clone().map(|(_, text)| text));
-    let bytes: usize = texts.map(String::len).sum();
+        sources.iter().map(|source| &*source.text).chain(identities.clone().map(|(_, text)| text));
+    let bytes: usize = texts.map(str::len).sum();
     if bytes > MAX_TEXT_BYTES {
         let message = format!("the text is {bytes} bytes, and may be at most {MAX_TEXT_BYTES}");
         return Err(Diagnostic::new(Place::Kernel(None), message));

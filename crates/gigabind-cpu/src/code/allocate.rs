@@ -36,7 +36,7 @@ pub(crate) fn allocate(parts: [&mut Vec<Node>; 2], values: usize) -> usize {
 struct Lives {
     /// When each value is first and last needed.
     spans: Vec<Option<(usize, usize)>>,
-    /// For each open loop, when it began and the older values that it needs on every turn.
+    /// For each open loop, when it began and the older values that it needs on every iteration.
     loops: Vec<(usize, Vec<Value>)>,
     now: usize,
 }

@@ -144,7 +144,7 @@ pub(crate) enum Action {
         offset: u32,
     },
     /// An address in a binding, and up to three operands of `op`, whose result is stored there. The
-    /// output is room for that on its way.
+    /// output is scratch space for that.
     StoreResult {
         slot: usize,
         offset: u32,

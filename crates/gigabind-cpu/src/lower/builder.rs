@@ -73,7 +73,7 @@ impl Builder {
         }
     }
 
-    /// Whether a loop that is not open here computed `value`, so that later turns overwrite it.
+    /// Whether a loop that is not open here computed `value`, so that later iterations overwrite it.
     pub(super) fn is_from_inner_loop(&self, value: Value) -> bool {
         matches!(self.origins[value.index()], Origin::Batch { loop_depth, .. } if loop_depth > self.loop_depth)
     }

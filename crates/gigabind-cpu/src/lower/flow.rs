@@ -153,11 +153,11 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Repeats what `turn` writes until every lane has exited. It may change the `changing` words.
+    /// Repeats what `iteration` writes until every lane has exited. It may change the `changing` words.
     pub(super) fn repeat(
         &mut self,
         changing: &[usize],
-        turn: &mut dyn FnMut(&mut Self) -> Result<()>,
+        iteration: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let assign = || Action::Assign { takes: false };
         let scope = self.code.scope();
@@ -168,7 +168,7 @@ impl Lowerer<'_> {
             carried.push(self.flow.held[word]);
         }
         let body = self.nested(|this| {
-            turn(this)?;
+            iteration(this)?;
             if this.flow.is_dead {
                 return Ok(());
             }

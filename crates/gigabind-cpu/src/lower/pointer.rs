@@ -18,7 +18,7 @@ use crate::ops::{Kind, operators};
 const BEYOND: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Home {
+pub(super) enum Location {
     /// Among the values that variables hold.
     Named {
         variable: Variable,
@@ -37,7 +37,7 @@ pub(super) enum Home {
 
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
-    pub home: Home,
+    pub location: Location,
     pub layout: Rc<Layout>,
     /// The part of the address that is known now.
     pub offset: u32,
@@ -47,8 +47,8 @@ pub(super) struct Pointer {
 
 impl Pointer {
     fn distance(&self, part: &Part) -> u32 {
-        match self.home {
-            Home::Buffer { unit_bytes, .. } => part.offset_bytes / unit_bytes,
+        match self.location {
+            Location::Buffer { unit_bytes, .. } => part.offset_bytes / unit_bytes,
             _ => part.offset_words,
         }
     }
@@ -95,10 +95,10 @@ impl Lowerer<'_> {
         };
         let mut element = base.advanced(self.part(&base.layout, 0)?);
         let distance = self.code.with_constant(Binary::Multiply, index, stride);
-        match (self.code.as_constant(distance), base.home) {
+        match (self.code.as_constant(distance), base.location) {
             (Some(distance), _) => element.offset = element.offset.saturating_add(distance),
             // This pass is void, and the next will know better.
-            (None, Home::Named { variable, .. }) => _ = self.indexed.insert(variable),
+            (None, Location::Named { variable, .. }) => _ = self.indexed.insert(variable),
             (None, _) => {
                 let add = |shift| self.code.unsigned(Binary::Add, shift, distance);
                 element.shift = Some(base.shift.map_or(distance, add));
@@ -124,7 +124,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn array_length(&mut self, array: &Pointer) -> Result<Value> {
-        let Home::Buffer { space: Space::Binding(slot), unit_bytes, .. } = array.home else {
+        let Location::Buffer { space: Space::Binding(slot), unit_bytes, .. } = array.location
+        else {
             return Err(self.unsupported("`arrayLength` outside storage"));
         };
         let stride = array.distance(&self.part(&array.layout, 1)?);
@@ -140,15 +141,15 @@ impl Lowerer<'_> {
         self.spend(pointer.layout.words as usize)?;
         let offsets = pointer.offset..pointer.offset.saturating_add(pointer.layout.words);
         let address = self.shift_of(pointer);
-        Ok(match pointer.home {
-            Home::Named { .. } => offsets.map(|at| self.flow.held[at as usize]).collect(),
-            Home::Private => offsets
+        Ok(match pointer.location {
+            Location::Named { .. } => offsets.map(|at| self.flow.held[at as usize]).collect(),
+            Location::Private => offsets
                 .map(|offset| {
                     self.code.ordered(Action::LoadPrivate { offset }, vec![address], 1)[0]
                 })
                 .collect(),
-            Home::Workgroup | Home::Buffer { .. } => {
-                let is_fixed = matches!(pointer.home, Home::Buffer { writes: false, .. });
+            Location::Workgroup | Location::Buffer { .. } => {
+                let is_fixed = matches!(pointer.location, Location::Buffer { writes: false, .. });
                 self.places(pointer).into_iter().map(|it| self.load_word(it, is_fixed)).collect()
             }
         })
@@ -169,15 +170,17 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, pointer: &Pointer, words: &[Value]) -> Result<()> {
         self.spend(words.len())?;
         let (first, address) = (pointer.offset, self.shift_of(pointer));
-        match pointer.home {
-            Home::Named { .. } => {
+        match pointer.location {
+            Location::Named { .. } => {
                 self.flow.held[first as usize..][..words.len()].copy_from_slice(words);
             }
-            Home::Private if pointer.shift.is_none() && words.iter().all(|it| *it == address) => {
+            Location::Private
+                if pointer.shift.is_none() && words.iter().all(|it| *it == address) =>
+            {
                 let action = Action::ClearPrivate { offset: first, words: words.len() as u32 };
                 self.code.push(action, Vec::new(), Vec::new());
             }
-            Home::Private => {
+            Location::Private => {
                 for (offset, word) in (first..).zip(words) {
                     self.code.push(
                         Action::StorePrivate { offset },
@@ -186,7 +189,7 @@ impl Lowerer<'_> {
                     );
                 }
             }
-            Home::Workgroup | Home::Buffer { .. } => {
+            Location::Workgroup | Location::Buffer { .. } => {
                 for (place, &word) in self.places(pointer).into_iter().zip(words) {
                     let Place { space, address, offset, half } = place;
                     // The other half of the word may be another thread's.
@@ -212,7 +215,7 @@ impl Lowerer<'_> {
     /// Where each word of the pointee is.
     pub(super) fn places(&mut self, pointer: &Pointer) -> Vec<Place> {
         let address = self.shift_of(pointer);
-        let Home::Buffer { space, unit_bytes, .. } = pointer.home else {
+        let Location::Buffer { space, unit_bytes, .. } = pointer.location else {
             let place = |word| Place {
                 space: Space::Workgroup,
                 address,

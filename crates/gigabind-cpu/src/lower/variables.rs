@@ -1,4 +1,4 @@
-//! Finds each variable a home.
+//! Decides where each variable is stored.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use naga::{AddressSpace, Function, GlobalVariable, Handle, ImageClass, LocalVari
 use naga::{StorageAccess, TypeInner};
 
 use super::layout::Layout;
-use super::pointer::{Home, Pointer};
+use super::pointer::{Location, Pointer};
 use super::{Item, Lowerer, Result, within};
 use crate::code::{Action, Need, Space, Value};
 
@@ -70,8 +70,8 @@ impl Lowerer<'_> {
     ) -> Result<Pointer> {
         let layout = self.layout(global.ty)?;
         let unit_bytes = if layout.has_halves { 2 } else { 4 };
-        let buffer = |space, writes| Home::Buffer { space, unit_bytes, writes };
-        let (home, offset) = match global.space {
+        let buffer = |space, writes| Location::Buffer { space, unit_bytes, writes };
+        let (location, offset) = match global.space {
             AddressSpace::Private => {
                 let initial = global.init.map(|init| self.constant_expression(init)).transpose()?;
                 return self.declare(Variable::Global(handle), layout, initial);
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
                 self.workgroup_words = offset.saturating_add(layout.words);
                 let bytes = (self.workgroup_words as usize).saturating_mul(4);
                 within(bytes, MOST_WORKGROUP_BYTES, "bytes of workgroup memory")?;
-                (Home::Workgroup, offset)
+                (Location::Workgroup, offset)
             }
             AddressSpace::Immediate => (buffer(Space::Immediates, false), 0),
             AddressSpace::Uniform | AddressSpace::Storage { .. } => {
@@ -97,7 +97,7 @@ impl Lowerer<'_> {
             }
             other => return Err(self.unsupported_variant(&other)),
         };
-        Ok(Pointer { home, layout, offset, shift: None })
+        Ok(Pointer { location, layout, offset, shift: None })
     }
 
     fn bind_handle(&mut self, global: &GlobalVariable) -> Result<usize> {
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
         Ok(self.bindings.len() - 1)
     }
 
-    /// Makes room for a variable of one invocation, which starts as `initial` or else as zero.
+    /// Allocates a variable of one invocation, which starts as `initial` or else as zero.
     pub(super) fn declare(
         &mut self,
         variable: Variable,
@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         initial: Option<Vec<Value>>,
     ) -> Result<Pointer> {
         let words = layout.words;
-        let (home, offset) = if words > MOST_NAMED_WORDS || self.indexed.contains(&variable) {
+        let (location, offset) = if words > MOST_NAMED_WORDS || self.indexed.contains(&variable) {
             let Stack { top, peak } = &mut self.private_words;
             let offset = std::mem::replace(top, top.saturating_add(words));
             *peak = (*peak).max(*top);
@@ -139,12 +139,12 @@ impl Lowerer<'_> {
             if initial.is_none() {
                 self.code.push(Action::ClearPrivate { offset, words }, Vec::new(), Vec::new());
             }
-            (Home::Private, offset)
+            (Location::Private, offset)
         } else {
             let first = self.name_words(words);
-            (Home::Named { variable, first, words }, first)
+            (Location::Named { variable, first, words }, first)
         };
-        let pointer = Pointer { home, layout, offset, shift: None };
+        let pointer = Pointer { location, layout, offset, shift: None };
         if let Some(initial) = initial {
             self.store(&pointer, &initial)?;
         }
@@ -164,7 +164,7 @@ impl Lowerer<'_> {
         let mut globals = self.module.global_variables.iter();
         let (handle, _) = globals.find(|(_, global)| global.name.as_ref() == Some(name))?;
         match self.globals.get(&handle)? {
-            Item::Pointer(Pointer { home: Home::Named { first, .. }, .. }) => {
+            Item::Pointer(Pointer { location: Location::Named { first, .. }, .. }) => {
                 self.flow.held.get(*first as usize).copied()
             }
             _ => None,

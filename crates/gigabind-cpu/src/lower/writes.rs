@@ -6,7 +6,7 @@ use std::rc::Rc;
 use naga::{Block, Expression, Function, GlobalVariable, Handle, LocalVariable, Module, Statement};
 use rustc_hash::FxHashMap;
 
-use super::pointer::{Home, Pointer};
+use super::pointer::{Location, Pointer};
 use super::{Item, Lowerer};
 
 /// What a pointer leads into.
@@ -85,19 +85,19 @@ impl Lowerer<'_> {
         for block in blocks {
             self.writes.scan(self.module, self.frame.function, block, &mut roots);
         }
-        let homes = roots.into_iter().filter_map(|root| {
+        let locations = roots.into_iter().filter_map(|root| {
             let item = match root {
-                Root::Local(local) => return Some(self.frame.locals[local.index()].home),
+                Root::Local(local) => return Some(self.frame.locals[local.index()].location),
                 Root::Global(global) => self.globals.get(&global)?,
                 Root::Argument(index) => &self.frame.arguments[index as usize],
             };
             match item {
-                Item::Pointer(Pointer { home, .. }) => Some(*home),
+                Item::Pointer(Pointer { location, .. }) => Some(*location),
                 _ => None,
             }
         });
-        let words = homes.flat_map(|home| match home {
-            Home::Named { first, words, .. } => first as usize..(first + words) as usize,
+        let words = locations.flat_map(|location| match location {
+            Location::Named { first, words, .. } => first as usize..(first + words) as usize,
             _ => 0..0,
         });
         words.collect::<BTreeSet<_>>().into_iter().collect()

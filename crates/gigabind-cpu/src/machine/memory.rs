@@ -299,7 +299,7 @@ fn update(
         }
         (op.once)(&operands)[0]
     };
-    // Threads would fight over a counter, so all the lanes that share one take a single turn.
+    // Threads would fight over a counter, so all the lanes that share one update it together, once.
     if let Some(word) = registers.uniform(inputs[0]).and_then(|it| words.get(it as usize)) {
         word.update(|old| active.lanes().fold(old, &mut change));
         return;

@@ -44,10 +44,10 @@ impl Register<'_> {
         (self.blocks, self.spelled) = (Blocks::zeroed(blocks), 0);
     }
 
-    /// Makes the blocks in `wanted` hold its words, and at least `room` blocks exist.
+    /// Makes the blocks in `wanted` hold its words, and at least `capacity` blocks exist.
     #[inline(always)]
-    fn spell_out(&mut self, wanted: u32, room: usize) {
-        self.reserve(room);
+    fn spell_out(&mut self, wanted: u32, capacity: usize) {
+        self.reserve(capacity);
         let missing = wanted & !self.spelled;
         match self.shape {
             Shape::Line(line) if missing != 0 => fill(&mut self.blocks, line, missing),
@@ -97,8 +97,8 @@ impl<'m> Registers<'m> {
     #[inline(always)]
     pub(super) fn spell_out(&mut self, values: &[Value], live: u32) {
         for value in values {
-            let (wanted, room) = self.uniform(*value).map_or((live, self.blocks), |_| (1, 1));
-            self.all[value.index()].spell_out(wanted, room);
+            let (wanted, capacity) = self.uniform(*value).map_or((live, self.blocks), |_| (1, 1));
+            self.all[value.index()].spell_out(wanted, capacity);
         }
     }
 
@@ -142,7 +142,7 @@ impl<'m> Registers<'m> {
         self.all[value.index()].shape = Shape::Unset;
     }
 
-    /// What [`write`](Self::write) lends, for less.
+    /// What [`write`](Self::write) gives, at less cost.
     #[inline(always)]
     pub(super) fn operands_and_output<const N: usize>(
         &mut self,
@@ -164,7 +164,7 @@ impl<'m> Registers<'m> {
         (operands, &mut written.blocks)
     }
 
-    /// Lends `work` the blocks of up to `N` outputs, and the other registers to read.
+    /// Calls `work` with the blocks of up to `N` outputs, and the other registers to read.
     #[inline(always)]
     pub(super) fn write<const N: usize>(
         &mut self,

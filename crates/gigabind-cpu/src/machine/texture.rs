@@ -75,8 +75,8 @@ impl Sides {
             Address::Clamp => texel.clamp(0, extent - 1),
             Address::Repeat => texel.rem_euclid(extent),
             Address::Mirror => {
-                let turn = texel.rem_euclid(2 * extent);
-                turn.min(2 * extent - 1 - turn)
+                let phase = texel.rem_euclid(2 * extent);
+                phase.min(2 * extent - 1 - phase)
             }
         };
         let share = if is_linear { at - at.floor() } else { 0.0 };

@@ -54,14 +54,14 @@ impl<'a> View<'a> {
         }
     }
 
-    /// `turns` is how many shares of the dispatch the threads take.
-    pub(crate) fn new(resource: Resource<'a>, need: Need, turns: u64) -> Self {
+    /// `shares` is how many shares of the dispatch the threads take.
+    pub(crate) fn new(resource: Resource<'a>, need: Need, shares: u64) -> Self {
         match (resource, need) {
             (Resource::Buffer(Memory::Write(words)), Need::Buffer { writes: false, .. }) => {
                 Self::Words(Words::Read(words))
             }
             (Resource::Buffer(Memory::Write(words)), Need::Buffer { is_swept: true, .. }) => {
-                let (len, share) = (words.len(), words.len() as u64 / turns.max(1));
+                let (len, share) = (words.len(), words.len() as u64 / shares.max(1));
                 // Rounded down, as threads that shared a stripe would fight over it.
                 let width = 1 << (share as usize).max(MOST_LANES).ilog2();
                 Self::Stripes(Stripes {
@@ -101,7 +101,7 @@ impl Words<'_> {
 }
 
 impl Stripes<'_> {
-    /// Lends `work` one stripe. Those beyond the end are empty.
+    /// Calls `work` with one stripe. Those beyond the end are empty.
     pub(super) fn with(&self, stripe: usize, work: impl FnOnce(&[Cell<u32>])) {
         self.with_words(stripe, |words| work(Cell::from_mut(words).as_slice_of_cells()));
     }

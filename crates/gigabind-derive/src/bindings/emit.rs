@@ -33,7 +33,7 @@ pub(super) fn implementation(
     let signature = signature(krate, instance);
     let paths = texts.iter().map(|text| &text.source.path);
     let contents = texts.iter().map(Text::expression);
-    let (inspect, lend) =
+    let (inspect, reborrow) =
         (arguments_of(krate, model, instance, false), arguments_of(krate, model, instance, true));
     quote! {
         #(#meanings)*
@@ -46,7 +46,7 @@ pub(super) fn implementation(
                 &KERNEL
             }
             fn __inspect(&self) -> #krate::__private::Arguments<'_> { #inspect }
-            fn __reborrow(&mut self) -> #krate::__private::Arguments<'_> { #lend }
+            fn __reborrow(&mut self) -> #krate::__private::Arguments<'_> { #reborrow }
         }
     }
 }
@@ -145,12 +145,12 @@ fn role(private: &TokenStream, role: &Role) -> TokenStream {
     quote!(#private::Role::#name #payload)
 }
 
-/// A body that lists the fields' data, borrowed mutably where `lend` allows and the field needs it.
-fn arguments_of(krate: &Path, model: &Model, instance: &Instance, lend: bool) -> TokenStream {
+/// A body that lists the fields' data, borrowed mutably where `is_mutable` allows and the field needs it.
+fn arguments_of(krate: &Path, model: &Model, instance: &Instance, is_mutable: bool) -> TokenStream {
     let this = Ident::new("self", Span::call_site());
     let arguments = model.fields.iter().enumerate().map(|(index, field)| {
         let (ident, element) = (&field.ident, &instance.elements[index]);
-        let writes = lend && field.access != Access::Read;
+        let writes = is_mutable && field.access != Access::Read;
         let mutability = writes.then(|| quote!(mut));
         let through =
             (!matches!(field.holder, Holder::Value | Holder::AnySlice)).then(|| quote!(*));

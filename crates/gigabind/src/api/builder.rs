@@ -13,7 +13,7 @@ use crate::base::sync::lock::IS_WEB;
 use crate::base::sync::mode::{Mode, block_on};
 
 #[cfg(feature = "fault-injection")]
-use crate::injection::{Failure, Injector, Step};
+use crate::base::injection::{Failure, Injector, Step};
 
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
 const CHECK_VARIABLE: &str = "GIGABIND_CHECK";

@@ -175,7 +175,7 @@ impl Gpu {
         ))
     }
 
-    /// Lends `work` such a bind group, and then brings what it submitted back to the fields.
+    /// Calls `work` with such a bind group, and then brings what it submitted back to the fields.
     pub fn with_bind_group<T>(
         &self,
         mut arguments: impl KernelArguments,

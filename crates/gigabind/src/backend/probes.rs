@@ -15,7 +15,7 @@ use crate::base::sync::lock::lock;
 use crate::base::sync::mode::Mode;
 
 /// Twice the limit of the drivers that are known to have one.
-const TURNS: u32 = 1 << 17;
+const ITERATIONS: u32 = 1 << 17;
 
 /// The second word keeps a compiler from solving the loop.
 const LOOP: &str = "
@@ -30,7 +30,7 @@ fn main() {
 /// What the probes have found.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Findings {
-    /// The turns after which the driver ends a loop, if it does.
+    /// The iterations after which the driver ends a loop, if it does.
     pub loop_limit: Option<u32>,
     pub arithmetic: Arithmetic,
 }
@@ -61,9 +61,9 @@ pub(super) fn probe(driver: &Driver) -> Findings {
         output
     };
     let loop_limit = (driver.info.is_software_driver())
-        .then(|| run(LOOP, bytemuck::cast_slice(&[TURNS, 1]), 1))
+        .then(|| run(LOOP, bytemuck::cast_slice(&[ITERATIONS, 1]), 1))
         .and_then(|words| Some(u32::from_ne_bytes(*words?.first_chunk()?)))
-        .filter(|turns| *turns < TURNS);
+        .filter(|iterations| *iterations < ITERATIONS);
     let [single, double] = [Some(Probe::f32()), has_f64.then(Probe::f64)].map(|probe| {
         let judged = probe
             .and_then(|it| run(&it.wgsl, &it.input, it.workgroups).map(|out| (it.judge)(&out)));

@@ -74,7 +74,7 @@ glam_types!(
     Mat2 => [[f32; 2]; 2], Mat3 => [[f32; 3]; 3], Mat4 => [[f32; 4]; 4]
 );
 
-/// Lends `Pod` to a `GpuType`, which cannot require it without clashing with a user's own derive.
+/// Gives `Pod` to a `GpuType`, which cannot require it without clashing with a user's own derive.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 struct Plain<T>(T);

@@ -86,7 +86,7 @@ pub struct Capacity {
     pub max_chunk_bytes: Option<u64>,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
     pub memory_budget: Option<u64>,
-    /// The turns after which the driver ends an invocation's loops, if it does so. A kernel that
+    /// The iterations after which the driver ends an invocation's loops, if it does so. A kernel that
     /// gets there fails with [`Fault::LoopLimit`](crate::Fault::LoopLimit).
     pub loop_turns: Option<u32>,
     /// The shapes of cooperative matrix that kernels can use. There are none unless the builder

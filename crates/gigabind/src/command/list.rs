@@ -12,8 +12,8 @@ use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
 use crate::base::tuning::BUS_WORKGROUPS;
 use crate::plan::caps::Caps;
 
-/// The most turns of its loop that a copying invocation takes, far below where some drivers cut loops.
-const MOST_TURNS: u64 = 4096;
+/// The most iterations of its loop that a copying invocation takes, far below where some drivers cut loops.
+const MOST_ITERATIONS: u64 = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Command {
@@ -154,7 +154,7 @@ impl CommandList {
         let (destination, lead) = to.binding(caps.offset_align, unit);
         let full = (to.len / unit + 2).div_ceil(caps.workgroup_size.into());
         let groups =
-            if crosses_bus { full.min(BUS_WORKGROUPS).max(full / MOST_TURNS) } else { full };
+            if crosses_bus { full.min(BUS_WORKGROUPS).max(full / MOST_ITERATIONS) } else { full };
         let keep = if from.is_some() { u32::MAX } else { 0 };
         self.push(Command::Launch(Launch::builtin(
             builtin,

@@ -116,11 +116,11 @@ impl Kernel {
             }
             FaultCause::CutLoop => {
                 let message =
-                    "the driver ended its loops early, after too many turns in one invocation"
+                    "the driver ended its loops early, after too many iterations in one invocation"
                         .to_owned();
                 let help = [
                     "`GIGABIND_DEVICE=cpu` has no such limit",
-                    "without `fast_math`, each `sin`, `cos`, `tan` and `%` of floats takes turns too",
+                    "without `fast_math`, each `sin`, `cos`, `tan` and `%` of floats takes iterations too",
                 ];
                 let help = help.map(str::to_owned).into();
                 let problem = Diagnostic { message, place: Place::Kernel(None), help };

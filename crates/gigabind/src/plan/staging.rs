@@ -109,15 +109,13 @@ impl Plan<'_> {
         let free = budget.saturating_sub(self.table_bytes());
         let wanted = launchable.min(self.worthwhile_items());
         let limited = largest(wanted, |items| self.check_limits(items).is_ok()).max(1);
-        let most_items = |memory: StagingMemory, slots: u64| {
-            largest(limited, |items| {
-                let slot = self.slot_for(items, memory);
-                slot.iter()
-                    .flat_map(StagingLayout::sizes)
-                    .all(|size| size <= self.caps.buffer_bytes)
-                    && footprint(&slot).saturating_mul(slots) <= free
-            })
+        let fits = |items: u64, memory: StagingMemory, bytes: u64| {
+            let slot = self.slot_for(items, memory);
+            let mut sizes = slot.iter().flat_map(StagingLayout::sizes);
+            sizes.all(|size| size <= self.caps.buffer_bytes) && footprint(&slot) <= bytes
         };
+        let most_items =
+            |memory, slots| largest(limited, |items| fits(items, memory, free / slots));
         let alone = most_items(Mapped, 1);
         if alone == 0 {
             let needed = self.table_bytes() + footprint(&self.slot_for(1, Mapped));
@@ -132,8 +130,7 @@ impl Plan<'_> {
             options.into_iter().filter(|_| overlaps).map(|it| (it, SLOTS, most_items(it, SLOTS)));
         let (memory, slots, items) =
             sized.find(|&(.., items)| items > alone / 8).unwrap_or_else(|| {
-                let is_small = self.caps.imports
-                    && footprint(&self.slot_for(alone, InPlace)) <= free.min(IN_PLACE_BYTES);
+                let is_small = self.caps.imports && fits(alone, InPlace, free.min(IN_PLACE_BYTES));
                 (if is_small { InPlace } else { Mapped }, 1, alone)
             });
         self.staged_items = self.rounded(items);

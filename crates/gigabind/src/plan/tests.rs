@@ -191,10 +191,10 @@ fn job<'a>(
     let stages = vec![Stage::new(kernel, 0..fields.len())];
     let mut buffers = Buffer::all(&stages);
     buffers.iter_mut().zip(arrays).for_each(|(buffer, array)| describe(buffer, array, total, caps));
-    // A kernel that appends must not write in place, so it is never lent what it writes.
+    // A kernel that appends must not write in place, so it never borrows what it writes.
     if fields.iter().any(|it| it.role == Role::Append) {
-        let lent = buffers.iter_mut().filter(|it| it.is_written() && it.is_on_host());
-        lent.for_each(|it| it.residency = Residency::Host);
+        let written = buffers.iter_mut().filter(|it| it.is_written() && it.is_on_host());
+        written.for_each(|it| it.residency = Residency::Host);
     }
     let start = u64::from(cuts[0] % 3).min(1) * (u64::from(cuts[0]) % total);
     let end = total - u64::from(cuts[1] % 2) * (u64::from(cuts[1]) % (total - start));

@@ -9,7 +9,7 @@ pub(crate) fn builder() -> GpuBuilder {
     Gpu::builder().pipeline_cache(None)
 }
 
-/// For a device that copies host data into memory of its own, as all but the embedded one do anyway.
+/// For a device that copies host data into memory of its own, as all but the CPU backend do anyway.
 pub(crate) fn copying() -> GpuBuilder {
     if gpu().info().is_embedded() { builder().shared_memory(false) } else { builder() }
 }

@@ -92,9 +92,9 @@ fn divide(a: F, b: F) -> F {
     return select(special, scale(quotient, dividend.exponent - divisor.exponent), greater(abs(quotient), 0.0));
 }
 
-// The remainder is exact. Each turn takes as many bits of the quotient as a guess gets right.
+// The remainder is exact. Each iteration takes as many bits of the quotient as a guess gets right.
 fn remainder(a: F, b: F) -> F {
-    const BITS_PER_TURN = DIGITS - 5;
+    const BITS_PER_ITERATION = DIGITS - 5;
     let dividend = decompose(abs(a));
     let divisor = decompose(abs(b));
     if !is_finite(a) | !greater(divisor.fraction, 0.0) { return nan(); }
@@ -103,8 +103,8 @@ fn remainder(a: F, b: F) -> F {
     let bits = dividend.exponent - divisor.exponent;
     let reciprocal = barrier(1.0 / divisor.fraction);
     var rest = dividend.fraction;
-    for (var turn = 0; turn < bits / BITS_PER_TURN + 1; turn++) {
-        let shifted = multiply(rest, power_of_two(min(bits - turn * BITS_PER_TURN, BITS_PER_TURN)));
+    for (var iteration = 0; iteration < bits / BITS_PER_ITERATION + 1; iteration++) {
+        let shifted = multiply(rest, power_of_two(min(bits - iteration * BITS_PER_ITERATION, BITS_PER_ITERATION)));
         rest = fused(-precise_round(multiply(shifted, reciprocal)), divisor.fraction, shifted);
     }
     let positive = select(abs(rest), add(rest, divisor.fraction), rest < 0.0);

@@ -1,10 +1,42 @@
 //! `#[gpu(append)]`: values pushed in any order, each recorded with its item so the host can sort.
 
 use super::declare_called;
+use super::role::RoleCodegen;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Kind, Word};
+use crate::{
+    BindingKind, BindingMode, Diagnostic, FieldWord, Kind, Place, Program, Role, TextureAccess,
+    Word,
+};
+
+pub(super) const APPEND: RoleCodegen = RoleCodegen {
+    generate,
+    option: Some("append"),
+    accessors: |_| &["push"],
+    has_variable: false,
+    needs_mut: true,
+    check_use: updated_textures,
+    ..RoleCodegen::DEFAULT
+};
+
+pub(in crate::generate) fn has_append(program: &Program) -> bool {
+    program.signature().fields.iter().any(|field| field.role == Role::Append)
+}
+
+/// A chunk whose appends overflow runs again, and a texture is not restored for that.
+fn updated_textures(program: &Program, _: usize) -> Vec<Diagnostic> {
+    let updated = program.signature().fields.iter().enumerate().filter(|(index, _)| {
+        let mode = program.binding_mode(*index);
+        matches!(mode, BindingMode::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite)))
+    });
+    let problems = updated.map(|(index, field)| {
+        let message = format!("a kernel that appends cannot both read and write `{}`", field.name);
+        Diagnostic::new(Place::Field(index, None), message)
+            .help("read one texture, and write another")
+    });
+    problems.collect()
+}
 
 const LOG: &str = "\
 struct gb_Log {
@@ -13,20 +45,20 @@ struct gb_Log {
     words: array<u32>,
 }";
 
-/// Counts every push, and records those that there is room for.
+/// Counts every push, and records those that fit.
 const PUSH: &str = "\
 fn $X_push(value: $T) {
     $FILTER
     let number = atomicAdd(&gb_$X_log.count, 1u);
     if number == 0xffffffffu { atomicOr(&gb_$X_log.wrapped, 1u); }
-    if number >= $SKIP && number - $SKIP < $ROOM {
+    if number >= $SKIP && number - $SKIP < $CAPACITY {
         let word = (number - $SKIP) * $STRIDEu;
         gb_$X_log.words[word] = $PUSHER;
         gb_$X_store((word + 1u) * 4u, value);
     }
 }";
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+fn generate(generator: &mut Generator, subject: Subject) {
     generator.shared(LOG);
     let binding = generator.bind_field(subject);
     generator.declare(subject, &format!("{binding} gb_$X_log: gb_Log;"));
@@ -45,7 +77,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
         PUSHER = pusher,
         FILTER = filter,
         SKIP = generator.fact(subject, FieldWord::Lead),
-        ROOM = generator.fact(subject, FieldWord::Len),
+        CAPACITY = generator.fact(subject, FieldWord::Len),
         STRIDE = subject.field.ty.words() + 1
     );
     declare_called(generator, subject, &[("push", push)]);

@@ -1,12 +1,59 @@
 //! `#[gpu(atomic)]`: a table that items add to, or lower or raise, in any order.
 
+use super::append::has_append;
 use super::declare_called;
 use super::extremes::declare_extremes;
 use super::pages::Pages;
+use super::role::{Problem, RoleCodegen};
 use crate::generate::checks::Index;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Role, Scalar, Type, Word};
+use crate::{Diagnostic, Field, FieldWord, Kind, Program, Role, Scalar, Type, Update, Word};
+
+pub(super) const ATOMIC: RoleCodegen = RoleCodegen {
+    generate,
+    option: Some("atomic"),
+    accessors: |_| &["add", "min", "max", "len"],
+    needs_mut: true,
+    retries: |field| field.ty == Type::Scalar(Scalar::F32),
+    check_field,
+    check_use: |program, index| mixed_updates(program, index).into_iter().collect(),
+    ..RoleCodegen::INDEXED
+};
+
+fn check_field(Field { name, ty, .. }: &Field, _: Kind) -> Option<Problem> {
+    (!matches!(ty, Type::Scalar(Scalar::U32 | Scalar::I32 | Scalar::F32))).then(|| {
+        let message = format!("the elements of `{name}` cannot be updated atomically");
+        (Some("atomic"), message, "use `u32`, `i32` or `f32`, or `reduce` into an array")
+    })
+}
+
+fn mixed_updates(program: &Program, index: usize) -> Option<Diagnostic> {
+    let field = &program.signature().fields[index];
+    let updates = ["add", "min", "max"].map(|verb| format!("{}_{verb}", field.name));
+    let mut calls = updates.iter().filter_map(|name| Some((name, program.call_of(name)?)));
+    let ((first, _), (second, place)) = (calls.next()?, calls.next()?);
+    let message =
+        format!("`{first}` and `{second}` together give a result that depends on their order");
+    Some(Diagnostic::new(place, message).help("use one kind of update for each atomic field"))
+}
+
+impl Program {
+    /// How the kernel changes an atomic `field`.
+    pub fn update(&self, field: &Field) -> Update {
+        let is_called =
+            |it: &Update| self.call_of(&format!("{}_{}", field.name, it.verb())).is_some();
+        [Update::Min, Update::Max].into_iter().find(is_called).unwrap_or(Update::Add)
+    }
+
+    /// Whether `field` is an atomic sum of floats. Its table is then bound with as many zeros behind
+    /// it, in which the shader gathers rounding errors.
+    pub fn is_compensated(&self, field: &Field) -> bool {
+        field.role == Role::Atomic
+            && field.ty == Type::Scalar(Scalar::F32)
+            && self.update(field) == Update::Add
+    }
+}
 
 const UPDATE: &str = "\
 fn $X_$VERB(j: u32, value: $T) {
@@ -33,7 +80,7 @@ loop {
 /// dropped, which spares elements with few terms the second atomic.
 const COMPENSATED: &str = "\
 var term = value;
-for (var turn = 0u; turn < 0x7fffffffu; turn++) {
+for (var iteration = 0u; iteration < 0x7fffffffu; iteration++) {
     let sum = gb_exact_sum(gb_$X_fetch_add(j, 0u, term), term);
     if !gb_matters(sum.y, value) { break; }
     let errors = gb_exact_sum(gb_$X_fetch_add(j, $LEN, sum.y), sum.y);
@@ -69,7 +116,7 @@ fn gb_$X_take(j: u32, skip: u32) -> f32 {
     return held;
 }";
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+fn generate(generator: &mut Generator, subject: Subject) {
     let verb = generator.program.update(subject.field).verb();
     let action = if generator.program.is_compensated(subject.field) {
         compensated_add(generator, subject)
@@ -89,8 +136,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
 
     let len = generator.fact(subject, FieldWord::Len);
     // A chunk runs again when its appends overflow, and must not count twice.
-    let unless = match generator.program.signature().fields.iter().any(|it| it.role == Role::Append)
-    {
+    let unless = match has_append(generator.program) {
         true => format!(" && {} == 0u", generator.word(Word::Replay)),
         false => String::new(),
     };

@@ -3,10 +3,13 @@
 //! An invocation loads the words of all its items into a tile before it runs any, which is what
 //! lets a cheap kernel reach the speed of memory.
 
+use super::role::RoleCodegen;
 use crate::generate::memory::Memory;
 use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
 use crate::{Access, FieldWord};
+
+pub(super) const ELEMENT: RoleCodegen = RoleCodegen { generate, ..RoleCodegen::DEFAULT };
 
 const DECLARATIONS: &str = "\
 $BINDING gb_$X_units: array<$UNIT>;
@@ -20,7 +23,7 @@ fn gb_$X_$VERB(thread: u32, count: u32) {
     $BODY
 }";
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+fn generate(generator: &mut Generator, subject: Subject) {
     let size = subject.field.ty.size();
     let per_thread = u64::from(generator.program.items_per_thread(generator.variant));
     let width = generator.program.access_bytes(subject.index, generator.variant);
@@ -64,17 +67,17 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     }
 
     let statement = |text: &str| subject.fill(&wgsl!(text, SIZE = size, PER = per_thread));
-    let stages = &mut generator.stages;
+    let sections = &mut generator.sections;
     if subject.field.access == Access::Out {
         // A tile that the items do not fill holds neighbours, which must be stored as they were.
-        stages.load.push(statement("if gb_count < $PERu { gb_$X_fetch(gb_thread, gb_count); }"));
-        stages.before.push(statement("$X = $T();"));
+        sections.load.push(statement("if gb_count < $PERu { gb_$X_fetch(gb_thread, gb_count); }"));
+        sections.before.push(statement("$X = $T();"));
     } else {
-        stages.load.push(statement("gb_$X_fetch(gb_thread, gb_count);"));
-        stages.before.push(statement("$X = gb_$X_load(gb_slot * $SIZEu);"));
+        sections.load.push(statement("gb_$X_fetch(gb_thread, gb_count);"));
+        sections.before.push(statement("$X = gb_$X_load(gb_slot * $SIZEu);"));
     }
     if subject.field.is_writable() {
-        stages.after.push(statement("gb_$X_store(gb_slot * $SIZEu, $X);"));
-        stages.store.push(statement("gb_$X_flush(gb_thread, gb_count);"));
+        sections.after.push(statement("gb_$X_store(gb_slot * $SIZEu, $X);"));
+        sections.store.push(statement("gb_$X_flush(gb_thread, gb_count);"));
     }
 }

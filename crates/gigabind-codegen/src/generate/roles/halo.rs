@@ -1,14 +1,51 @@
 //! `#[gpu(halo = r, edge = …)]`: each item's element and its neighbours.
 //!
 //! The binding holds a window of the array that covers every read of the chunk. In one dimension
-//! the window stands in for the array: a read only meets its end where that is the array's too.
+//! the window takes the place of the array: a read only meets its end where that is the array's too.
 
 use super::declare_called;
+use super::role::{Problem, RoleCodegen};
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{Edge, FieldWord, Word};
+use crate::{Edge, Field, FieldWord, Kind, Role, Word};
+
+pub(super) const HALO: RoleCodegen = RoleCodegen {
+    generate,
+    option: Some("halo"),
+    accessors: |_| &["at"],
+    is_indexed: true,
+    needs_coord: true,
+    check_field,
+    refuse_write: |name| {
+        let message = format!("cannot assign to `{name}`, which has a halo");
+        (message, "write to a second, `&mut [T]` field".to_owned())
+    },
+    bounded_arguments: |_| Some((Index::Offset, 0..3)),
+    least_bound: |_, offsets| {
+        offsets.iter().try_fold(0, |most, it| Some((*it)?.unsigned_abs().max(most)))
+    },
+    ..RoleCodegen::DEFAULT
+};
+
+fn check_field(field: &Field, kind: Kind) -> Option<Problem> {
+    let name = &field.name;
+    let (message, help) = match (kind, field.is_writable()) {
+        (Kind::Workgroups, _) => (
+            format!("a workgroup kernel cannot give `{name}` a halo"),
+            "use `whole`, or write an item kernel",
+        ),
+        (_, true) => (
+            format!(
+                "`{name}` has a halo and is written, so an item would read what another writes"
+            ),
+            "read from a `&[T]` with the halo, and write to a second, `&mut [T]` field",
+        ),
+        _ => return None,
+    };
+    Some((Some("halo"), message, help))
+}
 
 /// It has one way out, so that a driver can have the loads of many calls under way at once.
 const AT: &str = "\
@@ -23,7 +60,7 @@ fn $NAME($DELTAS) -> $T {
     return value;
 }";
 
-/// Stands in front of [`AT`] for an item with no edge in reach.
+/// Goes before [`AT`] for an item with no edge in reach.
 const SHORTCUT: &str = "\
 fn $X_at($DELTAS) -> $T {
     let radius = i32($RADIUS);
@@ -60,25 +97,26 @@ fn border(edge: Edge) -> &'static str {
         Edge::Zero => "exists = false;",
         Edge::Clamp => "there = select(extent - 1, 0, there < 0);",
         Edge::Wrap => {
-            "let turn = i32(u32(select(there, -1 - there, there < 0)) % u32(extent));\n\
-             there = select(turn, extent - 1 - turn, there < 0);"
+            "let phase = i32(u32(select(there, -1 - there, there < 0)) % u32(extent));\n\
+             there = select(phase, extent - 1 - phase, there < 0);"
         }
         Edge::Mirror => {
             "let period = select(2u * u32(extent - 1), 1u, extent == 1);\n\
-             let turn = u32(select(there, -there, there < 0)) % period;\n\
-             there = i32(select(turn, period - turn, turn >= u32(extent)));"
+             let phase = u32(select(there, -there, there < 0)) % period;\n\
+             there = i32(select(phase, period - phase, phase >= u32(extent)));"
         }
     }
 }
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) {
+fn generate(generator: &mut Generator, subject: Subject) {
+    let Role::Halo(edge) = subject.field.role else { return };
     Memory::bind(generator, subject);
     let size = subject.field.ty.size();
     let offset = generator.fact(subject, FieldWord::Offset);
     let lead = generator.fact(subject, FieldWord::Lead);
     generator.declare(subject, "var<private> $X: $T;");
     let own = format!("$X = gb_$X_load({offset} + ({lead} + gb_item) * {size}u);");
-    generator.stages.before.push(subject.fill(&own));
+    generator.sections.before.push(subject.fill(&own));
 
     let deltas = &["dx", "dy", "dz"][..generator.program.signature().axes()];
     let radius = generator.fact(subject, FieldWord::Extent);
@@ -113,7 +151,7 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject, edge: Edge) 
     };
     let mut at = wgsl!(AT, NAME = "$X_at", CHECK = checks, AXES = axes.join("\n"));
     if generator.variant.is_for_cpu && generator.calls(subject, "at") {
-        generator.stages.inner.append(&mut inner);
+        generator.sections.inner.append(&mut inner);
         at = wgsl!(
             SHORTCUT,
             CHECK = checks,

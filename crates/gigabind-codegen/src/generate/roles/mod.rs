@@ -1,9 +1,9 @@
-//! The WGSL of each role, one to a file.
+//! The rules and the WGSL of each role, one role to a file.
 //!
 //! In these templates `$X` is the field's name and `$T` its type. The only built-in functions they
 //! call are those in `check::names`, so a field may be named after any other.
 
-mod append;
+pub(super) mod append;
 mod atomic;
 mod element;
 mod extremes;
@@ -13,60 +13,41 @@ mod parameter;
 mod plain;
 mod quads;
 mod reduce;
-mod rows;
+mod role;
+pub(super) mod rows;
 mod texture;
 mod whole;
 
 use super::{Generator, Subject};
 use crate::sites::takes_index;
-use crate::{BindingKind, Field, BindingMode, Role, Scalar, Type};
+use crate::{Field, Role};
+pub(crate) use role::{Problem, RoleCodegen};
+
+pub(crate) fn role_of(field: &Field) -> &'static RoleCodegen {
+    match field.role {
+        Role::Parameter => &parameter::PARAMETER,
+        Role::Element => &element::ELEMENT,
+        Role::Rows => &rows::ROWS,
+        Role::Halo(_) => &halo::HALO,
+        Role::Whole { rows: false } => &whole::WHOLE,
+        Role::Whole { rows: true } => &whole::WHOLE_BY_ROWS,
+        Role::Reduce(_) => &reduce::REDUCE,
+        Role::Atomic => &atomic::ATOMIC,
+        Role::Append => &append::APPEND,
+        Role::Plain { .. } => &plain::PLAIN,
+        Role::Texture(_) => &texture::TEXTURE,
+        Role::Sampler => &texture::SAMPLER,
+    }
+}
 
 pub(super) fn generate(generator: &mut Generator, subject: Subject) {
-    match &subject.field.role {
-        Role::Parameter => parameter::generate(generator, subject),
-        Role::Element => element::generate(generator, subject),
-        Role::Rows => rows::generate(generator, subject),
-        Role::Halo(edge) => halo::generate(generator, subject, *edge),
-        Role::Whole { rows } => whole::generate(generator, subject, *rows),
-        Role::Reduce(reduction) => reduce::generate(generator, subject, reduction),
-        Role::Atomic => atomic::generate(generator, subject),
-        Role::Append => append::generate(generator, subject),
-        Role::Plain { .. } | Role::Texture(_) | Role::Sampler => {
-            match *generator.program.binding_mode(subject.index) {
-                BindingMode::Plain { kind, .. } => plain::generate(generator, subject, kind),
-                BindingMode::Handle(BindingKind::Texture(ty, access)) => {
-                    texture::generate(generator, subject, ty, access)
-                }
-                BindingMode::Handle(sampler) => generator.declare_bound(subject, sampler, "sampler"),
-                _ => {}
-            }
-        }
-    }
+    (role_of(subject.field).generate)(generator, subject);
 }
 
 /// The functions through which a kernel may use `field`.
 pub(crate) fn helper_names(field: &Field) -> Vec<String> {
-    let suffixes: &[&str] = match field.role {
-        Role::Parameter
-        | Role::Element
-        | Role::Reduce(_)
-        | Role::Sampler
-        | Role::Plain { is_single: true } => &[],
-        Role::Plain { .. } => &["len"],
-        Role::Texture(it) if it.format.channel() == Scalar::F32 => {
-            &["load", "load_masked", "sample", "store", "store_masked", "size"]
-        }
-        Role::Texture(_) => &["load", "load_masked", "store", "store_masked", "size"],
-        Role::Rows | Role::Whole { rows: false } if matches!(field.ty, Type::Scalar(_)) => {
-            &["at", "set", "at4", "set4", "len"]
-        }
-        Role::Rows | Role::Whole { rows: false } => &["at", "set", "len"],
-        Role::Whole { rows: true } => &["at", "set", "len", "rows"],
-        Role::Halo(_) => &["at"],
-        Role::Atomic => &["add", "min", "max", "len"],
-        Role::Append => &["push"],
-    };
-    let allowed = suffixes.iter().filter(|suffix| field.is_writable() || !is_write(suffix));
+    let suffixes = (role_of(field).accessors)(field).iter();
+    let allowed = suffixes.filter(|suffix| field.is_writable() || !is_write(suffix));
     allowed.map(|suffix| format!("{}_{suffix}", field.name)).collect()
 }
 

@@ -1,12 +1,31 @@
 //! `a: T`: one value for the whole job.
 
+use super::role::{Problem, RoleCodegen};
 use crate::generate::codec::codec;
 use crate::generate::{Generator, Scope, Subject};
-use crate::{FieldWord, BindingMode, Resource};
+use crate::{BindingMode, Field, FieldWord, Kind, Resource};
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+pub(super) const PARAMETER: RoleCodegen = RoleCodegen {
+    generate,
+    allows_own_binding: true,
+    check_field,
+    refuse_write: |name| {
+        let message = format!("cannot assign to the parameter `{name}`");
+        (message, format!("work on a copy: `var own = {name};`"))
+    },
+    ..RoleCodegen::DEFAULT
+};
+
+fn check_field(field: &Field, _: Kind) -> Option<Problem> {
+    let message = || format!("the parameter `{}` cannot be written", field.name);
+    field.is_writable().then(|| (None, message(), "give it a `reduce`, or drop the `mut`"))
+}
+
+fn generate(generator: &mut Generator, subject: Subject) {
     match *generator.program.binding_mode(subject.index) {
-        BindingMode::Value { kind, is_inline: true, bytes, .. } if generator.scope != Scope::Bare => {
+        BindingMode::Value { kind, is_inline: true, bytes, .. }
+            if generator.scope != Scope::Bare =>
+        {
             let resource = Resource::Value { field: subject.index, bytes };
             generator.declare_resource(subject, resource, kind, &subject.field.ty.bound_wgsl());
         }
@@ -28,5 +47,5 @@ fn read_from_header(generator: &mut Generator, subject: Subject) {
     generator.declare(subject, "var<private> $X: $T;");
     let assign = format!("$X = gb_decode{number}(array<u32, {count}>({}));", words.join(", "));
     // Before all else, as the identity of a reduction may read parameters.
-    generator.stages.setup.insert(0, subject.fill(&assign));
+    generator.sections.setup.insert(0, subject.fill(&assign));
 }

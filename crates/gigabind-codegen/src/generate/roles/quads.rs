@@ -4,11 +4,11 @@
 //! accessors go element by element.
 
 use super::declare_called;
-use crate::Role;
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
+use crate::{Field, Type};
 
 const BINDING: &str = "\
 $BINDING gb_$X_quads: array<$UNIT>;
@@ -89,6 +89,7 @@ pub(super) fn bind(
     generator: &mut Generator,
     subject: Subject,
     bytes: u64,
+    what: Index,
     (first, len): (&str, &str),
 ) {
     let (words, size) = (bytes / 4, subject.field.ty.size());
@@ -108,7 +109,6 @@ pub(super) fn bind(
         generator.declare(subject, &wgsl!(ENCODE, UNIT = unit, EACH = store, GATHER = gather));
     }
     let short = if generator.variant.has_short_quads { SHORT } else { "" };
-    let what = if subject.field.role == Role::Rows { Index::Column } else { Index::Element };
     let (element, quad) =
         (generator.check(subject, what, "k", len), check_quad(generator, subject, len));
     let fill = |text, check: &str, action: &str| {
@@ -151,4 +151,12 @@ pub(super) fn by_element(
     };
     let helpers = [("at4", on(at, AT4_BY_ELEMENT)), ("set4", on(set, SET4_BY_ELEMENT))];
     declare_called(generator, subject, &helpers);
+}
+
+/// The accessors of a field that has quads if its elements are numbers.
+pub(super) fn accessors(field: &Field) -> &'static [&'static str] {
+    match field.ty {
+        Type::Scalar(_) => &["at", "set", "at4", "set4", "len"],
+        _ => &["at", "set", "len"],
+    }
 }

@@ -1,11 +1,22 @@
 //! `#[gpu(rows = n)]`: each item's own `n` elements.
 
+use super::role::RoleCodegen;
 use super::{declare_called, quads};
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Kind};
+use crate::{FieldWord, Kind, Program, Role};
+
+pub(super) const ROWS: RoleCodegen = RoleCodegen {
+    generate,
+    option: Some("rows"),
+    accessors: quads::accessors,
+    bounded_arguments: |suffix| {
+        Some((if suffix.ends_with('4') { Index::Quad } else { Index::Column }, 0..1))
+    },
+    ..RoleCodegen::INDEXED
+};
 
 /// The address comes before the test, or drivers work out the row's start again for each access.
 const AT: &str = "\
@@ -35,7 +46,7 @@ fn gb_$X_own() -> u32 {
 /// A browser takes only what comes from the header to be the same for a whole workgroup.
 const SHORT_ALONE: &str = "fn gb_$X_own() -> u32 { return select($BOUND, $LEN, $BOUND > $LEN); }";
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject) {
+fn generate(generator: &mut Generator, subject: Subject) {
     let len = generator.fact(subject, FieldWord::Extent);
     let offset = generator.fact(subject, FieldWord::Offset);
     let mut own = len.clone();
@@ -52,11 +63,16 @@ pub(super) fn generate(generator: &mut Generator, subject: Subject) {
     declare_called(generator, subject, &[("len", fill(LEN, ""))]);
     if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {
         let first = format!("{offset} / {bytes}u + gb_item * ({len} / 4u)");
-        return quads::bind(generator, subject, bytes, (&first, &own));
+        return quads::bind(generator, subject, bytes, Index::Column, (&first, &own));
     }
     Memory::bind(generator, subject);
     let check = generator.check(subject, Index::Column, "k", &own);
     declare_called(generator, subject, &[("at", fill(AT, &check)), ("set", fill(SET, &check))]);
     // A kernel may take a short row in as many quads as a full one.
     quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);
+}
+
+/// Whether a row is an item of a workgroup kernel, so that a workgroup finds its place by its row.
+pub(in crate::generate) fn has_rows(program: &Program) -> bool {
+    program.signature().fields.iter().any(|field| field.role == Role::Rows)
 }

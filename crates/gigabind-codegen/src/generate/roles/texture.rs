@@ -1,10 +1,42 @@
 //! `t: &Texture2d<F>` and `&mut`: the texture under its own name, and accessors that check bounds.
 
 use super::declare_called;
+use super::role::RoleCodegen;
 use crate::generate::checks::Index;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{BindingKind, TextureAccess, TextureType};
+use crate::{BindingKind, BindingMode, Field, Role, Scalar, TextureAccess};
+
+pub(super) const TEXTURE: RoleCodegen = RoleCodegen {
+    generate,
+    accessors,
+    is_indexed: true,
+    allows_own_binding: true,
+    ..RoleCodegen::DEFAULT
+};
+
+pub(super) const SAMPLER: RoleCodegen = RoleCodegen {
+    generate: |generator, subject| {
+        if let BindingMode::Handle(kind) = *generator.program.binding_mode(subject.index) {
+            generator.declare_bound(subject, kind, "sampler");
+        }
+    },
+    allows_own_binding: true,
+    check_field: |field, _| {
+        let message = || format!("the sampler `{}` cannot be written", field.name);
+        field.is_writable().then(|| (None, message(), "drop the `mut`"))
+    },
+    ..RoleCodegen::DEFAULT
+};
+
+fn accessors(field: &Field) -> &'static [&'static str] {
+    match field.role {
+        Role::Texture(it) if it.format.channel() == Scalar::F32 => {
+            &["load", "load_masked", "sample", "store", "store_masked", "size"]
+        }
+        _ => &["load", "load_masked", "store", "store_masked", "size"],
+    }
+}
 
 const SIZE: &str = "fn $X_size() -> $P { return textureDimensions($X); }";
 
@@ -39,12 +71,9 @@ fn gb_blend(low: vec4<f32>, high: vec4<f32>, share: f32) -> vec4<f32> {
     return select(low * (1.0 - share) + high * share, low, share == 0.0);
 }";
 
-pub(super) fn generate(
-    generator: &mut Generator,
-    subject: Subject,
-    ty: TextureType,
-    access: TextureAccess,
-) {
+fn generate(generator: &mut Generator, subject: Subject) {
+    let mode = generator.program.binding_mode(subject.index);
+    let BindingMode::Handle(BindingKind::Texture(ty, access)) = *mode else { return };
     generator.declare_bound(subject, BindingKind::Texture(ty, access), &ty.wgsl(access));
     let axes = if ty.axes == 1 { &[""] } else { &[".x", ".y", ".z"][..ty.axes] };
     let inside: Vec<_> = axes.iter().map(|axis| format!("gb_at{axis} < gb_size{axis}")).collect();

@@ -1,12 +1,29 @@
 //! `#[gpu(whole)]`: a table that every item sees in full.
 
 use super::pages::Pages;
+use super::role::RoleCodegen;
 use super::{declare_called, quads};
 use crate::FieldWord;
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
+
+pub(super) const WHOLE: RoleCodegen = RoleCodegen {
+    generate: |generator, subject| generate(generator, subject, false),
+    option: Some("whole"),
+    accessors: quads::accessors,
+    ..RoleCodegen::INDEXED
+};
+
+/// With `rows` too, accessors take a row and a column.
+pub(super) const WHOLE_BY_ROWS: RoleCodegen = RoleCodegen {
+    generate: |generator, subject| generate(generator, subject, true),
+    accessors: |_| &["at", "set", "len", "rows"],
+    bounded_arguments: |_| Some((Index::Column, 1..2)),
+    least_bound: |_, _| None,
+    ..WHOLE
+};
 
 const AT: &str = "\
 fn $X_at($INDEX) -> $T {
@@ -31,12 +48,12 @@ fn $X_set($INDEX, value: $T) {
 const LEN: &str = "fn $X_len() -> u32 { return $LEN; }";
 const ROWS: &str = "fn $X_rows() -> u32 { return $ROWS; }";
 
-pub(super) fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
+fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
     let len = generator.fact(subject, FieldWord::Len);
     declare_called(generator, subject, &[("len", wgsl!(LEN, LEN = len))]);
     if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {
         let first = format!("{} / {bytes}u", generator.fact(subject, FieldWord::Offset));
-        return quads::bind(generator, subject, bytes, (&first, &len));
+        return quads::bind(generator, subject, bytes, Index::Element, (&first, &len));
     }
     let mut memory = Memory { atomic: Memory::shares_words(subject), ..Memory::plain("") };
     let pages = Pages::bind(generator, subject, memory.word_type());

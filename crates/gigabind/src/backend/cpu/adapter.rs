@@ -61,7 +61,7 @@ impl AdapterInterface for Adapter {
         FEATURES
     }
 
-    /// At least those of a large card, so that what runs there runs here.
+    /// At least those of a large GPU, so that what runs there runs here.
     fn limits(&self) -> Limits {
         const BINDINGS: u32 = 1 << 10;
         Limits {

@@ -1,28 +1,18 @@
-//! Bind groups and layouts.
+//! Bind groups.
 
 use std::sync::Arc;
 
 use gigabind_cpu::Sampler;
-use wgpu::custom::{BindGroupInterface, BindGroupLayoutInterface, PipelineLayoutInterface};
+use wgpu::custom::BindGroupInterface;
 use wgpu::{
     BindGroupLayoutEntry, BindingResource, BindingType, BufferBindingType, BufferUsages,
     TextureUsages,
 };
 
 use super::buffer::Buffer;
-use super::operation::Place;
-use super::status::{Checked, Handle, Refusal, Status, require, unsupported};
-use super::store::Store;
-use super::texture::View;
-
-/// Its entries, by their binding numbers.
-#[derive(Default, PartialEq)]
-pub(super) struct GroupLayout(pub Vec<BindGroupLayoutEntry>);
-
-pub(super) struct PipelineLayout {
-    pub groups: Vec<Arc<GroupLayout>>,
-    pub immediate_bytes: u32,
-}
+use super::layout::GroupLayout;
+use super::resource::{Bound, View};
+use super::status::{Checked, Handle, Refusal, Status, require};
 
 pub(super) struct Group {
     pub layout: Arc<GroupLayout>,
@@ -30,45 +20,7 @@ pub(super) struct Group {
     bound: Vec<Bound>,
 }
 
-/// What stands behind one binding.
-#[derive(Clone)]
-pub(super) enum Bound {
-    Buffer { place: Place, words: usize, buffer_bytes: u64 },
-    Texture(Arc<View>),
-    Sampler(Sampler),
-}
-
-impl BindGroupLayoutInterface for Handle<GroupLayout> {}
-impl PipelineLayoutInterface for Handle<PipelineLayout> {}
 impl BindGroupInterface for Handle<Group> {}
-
-impl GroupLayout {
-    pub(super) fn new(entries: &[BindGroupLayoutEntry]) -> Checked<Self> {
-        if entries.iter().any(|entry| entry.count.is_some()) {
-            return Err(unsupported("binding arrays"));
-        }
-        let mut entries = entries.to_vec();
-        entries.sort_by_key(|entry| entry.binding);
-        let is_unique = entries.windows(2).all(|pair| pair[0].binding != pair[1].binding);
-        require!(is_unique, "a layout has two entries for one binding");
-        Ok(Self(entries))
-    }
-}
-
-impl PipelineLayout {
-    pub(super) fn new(
-        status: &Status,
-        descriptor: &wgpu::PipelineLayoutDescriptor,
-    ) -> Checked<Self> {
-        let most = status.limits.max_immediate_size;
-        require!(descriptor.immediate_size <= most, "`max_immediate_size` is {most}");
-        let groups = descriptor.bind_group_layouts.iter().map(|layout| {
-            layout.map_or(Ok(Arc::default()), |it| status.own(it.as_custom(), "bind group layout"))
-        });
-        let groups = groups.collect::<Checked<_>>()?;
-        Ok(Self { groups, immediate_bytes: descriptor.immediate_size })
-    }
-}
 
 impl Group {
     pub(super) fn new(status: &Status, descriptor: &wgpu::BindGroupDescriptor) -> Checked<Self> {
@@ -106,16 +58,6 @@ impl Group {
             require!(is_inside && offset.is_multiple_of(4), "the offset {offset} does not fit");
         }
         Ok(bound)
-    }
-}
-
-impl Bound {
-    pub(super) fn store(&self) -> Option<&Arc<Store>> {
-        match self {
-            Self::Buffer { place, .. } => Some(&place.store),
-            Self::Texture(view) => Some(&view.store),
-            Self::Sampler(_) => None,
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use wgpu::custom::{
 };
 use wgpu::{BufferAsyncError, BufferUsages, Features, MapMode, WriteOnly};
 
-use super::operation::Place;
+use super::resource::Place;
 use super::status::{Checked, Status, debug_by_name, foreign, require, unsupported};
 use super::store::{State, Store};
 use super::timeline::Timeline;
@@ -202,8 +202,8 @@ impl Drop for View {
                 let (mut words, copy) = (self.store.words(), self.bytes());
                 let bytes: &mut [u8] =
                     bytemuck::cast_slice_mut(Arc::make_mut(&mut words).as_mut_slice());
-                if let Some(room) = bytes.get_mut(start..start + copy.len()) {
-                    room.copy_from_slice(copy);
+                if let Some(target) = bytes.get_mut(start..start + copy.len()) {
+                    target.copy_from_slice(copy);
                 }
             }
         }

@@ -11,10 +11,11 @@ use std::sync::Arc;
 use wgpu::custom::*;
 
 use super::absent::Absent;
-use super::binding::{Group, GroupLayout, PipelineLayout};
+use super::binding::Group;
 use super::buffer::{Buffer, QuerySet};
 use super::encoder::Encoder;
 use super::info::adapter_info;
+use super::layout::{GroupLayout, PipelineLayout};
 use super::pipeline::{Module, Pipeline};
 use super::queue::Queue;
 use super::status::{Status, unsupported};

@@ -11,8 +11,9 @@ use wgpu::{BufferUsages, Extent3d, TexelCopyBufferInfo, TexelCopyTextureInfo, Te
 use super::absent::Absent;
 use super::buffer::{Buffer, QuerySet};
 use super::encoder::{Commands, Encoder};
-use super::operation::{Operation, Place};
+use super::operation::Operation;
 use super::pass::Pass;
+use super::resource::Place;
 use super::status::{Checked, Status, require};
 use super::texture::{Texture, linear};
 use crate::base::sync::lock::lock;

@@ -7,21 +7,13 @@ use std::sync::{Arc, LazyLock};
 use gigabind_cpu::{Dispatch, Memory, Resource, RunError, Texture, atomics};
 use web_time::Instant;
 
-use super::binding::Bound;
 use super::checks::explain_fault;
 use super::pipeline::Pipeline;
+use super::resource::{Bound, Place};
 use super::store::Store;
 use crate::backend::extensions::{BorrowedBuffer, Monitor};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock::lock;
-
-/// A word of a store, and the words from there to the next row and to the next image.
-#[derive(Clone)]
-pub(super) struct Place {
-    pub store: Arc<Store>,
-    pub first: usize,
-    pub pitches: [usize; 2],
-}
 
 pub(super) enum Operation {
     /// A box of words, rows and images, between two stores.
@@ -61,25 +53,6 @@ pub(super) enum Grid {
         place: Place,
         most: u32,
     },
-}
-
-impl Place {
-    pub(super) fn new(store: &Arc<Store>, first: usize) -> Self {
-        Self { store: Arc::clone(store), first, pitches: [0; 2] }
-    }
-
-    /// Each row of a box that starts here.
-    fn rows(&self, [len, rows, images]: [usize; 3]) -> impl Iterator<Item = Range<usize>> {
-        let (first, [row, image]) = (self.first, self.pitches);
-        let starts = (0..images).flat_map(move |z| (0..rows).map(move |y| y * row + z * image));
-        starts.filter(move |_| len > 0).map(move |start| first + start..first + start + len)
-    }
-
-    fn write<'a>(&self, size: [usize; 3], rows: impl Iterator<Item = &'a [u32]>) {
-        let mut words = self.store.words();
-        let words = Arc::make_mut(&mut words);
-        self.rows(size).zip(rows).for_each(|(range, row)| words[range].copy_from_slice(row));
-    }
 }
 
 impl Operation {

@@ -14,7 +14,7 @@ use wgpu::custom::{
 };
 use wgpu::{BindingType, BufferBindingType, StorageTextureAccess, TextureSampleType};
 
-use super::binding::{GroupLayout, PipelineLayout};
+use super::layout::{GroupLayout, PipelineLayout};
 use super::status::{
     Checked, Handle, Refusal, Status, debug_by_name, foreign, require, unsupported,
 };

@@ -18,7 +18,8 @@ use wgpu::{BufferSize, BufferUsages, TextureUsages, WriteOnly};
 use super::absent::Absent;
 use super::buffer::Buffer;
 use super::encoder::Commands;
-use super::operation::{Operation, Place};
+use super::operation::Operation;
+use super::resource::Place;
 use super::status::{Checked, Refusal, Status, debug_by_name, require};
 use super::texture::{Texture, linear};
 use super::timeline::Timeline;
@@ -71,9 +72,9 @@ fn check_idle(operation: &Operation) -> Checked<()> {
 /// The `count` words of `rows`, end to end.
 fn gather<'a>(count: usize, rows: impl IntoIterator<Item = &'a [u8]>) -> Checked<Vec<u32>> {
     let mut words = bytemuck::try_zeroed_vec(count).map_err(|()| Refusal::OutOfMemory)?;
-    let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+    let mut target: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
     for row in rows {
-        room.split_off_mut(..row.len()).into_iter().for_each(|it| it.copy_from_slice(row));
+        target.split_off_mut(..row.len()).into_iter().for_each(|it| it.copy_from_slice(row));
     }
     Ok(words)
 }

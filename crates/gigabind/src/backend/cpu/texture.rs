@@ -9,7 +9,7 @@ use wgpu::{
     TextureViewDimension,
 };
 
-use super::operation::Place;
+use super::resource::{Place, View};
 use super::status::{Checked, Handle, Status, debug_by_name, foreign, require, unsupported};
 use super::store::Store;
 use super::timeline::Timeline;
@@ -21,17 +21,6 @@ pub(super) struct Texture {
 }
 
 debug_by_name!(Texture);
-
-/// All of a texture.
-#[derive(Clone)]
-pub(super) struct View {
-    pub store: Arc<Store>,
-    pub size: [u32; 3],
-    pub texel: TexelFormat,
-    pub format: TextureFormat,
-    pub dimension: TextureViewDimension,
-    pub usage: TextureUsages,
-}
 
 impl TextureViewInterface for Handle<View> {}
 impl SamplerInterface for Handle<Sampler> {}

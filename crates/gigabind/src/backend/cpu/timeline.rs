@@ -1,4 +1,4 @@
-//! Runs submissions in order: on a background thread, or on one that has memory to lend them.
+//! Runs submissions in order: on a background thread, or on the one whose memory they borrow.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,7 +36,7 @@ struct State {
     finished: u64,
     /// Whether some thread has the right to run submissions, and the duty.
     has_runner: bool,
-    /// The numbers of the threads that wait to lend memory. They are served in order, and before the background thread.
+    /// The numbers of the threads that wait to run a submission on their own memory. They are served in order, and before the background thread.
     waiters: std::ops::Range<u64>,
     /// Each with the submission that it waits for. As in wgpu, only a poll or a submission calls them.
     callbacks: Vec<(u64, Callback)>,

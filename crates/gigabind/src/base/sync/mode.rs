@@ -56,14 +56,25 @@ impl Mode {
                 work()
             }
             #[cfg(not(target_family = "wasm"))]
-            Self::Async => {
-                let task = Task::spawn(work);
-                // If the work were always done at once, a single poll could run a whole job.
-                futures_lite::future::yield_now().await;
-                task.await
-            }
+            Self::Async => yielding_once(Task::spawn(work)).await,
         }
     }
+}
+
+/// Awaits `task`, and yields even if that is done at once. Otherwise one poll could run a whole job.
+#[cfg(not(target_family = "wasm"))]
+async fn yielding_once<T>(mut task: Task<T>) -> T {
+    let mut has_yielded = false;
+    let polled = std::future::poll_fn(|context| {
+        let poll = Pin::new(&mut task).poll(context);
+        has_yielded |= poll.is_pending();
+        poll
+    });
+    let value = polled.await;
+    if !has_yielded {
+        futures_lite::future::yield_now().await;
+    }
+    value
 }
 
 /// Runs `future` on this thread. Each `_async` call in it acts as its blocking form, at that speed.

@@ -4,12 +4,12 @@ use gigabind::{Error, Gpu, Result};
 
 /// Sizes in 32-bit words.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct Budget {
     pub binding: usize,
     pub memory: usize,
 }
 
-impl Room {
+impl Budget {
     pub(crate) fn left(gpu: &Gpu) -> Self {
         /// No step uses more bindings' worth than this.
         const MOST_BINDINGS: usize = 16;
@@ -46,7 +46,7 @@ impl Room {
 
     /// How often one invocation may go over its data. Some drivers end loops early, and more would
     /// make a single workgroup slow enough for a watchdog.
-    pub(crate) fn turns(gpu: &Gpu) -> usize {
+    pub(crate) fn iterations(gpu: &Gpu) -> usize {
         gpu.capacity().loop_turns.unwrap_or(u32::MAX).min(1 << 16) as usize
     }
 }
@@ -56,11 +56,11 @@ impl Room {
 ///
 /// An async closure would keep the future from being `Send`.
 macro_rules! shrinking {
-    ($gpu:expr, |$room:ident| $work:expr) => {{
-        let mut $room = $crate::common::Room::left($gpu);
+    ($gpu:expr, |$budget:ident| $work:expr) => {{
+        let mut $budget = $crate::common::Budget::left($gpu);
         loop {
             let outcome = $work.await;
-            if !$room.shrinks_after(&outcome) {
+            if !$budget.shrinks_after(&outcome) {
                 break outcome;
             }
         }

@@ -1,4 +1,4 @@
-//! The user's own wgpu code, on the embedded backend's device.
+//! The user's own wgpu code, on the CPU backend's device.
 
 use gigabind::Gpu;
 use gigabind::wgpu::util::DeviceExt;

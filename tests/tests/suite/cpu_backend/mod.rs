@@ -1,4 +1,4 @@
-//! The embedded backend in particular, whichever device the other tests use.
+//! The CPU backend in particular, whichever device the other tests use.
 
 mod builtins;
 mod checking;

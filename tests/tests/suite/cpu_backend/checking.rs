@@ -171,7 +171,7 @@ fn a_workgroup_kernel_names_the_workgroup_and_the_invocation() {
 }
 
 #[test]
-fn only_the_embedded_backend_checks() {
+fn only_the_cpu_backend_checks() {
     assert!(checked().info().is_embedded());
     for (index, adapter) in Gpu::adapters().iter().enumerate() {
         let outcome = builder().checked(true).device(index).build();
