@@ -1,6 +1,7 @@
 //! The structure of this crate's source: layers that import one way, and roles that stay in their files.
 //!
-//! An import names the file that defines its item, so that the imports alone show what depends on what.
+//! A layer's `mod.rs` lists what it offers to higher ones. Within a layer an import names the file that
+//! defines its item, so that the imports alone show what depends on what.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -119,7 +120,7 @@ fn a_layer_imports_only_those_below_it() {
     let layer =
         |file: &Names| LAYERS.iter().position(|it| file.first().is_some_and(|name| name == it));
     let imports = imports();
-    assert!(imports.values().flatten().count() > 500, "the imports were not found");
+    assert!(imports.values().flatten().count() > 300, "the imports were not found");
     for (file, others) in &imports {
         let own = layer(file).unwrap_or_else(|| panic!("{} is in no layer", file.join("/")));
         for other in others {

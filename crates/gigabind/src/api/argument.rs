@@ -2,10 +2,8 @@
 
 use super::extent::Integer;
 use super::slice::{Slice, SliceMut};
-use crate::base::element::{GpuType, bytes_of};
-use crate::base::sampler::TextureSampler;
-use crate::exec::argument::{Argument, Data};
-use crate::exec::bytes::Bytes;
+use crate::base::{GpuType, TextureSampler, bytes_of};
+use crate::exec::{Argument, Bytes, Data};
 
 #[expect(missing_docs, reason = "each takes the kind of field that it is named after")]
 impl<'a> Argument<'a> {

@@ -8,15 +8,9 @@ use super::gpu::Gpu;
 use super::pinned::PinnedVec;
 use super::slice::{Slice, SliceMut};
 use super::vec::GpuVec;
-use crate::base::element::{GpuType, bytes_of, element_bytes};
-use crate::base::error::Result;
-use crate::base::sync::mode::{Mode, block_on};
-use crate::exec::argument::{Argument, Call};
-use crate::exec::bytes::Bytes;
-use crate::exec::job::{Options, start_job};
-use crate::exec::transfer::{clear_region, copy_array};
-use crate::kernel::cache::cached_kernel;
-use crate::kernel::checked::Kernel;
+use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes};
+use crate::exec::{Argument, Bytes, Call, Options, clear_region, copy_array, start_job};
+use crate::kernel::{Kernel, cached_kernel};
 
 impl Gpu {
     /// Copies `values` into a new array on the device.
@@ -93,13 +87,8 @@ impl Gpu {
         from: impl Into<Slice<'a, T>>,
         to: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
-        copy_array(
-            &self.device,
-            (from.into().bytes, to.into().bytes),
-            element_bytes::<T>(),
-            Mode::current(),
-        )
-        .await
+        let ends = (from.into().bytes, to.into().bytes);
+        copy_array(&self.device, ends, element_bytes::<T>(), Mode::current()).await
     }
 
     /// Sets every element to `value`. On the device, it is queued.
@@ -124,9 +113,7 @@ impl Gpu {
         let mut array = array.into();
         if let Bytes::Host(bytes) = &mut array.bytes {
             let pattern = bytes_of(std::slice::from_ref(&value));
-            bytes
-                .chunks_exact_mut(pattern.len())
-                .for_each(|element| element.copy_from_slice(pattern));
+            bytes.chunks_exact_mut(pattern.len()).for_each(|it| it.copy_from_slice(pattern));
             return Ok(());
         }
         let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];

@@ -1,9 +1,9 @@
 //! What `#[derive(GpuBindings)]` gives a struct.
 
-use crate::backend::layout::layout_entries;
-use crate::base::error::Result;
-use crate::exec::argument::{Arguments, Call};
-use crate::kernel::derived::LazyKernel;
+use crate::backend::layout_entries;
+use crate::base::Result;
+use crate::exec::{Arguments, Call};
+use crate::kernel::LazyKernel;
 
 /// The arguments of a kernel. Derive it.
 pub trait GpuBindings {

@@ -7,10 +7,7 @@ use std::time::Duration;
 use super::gpu::Gpu;
 use crate::backend::exit;
 use crate::backend::open::{self, Request};
-use crate::base::error::Result;
-use crate::base::settings::Settings;
-use crate::base::sync::lock::IS_WEB;
-use crate::base::sync::mode::{Mode, block_on};
+use crate::base::{IS_WEB, Mode, Result, Settings, block_on};
 
 #[cfg(feature = "fault-injection")]
 use crate::base::injection::{Failure, Injector, Step};
@@ -60,7 +57,10 @@ impl Gpu {
 
     /// Opens a device with settings.
     pub fn builder() -> GpuBuilder {
-        GpuBuilder::new()
+        let checks = std::env::var_os(CHECK_VARIABLE).is_some_and(|it| !it.is_empty() && it != "0");
+        let settings =
+            Settings { cache_folder: default_cache_folder(), checks, ..Settings::default() };
+        GpuBuilder { request: Request::default(), settings }
     }
 
     /// Uses the caller's `device`, and leaves its error and loss handlers alone.
@@ -80,18 +80,6 @@ impl Gpu {
 }
 
 impl GpuBuilder {
-    fn new() -> Self {
-        Self {
-            request: Request::default(),
-            settings: Settings {
-                cache_folder: default_cache_folder(),
-                checks: std::env::var_os(CHECK_VARIABLE)
-                    .is_some_and(|it| !it.is_empty() && it != "0"),
-                ..Settings::default()
-            },
-        }
-    }
-
     /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name, as the
     /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks the CPU backend, and loads no driver.
     pub fn device(mut self, index_or_name: impl ToString) -> Self {

@@ -2,13 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::backend::dependencies::FaultQuery;
-use crate::backend::device::Device;
+use crate::backend::{Device, FaultQuery};
 use crate::backend::{exit, open};
-use crate::base::error::Result;
-use crate::base::info::{Capacity, DeviceInfo};
-use crate::base::sync::mode::{Mode, block_on};
-use crate::base::sync::task::Task;
+use crate::base::{Capacity, DeviceInfo, Mode, Result, Task, block_on};
 
 /// A device to run kernels on. Clones share it, and any thread may use it.
 ///

@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::bindings::KernelArguments;
 use super::gpu::Gpu;
 use super::job::Job;
-use crate::base::error::{Error, Result};
-use crate::base::report::Report;
+use crate::base::{Error, Report, Result};
 
 /// Several devices that share each job, every chunk going to whichever is free.
 ///

@@ -7,14 +7,11 @@ use smallvec::SmallVec;
 
 use super::bindings::KernelArguments;
 use super::gpu::Gpu;
-use crate::backend::device::Device;
-use crate::base::error::Result;
-use crate::base::network::Network;
-use crate::base::report::{JobPlan, Progress, Report};
-use crate::exec::identity::{hash_job, is_separable};
-use crate::exec::job::{Options, run_blocking, start_job};
-use crate::exec::preview::preview_job;
-use crate::exec::ranks::run::run_across;
+use crate::backend::Device;
+use crate::base::{JobPlan, Network, Progress, Report, Result};
+use crate::exec::{
+    Options, hash_job, is_separable, preview_job, run_across, run_blocking, start_job,
+};
 
 /// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`](crate::GpuGroup::job).
 #[must_use = "a job does nothing until it is run"]
@@ -147,9 +144,7 @@ fn devices(gpus: &[Gpu]) -> SmallVec<[&Device; 1]> {
 
 impl<A> std::fmt::Debug for Job<'_, A> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Job")
-            .field("gpus", &self.gpus)
-            .field("extent", &self.options.extent)
-            .finish_non_exhaustive()
+        let Self { gpus, options: Options { extent, .. }, .. } = self;
+        f.debug_struct("Job").field("gpus", gpus).field("extent", extent).finish_non_exhaustive()
     }
 }

@@ -8,15 +8,11 @@ use gigabind_codegen::BindingMode;
 use super::bindings::{GpuBindings, KernelArguments};
 use super::gpu::Gpu;
 use super::job::Job;
-use crate::base::error::Result;
-use crate::base::info::KernelInfo;
-use crate::base::report::{JobPlan, Report};
-use crate::base::sync::mode::{Mode, block_on, detach};
-use crate::base::sync::task::Task;
-use crate::exec::argument::Extent;
-use crate::exec::bind_group::{GroupLifetime, with_bind_group};
-use crate::exec::preview::{compile_default, inspect_kernel, preview_job};
-use crate::plan::stage::Stage;
+use crate::base::{JobPlan, KernelInfo, Mode, Report, Result, Task, block_on, detach};
+use crate::exec::{
+    Extent, GroupLifetime, compile_default, inspect_kernel, preview_job, with_bind_group,
+};
+use crate::plan::Stage;
 
 impl Gpu {
     /// Runs an item kernel on all its items.
@@ -167,12 +163,8 @@ impl Gpu {
     /// # Ok::<(), gigabind::Error>(())
     /// ```
     pub fn bind_group(&self, mut arguments: impl KernelArguments) -> Result<wgpu::BindGroup> {
-        block_on(with_bind_group(
-            &self.device,
-            arguments.__to_run()?,
-            GroupLifetime::Lasting,
-            Clone::clone,
-        ))
+        let call = arguments.__to_run()?;
+        block_on(with_bind_group(&self.device, call, GroupLifetime::Lasting, Clone::clone))
     }
 
     /// Calls `work` with such a bind group, and then brings what it submitted back to the fields.
@@ -231,10 +223,8 @@ impl Gpu {
             let kernel = kernel.get()?;
             let fields = 0..kernel.program.signature().fields.len();
             let stage = Stage::new(kernel, fields.clone());
-            if fields
-                .map(|it| kernel.program.binding_mode(it))
-                .any(|it| matches!(it, BindingMode::Override { .. }))
-            {
+            let mut modes = fields.map(|it| kernel.program.binding_mode(it));
+            if modes.any(|it| matches!(it, BindingMode::Override { .. })) {
                 return Ok(());
             }
             compile_default(&device, &stage, Mode::current()).await.map(drop)

@@ -8,10 +8,8 @@ use std::sync::Arc;
 
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut, from_owner};
-use crate::backend::host_pages::HostPages;
-use crate::backend::storage::Storage;
-use crate::base::element::{GpuType, element_bytes};
-use crate::base::error::Result;
+use crate::backend::{HostPages, Storage};
+use crate::base::{GpuType, Result, element_bytes};
 
 /// An array in host memory that the device can reach itself, which spares a copy each way.
 ///
@@ -59,10 +57,8 @@ impl<T: GpuType> DerefMut for PinnedVec<T> {
 
 impl<T: GpuType> std::fmt::Debug for PinnedVec<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("PinnedVec")
-            .field("len", &self.len)
-            .field("shared", &self.is_shared())
-            .finish()
+        let shared = self.is_shared();
+        f.debug_struct("PinnedVec").field("len", &self.len).field("shared", &shared).finish()
     }
 }
 

@@ -4,9 +4,8 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
 use super::gpu::Gpu;
-use crate::base::element::{GpuType, bytes_of, bytes_of_mut, element_bytes};
-use crate::base::error::Result;
-use crate::exec::bytes::Bytes;
+use crate::base::{GpuType, Result, bytes_of, bytes_of_mut, element_bytes};
+use crate::exec::Bytes;
 
 /// Elements to read, in host or device memory.
 ///
@@ -203,10 +202,8 @@ impl<'a, T: GpuType> From<&'a Slice<'_, T>> for Slice<'a, T> {
 
 impl<T: GpuType> std::fmt::Debug for Slice<'_, T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Slice")
-            .field("len", &self.len())
-            .field("on_device", &self.is_on_device())
-            .finish()
+        let on_device = self.is_on_device();
+        f.debug_struct("Slice").field("len", &self.len()).field("on_device", &on_device).finish()
     }
 }
 

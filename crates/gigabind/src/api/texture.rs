@@ -6,14 +6,11 @@ use gigabind_codegen::{Access, Field, Format, Role, Signature, Source, TextureTy
 
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut};
-use crate::backend::image::Image;
-use crate::base::element::{GpuType, zeroed_vec};
-use crate::base::error::Result;
+use crate::backend::Image;
 use crate::base::formats::TextureFormat;
-use crate::base::sync::mode::{Mode, block_on};
-use crate::exec::argument::{Argument, Call, Data};
-use crate::exec::job::{Options, start_job};
-use crate::kernel::cache::cached_kernel;
+use crate::base::{GpuType, Mode, Result, block_on, zeroed_vec};
+use crate::exec::{Argument, Call, Data, Options, start_job};
+use crate::kernel::cached_kernel;
 
 /// An image on the device, with `D` axes. A kernel reads it through `&`, and writes it through `&mut`.
 ///
@@ -158,10 +155,9 @@ impl<F: TextureFormat, const D: usize> Texture<F, D> {
         order: ChannelOrder,
     ) -> Result<()> {
         let ty = TextureType { format: F::FORMAT, axes: D };
-        let (name, image_access) = if access == Access::Out {
-            ("export", Access::Read)
-        } else {
-            ("import", Access::ReadWrite)
+        let (name, image_access) = match access {
+            Access::Out => ("export", Access::Read),
+            _ => ("import", Access::ReadWrite),
         };
         let fields = vec![
             Field::new("pixels", F::Pixel::describe(), Role::Element, access),

@@ -6,13 +6,9 @@ use std::sync::Arc;
 
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut, from_owner};
-use crate::backend::memory::Lifetime;
-use crate::backend::storage::{Region, Storage};
-use crate::base::element::{GpuType, bytes_of_mut, element_bytes, zeroed_vec};
-use crate::base::error::Result;
-use crate::base::sync::mode::{Mode, block_on};
-use crate::exec::bytes::Bytes;
-use crate::exec::transfer::copy_array;
+use crate::backend::{Lifetime, Region, Storage};
+use crate::base::{GpuType, Mode, Result, block_on, bytes_of_mut, element_bytes, zeroed_vec};
+use crate::exec::{Bytes, copy_array};
 
 /// An array in device memory, of any length. It never spills to the host.
 ///
@@ -34,12 +30,8 @@ pub struct GpuVec<T> {
 impl<T: GpuType> GpuVec<T> {
     /// A vector that holds whatever its buffers last did.
     pub(crate) fn unwritten(gpu: &Gpu, len: usize) -> Result<Self> {
-        let storage = Storage::allocate(
-            &gpu.device.memory,
-            element_bytes::<T>(),
-            len as u64,
-            Lifetime::Resident,
-        )?;
+        let size = element_bytes::<T>();
+        let storage = Storage::allocate(&gpu.device.memory, size, len as u64, Lifetime::Resident)?;
         Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
     }
 

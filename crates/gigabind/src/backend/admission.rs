@@ -2,10 +2,7 @@
 
 use super::device::Device;
 use super::semaphore::{Calls, Permit};
-use crate::base::error::{Error, Result};
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::{IS_WEB, lock};
-use crate::base::sync::mode::Mode;
+use crate::base::{Deadline, Error, IS_WEB, Mode, Result, lock};
 
 enum Attempt<T> {
     Taken(T, Permit),

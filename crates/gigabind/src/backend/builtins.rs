@@ -4,8 +4,8 @@ use gigabind_codegen::{
     Binding, BindingKind, Interface, Resource, TextureAccess, Word, gather_faults,
 };
 
-use crate::command::resource::Builtin;
-use crate::plan::caps::Caps;
+use crate::command::Builtin;
+use crate::plan::Caps;
 
 const COPY: &str = "
 struct Header { source: u32, destination: u32, len: u32, keep: u32 }
@@ -82,12 +82,8 @@ pub(super) fn builtin_shader(builtin: Builtin, caps: &Caps) -> (&'static str, St
                 ty.wgsl(TextureAccess::Write),
                 ty.format.channel().rust_name(),
             );
-            (
-                "gigabind clear",
-                wgsl,
-                vec![(BindingKind::Texture(ty, TextureAccess::Write), field(0))],
-                0,
-            )
+            let image = (BindingKind::Texture(ty, TextureAccess::Write), field(0));
+            ("gigabind clear", wgsl, vec![image], 0)
         }
         Builtin::GatherFaults => {
             let shader = gather_faults(caps.workgroup_size);

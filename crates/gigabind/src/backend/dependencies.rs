@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::ThreadId;
 
 use super::fault_sink::FaultSink;
-use crate::base::error::Error;
-use crate::base::sync::lock::lock;
+use crate::base::{Error, lock};
 
 /// The launches of one kernel by one thread, since they were last known to be sound.
 pub(crate) struct UncheckedLaunches {

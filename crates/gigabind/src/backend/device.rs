@@ -14,13 +14,8 @@ use super::queue::Queue;
 use super::queued_faults::QueuedFaults;
 use super::semaphore::Semaphore;
 use super::storage::{Region, Storage};
-use crate::base::error::Result;
-use crate::base::settings::Settings;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::Mode;
-use crate::plan::caps::Caps;
-use crate::plan::throughput::Estimates;
+use crate::base::{Deadline, Mode, Result, Settings, lock};
+use crate::plan::{Caps, Estimates};
 
 pub(crate) struct Device {
     pub driver: Arc<Driver>,

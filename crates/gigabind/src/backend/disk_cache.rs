@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::driver::Driver;
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 const MAGIC: &[u8] = b"gigabind cache 1";
 
@@ -45,12 +45,8 @@ impl DiskCache {
             wgpu::PipelineCacheDescriptor { label: Some("gigabind"), data, fallback: true };
         // SAFETY: the checksum shows the bytes to be what this driver gave `save` for this adapter.
         let raw = driver.guarded(|| unsafe { device.create_pipeline_cache(&descriptor) }).ok()?;
-        Some(Self {
-            raw,
-            file,
-            seed,
-            saved: Mutex::new(data.map(|data| xxh3_64_with_seed(data, seed))),
-        })
+        let saved = Mutex::new(data.map(|data| xxh3_64_with_seed(data, seed)));
+        Some(Self { raw, file, seed, saved })
     }
 
     pub(super) fn raw(&self) -> &wgpu::PipelineCache {

@@ -10,15 +10,9 @@ use super::exit::{Drain, DropGuard};
 use super::extensions::Extensions;
 use super::health::Health;
 use super::resources::{Handle, Resources};
-use crate::base::error::{Error, Result};
-use crate::base::info::DeviceInfo;
 use crate::base::injection::{Failure, Injector, Step};
-use crate::base::mismatch::Mismatch;
-use crate::base::settings::Settings;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::mode::Mode;
-use crate::plan::caps::Caps;
-use crate::plan::layout::BufferKind;
+use crate::base::{Deadline, DeviceInfo, Error, Mismatch, Mode, Result, Settings};
+use crate::plan::{BufferKind, Caps};
 
 pub(crate) struct Driver {
     pub raw: wgpu::Device,
@@ -94,15 +88,11 @@ impl Driver {
 
     /// Refuses a kernel that needs `features` unless the device has them.
     pub(crate) fn require(&self, features: Features, kernel: &str) -> Result<()> {
-        let (features, adapter) = (features - self.caps.features, || self.info.name().to_owned());
-        match features.is_empty() {
-            true => Ok(()),
-            false => Err(Error::MissingFeature {
-                kernel: kernel.to_owned(),
-                features,
-                adapter: adapter(),
-            }),
+        if self.caps.features.contains(features) {
+            return Ok(());
         }
+        let (features, adapter) = (features - self.caps.features, self.info.name().to_owned());
+        Err(Error::MissingFeature { kernel: kernel.to_owned(), features, adapter })
     }
 
     /// The caller guards this.
@@ -148,10 +138,8 @@ impl Driver {
         let afresh = index.is_some().then_some(WAIT_TIME);
         loop {
             let timeout = [deadline.remaining(), afresh].into_iter().flatten().min();
-            if self
-                .poll(wgpu::PollType::Wait { submission_index: index.clone(), timeout })?
-                .is_some()
-            {
+            let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout };
+            if self.poll(wait)?.is_some() {
                 return Ok(());
             }
             deadline.check()?;

@@ -10,33 +10,18 @@ use super::extensions::Monitor;
 use super::layout::inline_size;
 use super::pipeline::Pipeline;
 use super::resources::BindGroups;
-use crate::command::list::Launch;
+use crate::command::Launch;
 
 /// A buffer, and an offset in it.
 pub(super) type Address = (wgpu::Buffer, u64);
 
+/// The bytes of a `Write` are copied from `offset` in the inline data.
 pub(super) enum Resolved {
-    Copy {
-        from: Address,
-        to: Address,
-        len: u64,
-    },
-    Clear {
-        at: Address,
-        len: u64,
-    },
-    /// Its bytes are copied from `offset` in the inline data.
-    Write {
-        bytes: Vec<u8>,
-        offset: u64,
-        to: Address,
-        len: u64,
-    },
+    Copy { from: Address, to: Address, len: u64 },
+    Clear { at: Address, len: u64 },
+    Write { bytes: Vec<u8>, offset: u64, to: Address, len: u64 },
     Launch(Dispatch),
-    ReadTimer {
-        queries: Arc<wgpu::QuerySet>,
-        to: Address,
-    },
+    ReadTimer { queries: Arc<wgpu::QuerySet>, to: Address },
 }
 
 pub(super) struct Dispatch {
@@ -106,7 +91,10 @@ impl Recording {
         if !self.inline.is_empty() {
             driver.queue.write_buffer(inline, 0, &self.inline);
         }
-        let share_a_pass = |a: &Resolved, b: &Resolved| matches!((a, b), (Resolved::Launch(a), Resolved::Launch(b)) if a.launch.timer == b.launch.timer);
+        let share_a_pass = |a: &Resolved, b: &Resolved| match (a, b) {
+            (Resolved::Launch(a), Resolved::Launch(b)) => a.launch.timer == b.launch.timer,
+            _ => false,
+        };
         for commands in self.commands.chunk_by(share_a_pass) {
             match &commands[0] {
                 Resolved::Copy { from, to, len } => {
@@ -142,12 +130,10 @@ fn encode_pass(
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     let mut current = None;
     for command in launches {
-        let Resolved::Launch(Dispatch { launch, pipeline, groups, offsets, monitor, .. }) = command
-        else {
-            continue;
-        };
-        let (interface, previous) =
-            (&pipeline.interface, current.replace((launch.shader, &launch.header)));
+        let Resolved::Launch(dispatch) = command else { continue };
+        let Dispatch { launch, pipeline, groups, offsets, monitor, .. } = dispatch;
+        let interface = &pipeline.interface;
+        let previous = current.replace((launch.shader, &launch.header));
         if previous.is_none_or(|(shader, _)| shader != launch.shader) {
             pass.set_pipeline(&pipeline.raw);
         }
@@ -156,15 +142,9 @@ fn encode_pass(
         }
         let mut offsets = &offsets[..];
         for (index, group) in (0..).zip(groups.iter()) {
-            let inline = interface
-                .bindings
-                .iter()
-                .filter(|it| it.group == index && inline_size(interface, it).is_some());
-            pass.set_bind_group(
-                index,
-                group,
-                offsets.split_off(..inline.count()).unwrap_or_default(),
-            );
+            let in_group = interface.bindings.iter().filter(|it| it.group == index);
+            let inline = in_group.filter_map(|it| inline_size(interface, it)).count();
+            pass.set_bind_group(index, group, offsets.split_off(..inline).unwrap_or_default());
         }
         if let Some((monitor, first_item)) = monitor {
             driver.extensions.monitor(&pass, monitor, *first_item);

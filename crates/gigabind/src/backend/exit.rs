@@ -11,7 +11,7 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::exit_hooks;
-use crate::base::sync::lock::{lock, wait_while};
+use crate::base::{lock, wait_while};
 
 /// How long the exit waits for the work that a software driver has been given.
 const DRAIN_TIME: Duration = Duration::from_secs(10);

@@ -6,11 +6,9 @@ use std::time::Duration;
 use gigabind_codegen::{Arithmetic, Variant};
 use web_time::Instant;
 
-use crate::base::error::{Error, Result};
-use crate::base::info::DeviceInfo;
-use crate::base::settings::Settings;
-use crate::kernel::checked::Kernel;
-use crate::plan::caps::Caps;
+use crate::base::{DeviceInfo, Error, Result, Settings};
+use crate::kernel::Kernel;
+use crate::plan::Caps;
 
 /// Host memory that a device works in where it lies.
 #[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the CPU backend looks inside"))]

@@ -7,11 +7,10 @@ use gigabind_codegen::{FAULT_RECORD_BYTES, FaultRecord};
 
 use super::driver::Driver;
 use super::resources::Handle;
-use crate::base::error::{Error, Result};
-use crate::base::sync::lock::lock;
-use crate::command::resource::Span;
-use crate::kernel::checked::Kernel;
-use crate::plan::layout::BufferKind;
+use crate::base::{Error, Result, lock};
+use crate::command::Span;
+use crate::kernel::Kernel;
+use crate::plan::BufferKind;
 
 /// Takes the first fault among some launches of one kernel.
 pub(crate) struct FaultSink {

@@ -12,15 +12,10 @@ use web_time::Instant;
 
 use super::driver::Driver;
 use super::resources::Handle;
-use crate::base::error::Result;
-use crate::base::sync::countdown::Countdown;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::{Mode, without_yielding};
 use crate::base::tuning::SPIN_TIME;
-use crate::command::list::{Command, CommandList};
-use crate::plan::layout::BufferKind;
-use crate::plan::stage::PerStage;
+use crate::base::{Countdown, Deadline, Mode, Result, lock, without_yielding};
+use crate::command::{Command, CommandList};
+use crate::plan::{BufferKind, PerStage};
 
 /// A submission that somebody will wait for.
 pub(crate) struct Fence {

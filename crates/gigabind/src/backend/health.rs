@@ -10,11 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use wgpu::ErrorFilter;
 
 use super::exit::InDriver;
-use crate::base::error::{Error, Result};
-use crate::base::sync::countdown::Countdown;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::{Boxed, Mode, detach, without_yielding};
+use crate::base::{
+    Boxed, Countdown, Deadline, Error, Mode, Result, detach, lock, without_yielding,
+};
 
 /// The first error that some work raised.
 type ErrorScope = Boxed<'static, Option<wgpu::Error>>;

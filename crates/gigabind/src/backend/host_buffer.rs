@@ -2,14 +2,15 @@
 
 #![expect(unsafe_code, reason = "imported memory has no mapping that wgpu could guard")]
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::Arc;
 
 use wgpu::{BufferView, BufferViewMut, MapMode};
 
 use super::memory::{Lifetime, Memory, PooledBuffer};
-use crate::base::error::{Error, Result};
-use crate::command::resource::Span;
-use crate::plan::layout::BufferKind;
+use crate::base::{Error, Result};
+use crate::command::Span;
+use crate::plan::BufferKind;
 
 /// A buffer to map once a submission is done.
 pub(crate) type Remap = (wgpu::Buffer, MapMode);
@@ -42,34 +43,22 @@ impl HostBuffer {
 
     pub(crate) fn writer(&mut self) -> Result<Writer<'_>> {
         assert!(!self.is_with_device, "staging memory was written while the device had it");
-        match self.buffer.pages() {
-            // SAFETY: this buffer is the only way to these pages, and the device does not have it.
-            Some(pages) => Ok(Writer::Imported(unsafe {
-                std::slice::from_raw_parts_mut(pages.start(), pages.len() as usize)
-            })),
-            None => self
-                .buffer
-                .raw()
-                .get_mapped_range_mut(..)
-                .map(Writer::Mapped)
-                .map_err(|it| self.lose(it)),
-        }
+        let Some(pages) = self.buffer.pages() else {
+            let view = self.buffer.raw().get_mapped_range_mut(..);
+            return view.map(Writer::Mapped).map_err(|it| self.lose(it));
+        };
+        // SAFETY: this buffer is the only way to these pages, and the device does not have it.
+        Ok(Writer::Imported(unsafe { from_raw_parts_mut(pages.start(), pages.len() as usize) }))
     }
 
     pub(crate) fn reader(&self) -> Result<Reader<'_>> {
         assert!(!self.is_with_device, "staging memory was read while the device had it");
-        match self.buffer.pages() {
-            // SAFETY: as in `writer`.
-            Some(pages) => Ok(Reader::Imported(unsafe {
-                std::slice::from_raw_parts(pages.start(), pages.len() as usize)
-            })),
-            None => self
-                .buffer
-                .raw()
-                .get_mapped_range(..)
-                .map(Reader::Mapped)
-                .map_err(|it| self.lose(it)),
-        }
+        let Some(pages) = self.buffer.pages() else {
+            let view = self.buffer.raw().get_mapped_range(..);
+            return view.map(Reader::Mapped).map_err(|it| self.lose(it));
+        };
+        // SAFETY: as in `writer`.
+        Ok(Reader::Imported(unsafe { from_raw_parts(pages.start(), pages.len() as usize) }))
     }
 
     fn lose(&self, error: impl ToString) -> Error {
@@ -103,9 +92,8 @@ impl HostBuffer {
 impl Drop for HostBuffer {
     fn drop(&mut self) {
         // The pool keeps readback buffers unmapped.
-        if self.is_with_device
-            || self.buffer.kind() == BufferKind::Readback && self.hand_over().is_err()
-        {
+        let is_readback = self.buffer.kind() == BufferKind::Readback;
+        if self.is_with_device || is_readback && self.hand_over().is_err() {
             self.buffer.never_reuse();
         }
     }

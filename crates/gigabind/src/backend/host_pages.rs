@@ -6,8 +6,8 @@ use std::alloc::Layout;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
-use crate::plan::layout::IMPORT_ALIGN;
+use crate::base::{Error, Result};
+use crate::plan::IMPORT_ALIGN;
 
 /// An allocation that whoever imports it keeps alive.
 pub(crate) struct HostPages {
@@ -27,10 +27,8 @@ impl HostPages {
     /// At least `bytes` zeros.
     pub(crate) fn zeroed(bytes: u64) -> Result<Arc<Self>> {
         // Aligning by hand lets the allocator hand out untouched pages instead of writing zeros.
-        let padded = bytes
-            .max(1)
-            .checked_next_multiple_of(Self::ALIGN)
-            .and_then(|it| it.checked_add(Self::ALIGN));
+        let rounded = bytes.max(1).checked_next_multiple_of(Self::ALIGN);
+        let padded = rounded.and_then(|it| it.checked_add(Self::ALIGN));
         let layout = padded.and_then(|it| Layout::array::<u8>(it.try_into().ok()?).ok());
         let pages = layout.and_then(|layout| {
             // SAFETY: the layout is not empty.

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use gigabind_codegen::{Format, TextureType};
+use wgpu::TextureUsages as Uses;
 
 use super::dependencies::Dependencies;
 use super::driver::Driver;
 use super::exit::DropGuard;
 use super::memory::{Memory, Reservation};
 use super::resources::Handle;
-use crate::base::error::{Error, Result, within};
 use crate::base::formats;
-use crate::base::mismatch::Mismatch;
-use crate::base::sampler::TextureSampler;
-use crate::command::resource::Bound;
+use crate::base::{Error, Mismatch, Result, TextureSampler, limit, within};
+use crate::command::Bound;
 
 /// A texture with its type erased.
 pub(crate) struct Image {
@@ -34,9 +33,9 @@ impl Image {
     ) -> Result<Self> {
         let (driver, limits) = (&memory.driver, &memory.driver.limits);
         let (most, limit) = match size.len() {
-            1 => (limits.max_texture_dimension_1d, "max_texture_dimension_1d"),
-            2 => (limits.max_texture_dimension_2d, "max_texture_dimension_2d"),
-            _ => (limits.max_texture_dimension_3d, "max_texture_dimension_3d"),
+            1 => limit!(limits, max_texture_dimension_1d),
+            2 => limit!(limits, max_texture_dimension_2d),
+            _ => limit!(limits, max_texture_dimension_3d),
         };
         // wgpu's GL drops the stores to a line, and to every slice of a volume but its first.
         if driver.info.adapter().backend == wgpu::Backend::Gl && size.len() != 2 {
@@ -47,14 +46,14 @@ impl Image {
             return Err(Error::mismatch("texture", Mismatch::Empty { field: "size".to_owned() }));
         }
         let subject = || format!("a texture of {size:?}, unlike an array with `shape`,");
-        size.iter().try_for_each(|extent| within((*extent).into(), most.into(), limit, subject))?;
+        size.iter().try_for_each(|extent| within((*extent).into(), most, limit, subject))?;
         let bytes =
             size.iter().fold(pixel_bytes, |bytes, extent| bytes.saturating_mul((*extent).into()));
         let reservation = memory.reserve(bytes)?;
         let (view, raw) = create_texture(driver, format, size, bytes)?;
         let view = driver.resources.register(view);
-        let (ty, (dependencies, drop_guard)) =
-            (TextureType { format, axes: size.len() }, Default::default());
+        let ty = TextureType { format, axes: size.len() };
+        let (dependencies, drop_guard) = Default::default();
         Ok(Self { raw, view, ty, dependencies, reservation, drop_guard })
     }
 
@@ -102,10 +101,7 @@ pub(super) fn create_texture(
         sample_count: 1,
         dimension,
         format: formats::in_wgpu(format),
-        usage: wgpu::TextureUsages::TEXTURE_BINDING
-            | wgpu::TextureUsages::STORAGE_BINDING
-            | wgpu::TextureUsages::COPY_SRC
-            | wgpu::TextureUsages::COPY_DST,
+        usage: Uses::TEXTURE_BINDING | Uses::STORAGE_BINDING | Uses::COPY_SRC | Uses::COPY_DST,
         view_formats: &[],
         texture_binding_view_dimension: None,
     };

@@ -72,12 +72,8 @@ pub(super) fn buffer(
     let info = vk::BufferCreateInfo::default().size(len).usage(usage).push_next(&mut external);
     // SAFETY: the description is complete, and its extension is enabled.
     let buffer = unsafe { raw.create_buffer(&info, None) }.ok()?;
-    let mut import = Import {
-        device: raw.clone(),
-        buffer,
-        memory: vk::DeviceMemory::null(),
-        _pages: Arc::clone(pages),
-    };
+    let memory = vk::DeviceMemory::null();
+    let mut import = Import { device: raw.clone(), buffer, memory, _pages: Arc::clone(pages) };
 
     let pointer = pages.start().wrapping_add(offset as usize).cast();
     let mut host =
@@ -94,19 +90,13 @@ pub(super) fn buffer(
 
     let usage =
         wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-    let descriptor = wgpu::BufferDescriptor {
-        label: Some("gigabind host"),
-        size: len,
-        usage,
-        mapped_at_creation: false,
-    };
+    let label = Some("gigabind host");
+    let descriptor = wgpu::BufferDescriptor { label, size: len, usage, mapped_at_creation: false };
     // SAFETY: the buffer is this device's, matches the descriptor and is initialised. wgpu calls
     // back once the device is done with it, and before it destroys the device.
     Some(unsafe {
-        let owned = wgpu::hal::vulkan::Buffer::from_raw_externally_owned(
-            buffer,
-            Box::new(move || drop(import)),
-        );
+        let release = Box::new(move || drop(import));
+        let owned = wgpu::hal::vulkan::Buffer::from_raw_externally_owned(buffer, release);
         device.create_buffer_from_hal::<Vulkan>(owned, &descriptor)
     })
 }
@@ -119,17 +109,14 @@ fn memory_type(
     len: u64,
 ) -> Option<u32> {
     let (instance, raw) = (hal.shared_instance().raw_instance(), hal.raw_device());
-    let query = external_memory_host::Device::new(instance, raw)
-        .fp()
-        .get_memory_host_pointer_properties_ext;
+    let extension = external_memory_host::Device::new(instance, raw);
+    let query = extension.fp().get_memory_host_pointer_properties_ext;
     let mut host = vk::MemoryHostPointerPropertiesEXT::default();
     // SAFETY: these only read, the handles are live, and the pointer is aligned host memory.
     let (needs, memory) = unsafe {
         query(raw.handle(), HANDLE, pointer, &raw mut host).result().ok()?;
-        (
-            raw.get_buffer_memory_requirements(buffer),
-            instance.get_physical_device_memory_properties(hal.raw_physical_device()),
-        )
+        let memory = instance.get_physical_device_memory_properties(hal.raw_physical_device());
+        (raw.get_buffer_memory_requirements(buffer), memory)
     };
     let is_usable = |&index: &u32| {
         let flags = memory.memory_types[index as usize].property_flags;

@@ -5,24 +5,19 @@ use std::num::NonZeroU32;
 use gigabind_codegen::{
     Binding, BindingKind, Interface, Resource, Scalar, TextureAccess, TextureType, Word,
 };
-use wgpu::{
-    BindingType, BufferBindingType, Features, SamplerBindingType, StorageTextureAccess,
-    TextureSampleType,
-};
+use wgpu::SamplerBindingType::{Filtering, NonFiltering};
+use wgpu::{BindingType, BufferBindingType, Features, StorageTextureAccess, TextureSampleType};
 
 use super::driver::Driver;
-use crate::base::error::{Result, within};
 use crate::base::formats;
+use crate::base::{Result, limit, within};
 
 /// The size of a binding whose bytes travel with the commands.
 pub(super) fn inline_size(interface: &Interface, binding: &Binding) -> Option<u64> {
     match binding.resource {
         Resource::Header => Some((interface.header.len() as u64 * 4).next_multiple_of(16)),
         Resource::Value { bytes, .. } => Some(bytes),
-        Resource::Field { .. }
-        | Resource::Pages { .. }
-        | Resource::Faults
-        | Resource::FaultMarks => None,
+        _ => None,
     }
 }
 
@@ -43,12 +38,8 @@ pub(crate) fn layout_entries(
                 BindingKind::Read => buffer(BufferBindingType::Storage { read_only: true }),
                 BindingKind::ReadWrite => buffer(BufferBindingType::Storage { read_only: false }),
                 BindingKind::Texture(ty, access) => texture(ty, access),
-                BindingKind::Sampler { filters: true } => {
-                    BindingType::Sampler(SamplerBindingType::Filtering)
-                }
-                BindingKind::Sampler { filters: false } => {
-                    BindingType::Sampler(SamplerBindingType::NonFiltering)
-                }
+                BindingKind::Sampler { filters: true } => BindingType::Sampler(Filtering),
+                BindingKind::Sampler { filters: false } => BindingType::Sampler(NonFiltering),
             },
             count: match binding.resource {
                 Resource::Pages { pages, .. } => NonZeroU32::new(pages),
@@ -91,19 +82,14 @@ fn features(interface: &Interface) -> Features {
     features.set(Features::SUBGROUP, interface.needs.subgroups);
     features.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, interface.needs.matrices);
     for binding in &interface.bindings {
-        features |= match binding.kind {
-            BindingKind::Texture(ty, TextureAccess::ReadWrite)
-                if !ty.format.is_single_channel() =>
-            {
-                Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
-            }
-            BindingKind::Texture(ty, TextureAccess::Sampled { is_filtered: true })
-                if ty.format.is_float32() =>
-            {
-                Features::FLOAT32_FILTERABLE
-            }
-            _ => Features::empty(),
+        let BindingKind::Texture(TextureType { format, .. }, access) = binding.kind else {
+            continue;
         };
+        if access == TextureAccess::ReadWrite && !format.is_single_channel() {
+            features |= Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
+        } else if access == (TextureAccess::Sampled { is_filtered: true }) && format.is_float32() {
+            features |= Features::FLOAT32_FILTERABLE;
+        }
     }
     features
 }
@@ -117,10 +103,8 @@ pub(super) fn create_layouts(
 ) -> Vec<wgpu::BindGroupLayout> {
     let create = |group| {
         let entries = &layout_entries(interface, group, is_dynamic);
-        raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-            label: Some(label),
-            entries,
-        })
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(label), entries };
+        raw.create_bind_group_layout(&descriptor)
     };
     (0..=interface.bindings.last().map_or(0, |binding| binding.group)).map(create).collect()
 }
@@ -138,46 +122,21 @@ pub(super) fn check_interface(driver: &Driver, kernel: &str, interface: &Interfa
     let inline = || bindings.iter().filter_map(|binding| inline_size(interface, binding));
     let sampled =
         count(|kind| matches!(kind, BindingKind::Texture(_, TextureAccess::Sampled { .. })));
+    let uniforms = count(|it| it == BindingKind::Uniform);
+    let textures = count(|it| matches!(it, BindingKind::Texture(..)));
+    let samplers = count(|it| matches!(it, BindingKind::Sampler { .. }));
+    let padded = inline().map(|it| it.next_multiple_of(driver.caps.uniform_align)).sum();
     let needs = [
-        (past(|it| it.group), limits.max_bind_groups.into(), "max_bind_groups"),
-        (
-            past(|it| it.index),
-            limits.max_bindings_per_bind_group.into(),
-            "max_bindings_per_bind_group",
-        ),
-        (
-            count(|it| it == BindingKind::Uniform),
-            limits.max_uniform_buffers_per_shader_stage.into(),
-            "max_uniform_buffers_per_shader_stage",
-        ),
-        (
-            inline().count() as u64,
-            limits.max_dynamic_uniform_buffers_per_pipeline_layout.into(),
-            "max_dynamic_uniform_buffers_per_pipeline_layout",
-        ),
-        (inline().max().unwrap_or(0), driver.caps.uniform_bytes, "max_uniform_buffer_binding_size"),
-        (
-            inline().map(|it| it.next_multiple_of(driver.caps.uniform_align)).sum(),
-            driver.caps.inline_bytes,
-            "max_buffer_size",
-        ),
-        (
-            sampled,
-            limits.max_sampled_textures_per_shader_stage.into(),
-            "max_sampled_textures_per_shader_stage",
-        ),
-        (
-            count(|it| matches!(it, BindingKind::Texture(..))) - sampled,
-            limits.max_storage_textures_per_shader_stage.into(),
-            "max_storage_textures_per_shader_stage",
-        ),
-        (
-            count(|it| matches!(it, BindingKind::Sampler { .. })),
-            limits.max_samplers_per_shader_stage.into(),
-            "max_samplers_per_shader_stage",
-        ),
+        (past(|it| it.group), limit!(limits, max_bind_groups)),
+        (past(|it| it.index), limit!(limits, max_bindings_per_bind_group)),
+        (uniforms, limit!(limits, max_uniform_buffers_per_shader_stage)),
+        (inline().count() as u64, limit!(limits, max_dynamic_uniform_buffers_per_pipeline_layout)),
+        (inline().max().unwrap_or(0), limit!(limits, max_uniform_buffer_binding_size)),
+        (padded, (driver.caps.inline_bytes, "max_buffer_size")),
+        (sampled, limit!(limits, max_sampled_textures_per_shader_stage)),
+        (textures - sampled, limit!(limits, max_storage_textures_per_shader_stage)),
+        (samplers, limit!(limits, max_samplers_per_shader_stage)),
     ];
-    needs.into_iter().try_for_each(|(needed, available, limit)| {
-        within(needed, available, limit, || format!("`{kernel}`"))
-    })
+    let subject = || format!("`{kernel}`");
+    needs.into_iter().try_for_each(|(needed, (most, name))| within(needed, most, name, subject))
 }

@@ -9,11 +9,10 @@ use super::exit::InDriver;
 use super::host_pages::HostPages;
 use super::import;
 use super::resources::Handle;
-use crate::base::error::{Error, Result};
-use crate::base::sync::lock::lock;
 use crate::base::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES};
-use crate::command::resource::Span;
-use crate::plan::layout::BufferKind;
+use crate::base::{Error, Result, lock};
+use crate::command::Span;
+use crate::plan::BufferKind;
 
 const MOST_IDLE_BUFFERS: usize = 256;
 
@@ -199,10 +198,8 @@ impl PooledBuffer {
     }
 
     pub(crate) fn span(&self, offset: u64, len: u64) -> Span {
-        Span {
-            is_imported: self.kind() == BufferKind::Imported,
-            ..self.block.buffer.span(offset, len)
-        }
+        let is_imported = self.kind() == BufferKind::Imported;
+        Span { is_imported, ..self.block.buffer.span(offset, len) }
     }
 
     /// Keeps the buffer out of the pool, as something outside the queue may still use it.

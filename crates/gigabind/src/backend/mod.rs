@@ -7,37 +7,54 @@ mod admission;
 mod builtins;
 #[cfg(feature = "cpu")]
 mod cpu;
-pub(crate) mod dependencies;
-pub(crate) mod device;
+mod dependencies;
+mod device;
 mod disk_cache;
-pub(crate) mod driver;
+mod driver;
 mod encoder;
 pub(crate) mod exit;
 #[cfg_attr(not(unix), path = "exit_hooks_none.rs")]
 mod exit_hooks;
-pub(crate) mod extensions;
-pub(crate) mod fault_sink;
-pub(crate) mod fence;
+mod extensions;
+mod fault_sink;
+mod fence;
 mod health;
-pub(crate) mod host_buffer;
-pub(crate) mod host_pages;
-pub(crate) mod image;
+mod host_buffer;
+mod host_pages;
+mod image;
 #[cfg_attr(
     not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
     path = "import_none.rs"
 )]
 mod import;
-pub(crate) mod layout;
-pub(crate) mod memory;
+mod layout;
+mod memory;
 pub(crate) mod open;
-pub(crate) mod pipeline;
+mod pipeline;
 mod pipeline_cache;
 mod probes;
-pub(crate) mod queue;
+mod queue;
 mod queued_faults;
 mod resolver;
-pub(crate) mod resources;
-pub(crate) mod semaphore;
+mod resources;
+mod semaphore;
 mod shader_module;
-pub(crate) mod storage;
-pub(crate) mod timer;
+mod storage;
+mod timer;
+
+pub(crate) use dependencies::{Dependencies, FaultQuery, LaunchGuard, UncheckedLaunches};
+pub(crate) use device::Device;
+pub(crate) use extensions::{BorrowedBuffer, Monitor};
+pub(crate) use fault_sink::FaultSink;
+pub(crate) use fence::{FaultRecords, Fence};
+pub(crate) use host_buffer::{HostBuffer, Remap, Writer};
+pub(crate) use host_pages::HostPages;
+pub(crate) use image::Image;
+pub(crate) use layout::layout_entries;
+pub(crate) use memory::{Lifetime, Memory, PooledBuffer};
+pub(crate) use pipeline::SharedPipeline;
+pub(crate) use queue::{DrainGuard, Queue};
+pub(crate) use resources::Handle;
+pub(crate) use semaphore::Permit;
+pub(crate) use storage::{Region, Storage};
+pub(crate) use timer::{TIMER_BYTES, Timer};

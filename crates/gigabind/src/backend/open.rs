@@ -10,11 +10,8 @@ use super::driver::Driver;
 use super::extensions::{Extensions, NoExtensions};
 use super::import;
 use super::probes::{Findings, probe, probe_browser};
-use crate::base::error::{Error, Result};
-use crate::base::info::DeviceInfo;
-use crate::base::settings::Settings;
-use crate::base::sync::lock::{IS_WEB, lock};
-use crate::plan::caps::BINDING_ARRAYS;
+use crate::base::{DeviceInfo, Error, IS_WEB, Result, Settings, lock};
+use crate::plan::BINDING_ARRAYS;
 
 /// Picks an adapter by its index in [`adapters`] or by a part of its name.
 pub(crate) const DEVICE_VARIABLE: &str = "GIGABIND_DEVICE";
@@ -107,11 +104,8 @@ async fn choose(request: &Request, checks: bool) -> Result<Adapter> {
         None => info.name().to_lowercase().contains(&choice),
     };
     let is_allowed = |info: &DeviceInfo| info.is_hardware() || !request.require_hardware;
-    if let Some(index) = infos
-        .iter()
-        .enumerate()
-        .position(|(index, info)| is_chosen(index, info) && is_allowed(info))
-    {
+    let suits = |&index: &usize| is_chosen(index, &infos[index]) && is_allowed(&infos[index]);
+    if let Some(index) = (0..infos.len()).find(suits) {
         return Ok(adapters.swap_remove(index));
     }
     let found: Vec<_> =
@@ -139,15 +133,11 @@ pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device
     refusal?;
 
     let mut wanted = WANTED;
-    wanted.set(
-        Features::MAPPABLE_PRIMARY_BUFFERS,
-        settings.shared_memory.unwrap_or(info.shares_memory()),
-    );
+    let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
+    wanted.set(Features::MAPPABLE_PRIMARY_BUFFERS, shares_memory);
     // Other backends emulate these, or have not been tried with them.
-    wanted.set(
-        Features::IMMEDIATES,
-        info.is_embedded() || info.adapter().backend == wgpu::Backend::Vulkan,
-    );
+    let is_vulkan = info.adapter().backend == wgpu::Backend::Vulkan;
+    wanted.set(Features::IMMEDIATES, info.is_embedded() || is_vulkan);
     #[cfg(target_family = "wasm")]
     wanted.set(Features::SUBGROUP, info.is_embedded() || browser_has("subgroup_id") == Some(true));
     let experimental_features = settings.experimental;
@@ -162,14 +152,10 @@ pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device
         ..Default::default()
     };
     // A device holds its queue only weakly, so this must live until the runtime has it too.
+    let refused = |error| Error::NoDevice { reason: format!("{info} would not open: {error}") };
     let ((raw, _queue), imports) = match import::open(&adapter, &descriptor) {
         Some(opened) => (opened, true),
-        None => match adapter.request_device(&descriptor).await {
-            Ok(opened) => (opened, false),
-            Err(error) => {
-                return Err(Error::NoDevice { reason: format!("{info} would not open: {error}") });
-            }
-        },
+        None => (adapter.request_device(&descriptor).await.map_err(refused)?, false),
     };
     let (driver, mut arithmetic) = start(raw, descriptor.required_limits, &settings, imports)?;
     if driver.health.is_webgpu {

@@ -10,8 +10,7 @@ use super::exit;
 use super::layout::{check_interface, create_layouts};
 use super::resources::Handle;
 use super::shader_module::{ShaderDescriptor, adapt_shader, create_module, explain_refusal};
-use crate::base::compiler::in_compiler;
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result, in_compiler};
 
 pub(crate) struct Pipeline {
     pub(super) label: String,
@@ -61,15 +60,14 @@ fn create_pipeline(
         bind_group_layouts: &Vec::from_iter(layouts.iter().map(Some)),
         immediate_size: interface.immediate_bytes(),
     });
+    let constants = &Vec::from_iter(shader.constants.iter().map(|(key, value)| (&**key, *value)));
     let raw = driver.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&layout),
         module,
         entry_point: Some(ENTRY_POINT),
         compilation_options: wgpu::PipelineCompilationOptions {
-            constants: &Vec::from_iter(
-                shader.constants.iter().map(|(key, value)| (&**key, *value)),
-            ),
+            constants,
             zero_initialize_workgroup_memory: shader.zeroes_workgroup_memory,
         },
         cache: disk.map(DiskCache::raw),

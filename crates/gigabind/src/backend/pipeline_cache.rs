@@ -13,12 +13,9 @@ use super::driver::Driver;
 use super::exit::DropGuard;
 use super::pipeline::{SharedPipeline, as_shader_error, compile};
 use super::shader_module::ShaderDescriptor;
-use crate::base::compiler::on_reused_thread;
-use crate::base::error::Result;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::Mode;
-use crate::command::resource::Builtin;
-use crate::kernel::checked::Kernel;
+use crate::base::{Mode, Result, lock, on_reused_thread};
+use crate::command::Builtin;
+use crate::kernel::Kernel;
 
 /// Each value of an override is a variant, so only the latest of a kernel are kept.
 const MOST_VARIANTS: usize = 64;
@@ -50,14 +47,8 @@ impl PipelineCache {
     ) -> Arc<Self> {
         let (kernels, builtins, drop_guard) = Default::default();
         let disk = folder.and_then(|folder| DiskCache::open(driver, folder));
-        Arc::new(Self {
-            driver: Arc::clone(driver),
-            arithmetic,
-            kernels,
-            builtins,
-            disk,
-            drop_guard,
-        })
+        let driver = Arc::clone(driver);
+        Arc::new(Self { driver, arithmetic, kernels, builtins, disk, drop_guard })
     }
 
     pub(crate) async fn get(
@@ -94,25 +85,20 @@ impl PipelineCache {
         let fresh =
             || Compiled { kernel: Arc::downgrade(kernel), variants: LruCache::new(MOST_VARIANTS) };
         let entry = Entry::default();
-        kernels
-            .entry(kernel.id)
-            .or_insert_with(fresh)
-            .variants
-            .insert(variant.clone(), Arc::clone(&entry));
+        let compiled = kernels.entry(kernel.id).or_insert_with(fresh);
+        compiled.variants.insert(variant.clone(), Arc::clone(&entry));
         entry
     }
 
     fn compile_kernel(&self, kernel: &Kernel, variant: &Variant) -> Result<SharedPipeline> {
         let (program, shader) = (&kernel.program, kernel.program.generate(variant));
+        let constants = program.constants(variant).map(|(key, value)| (key.to_owned(), value));
+        let needs_library = program.is_precise() || shader.needs_library();
         let descriptor = ShaderDescriptor {
             label: kernel.name(),
             wgsl: &shader.wgsl,
-            constants: program
-                .constants(variant)
-                .map(|(key, value)| (key.to_owned(), value))
-                .collect(),
-            float_library: (program.is_precise() || shader.needs_library())
-                .then_some(self.arithmetic),
+            constants: constants.collect(),
+            float_library: needs_library.then_some(self.arithmetic),
             is_precise: program.is_precise(),
             zeroes_workgroup_memory: program.kind() == Kind::Workgroups,
             is_checked: variant.is_checked,
@@ -139,9 +125,8 @@ impl PipelineCache {
         others.retain(|it| !lock(&self.builtins).contains_key(it));
         if !others.is_empty() {
             let cache = Arc::clone(self);
-            Mode::Async
-                .block(move || others.into_iter().for_each(|it| drop(cache.builtin(it))))
-                .await;
+            let compile = move || others.into_iter().for_each(|it| drop(cache.builtin(it)));
+            Mode::Async.block(compile).await;
         }
     }
 }

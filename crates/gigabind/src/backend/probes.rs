@@ -5,14 +5,10 @@ use std::time::Duration;
 
 use gigabind_codegen::{Arithmetic, Probe};
 use wgpu::BufferUsages as Usages;
-use wgpu::util::DeviceExt;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::driver::Driver;
-use crate::base::info::DeviceInfo;
-use crate::base::sync::countdown::Countdown;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::Mode;
+use crate::base::{Countdown, Deadline, DeviceInfo, Mode, lock};
 
 /// Twice the limit of the drivers that are known to have one.
 const ITERATIONS: u32 = 1 << 17;
@@ -111,14 +107,10 @@ fn submit(
         compilation_options: wgpu::PipelineCompilationOptions::default(),
         cache: None,
     });
-    let [words, readback] =
-        [Usages::STORAGE | Usages::COPY_SRC, Usages::MAP_READ | Usages::COPY_DST].map(|usage| {
-            device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents,
-                usage,
-            })
-        });
+    let create =
+        |usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+    let words = create(Usages::STORAGE | Usages::COPY_SRC);
+    let readback = create(Usages::MAP_READ | Usages::COPY_DST);
     let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout: &pipeline.get_bind_group_layout(0),

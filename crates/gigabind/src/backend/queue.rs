@@ -12,14 +12,11 @@ use super::fence::{CompletionMarkers, FaultRecords, Fence, Submission};
 use super::host_buffer::Remap;
 use super::pipeline_cache::PipelineCache;
 use super::resolver::Resolver;
-use crate::base::error::Result;
 use crate::base::injection::Step;
-use crate::base::sync::countdown::Countdown;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
 use crate::base::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
-use crate::command::list::CommandList;
-use crate::plan::layout::BufferKind;
+use crate::base::{Countdown, Deadline, Result, lock};
+use crate::command::CommandList;
+use crate::plan::BufferKind;
 
 /// Commands are submitted in batches of at most this many, which spreads the cost of a submission.
 const BATCH_COMMANDS: usize = 256;
@@ -64,10 +61,8 @@ impl Queue {
         state.is_promised = true;
         state.cost += cost;
         let starts_early = cost >= EAGER_TIME && state.completed == state.submissions;
-        if starts_early
-            || state.cost >= BATCH_TIME
-            || state.pending.commands.len() >= BATCH_COMMANDS
-        {
+        let is_full = state.cost >= BATCH_TIME || state.pending.commands.len() >= BATCH_COMMANDS;
+        if starts_early || is_full {
             self.submit_unawaited(&mut state)?;
         }
         Ok(())
@@ -136,10 +131,8 @@ impl Queue {
             fence = arguments.take().map(|(commands, remaps)| self.submit(commands, remaps))
         };
         let has_run = self.driver.extensions.run_borrowing(&self.driver.raw, borrowed, submit);
-        (
-            fence.unwrap_or_else(|| Err(self.driver.health.lose("it no longer accepts work"))),
-            has_run,
-        )
+        let lost = || Err(self.driver.health.lose("it no longer accepts work"));
+        (fence.unwrap_or_else(lost), has_run)
     }
 
     /// Waits for a submission, and makes sure that it ran.

@@ -13,11 +13,9 @@ use super::dependencies::{FaultQuery, LaunchGuard, LaunchState, UncheckedLaunche
 use super::driver::Driver;
 use super::fault_sink::FaultSinks;
 use super::queue::Queue;
-use crate::base::error::{Error, Result};
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
-use crate::command::list::{Command, CommandList};
-use crate::kernel::checked::Kernel;
+use crate::base::{Deadline, Error, Result, lock};
+use crate::command::{Command, CommandList};
+use crate::kernel::Kernel;
 
 pub(crate) struct QueuedFaults {
     pub sinks: FaultSinks,
@@ -43,13 +41,8 @@ impl QueuedFaults {
             None => {
                 let (sink, (uses, users)) = (self.sinks.take(kernel)?, Default::default());
                 let state = Mutex::new(LaunchState::Open);
-                Arc::clone(all.push_mut(Arc::new(UncheckedLaunches {
-                    sink,
-                    thread,
-                    uses,
-                    users,
-                    state,
-                })))
+                let launches = UncheckedLaunches { sink, thread, uses, users, state };
+                Arc::clone(all.push_mut(Arc::new(launches)))
             }
         };
         launches.uses.fetch_add(1, Ordering::SeqCst);
@@ -65,20 +58,14 @@ impl QueuedFaults {
         deadline: Deadline,
     ) -> Result<()> {
         let thread = thread::current().id();
-        let mut reads = Vec::new();
+        let (mut reads, is_wait) = (Vec::new(), matches!(query, FaultQuery::Wait));
         // The lock keeps a record from passing to other launches before its read is submitted.
         for launches in &*lock(&self.unchecked) {
-            if launches.thread == thread
-                || matches!(query, FaultQuery::Wait)
-                || query.reads(launches)
-            {
+            if is_wait || launches.thread == thread || query.reads(launches) {
                 let is_idle = launches.users.load(Ordering::SeqCst) == 0;
                 let uses = is_idle.then(|| launches.uses.load(Ordering::SeqCst));
-                let fence = queue.submit(
-                    CommandList(vec![Command::ReadFaults(launches.sink.span())]),
-                    Vec::new(),
-                )?;
-                reads.push((Arc::clone(launches), uses, fence));
+                let read = CommandList(vec![Command::ReadFaults(launches.sink.span())]);
+                reads.push((Arc::clone(launches), uses, queue.submit(read, Vec::new())?));
             }
         }
         let mut concerned = Vec::new();
@@ -110,11 +97,8 @@ impl QueuedFaults {
         let all = lock(&self.unchecked);
         *lock(&launches.state) =
             LaunchState::Failed { error, launch, is_told: false, is_told_to_thread: false };
-        match contains(&all, launches) {
-            true => queue
-                .enqueue(CommandList(vec![Command::Clear(launches.sink.span())]), Duration::ZERO),
-            false => Ok(()),
-        }
+        let clear = CommandList(vec![Command::Clear(launches.sink.span())]);
+        if contains(&all, launches) { queue.enqueue(clear, Duration::ZERO) } else { Ok(()) }
     }
 
     /// Stops reading a record that was found clear, if nothing has been launched since `uses`.
@@ -124,10 +108,8 @@ impl QueuedFaults {
         // The device and the caller hold one handle each, and arrays any others.
         let is_owed = matches!(*state, LaunchState::Failed { is_told, is_told_to_thread: false, .. }
             if !is_told || Arc::strong_count(launches) > 2);
-        if uses == Some(launches.uses.load(Ordering::SeqCst))
-            && !is_owed
-            && contains(&all, launches)
-        {
+        let is_unused = uses == Some(launches.uses.load(Ordering::SeqCst));
+        if is_unused && !is_owed && contains(&all, launches) {
             all.retain(|it| !Arc::ptr_eq(it, launches));
             self.sinks.reuse(&launches.sink);
             if matches!(*state, LaunchState::Open) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use gigabind_codegen::{FAULT_MARKS, FAULT_MARKS_SIZE, Interface, Resource};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wgpu::BindingResource;
+use wgpu::{BindingResource, BufferBinding};
 
 use super::driver::Driver;
 use super::encoder::{Address, Dispatch, Recording, Resolved};
@@ -16,12 +16,9 @@ use super::layout::{check_interface, create_layouts, inline_size};
 use super::pipeline::Pipeline;
 use super::pipeline_cache::PipelineCache;
 use super::resources::{BindGroupKey, BindGroups};
-use crate::base::error::Result;
-use crate::base::sampler::TextureSampler;
-use crate::base::sync::lock::lock;
-use crate::command::list::{Command, CommandList};
-use crate::command::resource::{BLANK_BYTES, Bound, BufferId, Shader, Span};
-use crate::plan::layout::BufferKind;
+use crate::base::{Result, TextureSampler, lock};
+use crate::command::{BLANK_BYTES, Bound, BufferId, Command, CommandList, Shader, Span};
+use crate::plan::BufferKind;
 
 /// Also owns the resources that commands name by their purpose, most of which are made on first use.
 pub(crate) struct Resolver {
@@ -62,13 +59,8 @@ impl Resolver {
                 return Ok(Arc::clone(groups));
             }
             let _in_driver = InDriver::enter();
-            let groups = self.bind(
-                &pipeline.label,
-                Some(&pipeline.layouts),
-                &pipeline.interface,
-                &key.1,
-                inline,
-            )?;
+            let Pipeline { label, layouts, interface, .. } = pipeline;
+            let groups = self.bind(label, Some(layouts), interface, &key.1, inline)?;
             lock(known).insert(key, Arc::clone(&groups));
             Ok(groups)
         })
@@ -80,8 +72,8 @@ impl Resolver {
         encoder: &mut wgpu::CommandEncoder,
         commands: CommandList,
     ) -> Result<()> {
-        let (driver, align, _in_driver) =
-            (&self.driver, self.driver.caps.uniform_align, InDriver::enter());
+        let _in_driver = InDriver::enter();
+        let (driver, align) = (&self.driver, self.driver.caps.uniform_align);
         // Bind groups have to wait for the buffer, whose size is known only at the end.
         let (mut recording, mut bound) = (Recording::default(), Vec::new());
         let resolved = self.resolve_with(commands, |_, key| {
@@ -96,13 +88,8 @@ impl Resolver {
             if let Resolved::Launch(Dispatch { pipeline, groups, .. }) = command
                 && let Some(bound) = bound.next()
             {
-                *groups = self.bind(
-                    &pipeline.label,
-                    Some(&pipeline.layouts),
-                    &pipeline.interface,
-                    bound,
-                    &inline,
-                )?;
+                let Pipeline { label, layouts, interface, .. } = &**pipeline;
+                *groups = self.bind(label, Some(layouts), interface, bound, &inline)?;
             }
         }
         driver.guarded(|| recording.encode(driver, encoder, &inline))
@@ -124,8 +111,8 @@ impl Resolver {
         commands: CommandList,
         mut bind: impl FnMut(&Pipeline, BindGroupKey) -> Result<BindGroups>,
     ) -> Result<Vec<Resolved>> {
-        let (resources, mut resolved) =
-            (&self.driver.resources, Vec::with_capacity(commands.len()));
+        let resources = &self.driver.resources;
+        let mut resolved = Vec::with_capacity(commands.len());
         for command in commands.0 {
             resolved.push(match command {
                 Command::Copy { from, to } => {
@@ -206,11 +193,8 @@ impl Resolver {
         inline: &wgpu::Buffer,
     ) -> Result<BindGroups> {
         let found = bound.iter().map(|it| self.find(it)).collect::<Result<Vec<_>>>()?;
-        let binding = |buffer, offset, len| wgpu::BufferBinding {
-            buffer,
-            offset,
-            size: NonZeroU64::new(len),
-        };
+        let binding =
+            |buffer, offset, len| BufferBinding { buffer, offset, size: NonZeroU64::new(len) };
         let buffers = Vec::from_iter(found.iter().map(|it| match it {
             Found::Buffer((buffer, offset), len) => binding(buffer, *offset, *len),
             _ => binding(inline, 0, 0),
@@ -237,14 +221,9 @@ impl Resolver {
             let layouts =
                 layouts.map_or_else(|| create_layouts(raw, label, interface, false), Vec::from);
             let groups = (0..).zip(&layouts).map(|(group, layout)| {
-                let entries = Vec::from_iter(
-                    entries.iter().filter(|it| it.0 == group).map(|it| it.1.clone()),
-                );
-                raw.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: name,
-                    layout,
-                    entries: &entries,
-                })
+                let entries = entries.iter().filter(|it| it.0 == group).map(|it| it.1.clone());
+                let entries = &Vec::from_iter(entries);
+                raw.create_bind_group(&wgpu::BindGroupDescriptor { label: name, layout, entries })
             });
             groups.collect()
         })

@@ -8,9 +8,8 @@ use hashlink::LruCache;
 use rustc_hash::FxHashMap;
 
 use super::exit::DropGuard;
-use crate::base::error::{Error, Result};
-use crate::base::sync::lock::lock;
-use crate::command::resource::{Bound, BufferId, ResourceId, Span};
+use crate::base::{Error, Result, lock};
+use crate::command::{Bound, BufferId, ResourceId, Span};
 
 const MOST_BIND_GROUPS: usize = 512;
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use event_listener::Event;
 
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::lock::lock;
+use crate::base::{Deadline, lock};
 
 /// How long calls that depend on the user's code must make no submission before nobody waits for them.
 const STALL_TIME: Duration = Duration::from_secs(1);

@@ -10,7 +10,7 @@ use gigabind_codegen::{
 use wgpu::{Backend, Features};
 
 use super::driver::Driver;
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// What a pipeline is compiled from.
 #[derive(Default)]

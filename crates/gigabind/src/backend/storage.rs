@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, Weak};
 
+use wgpu::BufferUsages;
+
 use super::dependencies::Dependencies;
 use super::host_pages::HostPages;
 use super::import;
 use super::memory::{Lifetime, Memory, PooledBuffer};
-use crate::base::error::{Error, Result, within};
-use crate::base::mismatch::Mismatch;
-use crate::command::resource::{BufferId, Span};
-use crate::plan::layout::{BufferKind, Paged};
+use crate::base::{Error, Mismatch, Result};
+use crate::command::{BufferId, Span};
+use crate::plan::{BufferKind, Paged};
 
 /// More than any device holds.
 const MOST_BYTES: u64 = 1 << 42;
@@ -50,11 +51,8 @@ impl Storage {
         }
         let pooled =
             |len: u64| memory.allocate(BufferKind::Device, len.next_multiple_of(16), lifetime);
-        let buffers = page_lens(bytes, page_bytes)
-            .map(pooled)
-            .collect::<Result<_>>()
-            .map_err(|error| error.needing(needed))?;
-        Ok(Self::of_buffers(memory, buffers, page_bytes, bytes))
+        let buffers: Result<_> = page_lens(bytes, page_bytes).map(pooled).collect();
+        Ok(Self::of_buffers(memory, buffers.map_err(|it| it.needing(needed))?, page_bytes, bytes))
     }
 
     /// The device's view of `pages`.
@@ -83,11 +81,8 @@ impl Storage {
         page_bytes: u64,
         len: u64,
     ) -> Arc<Self> {
-        let pages = buffers
-            .iter()
-            .zip(page_lens(len, page_bytes))
-            .map(|(it, len)| it.span(0, len))
-            .collect();
+        let lens = page_lens(len, page_bytes);
+        let pages = buffers.iter().zip(lens).map(|(it, len)| it.span(0, len)).collect();
         Self::new(memory, pages, page_bytes, len, buffers)
     }
 
@@ -108,55 +103,34 @@ impl Storage {
         buffer: wgpu::Buffer,
         size: u64,
     ) -> Result<Arc<Self>> {
-        let usages = wgpu::BufferUsages::STORAGE
-            | wgpu::BufferUsages::COPY_SRC
-            | wgpu::BufferUsages::COPY_DST;
-        let len = buffer.size();
+        let usages = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let (driver, caps, len) = (&memory.driver, &memory.driver.caps, buffer.size());
         if !buffer.usage().contains(usages) || !len.is_multiple_of(size) || !len.is_multiple_of(4) {
             return Err(Error::mismatch("from_buffer", Mismatch::Buffer { element_bytes: size }));
         }
         // A buffer of another device would fail a whole batch later, so it is tried on its own.
-        memory.driver.guarded(|| {
-            let mut encoder = memory
-                .driver
-                .raw
-                .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-            encoder.copy_buffer_to_buffer(
-                &buffer,
-                0,
-                &memory.driver.create_buffer(BufferKind::Device, 16),
-                0,
-                len.min(4),
-            );
+        driver.guarded(|| {
+            let mut encoder = driver.raw.create_command_encoder(&Default::default());
+            let scratch = driver.create_buffer(BufferKind::Device, 16);
+            encoder.copy_buffer_to_buffer(&buffer, 0, &scratch, 0, len.min(4));
             encoder.finish()
         })?;
-        let page_bytes = memory.driver.caps.page_bytes(size, len)?;
-        if len > page_bytes && !page_bytes.is_multiple_of(memory.driver.caps.offset_align) {
-            let subject = || "a buffer of these elements".to_owned();
-            within(
-                size * memory.driver.caps.offset_align,
-                memory.driver.caps.binding_bytes,
-                memory.driver.caps.binding_limit,
-                subject,
-            )?;
+        let page_bytes = caps.page_bytes(size, len)?;
+        if len > page_bytes && !page_bytes.is_multiple_of(caps.offset_align) {
+            caps.within_binding(size * caps.offset_align, || {
+                "a buffer of these elements".to_owned()
+            })?;
         }
         let pooled = memory.wrap(buffer, BufferKind::Device);
-        let pages = (0..)
-            .zip(page_lens(len, page_bytes))
-            .map(|(page, len)| pooled.span(page * page_bytes, len))
-            .collect();
+        let pages = (0..).zip(page_lens(len, page_bytes));
+        let pages = pages.map(|(page, len)| pooled.span(page * page_bytes, len)).collect();
         Ok(Self::new(memory, pages, page_bytes, len, vec![pooled]))
     }
 
     /// Its one buffer, which the pool then leaves alone.
     pub(crate) fn export(&self, memory: &Arc<Memory>) -> Result<wgpu::Buffer> {
         if self.buffers.len() > 1 {
-            within(
-                self.len,
-                memory.driver.caps.binding_bytes,
-                memory.driver.caps.binding_limit,
-                || "a single buffer".to_owned(),
-            )?;
+            memory.driver.caps.within_binding(self.len, || "a single buffer".to_owned())?;
         }
         self.buffers.iter().for_each(PooledBuffer::never_reuse);
         match self.buffers.first() {
@@ -211,8 +185,8 @@ impl Region {
 
     /// The spans that hold `len` of its bytes from `skip` on, in order.
     pub(crate) fn spans_of(&self, skip: u64, len: u64) -> impl Iterator<Item = Span> {
-        let (mut at, end, page_bytes) =
-            (self.offset + skip, self.offset + skip + len, self.storage.page_bytes);
+        let (mut at, end) = (self.offset + skip, self.offset + skip + len);
+        let page_bytes = self.storage.page_bytes;
         std::iter::from_fn(move || {
             let page = self.storage.pages.get((at / page_bytes) as usize).filter(|_| at < end)?;
             let span = page.part(at % page_bytes, (end - at).min(page_bytes - at % page_bytes));
@@ -227,11 +201,9 @@ impl Region {
 
     /// Every page that it touches, in full.
     pub(crate) fn pages(&self) -> impl Iterator<Item = Span> {
-        let lead = self.offset % self.storage.page_bytes;
-        self.storage.pages[(self.offset / self.storage.page_bytes) as usize..]
-            .iter()
-            .take((lead + self.len).div_ceil(self.storage.page_bytes) as usize)
-            .copied()
+        let Storage { pages, page_bytes, .. } = &*self.storage;
+        let end = (self.offset + self.len).div_ceil(*page_bytes) as usize;
+        pages.iter().take(end).skip((self.offset / page_bytes) as usize).copied()
     }
 
     /// Whether both could put one buffer into a bind group.

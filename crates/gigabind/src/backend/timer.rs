@@ -7,9 +7,9 @@ use super::driver::Driver;
 use super::host_buffer::HostBuffer;
 use super::memory::Memory;
 use super::resources::Handle;
-use crate::base::error::Result;
-use crate::command::list::Command;
-use crate::plan::layout::BufferKind;
+use crate::base::Result;
+use crate::command::Command;
+use crate::plan::BufferKind;
 
 /// Two timestamps.
 pub(crate) const TIMER_BYTES: u64 = 16;
@@ -40,10 +40,8 @@ impl Timer {
     /// The commands that bring the timestamps to the host.
     pub(crate) fn download(&self) -> [Command; 2] {
         let resolved = self.resolved.span(0, TIMER_BYTES);
-        [
-            Command::ReadTimer { timer: self.queries.id, to: resolved },
-            Command::Copy { from: resolved, to: self.readback.span(TIMER_BYTES) },
-        ]
+        let copy = Command::Copy { from: resolved, to: self.readback.span(TIMER_BYTES) };
+        [Command::ReadTimer { timer: self.queries.id, to: resolved }, copy]
     }
 
     pub(crate) fn read(&self, driver: &Driver) -> Result<Duration> {

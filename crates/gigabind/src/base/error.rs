@@ -308,6 +308,14 @@ pub(crate) fn within(
     Ok(())
 }
 
+/// The value of a limit of wgpu's, and its name.
+macro_rules! limit {
+    ($limits:expr, $name:ident) => {
+        (u64::from($limits.$name), stringify!($name))
+    };
+}
+pub(crate) use limit;
+
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{self}")?;

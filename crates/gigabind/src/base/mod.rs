@@ -1,10 +1,10 @@
 //! What every layer uses: errors, reports, settings, element types, waiting, and copying host memory.
 
-pub(crate) mod compiler;
-pub(crate) mod copy_pool;
+mod compiler;
+mod copy_pool;
 pub(crate) mod element;
 pub(crate) mod error;
-pub(crate) mod file_block;
+mod file_block;
 #[cfg(feature = "files")]
 pub(crate) mod file_problem;
 pub mod formats;
@@ -16,9 +16,33 @@ pub(crate) mod info;
 pub mod injection;
 pub(crate) mod mismatch;
 pub(crate) mod network;
-pub(crate) mod number;
+mod number;
 pub(crate) mod report;
 pub(crate) mod sampler;
-pub(crate) mod settings;
+mod settings;
 pub(crate) mod sync;
 pub(crate) mod tuning;
+
+pub(crate) use compiler::{in_compiler, on_reused_thread};
+pub(crate) use copy_pool::copies::{Copies, copy_on_host};
+pub(crate) use element::{GpuType, bytes_of, bytes_of_mut, element_bytes, zero, zeroed_vec};
+pub(crate) use error::{Error, Fault, Result, limit, within};
+pub(crate) use file_block::FileBlock;
+#[cfg(feature = "files")]
+pub(crate) use {
+    element::elements_of_mut,
+    file_problem::{FileProblem, Format, inert},
+};
+
+pub(crate) use info::{CPU_DRIVER, Capacity, DeviceInfo, KernelInfo};
+pub(crate) use mismatch::Mismatch;
+pub(crate) use network::Network;
+pub(crate) use number::{Number, in_wgsl_layout, read_all, write_all};
+pub(crate) use report::{JobPlan, Progress, Report};
+pub(crate) use sampler::TextureSampler;
+pub(crate) use settings::Settings;
+pub(crate) use sync::countdown::Countdown;
+pub(crate) use sync::deadline::Deadline;
+pub(crate) use sync::lock::{IS_WEB, lock, wait_while};
+pub(crate) use sync::mode::{Boxed, Mode, block_on, detach, without_yielding};
+pub(crate) use sync::task::Task;

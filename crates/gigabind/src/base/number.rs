@@ -73,10 +73,8 @@ impl Number {
 
 /// The scalars of one value of `ty`.
 pub(crate) fn read_all(ty: &Type, bytes: &[u8]) -> Vec<Number> {
-    ty.leaves()
-        .iter()
-        .map(|leaf| Number::read(leaf.scalar, &bytes[leaf.offset as usize..]))
-        .collect()
+    let leaves = ty.leaves().into_iter();
+    leaves.map(|leaf| Number::read(leaf.scalar, &bytes[leaf.offset as usize..])).collect()
 }
 
 /// The value of `ty` that has these scalars.

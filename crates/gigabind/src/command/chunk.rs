@@ -2,7 +2,7 @@
 
 use super::list::CommandList;
 use super::resource::Span;
-use crate::plan::caps::Caps;
+use crate::plan::Caps;
 
 /// Three lists, in the order that they run.
 #[derive(Debug, Default)]

@@ -10,9 +10,8 @@ use smallvec::{SmallVec, smallvec};
 use super::chunk::ChunkCommands;
 use super::list::{Command, Launch};
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
-use crate::base::number::in_wgsl_layout;
-use crate::plan::caps::Caps;
-use crate::plan::chunks::Plan;
+use crate::base::in_wgsl_layout;
+use crate::plan::{Caps, Plan};
 
 /// What one buffer binds for a chunk, and its words of the header.
 #[derive(Clone, Debug, Default)]
@@ -62,8 +61,8 @@ impl StageLaunch<'_> {
     /// Adds the launch, and what brings its fault back.
     pub(crate) fn add_to(&self, commands: &mut ChunkCommands) {
         let stage = &self.plan.job.stages[self.stage];
-        let (mut bound, mut values) =
-            (Vec::with_capacity(self.interface.bindings.len()), Vec::new());
+        let mut bound = Vec::with_capacity(self.interface.bindings.len());
+        let mut values = Vec::new();
         for declared in &self.interface.bindings {
             let (field, pages) = match declared.resource {
                 Resource::Field { field, page } => (field, page..page + 1),
@@ -84,9 +83,8 @@ impl StageLaunch<'_> {
             };
             let is_writable = stage.program().signature().fields[field].is_writable();
             let page = |page| self.binding(field).pages.get(page as usize).copied();
-            bound.extend(
-                pages.map(|it| page(it).unwrap_or(Bound::Buffer(Span::blank(is_writable)))),
-            );
+            let blank = Bound::Buffer(Span::blank(is_writable));
+            bound.extend(pages.map(|it| page(it).unwrap_or(blank)));
         }
         commands.run.push(Command::Launch(Launch {
             shader: Shader::Kernel(self.pipeline),
@@ -136,8 +134,8 @@ impl StageLaunch<'_> {
             Word::FirstPusher => self.pushers.as_ref().map_or(0, |it| it.start),
             Word::Pushers => self.pushers.as_ref().map_or(u32::MAX, |it| it.end - it.start),
             Word::Field(field, fact) => {
-                let (binding, buffer) =
-                    (self.binding(field), &job.buffers[job.stages[self.stage].buffers[field]]);
+                let binding = self.binding(field);
+                let buffer = &job.buffers[job.stages[self.stage].buffers[field]];
                 match fact {
                     FieldWord::Value(number) => {
                         let bytes =

@@ -10,33 +10,23 @@ use gigabind_codegen::TextureType;
 
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
 use crate::base::tuning::BUS_WORKGROUPS;
-use crate::plan::caps::Caps;
+use crate::plan::Caps;
 
 /// The most iterations of its loop that a copying invocation takes, far below where some drivers cut loops.
 const MOST_ITERATIONS: u64 = 4096;
 
+/// Copies, clears and writes take whole words.
+///
+/// The bytes of a `Write` travel with the commands. `ReadFaults` has the fence of its submission bring a
+/// fault record back, and `ReadTimer` writes both timestamps of a timer.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Command {
-    /// Between two buffers, in whole words.
-    Copy {
-        from: Span,
-        to: Span,
-    },
-    /// In whole words.
+    Copy { from: Span, to: Span },
     Clear(Span),
-    /// Writes bytes that travel with the commands, in whole words.
-    Write {
-        bytes: Vec<u8>,
-        to: Span,
-    },
+    Write { bytes: Vec<u8>, to: Span },
     Launch(Launch),
-    /// Has the fence of its submission bring this fault record back.
     ReadFaults(Span),
-    /// Writes both timestamps of a timer.
-    ReadTimer {
-        timer: ResourceId,
-        to: Span,
-    },
+    ReadTimer { timer: ResourceId, to: Span },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,11 +76,8 @@ impl CommandList {
                     self.copy_span(caps, rest.part(0, len), to.part(0, len));
                 }
                 to = to.part(len, to.len - len);
-                source = if len < rest.len {
-                    Some(rest.part(len, rest.len - len))
-                } else {
-                    sources.next()
-                };
+                let left = rest.part(len, rest.len - len);
+                source = if left.len > 0 { Some(left) } else { sources.next() };
             }
         }
     }
@@ -130,12 +117,8 @@ impl CommandList {
     ) {
         let grid = [size[0].div_ceil(caps.workgroup_size), size[1], size[2]];
         let grid = grid.map(|groups| groups.min(caps.grid_axis as u32));
-        self.push(Command::Launch(Launch::builtin(
-            Builtin::ClearTexture(ty),
-            vec![texture],
-            Vec::new(),
-            grid,
-        )));
+        let launch = Launch::builtin(Builtin::ClearTexture(ty), vec![texture], Vec::new(), grid);
+        self.push(Command::Launch(launch));
     }
 
     /// With nothing to copy `from`, it clears.
@@ -156,12 +139,10 @@ impl CommandList {
         let groups =
             if crosses_bus { full.min(BUS_WORKGROUPS).max(full / MOST_ITERATIONS) } else { full };
         let keep = if from.is_some() { u32::MAX } else { 0 };
-        self.push(Command::Launch(Launch::builtin(
-            builtin,
-            vec![Bound::Buffer(source), Bound::Buffer(destination)],
-            vec![source_lead, lead, to.len as u32, keep],
-            [groups.min(caps.grid_axis) as u32, 1, 1],
-        )));
+        let bound = vec![Bound::Buffer(source), Bound::Buffer(destination)];
+        let header = vec![source_lead, lead, to.len as u32, keep];
+        let grid = [groups.min(caps.grid_axis) as u32, 1, 1];
+        self.push(Command::Launch(Launch::builtin(builtin, bound, header, grid)));
     }
 }
 

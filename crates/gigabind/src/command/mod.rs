@@ -1,8 +1,13 @@
 //! Device work as plain data. Commands name resources by number, so building them takes no device.
 
-pub(crate) mod chunk;
-pub(crate) mod launch;
-pub(crate) mod list;
-pub(crate) mod resource;
+mod chunk;
+mod launch;
+mod list;
+mod resource;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use chunk::{ChunkCommands, StagingSpans};
+pub(crate) use launch::{Binding, StageLaunch, encode_value};
+pub(crate) use list::{Command, CommandList, Launch};
+pub(crate) use resource::{BLANK_BYTES, Bound, BufferId, Builtin, ResourceId, Shader, Span};

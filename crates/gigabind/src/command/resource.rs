@@ -2,7 +2,7 @@
 
 use gigabind_codegen::TextureType;
 
-use crate::base::sampler::TextureSampler;
+use crate::base::TextureSampler;
 
 /// The size of the least binding that any generated shader accepts.
 pub(crate) const BLANK_BYTES: u64 = 16;

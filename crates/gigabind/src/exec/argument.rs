@@ -4,13 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bytes::Bytes;
-use crate::backend::device::Device;
-use crate::backend::image::Image;
-use crate::base::element::{GpuType, bytes_of_mut, zero};
-use crate::base::error::{Error, Result};
-use crate::base::sampler::TextureSampler;
-use crate::kernel::checked::Kernel;
-use crate::plan::stage::Stage;
+use crate::backend::{Device, Image};
+use crate::base::{Error, GpuType, Result, TextureSampler, bytes_of_mut, zero};
+use crate::kernel::Kernel;
+use crate::plan::Stage;
 
 /// One for each buffer. For a single kernel, that is one for each field, in order.
 pub type Arguments<'a> = Vec<Argument<'a>>;

@@ -10,14 +10,9 @@ use super::roles::results::Results;
 use super::roles::table::Table;
 use super::roles::texture;
 use super::unpack::Unpacked;
-use crate::backend::device::Device;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::sync::mode::Mode;
-use crate::plan::chunks::Placement;
-use crate::plan::job::Job;
-use crate::plan::planner::plan_job;
-use crate::plan::roles::role::Domain;
+use crate::backend::Device;
+use crate::base::{Error, Mismatch, Mode, Result};
+use crate::plan::{Domain, Job, Placement, plan_job};
 
 /// Whether the fields are still borrowed when the user's work is submitted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,9 +40,8 @@ pub(crate) async fn with_bind_group<T>(
         let plan = plan_job(&job, device.caps(), budget)?;
         let mut copied = plan.tables.iter().filter(|it| it.placement == Placement::Copy);
         if let Some(table) = copied.find(|it| job.buffers[it.buffer].is_written() && !is_scoped) {
-            return Err(mismatch(Mismatch::NeedsCopy {
-                field: job.buffers[table.buffer].field.name.clone(),
-            }));
+            let field = job.buffers[table.buffer].field.name.clone();
+            return Err(mismatch(Mismatch::NeedsCopy { field }));
         }
         let context = Context { device, plan, inputs: &inputs, is_first_rank: true };
         Ok((Table::all(&context)?, context))
@@ -77,9 +71,8 @@ pub(crate) async fn with_bind_group<T>(
     let value = work(&group);
     let deadline = device.deadline(Mode::Blocking);
     for table in &mut *tables {
-        table
-            .write_back(context, results.table(table.buffer()), &mut Sink::Queued, deadline)
-            .await?;
+        let host = results.table(table.buffer());
+        table.write_back(context, host, &mut Sink::Queued, deadline).await?;
     }
     Ok(value)
 }

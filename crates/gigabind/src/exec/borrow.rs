@@ -1,18 +1,17 @@
 //! Submits a chunk to a device that borrows the user's own memory, and runs the chunk there.
 
+use std::ops::Range;
+
 use wgpu::WriteOnly;
 
 use super::chunk::Chunk;
 use super::context::Context;
 use super::schedule::Schedule;
 use super::slot::Slot;
-use crate::backend::extensions::BorrowedBuffer;
-use crate::backend::fence::Fence;
-use crate::base::copy_pool::copies::Copies;
-use crate::base::element::zeroed_vec;
-use crate::base::error::Result;
-use crate::command::list::CommandList;
-use crate::plan::chunks::{Placement, Plan, Route};
+use crate::backend::{BorrowedBuffer, Fence};
+use crate::base::{Copies, Result, zeroed_vec};
+use crate::command::CommandList;
+use crate::plan::{Placement, Plan, Route};
 
 pub(super) fn submit_borrowing(
     Context { device, plan, inputs, .. }: &Context,
@@ -31,9 +30,8 @@ pub(super) fn submit_borrowing(
     }
     let written = || plan.job.indexed().filter(|(_, buffer)| buffer.is_written());
     // A job that writes a table runs on one device, so nobody else wants the guard.
-    let mut guard = written()
-        .any(|(index, it)| !it.is_split() && is_borrowed(index))
-        .then(|| schedule.guard_now());
+    let writes_table = written().any(|(index, it)| !it.is_split() && is_borrowed(index));
+    let mut guard = writes_table.then(|| schedule.guard_now());
     let mut tables = guard.iter_mut().flat_map(|guard| &mut guard.results.tables);
     let borrowed = plan.job.indexed().zip(shares).map(|((index, buffer), share)| {
         match (buffer.is_written(), buffer.is_split()) {
@@ -44,10 +42,8 @@ pub(super) fn submit_borrowing(
                 BorrowedBuffer::Write(table.map_or(&mut [], |(_, bytes)| words_mut(bytes)))
             }
             (false, true) => {
-                let [window, _] = buffer.window(items).ranges;
-                BorrowedBuffer::Read(words(
-                    &inputs[index].bytes[window.start as usize..window.end as usize],
-                ))
+                let [Range { start, end }, _] = buffer.window(items).ranges;
+                BorrowedBuffer::Read(words(&inputs[index].bytes[start as usize..end as usize]))
             }
             (false, false) => BorrowedBuffer::Read(words(inputs[index].bytes)),
         }
@@ -55,10 +51,8 @@ pub(super) fn submit_borrowing(
     let (fence, has_run) =
         device.queue.submit_borrowing(commands, slot.remaps(), &mut Vec::from_iter(borrowed));
     if has_run && written().any(|(index, _)| is_borrowed(index)) {
-        schedule.note_written(
-            items.end,
-            written().all(|(index, it)| it.is_split() && is_borrowed(index)),
-        );
+        let is_all = written().all(|(index, it)| it.is_split() && is_borrowed(index));
+        schedule.note_written(items.end, is_all);
     }
     fence
 }
@@ -80,9 +74,8 @@ fn keep_originals(shares: &[&mut [u8]], originals: &mut Vec<u8>) -> Result<()> {
         *originals = zeroed_vec(bytes)?;
     }
     let mut copies = Copies::default();
-    shares
-        .iter()
-        .fold(WriteOnly::from_mut(&mut originals[..]), |rest, share| copies.stage(share, rest));
+    let all = WriteOnly::from_mut(&mut originals[..]);
+    shares.iter().fold(all, |rest, share| copies.stage(share, rest));
     copies.run();
     Ok(())
 }

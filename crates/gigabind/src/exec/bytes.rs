@@ -3,10 +3,8 @@
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
-use crate::backend::device::Device;
-use crate::backend::storage::{Region, Storage};
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
+use crate::backend::{Device, Region, Storage};
+use crate::base::{Error, Mismatch, Result};
 
 /// The memory of a slice. `H` borrows it if it is the host's.
 #[derive(Clone, Copy)]

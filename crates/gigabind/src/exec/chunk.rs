@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use crate::plan::buffer::Buffer;
-use crate::plan::chunks::Plan;
-use crate::plan::job::Job;
+use crate::plan::{Buffer, Job, Plan};
 
 #[derive(Default)]
 pub(super) struct Chunk<'a> {

@@ -9,14 +9,10 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::slot::{HostCopy, Slot};
-use crate::backend::fence::{FaultRecords, Fence};
-use crate::backend::queue::Queue;
-use crate::base::error::Result;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::mode::Boxed;
+use crate::backend::{FaultRecords, Fence, Queue};
 use crate::base::tuning::FULL_DEPTH;
-use crate::command::chunk::ChunkCommands;
-use crate::command::list::CommandList;
+use crate::base::{Boxed, Deadline, Result};
+use crate::command::{ChunkCommands, CommandList};
 
 /// Where the commands of a chunk go.
 pub(super) enum Sink<'s> {
@@ -155,13 +151,8 @@ pub(super) async fn run_chunks<W: Work>(
         let next = ring.next_chunk(work);
         next.iter().try_for_each(|_| deadline.check())?;
         work.gather(&mut oldest)?;
-        let submitted = ring.copy_and_submit(
-            work,
-            queue,
-            &mut oldest.slot,
-            Some(&mut oldest.chunk),
-            next.as_ref(),
-        )?;
+        let (slot, outgoing) = (&mut oldest.slot, Some(&mut oldest.chunk));
+        let submitted = ring.copy_and_submit(work, queue, slot, outgoing, next.as_ref())?;
         work.commit(&mut oldest).await?;
         submitted?;
         match next {
@@ -261,9 +252,7 @@ impl<C> Ring<C> {
         let is_due = self.is_drained || self.len() >= depth;
         let fence = self.in_flight.front_mut().filter(|_| is_due)?.fence.take()?;
         let oldest = self.in_flight.pop_front()?;
-        Some((
-            InFlight { overlap: if oldest.overlap > 1 { depth.max(2) } else { 1 }, ..oldest },
-            fence,
-        ))
+        let overlap = if oldest.overlap > 1 { depth.max(2) } else { 1 };
+        Some((InFlight { overlap, ..oldest }, fence))
     }
 }

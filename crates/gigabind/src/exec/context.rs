@@ -3,11 +3,10 @@
 use super::chunk::Chunk;
 use super::inputs::Input;
 use super::slot::Slot;
-use crate::backend::device::Device;
-use crate::base::error::Result;
-use crate::base::sync::mode::Boxed;
-use crate::command::chunk::ChunkCommands;
-use crate::plan::chunks::Plan;
+use crate::backend::Device;
+use crate::base::{Boxed, Result};
+use crate::command::ChunkCommands;
+use crate::plan::Plan;
 
 /// All that stays the same from chunk to chunk on one device.
 pub(super) struct Context<'r> {

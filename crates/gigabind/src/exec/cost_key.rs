@@ -3,10 +3,8 @@
 use gigabind_codegen::{Type, fingerprint};
 
 use super::inputs::Input;
-use crate::base::number::{Number, read_all};
-use crate::plan::buffer::Buffer;
-use crate::plan::job::Job;
-use crate::plan::roles::role_of;
+use crate::base::{Number, read_all};
+use crate::plan::{Buffer, Job, role_of};
 
 /// An array of more floats is like data, and only its greatest counts.
 const MOST_SETTINGS: usize = 16;

@@ -19,24 +19,11 @@ use super::roles::{bind_buffers, split, texture};
 use super::schedule::{CommitGuard, FailOnPanic, Schedule};
 use super::slot::{HostCopy, Slot};
 use super::stage::CompiledStage;
-use crate::backend::device::Device;
-use crate::backend::fence::{FaultRecords, Fence};
-use crate::backend::queue::Queue;
-use crate::backend::semaphore::Permit;
-use crate::backend::storage::Region;
-use crate::backend::timer::{TIMER_BYTES, Timer};
-use crate::base::error::{Error, Result};
-use crate::base::report::Report;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::mode::{Boxed, Mode};
+use crate::backend::{Device, FaultRecords, Fence, Permit, Queue, Region, TIMER_BYTES, Timer};
 use crate::base::tuning::SLOTS;
-use crate::command::chunk::ChunkCommands;
-use crate::command::list::CommandList;
-use crate::plan::buffer::Buffer;
-use crate::plan::job::Job;
-use crate::plan::planner::plan_job;
-use crate::plan::stage::PerStage;
-use crate::plan::throughput::ThroughputEstimate;
+use crate::base::{Boxed, Deadline, Error, Mode, Report, Result};
+use crate::command::{ChunkCommands, CommandList};
+use crate::plan::{Buffer, Job, PerStage, ThroughputEstimate, plan_job};
 
 /// One job, as every device that works on it sees it.
 #[derive(Clone, Copy)]
@@ -76,17 +63,15 @@ impl<'r, 'a> Executor<'r, 'a> {
         if is_timed {
             device.driver.require(Features::TIMESTAMP_QUERY, job.name())?;
         }
-        let (first_budget, timers) =
-            (device.memory.free_eventually(), if is_timed { SLOTS * TIMER_BYTES } else { 0 });
-        let plan_within = |budget: u64| {
-            plan_job(job, device.caps(), budget.saturating_sub(timers)).map_err(|error| match error
-            {
-                Error::OutOfMemory { needed, .. } => {
-                    Error::out_of_memory(needed + timers, Some(budget))
+        let first_budget = device.memory.free_eventually();
+        let timers = if is_timed { SLOTS * TIMER_BYTES } else { 0 };
+        let plan_within =
+            |budget: u64| match plan_job(job, device.caps(), budget.saturating_sub(timers)) {
+                Err(Error::OutOfMemory { needed, .. }) => {
+                    Err(Error::out_of_memory(needed + timers, Some(budget)))
                 }
-                other => other,
-            })
-        };
+                outcome => outcome,
+            };
         let (first_plan, mut stages) = (plan_within(first_budget)?, PerStage::new());
         for index in 0..job.stages.len() {
             stages.push(CompiledStage::new(device, &first_plan, index, mode).await?);
@@ -97,16 +82,12 @@ impl<'r, 'a> Executor<'r, 'a> {
         // Compiling is not the device's time, and happens once.
         let deadline = device.deadline(mode);
         let takes_memory = first_plan.memory_bytes() > 0 || is_timed;
-        let (mut first_plan, is_first_rank) =
-            (Some(first_plan), shared.peers.is_none_or(|it| it.rank() == 0));
+        let mut first_plan = Some(first_plan);
+        let is_first_rank = shared.peers.is_none_or(|it| it.rank() == 0);
         let mut take = |budget| {
             let plan = first_plan.take().filter(|_| budget == first_budget);
-            let context = Context {
-                device,
-                plan: plan.map_or_else(|| plan_within(budget), Ok)?,
-                inputs,
-                is_first_rank,
-            };
+            let plan = plan.map_or_else(|| plan_within(budget), Ok)?;
+            let context = Context { device, plan, inputs, is_first_rank };
             let tables = Table::all(&context)?;
             let slot = || Slot::new(&device.memory, &context.plan.staging, is_timed);
             let mut slots = vec![slot()?];
@@ -123,8 +104,8 @@ impl<'r, 'a> Executor<'r, 'a> {
             }
             false => (take(first_budget)?, Permit::default()),
         };
-        let (report, pushes) =
-            (Report::new(device.driver.info.clone(), is_timed), PushRate::default());
+        let report = Report::new(device.driver.info.clone(), is_timed);
+        let (estimate, pushes, guard) = Default::default();
         Ok(Self {
             shared,
             context,
@@ -133,17 +114,17 @@ impl<'r, 'a> Executor<'r, 'a> {
             slots,
             deadline,
             report,
-            estimate: None,
+            estimate,
             pushes,
-            guard: None,
+            guard,
             _permit,
         })
     }
 
     /// Runs chunks until none are left. A failure goes to the schedule, which stops every device.
     pub(super) async fn run(&mut self) {
-        let (SharedJob { job, inputs, schedule, is_timed, .. }, device) =
-            (self.shared, self.context.device);
+        let SharedJob { job, inputs, schedule, is_timed, .. } = self.shared;
+        let device = self.context.device;
         let (_guard, key) = (FailOnPanic(schedule), cost_key(job, inputs));
         let estimate =
             device.estimates.get(key, job.stages.iter().any(|it| it.program().profile().loops));
@@ -156,26 +137,19 @@ impl<'r, 'a> Executor<'r, 'a> {
         let outcome =
             self.run_into(&mut if is_awaited { Sink::Awaited } else { Sink::Queued }).await;
         self.guard = None;
-        self.estimate
-            .filter(|_| is_awaited)
-            .into_iter()
-            .for_each(|it| device.estimates.insert(key, it));
+        if let Some(estimate) = self.estimate.filter(|_| is_awaited) {
+            device.estimates.insert(key, estimate);
+        }
         outcome.unwrap_or_else(|error| schedule.fail(error));
     }
 
     /// Encodes the whole job into an `encoder` that the caller will submit when it likes.
     pub(super) async fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let (mut commands, queue) = (CommandList::default(), &self.context.device.queue);
-        self.run_into(&mut Sink::Recorded(&mut commands)).await?;
+        let sink = &mut Sink::Recorded(&mut commands);
+        self.run_into(sink).await?;
         for table in &mut self.tables {
-            table
-                .write_back(
-                    &self.context,
-                    &mut [],
-                    &mut Sink::Recorded(&mut commands),
-                    self.deadline,
-                )
-                .await?;
+            table.write_back(&self.context, &mut [], sink, self.deadline).await?;
             table.never_reuse();
         }
         self.slots.iter().for_each(Slot::never_reuse);
@@ -191,9 +165,7 @@ impl<'r, 'a> Executor<'r, 'a> {
     async fn run_into(&mut self, sink: &mut Sink<'_>) -> Result<()> {
         let (device, deadline) = (self.context.device, self.deadline);
         let awaited = matches!(sink, Sink::Awaited).then_some(deadline);
-        self.stages
-            .iter_mut()
-            .try_for_each(|stage| stage.start_reporting(&self.context, awaited))?;
+        self.stages.iter_mut().try_for_each(|it| it.start_reporting(&self.context, awaited))?;
         let mut commands = texture::clear_outputs(&self.context);
         if !self.tables.is_empty() {
             Box::pin(self.fill_tables(&mut commands)).await?;
@@ -201,10 +173,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         sink.enqueue(&device.queue, commands, self.tables.iter().map(Table::cost).sum())?;
         // A job with results on a device runs there alone, so nobody else wants the guard.
         if Results::start_on_device(self.shared.job) {
-            Box::pin(
-                self.shared.schedule.guard_now().results.read_from_device(&self.context, deadline),
-            )
-            .await?;
+            let mut guard = self.shared.schedule.guard_now();
+            Box::pin(guard.results.read_from_device(&self.context, deadline)).await?;
         }
         let mut slots = std::mem::take(&mut self.slots);
         let outcome = run_chunks(self, &device.queue, &mut slots, sink, deadline).await;
@@ -216,11 +186,8 @@ impl<'r, 'a> Executor<'r, 'a> {
     async fn fill_tables(&mut self, commands: &mut CommandList) -> Result<()> {
         let (started, SharedJob { job, schedule, .. }) = (Instant::now(), self.shared);
         // A job that writes a table runs on one device, so nobody else wants the guard.
-        let mut guard = self
-            .tables
-            .iter()
-            .any(|it| job.buffers[it.buffer()].is_written())
-            .then(|| schedule.guard_now());
+        let writes_table = self.tables.iter().any(|it| job.buffers[it.buffer()].is_written());
+        let mut guard = writes_table.then(|| schedule.guard_now());
         for table in &mut self.tables {
             let written = guard.as_mut().map_or(&mut [][..], |it| it.results.table(table.buffer()));
             self.report.bytes_uploaded +=
@@ -247,16 +214,13 @@ impl<'r, 'a> Executor<'r, 'a> {
         }
         guard.results.finish();
         schedule.set_ahead(false);
-        if guard.committed == job.range.end {
-            Ok(())
-        } else {
-            Err(Error::Cancelled { resume_at: None })
-        }
+        let is_complete = guard.committed == job.range.end;
+        if is_complete { Ok(()) } else { Err(Error::Cancelled { resume_at: None }) }
     }
 
     async fn write_back(&mut self, results: &mut Results<'a>) -> Result<()> {
-        let (mut slot, peers, deadline) =
-            (self.slots.pop().unwrap_or_default(), self.shared.peers, self.deadline);
+        let mut slot = self.slots.pop().unwrap_or_default();
+        let (peers, deadline) = (self.shared.peers, self.deadline);
         results.finish_on_device(self, &mut slot, peers, deadline).await?;
         for table in &mut self.tables {
             let (started, host) = (Instant::now(), results.table(table.buffer()));
@@ -291,10 +255,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         records: FaultRecords,
     ) -> Result<()> {
         let records = &mut records.into_iter();
-        self.stages
-            .iter()
-            .find_map(|it| it.fault(&self.context.plan, chunk, records))
-            .map_or(Ok(()), Err)?;
+        let fault = self.stages.iter().find_map(|it| it.fault(&self.context.plan, chunk, records));
+        fault.map_or(Ok(()), Err)?;
         self.report.bytes_uploaded += commands.bytes_uploaded;
         self.report.bytes_downloaded += commands.bytes_downloaded;
         if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {
@@ -305,10 +267,8 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     /// Runs a chunk whose results did not fit again, in pieces that do, and copies those out.
     async fn replay(&mut self, done: &mut InFlight<Chunk<'a>>) -> Result<()> {
-        let mut replay = Replay::new(
-            std::mem::take(&mut done.chunk),
-            self.pushes.items_that_fit(&self.context.plan),
-        );
+        let most_items = self.pushes.items_that_fit(&self.context.plan);
+        let mut replay = Replay::new(std::mem::take(&mut done.chunk), most_items);
         while let Some((piece, commands)) = replay.next(self, &mut done.slot).await? {
             (done.chunk, done.commands) = (piece, commands);
             self.gather(done)?;
@@ -327,11 +287,8 @@ impl<'a> Work for Executor<'_, 'a> {
     /// While time sets the size of chunks, each runs alone to be measured.
     fn depth(&self) -> usize {
         let plan = &self.context.plan;
-        if self.allowed_items() >= plan.most_items().min(self.pushes.items_that_fit(plan)) {
-            usize::MAX
-        } else {
-            1
-        }
+        let most_items = plan.most_items().min(self.pushes.items_that_fit(plan));
+        if self.allowed_items() >= most_items { usize::MAX } else { 1 }
     }
 
     fn is_duplex(&self) -> bool {
@@ -343,10 +300,8 @@ impl<'a> Work for Executor<'_, 'a> {
         let cut =
             |start| plan.cut(start, self.allowed_items().min(self.pushes.items_that_fit(plan)));
         let chunk = self.shared.schedule.claim(plan.job, cut)?;
-        Some(Chunk {
-            pass: Pass { pushes_per_item: self.pushes.per_item, ..Pass::default() },
-            ..chunk
-        })
+        let pass = Pass { pushes_per_item: self.pushes.per_item, ..Pass::default() };
+        Some(Chunk { pass, ..chunk })
     }
 
     fn host_copies<'c>(
@@ -406,14 +361,10 @@ impl<'a> Work for Executor<'_, 'a> {
         Box::pin(async move {
             if let Err(error) = self.account(&done.slot, &done.chunk, &done.commands, records) {
                 if matches!(error, Error::Fault { .. }) {
-                    undo_fault(
-                        &self.context.plan,
-                        self.shared.schedule,
-                        &done.slot,
-                        &mut done.chunk,
-                    );
+                    let schedule = self.shared.schedule;
+                    undo_fault(&self.context.plan, schedule, &done.slot, &mut done.chunk);
                     // Another device may have a fault in an earlier chunk.
-                    self.shared.schedule.guard_for(done.chunk.items.start)?;
+                    schedule.guard_for(done.chunk.items.start)?;
                 }
                 return Err(error);
             }
@@ -437,10 +388,8 @@ impl<'a> Work for Executor<'_, 'a> {
             guard.results.gather(&self.context.plan, &done.slot, &done.chunk)?;
         if !done.commands.commit.is_empty() {
             self.shared.schedule.set_ahead(true);
-            self.context
-                .device
-                .queue
-                .enqueue(std::mem::take(&mut done.commands.commit), Duration::ZERO)?;
+            let commit = std::mem::take(&mut done.commands.commit);
+            self.context.device.queue.enqueue(commit, Duration::ZERO)?;
         }
         Ok(())
     }

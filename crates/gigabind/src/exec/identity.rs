@@ -6,11 +6,8 @@ use gigabind_codegen::{Field, Kind, Signature};
 
 use super::argument::{Call, Data, Extent};
 use super::bytes::Bytes;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::plan::buffer::Buffer;
-use crate::plan::roles::role_of;
-use crate::plan::stage::Stage;
+use crate::base::{Error, Mismatch, Result};
+use crate::plan::{Buffer, Stage, role_of};
 
 /// Whether each item's results depend on its own elements and position alone, and go to those.
 pub(crate) fn is_separable(call: &Call) -> bool {

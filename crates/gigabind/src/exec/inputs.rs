@@ -3,15 +3,9 @@
 use std::sync::Arc;
 
 use super::argument::Growable;
-use crate::backend::dependencies::{Dependencies, FaultQuery, UncheckedLaunches};
-use crate::backend::device::Device;
-use crate::backend::image::Image;
-use crate::backend::storage::Region;
-use crate::base::error::Result;
-use crate::base::file_block::FileBlock;
-use crate::base::sampler::TextureSampler;
-use crate::base::sync::mode::Mode;
-use crate::plan::job::Job;
+use crate::backend::{Dependencies, Device, FaultQuery, Image, Region, UncheckedLaunches};
+use crate::base::{FileBlock, Mode, Result, TextureSampler};
+use crate::plan::Job;
 
 #[derive(Default)]
 pub(super) struct Input<'a> {

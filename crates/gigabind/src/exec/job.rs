@@ -12,13 +12,9 @@ use super::inputs::inherit_faults;
 use super::ranks::peers::Peers;
 use super::schedule::{ProgressCallback, Schedule};
 use super::unpack::Unpacked;
-use crate::backend::device::Device;
-use crate::backend::queue::DrainGuard;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::report::Report;
-use crate::base::sync::mode::{Boxed, Mode, without_yielding};
-use crate::plan::buffer::{Buffer, Residency};
+use crate::backend::{Device, DrainGuard};
+use crate::base::{Boxed, Error, Mismatch, Mode, Report, Result, without_yielding};
+use crate::plan::{Buffer, Residency};
 
 /// What a caller adds to a job's arguments.
 #[derive(Default)]
@@ -76,10 +72,8 @@ async fn run_job<'a>(
     }
     let (job, inputs, outputs) = unpacked.into_job(devices, &extent, mode).await?;
     if let Some(buffer) = job.buffers.iter().find(|it| !runs_now && it.needs_host()) {
-        return Err(Error::mismatch(
-            name,
-            Mismatch::NeedsHost { field: buffer.field.name.clone() },
-        ));
+        let field = buffer.field.name.clone();
+        return Err(Error::mismatch(name, Mismatch::NeedsHost { field }));
     }
     inherit_faults(device, (&job, &inputs), runs_now, mode).await?;
 
@@ -99,9 +93,8 @@ async fn run_job<'a>(
     let report = pin!(run_on_devices(devices, shared)).instrument(span).await.map_err(|error| {
         // Running the rest would start such a buffer afresh again.
         let restarts = job.buffers.iter().any(|it| !it.is_read() && !it.is_split());
-        error.resuming_at(
-            schedule.exact_position().filter(|&item| item == job.range.start || !restarts),
-        )
+        let position = schedule.exact_position();
+        error.resuming_at(position.filter(|&item| item == job.range.start || !restarts))
     })?;
     Ok(Report { items: job.items(), elapsed: started.elapsed(), ..report })
 }

@@ -4,25 +4,34 @@
 //! a job with kernels. Only [`roles`] knows one role from another.
 
 pub(crate) mod argument;
-pub(crate) mod bind_group;
+mod bind_group;
 mod borrow;
-pub(crate) mod bytes;
+mod bytes;
 mod chunk;
 mod chunk_loop;
 mod context;
 mod cost_key;
 mod executor;
-pub(crate) mod identity;
+mod identity;
 mod inputs;
-pub(crate) mod job;
+mod job;
 mod part;
-pub(crate) mod preview;
-pub(crate) mod ranks;
+mod preview;
+mod ranks;
 mod roles;
-pub(crate) mod schedule;
+mod schedule;
 mod slot;
 mod stage;
 #[cfg(all(test, feature = "cpu"))]
 mod tests;
-pub(crate) mod transfer;
+mod transfer;
 mod unpack;
+
+pub(crate) use argument::{Argument, Arguments, Call, Data, Extent};
+pub(crate) use bind_group::{GroupLifetime, with_bind_group};
+pub(crate) use bytes::Bytes;
+pub(crate) use identity::{hash_job, is_separable};
+pub(crate) use job::{Options, run_blocking, start_job};
+pub(crate) use preview::{compile_default, inspect_kernel, preview_job};
+pub(crate) use ranks::run::run_across;
+pub(crate) use transfer::{clear_region, copy_array};

@@ -7,12 +7,8 @@ use gigabind_codegen::{Access, Field, Kind};
 
 use super::argument::Extent;
 use super::inputs::Input;
-use crate::base::error::{Error, Result};
-use crate::base::file_block::FileBlock;
-use crate::base::mismatch::Mismatch;
-use crate::plan::buffer::Buffer;
-use crate::plan::roles::role_of;
-use crate::plan::stage::Stage;
+use crate::base::{Error, FileBlock, Mismatch, Result};
+use crate::plan::{Buffer, Stage, role_of};
 
 /// What `index()` gives for the job's first item.
 pub(super) fn first_index(

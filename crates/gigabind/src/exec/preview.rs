@@ -4,15 +4,9 @@ use gigabind_codegen::Kind;
 
 use super::argument::{Call, Extent};
 use super::unpack::Unpacked;
-use crate::backend::device::Device;
-use crate::base::error::{Error, Result};
-use crate::base::info::KernelInfo;
-use crate::base::mismatch::Mismatch;
-use crate::base::report::JobPlan;
-use crate::base::sync::mode::{Mode, block_on};
-use crate::plan::buffer::Buffer;
-use crate::plan::planner::{choose_variant, plan_job};
-use crate::plan::stage::Stage;
+use crate::backend::Device;
+use crate::base::{Error, JobPlan, KernelInfo, Mismatch, Mode, Result, block_on};
+use crate::plan::{Buffer, Stage, choose_variant, plan_job};
 
 /// Compiles the variant that runs unless data is unaligned or paged, and says what it is like.
 pub(crate) async fn compile_default(

@@ -9,10 +9,8 @@ use std::sync::{Condvar, Mutex};
 use super::chunk::Chunk;
 use super::inputs::Output;
 use super::roles::results::Results;
-use crate::base::error::{Error, Result};
-use crate::base::report::Progress;
-use crate::base::sync::lock::{lock, wait_while};
-use crate::plan::job::Job;
+use crate::base::{Error, Progress, Result, lock, wait_while};
+use crate::plan::Job;
 
 pub(crate) type ProgressCallback<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()> + Send + 'a>;
 
@@ -95,11 +93,8 @@ impl<'a> Schedule<'a> {
     }
 
     fn take_guard(&self, state: &mut State<'a>) -> CommitGuard<'_, 'a> {
-        CommitGuard {
-            schedule: self,
-            results: state.results.take().unwrap_or_default(),
-            committed: state.committed,
-        }
+        let results = state.results.take().unwrap_or_default();
+        CommitGuard { schedule: self, results, committed: state.committed }
     }
 
     pub(super) fn fail(&self, error: Error) {
@@ -148,8 +143,8 @@ impl Drop for CommitGuard<'_, '_> {
     fn drop(&mut self) {
         self.results.roll_back();
         let mut state = lock(&self.schedule.state);
-        (state.committed, state.results) =
-            (self.committed, Some(std::mem::take(&mut self.results)));
+        state.committed = self.committed;
+        state.results = Some(std::mem::take(&mut self.results));
         if state.waiting > 0 {
             self.schedule.guard_dropped.notify_all();
         }

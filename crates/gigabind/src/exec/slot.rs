@@ -6,13 +6,10 @@ use std::time::Duration;
 use web_time::Instant;
 use wgpu::WriteOnly;
 
-use crate::backend::host_buffer::{HostBuffer, Remap, Writer};
-use crate::backend::memory::{Lifetime, Memory, PooledBuffer};
-use crate::backend::timer::Timer;
-use crate::base::copy_pool::copies::Copies;
-use crate::base::error::Result;
-use crate::command::chunk::StagingSpans;
-use crate::plan::layout::StagingLayout;
+use crate::backend::{HostBuffer, Lifetime, Memory, PooledBuffer, Remap, Timer, Writer};
+use crate::base::{Copies, Result};
+use crate::command::StagingSpans;
+use crate::plan::StagingLayout;
 
 #[derive(Default)]
 pub(super) struct Slot {
@@ -93,16 +90,13 @@ impl Slot {
             let (goes_in, comes_out) = (!copy.sources[0].is_empty(), !copy.destination.is_empty());
             let upload = staging.upload.as_mut().filter(|_| goes_in || comes_out);
             let readback = staging.readback.as_ref().filter(|_| comes_out);
-            views.push((
-                copy,
-                upload.map(HostBuffer::writer).transpose()?,
-                readback.map(HostBuffer::reader).transpose()?,
-            ));
+            let writer = upload.map(HostBuffer::writer).transpose()?;
+            views.push((copy, writer, readback.map(HostBuffer::reader).transpose()?));
         }
         let (mut copies, mut bytes_in, mut bytes_out) = (Copies::default(), 0, 0);
         for (HostCopy { sources: [first, second], destination }, writer, reader) in &mut views {
-            (bytes_in, bytes_out) =
-                (bytes_in + first.len() + second.len(), bytes_out + destination.len());
+            bytes_in += first.len() + second.len();
+            bytes_out += destination.len();
             let staging = match writer {
                 // An imported buffer serves both ways, but never for a window that wraps.
                 Some(Writer::Imported(staging)) => {
@@ -134,16 +128,9 @@ impl StagingBuffers {
         let on_host = |buffer: Option<_>| {
             buffer.map(|(kind, size)| HostBuffer::new(memory, kind, size)).transpose()
         };
-        let device = layout
-            .device
-            .map(|(kind, size)| memory.allocate(kind, size, Lifetime::Call))
-            .transpose()?;
-        Ok(Self {
-            bytes: layout.bytes,
-            upload: on_host(layout.upload)?,
-            device,
-            readback: on_host(layout.readback)?,
-        })
+        let device = layout.device.map(|(kind, size)| memory.allocate(kind, size, Lifetime::Call));
+        let (device, upload) = (device.transpose()?, on_host(layout.upload)?);
+        Ok(Self { bytes: layout.bytes, upload, device, readback: on_host(layout.readback)? })
     }
 
     pub(super) fn spans(&self) -> StagingSpans {

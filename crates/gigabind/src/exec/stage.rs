@@ -8,18 +8,10 @@ use super::chunk::Chunk;
 use super::context::Context;
 use super::inputs::add_dependencies;
 use super::slot::Slot;
-use crate::backend::dependencies::LaunchGuard;
-use crate::backend::device::Device;
-use crate::backend::extensions::Monitor;
-use crate::backend::fault_sink::FaultSink;
-use crate::backend::pipeline::SharedPipeline;
-use crate::backend::resources::Handle;
-use crate::base::error::{Error, Result};
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::mode::Mode;
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::{Binding, StageLaunch};
-use crate::plan::chunks::Plan;
+use crate::backend::{Device, FaultSink, Handle, LaunchGuard, Monitor, SharedPipeline};
+use crate::base::{Deadline, Error, Mode, Result};
+use crate::command::{Binding, ChunkCommands, StageLaunch};
+use crate::plan::Plan;
 
 pub(super) struct CompiledStage {
     index: usize,
@@ -38,10 +30,8 @@ impl CompiledStage {
         index: usize,
         mode: Mode,
     ) -> Result<Self> {
-        let pipeline = device
-            .pipelines
-            .get(plan.job.stages[index].kernel, &plan.variants[index], mode)
-            .await?;
+        let kernel = plan.job.stages[index].kernel;
+        let pipeline = device.pipelines.get(kernel, &plan.variants[index], mode).await?;
         Ok(Self { index, pipeline, sink: None, unchecked: None, monitor: None })
     }
 
@@ -52,8 +42,8 @@ impl CompiledStage {
         deadline: Option<Deadline>,
     ) -> Result<()> {
         let Context { device, plan, inputs, .. } = context;
-        let (job, kernel, variant) =
-            (plan.job, plan.job.stages[self.index].kernel, &plan.variants[self.index]);
+        let job = plan.job;
+        let (kernel, variant) = (job.stages[self.index].kernel, &plan.variants[self.index]);
         let is_monitored =
             variant.is_checked || device.timeout.is_some() && plan.caps.stops_kernels;
         if !variant.faults.any() && !is_monitored {
@@ -116,16 +106,14 @@ impl CompiledStage {
         records: &mut impl Iterator<Item = Option<FaultRecord>>,
     ) -> Option<Error> {
         let sink = chunk.groups(plan, self.index).and(self.sink.as_ref())?;
-        sink.fault(
-            plan.variants[self.index].faults.any().then(|| records.next()).flatten().flatten(),
-        )
+        let has_record = plan.variants[self.index].faults.any();
+        sink.fault(if has_record { records.next().flatten() } else { None })
     }
 
     /// Lets other jobs use its record. All its launches must be known to have had no fault.
     pub(super) fn reuse_record(&self, device: &Device) {
-        self.sink
-            .iter()
-            .filter(|_| self.unchecked.is_none())
-            .for_each(|it| device.faults.sinks.reuse(it));
+        if let (Some(sink), None) = (&self.sink, &self.unchecked) {
+            device.faults.sinks.reuse(sink);
+        }
     }
 }

@@ -6,21 +6,10 @@ use std::sync::Arc;
 use super::bytes::{Bytes, Located};
 use super::chunk_loop::{Sink, Work, run_chunks};
 use super::slot::{HostCopy, Slot};
-use crate::backend::dependencies::FaultQuery;
-use crate::backend::device::Device;
-use crate::backend::memory::{Lifetime, Memory, PooledBuffer};
-use crate::backend::queue::DrainGuard;
-use crate::backend::storage::Region;
-use crate::base::copy_pool::copies::copy_on_host;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::sync::deadline::Deadline;
-use crate::base::sync::mode::{Boxed, Mode, block_on};
-use crate::command::chunk::ChunkCommands;
-use crate::command::list::CommandList;
-use crate::command::resource::Span;
-use crate::plan::layout::BufferKind;
-use crate::plan::transfer::{Direction, TransferPlan, memory_time};
+use crate::backend::{Device, DrainGuard, FaultQuery, Lifetime, Memory, PooledBuffer, Region};
+use crate::base::{Boxed, Deadline, Error, Mismatch, Mode, Result, block_on, copy_on_host};
+use crate::command::{ChunkCommands, CommandList, Span};
+use crate::plan::{BufferKind, Direction, TransferPlan, memory_time};
 
 /// The most bytes in one chunk of a copy within the device.
 const DEVICE_CHUNK_BYTES: u64 = 1 << 30;
@@ -38,25 +27,19 @@ pub(crate) fn copy_array<'a>(
         if mode == Mode::Async {
             device.pipelines.prepare_builtins(Vec::new()).await;
         }
-        let (items, other_items, deadline) =
-            (to.len() / size, from.len() / size, device.deadline(mode));
+        let (items, other_items) = (to.len() / size, from.len() / size);
+        let deadline = device.deadline(mode);
         let (from, to) = (from.locate(device, "copy", "from")?, to.locate(device, "copy", "to")?);
         if items != other_items {
             let (field, other) = ("to".to_owned(), "from".to_owned());
-            return Err(Error::mismatch(
-                "copy",
-                Mismatch::Items { field, items, other, other_items },
-            ));
+            let problem = Mismatch::Items { field, items, other, other_items };
+            return Err(Error::mismatch("copy", problem));
         }
         if let Located::Device(from) = &from {
             let launches = from.dependencies().get();
+            let query = FaultQuery::Read(&launches);
             match &to {
-                Located::Host(_) => {
-                    device
-                        .faults
-                        .check(&device.queue, FaultQuery::Read(&launches), deadline)
-                        .await?
-                }
+                Located::Host(_) => device.faults.check(&device.queue, query, deadline).await?,
                 Located::Device(to) => to.dependencies().add(&launches),
             }
         }
@@ -103,9 +86,8 @@ pub(super) async fn transfer(
     let (paged, len, is_blocking) = (region.paged(), region.len(), deadline.mode == Mode::Blocking);
     // Writing part of a word would race with whoever holds the rest of it.
     let is_whole_words = on_host.as_ptr().addr().is_multiple_of(4) && paged.is_whole_words(len);
-    if let Some(pinned) =
-        (is_blocking && is_whole_words).then(|| device.find_pinned(on_host)).flatten()
-    {
+    let pinned = (is_blocking && is_whole_words).then(|| device.find_pinned(on_host));
+    if let Some(pinned) = pinned.flatten() {
         let guard = DrainGuard::when(true, &device.queue);
         let (from, to) =
             if direction == Direction::ToDevice { (&pinned, region) } else { (region, &pinned) };
@@ -115,8 +97,8 @@ pub(super) async fn transfer(
         });
     }
     let plan = |free| TransferPlan::new(device.caps(), paged, len, direction, free);
-    let (footprint, take) =
-        (|free| Ok(plan(free)?.footprint()), |free| StagingRing::new(&device.memory, plan(free)?));
+    let footprint = |free| Ok(plan(free)?.footprint());
+    let take = |free| StagingRing::new(&device.memory, plan(free)?);
     let (ring, _permit) = device.admit_shrinking(deadline, is_blocking, footprint, take).await?;
     ring.run(device, Some(from), to, deadline).await
 }
@@ -148,9 +130,8 @@ pub(super) struct StagingRing {
 
 impl StagingRing {
     pub(super) fn new(memory: &Arc<Memory>, plan: TransferPlan) -> Result<Self> {
-        let slots = (0..plan.slots)
-            .map(|_| Slot::new(memory, &[plan.staging], false))
-            .collect::<Result<_>>()?;
+        let slot = |_| Slot::new(memory, &[plan.staging], false);
+        let slots = (0..plan.slots).map(slot).collect::<Result<_>>()?;
         let relay =
             plan.relay_bytes.map(|size| memory.allocate(BufferKind::Device, size, Lifetime::Call));
         Ok(Self { slots, chunk_bytes: plan.staging.bytes, relay: relay.transpose()? })
@@ -171,8 +152,8 @@ impl StagingRing {
     ) -> Result<()> {
         let crosses_bus =
             matches!((&from, &to), (Some(Located::Host(_)), _) | (_, Located::Host(_)));
-        let (relay, chunk_bytes) =
-            (self.relay.as_ref().map(|it| it.span(0, it.raw().size())), self.chunk_bytes);
+        let relay = self.relay.as_ref().map(|it| it.span(0, it.raw().size()));
+        let chunk_bytes = self.chunk_bytes;
         let mut work = Transfer { device, left: 0..to.len(), from, to, relay, chunk_bytes };
         let sink = &mut if crosses_bus { Sink::Awaited } else { Sink::Queued };
         run_chunks(&mut work, &device.queue, &mut self.slots, sink, deadline).await
@@ -214,22 +195,20 @@ impl<'t> Work for Transfer<'t> {
             }
             _ => &[],
         };
-        vec![HostCopy {
-            sources: [source, &[]],
-            destination: outgoing.map_or(&mut [], |(_, share)| share),
-        }]
+        let destination = outgoing.map_or(&mut [][..], |(_, share)| share);
+        vec![HostCopy { sources: [source, &[]], destination }]
     }
 
     fn commands(&self, slot: &Slot, (bytes, _): &Self::Chunk) -> ChunkCommands {
-        let (caps, len, mut run) =
-            (self.device.caps(), bytes.end - bytes.start, CommandList::default());
+        let (caps, len) = (self.device.caps(), bytes.end - bytes.start);
+        let mut run = CommandList::default();
         let spans = |region: Option<&Region>| match region {
             Some(region) => Vec::from_iter(region.spans_of(bytes.start, len)),
             // Staging is copied in whole words, and the relay lets a kernel take some of the last.
             None => Vec::from_iter(slot.staging[0].spans().bound(len.next_multiple_of(4))),
         };
-        let (from, to) =
-            (self.from.as_ref().map(|from| spans(from.region())), spans(self.to.region()));
+        let from = self.from.as_ref().map(|from| spans(from.region()));
+        let to = spans(self.to.region());
         match (from, self.relay) {
             (None, _) => run.clear(caps, to),
             (Some(from), None) => run.copy(caps, from, to),

@@ -7,19 +7,10 @@ use super::argument::{Argument, Arguments, Data, Extent};
 use super::bytes::Located;
 use super::inputs::{Input, Output};
 use super::part::first_index;
-use crate::backend::device::Device;
-use crate::backend::storage::Region;
-use crate::base::error::{Error, Result};
-use crate::base::file_block::FileBlock;
-use crate::base::mismatch::Mismatch;
-use crate::base::number::read_all;
-use crate::base::sync::mode::Mode;
-use crate::kernel::checked::Kernel;
-use crate::plan::buffer::{Buffer, Residency};
-use crate::plan::job::Job;
-use crate::plan::roles::role::Domain;
-use crate::plan::roles::role_of;
-use crate::plan::stage::Stage;
+use crate::backend::{Device, Region};
+use crate::base::{Error, FileBlock, Mismatch, Mode, Result, read_all};
+use crate::kernel::Kernel;
+use crate::plan::{Buffer, Domain, Job, Residency, Stage, role_of};
 
 /// `inputs` and `outputs` have an entry for each buffer.
 pub(super) struct Unpacked<'k, 'a> {
@@ -38,17 +29,15 @@ impl<'k, 'a> Unpacked<'k, 'a> {
         uses_host_memory: bool,
     ) -> Result<Self> {
         let mut buffers = Buffer::all(&stages);
-        let (mut inputs, mut outputs) =
-            (Vec::with_capacity(buffers.len()), Vec::with_capacity(buffers.len()));
+        let mut inputs = Vec::with_capacity(buffers.len());
+        let mut outputs = Vec::with_capacity(buffers.len());
         let can_overflow = buffers.iter().any(|it| role_of(it.field).can_overflow);
         for (buffer, Argument { data, extent }) in buffers.iter_mut().zip(arguments) {
             let (kernel, field) = (stages[buffer.stage].kernel, buffer.field);
             let (mut input, output) = locate(device, kernel, buffer, data)?;
             let negative = || {
-                Error::mismatch(
-                    kernel.name(),
-                    Mismatch::NegativeExtent { field: field.name.clone() },
-                )
+                let field = field.name.clone();
+                Error::mismatch(kernel.name(), Mismatch::NegativeExtent { field })
             };
             let on_host = match &output {
                 Output::Bytes(bytes) if !bytes.is_empty() => bytes,
@@ -60,17 +49,13 @@ impl<'k, 'a> Unpacked<'k, 'a> {
             // A chunk that overflows runs again, so the device must not write in place.
             let is_reachable =
                 uses_host_memory && !(on_host.is_empty() || can_overflow && buffer.is_written());
-            if is_reachable
-                && device.caps().borrows
-                && (field.role.is_split() || field.role.is_table())
-            {
+            let is_array = field.role.is_split() || field.role.is_table();
+            if is_reachable && device.caps().borrows && is_array {
                 buffer.residency = Residency::Borrowed(on_host.as_ptr().addr() as u64 % 4);
             } else if is_reachable && field.role.is_split() {
                 input.region = device.find_pinned(on_host);
-                buffer.residency = input
-                    .region
-                    .as_ref()
-                    .map_or(Residency::Host, |it| Residency::Pinned(it.paged()));
+                let paged = input.region.as_ref().map(Region::paged);
+                buffer.residency = paged.map_or(Residency::Host, Residency::Pinned);
             } else if let Some(region) = &input.region {
                 buffer.residency = Residency::Device(region.paged());
             } else if input.image.is_some() {
@@ -89,17 +74,11 @@ impl<'k, 'a> Unpacked<'k, 'a> {
         let signatures = self.stages.iter().map(|stage| (stage, stage.program().signature()));
         let mut shaped =
             signatures.filter_map(|(stage, it)| Some((stage.buffers[it.shape?], it.axes())));
-        match shaped.next().map(|(buffer, axes)| (&self.inputs[buffer], axes)) {
-            None => Vec::new(),
-            Some((Input { image: Some(image), .. }, axes)) => {
-                image.size().map(u64::from)[..axes].to_vec()
-            }
-            Some((Input { bytes, .. }, _)) => bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|extent| u32::from_ne_bytes(*extent).into())
-                .collect(),
+        let Some((buffer, axes)) = shaped.next() else { return Vec::new() };
+        let Input { bytes, image, .. } = &self.inputs[buffer];
+        match image {
+            Some(image) => image.size().map(u64::from)[..axes].to_vec(),
+            None => bytes.as_chunks().0.iter().map(|it| u32::from_ne_bytes(*it).into()).collect(),
         }
     }
 
@@ -118,9 +97,8 @@ impl<'k, 'a> Unpacked<'k, 'a> {
             (Kind::Workgroups, Some(workgroups)) => {
                 let variant = Variant { overrides: overrides.clone(), ..Variant::default() };
                 let reflection = kernel.reflect(variant, mode).await?;
-                devices
-                    .iter()
-                    .try_for_each(|it| it.caps().check_workgroup(kernel.name(), &reflection))?;
+                let mut caps = devices.iter().map(|it| it.caps());
+                caps.try_for_each(|it| it.check_workgroup(kernel.name(), &reflection))?;
                 Domain::Grid { workgroups, reflection }
             }
             (Kind::Items, _) => return refuse(Mismatch::UnwantedGrid),
@@ -163,10 +141,8 @@ fn locate<'a>(
             {
                 let expected =
                     "a nearest sampler, as it is used on a texture of integers".to_owned();
-                return Err(Error::mismatch(
-                    name,
-                    Mismatch::Value { field: field.clone(), expected },
-                ));
+                let problem = Mismatch::Value { field: field.clone(), expected };
+                return Err(Error::mismatch(name, problem));
             }
             if sampler.address_mode == wgpu::AddressMode::ClampToBorder {
                 device.driver.require(Features::ADDRESS_MODE_CLAMP_TO_BORDER, "a sampler")?;

@@ -6,9 +6,7 @@ use gigabind_codegen::{Signature, Source};
 use hashlink::LruCache;
 
 use super::checked::Kernel;
-use crate::base::error::Result;
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::Mode;
+use crate::base::{Mode, Result, lock};
 
 const MAX_CACHED_KERNELS: usize = 128;
 

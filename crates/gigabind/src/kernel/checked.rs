@@ -9,10 +9,7 @@ use gigabind_codegen::{
 };
 use hashlink::LruCache;
 
-use crate::base::compiler::in_compiler;
-use crate::base::error::{Error, Fault, Result};
-use crate::base::sync::lock::lock;
-use crate::base::sync::mode::Mode;
+use crate::base::{Error, Fault, Mode, Result, in_compiler, lock};
 
 /// Each value of an override has its own facts, so only the latest are kept.
 const MOST_REFLECTIONS: usize = 64;
@@ -58,13 +55,8 @@ impl Kernel {
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Self {
-            id,
-            program,
-            constant_indices,
-            reflections: Mutex::new(LruCache::new(MOST_REFLECTIONS)),
-            bare: OnceLock::new(),
-        }))
+        let reflections = Mutex::new(LruCache::new(MOST_REFLECTIONS));
+        Ok(Arc::new(Self { id, program, constant_indices, reflections, bare: OnceLock::new() }))
     }
 
     /// The bindings for a pipeline of the user's own, if it can have one.

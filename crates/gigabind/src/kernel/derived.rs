@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use gigabind_codegen::{Signature, Source};
 
 use super::checked::Kernel;
-use crate::base::error::Result;
+use crate::base::Result;
 
 /// A derived kernel, which is read on first use.
 #[derive(Debug)]
@@ -26,9 +26,7 @@ impl LazyKernel {
 
     pub(crate) fn get(&self) -> Result<&Arc<Kernel>> {
         let sources = || self.sources.iter().map(|(path, text)| Source::new(path, text)).collect();
-        self.kernel
-            .get_or_init(|| Kernel::new((self.signature)(), sources()))
-            .as_ref()
-            .map_err(Clone::clone)
+        let kernel = self.kernel.get_or_init(|| Kernel::new((self.signature)(), sources()));
+        kernel.as_ref().map_err(Clone::clone)
     }
 }

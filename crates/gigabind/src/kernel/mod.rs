@@ -1,5 +1,9 @@
 //! A checked kernel, which serves any device.
 
-pub(crate) mod cache;
+mod cache;
 pub(crate) mod checked;
 pub(crate) mod derived;
+
+pub(crate) use cache::cached_kernel;
+pub(crate) use checked::Kernel;
+pub(crate) use derived::LazyKernel;

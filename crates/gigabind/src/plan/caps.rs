@@ -1,13 +1,13 @@
 //! A device's limits and the user's settings, in the form that planning needs.
 
 use gigabind_codegen::Reflection;
+use std::cmp::min_by_key;
+
 use wgpu::{Features, Limits};
 
 use super::layout::{BufferKind, IMPORT_ALIGN};
-use crate::base::error::{Result, within};
-use crate::base::info::DeviceInfo;
-use crate::base::settings::Settings;
 use crate::base::tuning::CHUNK_BYTES;
+use crate::base::{DeviceInfo, Result, Settings, limit, within};
 
 /// What it takes to bind the pages of a table as one array.
 pub(crate) const BINDING_ARRAYS: Features = Features::BUFFER_BINDING_ARRAY
@@ -82,32 +82,20 @@ impl Caps {
         let caps = Self { shares_memory, isolates_short_row, ..Self::of_limits(limits, features) };
         let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
         let least = [
-            (16, limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
-            (caps.uniform_align.max(16), limits.max_buffer_size, "max_buffer_size"),
-            (16, limits.max_uniform_buffer_binding_size, "max_uniform_buffer_binding_size"),
-            (1, limits.max_bind_groups.into(), "max_bind_groups"),
-            (
-                1,
-                limits.max_uniform_buffers_per_shader_stage.into(),
-                "max_uniform_buffers_per_shader_stage",
-            ),
-            (
-                1,
-                limits.max_dynamic_uniform_buffers_per_pipeline_layout.into(),
-                "max_dynamic_uniform_buffers_per_pipeline_layout",
-            ),
-            (
-                1,
-                limits.max_compute_invocations_per_workgroup.into(),
-                "max_compute_invocations_per_workgroup",
-            ),
-            (1, limits.max_compute_workgroup_size_x.into(), "max_compute_workgroup_size_x"),
-            (1, limits.max_compute_workgroup_size_y.into(), "max_compute_workgroup_size_y"),
-            (1, limits.max_compute_workgroup_size_z.into(), "max_compute_workgroup_size_z"),
-            (1, caps.grid_axis, "max_compute_workgroups_per_dimension"),
-            (1, max_chunk_bytes, "max_chunk_bytes"),
+            (16, limit!(limits, max_storage_buffer_binding_size)),
+            (caps.uniform_align.max(16), limit!(limits, max_buffer_size)),
+            (16, limit!(limits, max_uniform_buffer_binding_size)),
+            (1, limit!(limits, max_bind_groups)),
+            (1, limit!(limits, max_uniform_buffers_per_shader_stage)),
+            (1, limit!(limits, max_dynamic_uniform_buffers_per_pipeline_layout)),
+            (1, limit!(limits, max_compute_invocations_per_workgroup)),
+            (1, limit!(limits, max_compute_workgroup_size_x)),
+            (1, limit!(limits, max_compute_workgroup_size_y)),
+            (1, limit!(limits, max_compute_workgroup_size_z)),
+            (1, limit!(limits, max_compute_workgroups_per_dimension)),
+            (1, (max_chunk_bytes, "max_chunk_bytes")),
         ];
-        for (needed, available, limit) in least {
+        for (needed, (available, limit)) in least {
             within(needed, available, limit, || "any job".to_owned())?;
         }
         Ok(Self { max_chunk_bytes, ..caps })
@@ -118,6 +106,11 @@ impl Caps {
         self.binding_bytes >= IMPORT_ALIGN && self.storage_bindings >= 2
     }
 
+    /// Refuses `bytes` of `subject` if they do not fit one binding.
+    pub(crate) fn within_binding(&self, bytes: u64, subject: impl Fn() -> String) -> Result<()> {
+        within(bytes, self.binding_bytes, self.binding_limit, subject)
+    }
+
     /// A grid of at least `groups` workgroups.
     pub(crate) fn grid(&self, groups: u64) -> [u32; 3] {
         let rows = groups.div_ceil(self.grid_axis).max(1);
@@ -125,12 +118,11 @@ impl Caps {
     }
 
     pub(crate) fn of_limits(limits: &Limits, features: Features) -> Self {
-        let (binding_bytes, binding_limit) = match limits.max_buffer_size
-            < limits.max_storage_buffer_binding_size
-        {
-            true => (limits.max_buffer_size, "max_buffer_size"),
-            false => (limits.max_storage_buffer_binding_size, "max_storage_buffer_binding_size"),
-        };
+        let storage = limit!(limits, max_storage_buffer_binding_size);
+        let (binding_bytes, binding_limit) =
+            min_by_key(storage, limit!(limits, max_buffer_size), |it| it.0);
+        let has_immediates = features.contains(Features::IMMEDIATES);
+        let array_bindings = limits.max_binding_array_elements_per_shader_stage.into();
         let uniform_align = u64::from(limits.min_uniform_buffer_offset_alignment).max(16);
         let inline_bytes = limits.max_buffer_size.min(INLINE_BYTES) / uniform_align * uniform_align;
         let has_arrays = features.contains(BINDING_ARRAYS) && limits.max_bind_groups >= 2;
@@ -145,11 +137,7 @@ impl Caps {
             uniform_align,
             inline_bytes,
             uniform_bytes: limits.max_uniform_buffer_binding_size,
-            immediate_bytes: if features.contains(Features::IMMEDIATES) {
-                limits.max_immediate_size
-            } else {
-                0
-            },
+            immediate_bytes: if has_immediates { limits.max_immediate_size } else { 0 },
             grid_axis: limits.max_compute_workgroups_per_dimension.into(),
             workgroup_size: widest_workgroup(limits, 256),
             workgroup_axes: [
@@ -160,11 +148,7 @@ impl Caps {
             invocations: limits.max_compute_invocations_per_workgroup,
             shared_bytes: limits.max_compute_workgroup_storage_size.into(),
             storage_bindings: storage_bindings.into(),
-            array_bindings: if has_arrays {
-                limits.max_binding_array_elements_per_shader_stage.into()
-            } else {
-                0
-            },
+            array_bindings: if has_arrays { array_bindings } else { 0 },
             max_chunk_bytes: u64::MAX,
             features,
             imports: false,
@@ -180,23 +164,18 @@ impl Caps {
 
     /// Refuses a kernel whose workgroups are too much for the device.
     pub(crate) fn check_workgroup(&self, kernel: &str, facts: &Reflection) -> Result<()> {
-        let (size, most) =
-            (facts.workgroup_size.map(u64::from), self.workgroup_axes.map(u64::from));
+        let size = facts.workgroup_size.map(u64::from);
+        let most = self.workgroup_axes.map(u64::from);
+        let threads = size.into_iter().fold(1, u64::saturating_mul);
         let needs = [
             (size[0], most[0], "max_compute_workgroup_size_x"),
             (size[1], most[1], "max_compute_workgroup_size_y"),
             (size[2], most[2], "max_compute_workgroup_size_z"),
-            (
-                size.into_iter().fold(1, u64::saturating_mul),
-                self.invocations.into(),
-                "max_compute_invocations_per_workgroup",
-            ),
+            (threads, self.invocations.into(), "max_compute_invocations_per_workgroup"),
             (facts.workgroup_bytes, self.shared_bytes, "max_compute_workgroup_storage_size"),
         ];
         let subject = || format!("a workgroup of `{kernel}`");
-        needs
-            .into_iter()
-            .try_for_each(|(needed, available, limit)| within(needed, available, limit, subject))
+        needs.into_iter().try_for_each(|(needed, most, name)| within(needed, most, name, subject))
     }
 
     /// The size of the pages of an array of `bytes`, whose elements are `size` bytes each.
@@ -204,7 +183,7 @@ impl Caps {
         if bytes <= self.binding_bytes {
             return Ok(bytes.max(1).next_multiple_of(16));
         }
-        within(size, self.binding_bytes, self.binding_limit, || "one element".to_owned())?;
+        self.within_binding(size, || "one element".to_owned())?;
         let fitting = self.binding_bytes / size;
         // Round pages keep the chunks that follow a seam aligned.
         let round = [256, 16, 1].into_iter().find(|&round| fitting >= round).unwrap_or(1);

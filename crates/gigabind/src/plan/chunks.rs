@@ -165,11 +165,8 @@ impl Plan<'_> {
             return allowed.min(self.head_items - (start - range.start)).min(self.staged_items);
         }
         let most = allowed.min(self.direct_items);
-        let is_direct = |items| {
-            self.job
-                .split_buffers()
-                .all(|(index, _)| self.is_direct(index, &(start..start + items)))
-        };
+        let split = || self.job.split_buffers().map(|(index, _)| index);
+        let is_direct = |items| split().all(|index| self.is_direct(index, &(start..start + items)));
         if self.is_in_place && most == self.job.items() || is_direct(most) {
             return most;
         }

@@ -8,8 +8,7 @@ use super::buffer::Buffer;
 use super::roles::role::{Domain, Subject};
 use super::roles::role_of;
 use super::stage::Stage;
-use crate::base::error::{Error, Result, within};
-use crate::base::mismatch::Mismatch;
+use crate::base::{Error, Mismatch, Result, within};
 
 #[derive(Debug)]
 pub(crate) struct Job<'a> {

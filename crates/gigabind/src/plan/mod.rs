@@ -6,9 +6,9 @@
 
 pub(crate) mod buffer;
 pub(crate) mod caps;
-pub(crate) mod chunks;
+mod chunks;
 pub(crate) mod job;
-pub(crate) mod layout;
+mod layout;
 pub(crate) mod planner;
 pub(crate) mod roles;
 pub(crate) mod stage;
@@ -16,5 +16,18 @@ mod staging;
 mod tables;
 #[cfg(test)]
 mod tests;
-pub(crate) mod throughput;
-pub(crate) mod transfer;
+mod throughput;
+mod transfer;
+
+pub(crate) use buffer::{Buffer, Residency, Usage};
+pub(crate) use caps::{BINDING_ARRAYS, Caps, widest_workgroup};
+pub(crate) use chunks::{Placement, Plan, Route, TableLayout};
+pub(crate) use job::Job;
+pub(crate) use layout::{BufferKind, IMPORT_ALIGN, Paged, StagingLayout};
+pub(crate) use planner::{choose_variant, plan_job};
+pub(crate) use roles::append::log_record_bytes;
+pub(crate) use roles::role::Domain;
+pub(crate) use roles::role_of;
+pub(crate) use stage::{PerStage, Stage};
+pub(crate) use throughput::{Estimates, ThroughputEstimate};
+pub(crate) use transfer::{Direction, TransferPlan, memory_time};

@@ -11,7 +11,7 @@ use super::layout::{Paged, StagingLayout};
 use super::stage::{PerStage, Stage};
 use super::staging::size_staging;
 use super::tables::{place_tables, storage_fields};
-use crate::base::error::{Result, within};
+use crate::base::{Result, within};
 
 /// Plans `job` within `budget` bytes.
 pub(crate) fn plan_job<'a>(job: &'a Job<'a>, caps: &'a Caps, budget: u64) -> Result<Plan<'a>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gigabind_codegen::Program;
 use smallvec::SmallVec;
 
-use crate::kernel::checked::Kernel;
+use crate::kernel::Kernel;
 
 /// A kernel that runs on each chunk, after the stages before it.
 ///

@@ -4,15 +4,15 @@ use gigabind_codegen::{Access, MAX_MARKING_THREADS, MAX_REPORTING_ITEMS};
 use wgpu::Features;
 
 use super::buffer::{Buffer, ChunkSize, MAX_SIGNED_WINDOW, Residency, Usage};
-use super::caps::Caps;
+
 use super::chunks::{Plan, largest};
 use super::layout::{BufferKind, StagingLayout, footprint};
 use super::roles::role_of;
-use crate::base::error::{Error, Result, within};
 use crate::base::tuning::{
     CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SCATTERED_BYTES,
     SEARCH_CHUNK_FACTOR, SLOTS, STAGING_BYTES,
 };
+use crate::base::{Error, Result, within};
 
 /// Keeps an item's position in its chunk, and that of every spare invocation, inside an `i32`.
 const MOST_CHUNK_ITEMS: u64 = 1 << 30;
@@ -218,11 +218,10 @@ impl Plan<'_> {
     }
 
     fn check_limits(&self, capacity: u64) -> Result<()> {
-        let Caps { binding_bytes, binding_limit, .. } = *self.caps;
         self.staged_buffers(capacity).try_for_each(|(_, buffer)| {
             let (bytes, subject) =
                 (self.staged_bytes(buffer, capacity), || self.one_item_of(buffer));
-            within(bytes.next_multiple_of(16), binding_bytes, binding_limit, subject)?;
+            self.caps.within_binding(bytes.next_multiple_of(16), subject)?;
             let signed_len = if buffer.split().is_signed { bytes / buffer.size } else { 0 };
             within(signed_len, MAX_SIGNED_WINDOW, "a halo's window", subject)
         })

@@ -8,8 +8,8 @@ use super::chunks::{Placement, Plan, TableLayout};
 use super::layout::Paged;
 use super::stage::Stage;
 use super::transfer::{Direction, TransferPlan};
-use crate::base::error::{Error, Result, within};
 use crate::base::tuning::INLINE_WRITE_BYTES;
+use crate::base::{Error, Result, within};
 
 /// How many fields take a storage binding.
 pub(super) fn storage_fields(program: &Program) -> u64 {
@@ -55,7 +55,7 @@ fn check_binding(plan: &Plan, buffer: &Buffer, usage: TableUsage) -> Result<()> 
         ),
         false => format!("one value of `{field}` in `{kernel}`"),
     };
-    within(usage.binding_bytes, caps.binding_bytes, caps.binding_limit, subject)?;
+    caps.within_binding(usage.binding_bytes, subject)?;
     let uniform_bytes = if usage.is_uniform { usage.binding_bytes } else { 0 };
     within(uniform_bytes, caps.uniform_bytes, "max_uniform_buffer_binding_size", subject)
 }
@@ -111,7 +111,7 @@ fn count_bindings(stage: &Stage, variant: &mut Variant, caps: &Caps) -> Result<(
     if variant.faults.any() {
         variant.faults.marks_texture = needed >= caps.storage_bindings;
         let subject = || format!("the fault record of `{name}`");
-        within(FAULT_RECORD_BYTES as u64, caps.binding_bytes, caps.binding_limit, subject)?;
+        caps.within_binding(FAULT_RECORD_BYTES as u64, subject)?;
     }
     within(needed, caps.storage_bindings, "max_storage_buffers_per_shader_stage", || {
         let fields = &stage.program().signature().fields;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hashlink::LruCache;
 
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 use crate::base::tuning::{BATCH_TIME, SUBMISSION_TIME};
 
 /// The first chunk of a kernel that loops, and its least. Fewer items would be no quicker.
@@ -37,19 +37,12 @@ pub(crate) struct ThroughputEstimate {
 
 impl ThroughputEstimate {
     pub(crate) fn new(loops: bool) -> Self {
-        let (allowed, least, evidence) = if loops {
-            (LOOPING_PROBE, LOOPING_PROBE, 0)
-        } else {
-            (STRAIGHT_PROBE, STRAIGHT_LEAST, 2)
+        let (allowed, least, evidence) = match loops {
+            true => (LOOPING_PROBE, LOOPING_PROBE, 0),
+            false => (STRAIGHT_PROBE, STRAIGHT_LEAST, 2),
         };
-        Self {
-            allowed,
-            least,
-            latency: None,
-            sample: (STRAIGHT_PROBE, BATCH_TIME),
-            evidence,
-            is_final: false,
-        }
+        let sample = (STRAIGHT_PROBE, BATCH_TIME);
+        Self { allowed, least, latency: None, sample, evidence, is_final: false }
     }
 
     /// The most items that the next chunk should have.

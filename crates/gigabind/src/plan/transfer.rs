@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::caps::Caps;
 use super::layout::{BufferKind, Paged, StagingLayout};
-use crate::base::error::{Error, Result};
 use crate::base::tuning::{CHUNK_BYTES, MIN_CHUNK_BYTES};
+use crate::base::{Error, Result};
 
 /// One slot is filled while a second crosses the bus and a third waits behind it.
 const TRANSFER_SLOTS: u64 = 3;

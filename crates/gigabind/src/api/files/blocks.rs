@@ -4,10 +4,8 @@ use std::sync::mpsc;
 use std::thread;
 
 use super::header::ArrayInfo;
-use crate::base::element::zeroed_vec;
-use crate::base::error::{Error, Result};
-use crate::base::file_block::FileBlock;
 use crate::base::tuning::{FILE_BLOCK_BYTES, FILE_BLOCKS};
+use crate::base::{Error, FileBlock, Result, zeroed_vec};
 
 /// An array that can be read block by block.
 pub(super) trait BlockSource: Sync {
@@ -40,10 +38,8 @@ impl Block {
 
     fn fill(&mut self, inputs: &[&impl BlockSource], first: u64, total: u64) -> Result<()> {
         (self.first, self.len) = (first, (total - first).min(self.len as u64) as usize);
-        inputs
-            .iter()
-            .zip(self.bytes())
-            .try_for_each(|(array, bytes)| array.read_bytes(first, bytes))
+        let mut parts = inputs.iter().zip(self.bytes());
+        parts.try_for_each(|(array, bytes)| array.read_bytes(first, bytes))
     }
 }
 

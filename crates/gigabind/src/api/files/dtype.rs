@@ -6,7 +6,7 @@ use half::{bf16, f16};
 use safetensors::Dtype;
 
 use crate::api::runtime::field::Type;
-use crate::base::element::GpuType;
+use crate::base::GpuType;
 
 /// A type of `.safetensors` that kernels cannot take, such as `BOOL` or `F8_E4M3`. It can be copied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,7 @@
 
 use super::header::{ArrayInfo, Header};
 use super::{npy, safetensors};
-use crate::base::error::Result;
-use crate::base::file_problem::{FileProblem, Format};
+use crate::base::{FileProblem, Format, Result};
 
 impl Header {
     /// The bytes that come before the elements.

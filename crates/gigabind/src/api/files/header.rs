@@ -1,9 +1,7 @@
 //! What a file holds, apart from the elements.
 
 use super::dtype::DType;
-use crate::base::element::GpuType;
-use crate::base::error::Result;
-use crate::base::file_problem::{FileProblem, Format};
+use crate::base::{FileProblem, Format, GpuType, Result};
 
 /// What is known of an array without reading it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,13 +24,8 @@ impl ArrayInfo {
 
     /// A little-endian array whose last axis is the fastest.
     pub fn new(name: &str, dtype: DType, shape: &[u64]) -> Self {
-        Self {
-            name: name.to_owned(),
-            dtype,
-            shape: shape.to_vec(),
-            is_fortran: false,
-            is_big_endian: false,
-        }
+        let (name, shape) = (name.to_owned(), shape.to_vec());
+        Self { name, dtype, shape, is_fortran: false, is_big_endian: false }
     }
 
     /// How many elements it has. It saturates.

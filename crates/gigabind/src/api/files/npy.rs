@@ -4,8 +4,7 @@
 
 use super::dtype::DType;
 use super::header::{ArrayInfo, Header};
-use crate::base::error::Result;
-use crate::base::file_problem::{FileProblem, Format, inert};
+use crate::base::{FileProblem, Format, Result, inert};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -56,11 +55,8 @@ pub(super) fn decode(dict: &[u8]) -> Result<Header, FileProblem> {
     let dtype =
         *dtype.ok_or_else(|| FileProblem::UnsupportedType { name: describe(descr, code) })?;
     let is_big_endian = descr.starts_with('>');
-    let array = ArrayInfo {
-        is_fortran,
-        is_big_endian,
-        ..ArrayInfo::new(ArrayInfo::NAMELESS, dtype, &shape)
-    };
+    let plain = ArrayInfo::new(ArrayInfo::NAMELESS, dtype, &shape);
+    let array = ArrayInfo { is_fortran, is_big_endian, ..plain };
     Ok(Header::new(Format::Npy, vec![array]))
 }
 
@@ -118,10 +114,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn missing(&self, wanted: &str) -> FileProblem {
-        invalid(format!(
-            "expected {wanted} at `{}`",
-            self.0.trim().chars().take(20).collect::<String>()
-        ))
+        let found = String::from_iter(self.0.trim().chars().take(20));
+        invalid(format!("expected {wanted} at `{found}`"))
     }
 
     fn expect(&mut self, token: &str) -> Result<(), FileProblem> {

@@ -8,9 +8,9 @@ use super::dtype::DType;
 use super::header::{ArrayInfo, Header};
 use super::source::Source;
 use super::{npy, safetensors};
-use crate::base::element::{GpuType, bytes_of_mut, elements_of_mut, zeroed_vec};
-use crate::base::error::{Error, Result};
-use crate::base::file_problem::{FileProblem, Format};
+use crate::base::{
+    Error, FileProblem, Format, GpuType, Result, bytes_of_mut, elements_of_mut, zeroed_vec,
+};
 
 /// An open file of arrays, whose size agrees with its header.
 ///
@@ -47,10 +47,8 @@ impl ArrayFile {
             } else if !bytes.is_multiple_of(size) {
                 return Err(FileProblem::RawSize { bytes, size });
             }
-            Ok(Header::new(
-                Format::Raw,
-                vec![ArrayInfo::new(ArrayInfo::NAMELESS, dtype, &[bytes / size])],
-            ))
+            let array = ArrayInfo::new(ArrayInfo::NAMELESS, dtype, &[bytes / size]);
+            Ok(Header::new(Format::Raw, vec![array]))
         })
     }
 
@@ -196,10 +194,8 @@ impl Source {
         };
         self.require(end)?;
         if end > MOST_HEADER_BYTES {
-            return Err(FileProblem::header(
-                format,
-                format!("it claims {end} bytes, and may have {MOST_HEADER_BYTES}"),
-            ));
+            let reason = format!("it claims {end} bytes, and may have {MOST_HEADER_BYTES}");
+            return Err(FileProblem::header(format, reason));
         }
         let bytes = self.first_bytes(end)?;
         let decode = if format == Format::Npy { npy::decode } else { safetensors::decode };

@@ -8,8 +8,7 @@ use serde_json::value::RawValue;
 
 use super::dtype::DType;
 use super::header::{ArrayInfo, Header};
-use crate::base::error::Result;
-use crate::base::file_problem::{FileProblem, Format};
+use crate::base::{FileProblem, Format, Result};
 
 const LEN_BYTES: usize = 8;
 const METADATA: &str = "__metadata__";

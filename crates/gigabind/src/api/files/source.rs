@@ -8,9 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use same_file::Handle;
 
-use crate::base::error::Result;
-use crate::base::file_problem::FileProblem;
-use crate::base::sync::lock::lock;
+use crate::base::{FileProblem, Result, lock};
 
 #[derive(Debug)]
 pub(super) struct Source {

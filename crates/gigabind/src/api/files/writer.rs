@@ -9,9 +9,7 @@ use super::destination::Destination;
 use super::header::{ArrayInfo, Header};
 use super::reader::Array;
 use super::source::Source;
-use crate::base::element::{GpuType, bytes_of, elements_of_mut};
-use crate::base::error::{Error, Result};
-use crate::base::file_problem::FileProblem;
+use crate::base::{Error, FileProblem, GpuType, Result, bytes_of, elements_of_mut};
 
 /// Writes the arrays of a [`Header`] in its order.
 ///
@@ -87,10 +85,8 @@ impl ArrayWriter {
         if end.is_none_or(|end| end > info.bytes())
             || !bytes.len().is_multiple_of(info.dtype.unit())
         {
-            return Err(self.refuse(
-                &info,
-                format!("has no room for {} more bytes of whole elements", bytes.len()),
-            ));
+            let reason = format!("has no room for {} more bytes of whole elements", bytes.len());
+            return Err(self.refuse(&info, reason));
         }
         self.written = None;
         for piece in bytes.chunks(1 << 20) {
@@ -167,12 +163,8 @@ impl ArrayWriter {
         let info = &self.require_pending()?.clone();
         if let Some(other) = inputs.iter().map(|it| it.info()).find(|it| it.units() != info.units())
         {
-            return Err(self
-                .refuse(
-                    info,
-                    format!("has {} elements, and its source {}", info.len(), other.len()),
-                )
-                .into());
+            let reason = format!("has {} elements, and its source {}", info.len(), other.len());
+            return Err(self.refuse(info, reason).into());
         }
         if self.written != Some(0) {
             return Err(self.refuse(info, "has been written in part").into());

@@ -6,13 +6,9 @@ use super::kernel::{Kernel, position};
 use crate::api::bindings::KernelArguments;
 use crate::api::slice::{Slice, SliceMut};
 use crate::api::texture::Texture;
-use crate::base::element::GpuType;
-use crate::base::error::{Error, Result};
 use crate::base::formats::TextureFormat;
-use crate::base::mismatch::Mismatch;
-use crate::base::sampler::TextureSampler;
-use crate::exec::argument::{Argument, Call, Data};
-use crate::exec::bytes::Bytes;
+use crate::base::{Error, GpuType, Mismatch, Result, TextureSampler};
+use crate::exec::{Argument, Bytes, Call, Data};
 
 /// The data for each field of a [`Kernel`], by name.
 ///
@@ -78,11 +74,8 @@ impl<'a> Arguments<'a> {
         name: &str,
         texture: &'a mut Texture<F, D>,
     ) -> Self {
-        self.set(
-            name,
-            Argument::new(Data::Texture { image: &texture.image, is_mutable: true }),
-            u32::describe(),
-        )
+        let data = Data::Texture { image: &texture.image, is_mutable: true };
+        self.set(name, Argument::new(data), u32::describe())
     }
 
     /// A sampler.

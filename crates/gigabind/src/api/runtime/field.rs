@@ -4,10 +4,8 @@ use gigabind_codegen::{
     self as codegen, Access, Edge, OutOfRange, Reduction, Role, Scalar, TextureType,
 };
 
-use crate::base::element::GpuType;
-use crate::base::error::{Error, Result};
 use crate::base::formats::TextureFormat;
-use crate::base::mismatch::Mismatch;
+use crate::base::{Error, GpuType, Mismatch, Result};
 
 /// The type of an element or a parameter, as it lies in host memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

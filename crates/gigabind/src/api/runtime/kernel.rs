@@ -5,10 +5,8 @@ use std::sync::Arc;
 use gigabind_codegen::{Signature, Source};
 
 use super::field::Field;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::sync::mode::block_on;
-use crate::kernel::cache::cached_kernel;
+use crate::base::{Error, Mismatch, Result, block_on};
+use crate::kernel::cached_kernel;
 use crate::kernel::checked;
 
 /// A kernel built from a signature and text. It serves any device, and clones are cheap.
@@ -47,12 +45,8 @@ impl Kernel {
     /// Starts a kernel that messages will call `name`. `wgsl` is an item or a workgroup kernel.
     pub fn builder(name: &str, wgsl: &str) -> KernelBuilder {
         let signature = Signature { name: name.to_owned(), ..Signature::default() };
-        KernelBuilder {
-            signature,
-            sources: vec![Source::new(name, wgsl)],
-            fields: Vec::new(),
-            shape: None,
-        }
+        let sources = vec![Source::new(name, wgsl)];
+        KernelBuilder { signature, sources, fields: Vec::new(), shape: None }
     }
 
     /// The complete shader, as [`GpuBindings::WGSL`](crate::GpuBindings::WGSL) gives it.

@@ -11,8 +11,7 @@ mod task;
 
 use gigabind_codegen::Source;
 
-use crate::base::compiler::in_compiler;
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result, in_compiler};
 
 pub use arguments::Arguments;
 pub use field::{Field, Type};

@@ -4,15 +4,12 @@ use gigabind_codegen::{Access, Field, Role, Signature, Source, Type};
 
 use crate::api::gpu::Gpu;
 use crate::api::slice::Slice;
-use crate::base::copy_pool::copies::copy_on_host;
-use crate::base::element::{GpuType, bytes_of_mut, element_bytes, zeroed_vec};
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::report::Report;
-use crate::base::sync::mode::{Mode, block_on};
-use crate::exec::argument::{Argument, Call, Extent};
-use crate::exec::job::{Options, start_job};
-use crate::kernel::cache::cached_kernel;
+use crate::base::{
+    Error, GpuType, Mismatch, Mode, Report, Result, block_on, bytes_of_mut, copy_on_host,
+    element_bytes, zeroed_vec,
+};
+use crate::exec::{Argument, Call, Extent, Options, start_job};
+use crate::kernel::cached_kernel;
 
 /// What messages call a task.
 const NAME: &str = "task";
@@ -56,14 +53,8 @@ pub struct Outputs {
 impl Gpu {
     /// Starts a task for a shader whose text is known only now.
     pub fn shader_task<'a>(&'a self, wgsl: &'a str) -> ShaderTask<'a> {
-        ShaderTask {
-            gpu: self,
-            wgsl,
-            entry: None,
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            grid: None,
-        }
+        let (inputs, outputs) = (Vec::new(), Vec::new());
+        ShaderTask { gpu: self, wgsl, entry: None, inputs, outputs, grid: None }
     }
 }
 
@@ -113,22 +104,12 @@ impl<'a> ShaderTask<'a> {
         let field = |side: &str, number: usize, ty: &Type, access| {
             Field::new(&format!("{side} {number}"), ty.clone(), Role::Element, access)
         };
-        let read = inputs
-            .iter()
-            .enumerate()
-            .map(|(number, (ty, _))| field("input", number, ty, Access::Read));
-        let written = outputs
-            .iter()
-            .enumerate()
-            .map(|(number, (ty, _))| field("output", number, ty, Access::Out));
+        let read = (0..).zip(&inputs).map(|(n, (ty, _))| field("input", n, ty, Access::Read));
+        let written = (0..).zip(&outputs).map(|(n, (ty, _))| field("output", n, ty, Access::Out));
         let fields = read.chain(written).collect();
-        let signature = Signature {
-            name: NAME.to_owned(),
-            fields,
-            entry,
-            binds_by_position: true,
-            ..Signature::default()
-        };
+        let name = NAME.to_owned();
+        let signature =
+            Signature { name, fields, entry, binds_by_position: true, ..Signature::default() };
         let kernel = &cached_kernel(signature, vec![Source::new("wgsl", wgsl)]).await?;
         let grid = Some(grid.ok_or_else(|| Error::mismatch(NAME, Mismatch::NoGrid))?);
 

@@ -19,8 +19,7 @@ use super::resource::Place;
 use super::status::{Checked, Status, debug_by_name, foreign, require, unsupported};
 use super::store::{State, Store};
 use super::timeline::Timeline;
-use crate::base::error::Result;
-use crate::base::sync::lock::lock;
+use crate::base::{Result, lock};
 
 pub(super) struct Buffer {
     timeline: Arc<Timeline>,

@@ -4,7 +4,7 @@ use gigabind_codegen::{Diagnostic, ITEM_FUNCTION, Place};
 use gigabind_cpu::FaultKind;
 
 use crate::backend::extensions::Monitor;
-use crate::base::error::{Error, Fault};
+use crate::base::{Error, Fault};
 
 /// The error for a `fault` of a launch that starts at `first_item`, and has `width` workgroups along x.
 pub(super) fn explain_fault(
@@ -52,11 +52,8 @@ pub(super) fn explain_fault(
             (item, item.map_or(String::new(), |item| format!(", in item {item}")))
         }
     };
-    let problem = Diagnostic {
-        message: what + &who,
-        place: place.unwrap_or(Place::Kernel(None)),
-        help: Vec::new(),
-    };
+    let place = place.unwrap_or(Place::Kernel(None));
+    let problem = Diagnostic { message: what + &who, place, help: Vec::new() };
     Error::fault(program, kind, field, item, &problem)
 }
 

@@ -20,8 +20,7 @@ use super::pipeline::{Module, Pipeline};
 use super::queue::Queue;
 use super::status::{Status, unsupported};
 use super::texture::{Texture, sampler};
-use crate::base::error::Result;
-use crate::base::sync::lock::lock;
+use crate::base::{Result, lock};
 
 #[derive(Debug)]
 pub(super) struct Device {

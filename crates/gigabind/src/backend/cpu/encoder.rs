@@ -7,7 +7,7 @@ use wgpu::custom::CommandBufferInterface;
 use super::buffer::QuerySet;
 use super::operation::Operation;
 use super::status::{Checked, Handle, Status, debug_by_name, unsupported};
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 /// Clones add to the same commands. The first error waits for `finish`.
 #[derive(Clone)]

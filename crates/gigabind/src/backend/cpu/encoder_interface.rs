@@ -16,7 +16,7 @@ use super::pass::Pass;
 use super::resource::Place;
 use super::status::{Checked, Status, require};
 use super::texture::{Texture, linear};
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 fn copy(from: Place, to: Place, size: [usize; 3]) -> Checked<Operation> {
     require!(!Arc::ptr_eq(&from.store, &to.store), "a copy's source is its destination too");

@@ -10,11 +10,8 @@ use super::device::Device;
 use super::pass::Pass;
 use super::pipeline::Module;
 use crate::backend::extensions::{BorrowedBuffer, Extensions, Monitor};
-use crate::base::error::Result;
-use crate::base::info::DeviceInfo;
-use crate::base::settings::Settings;
-use crate::base::sync::lock::lock;
-use crate::plan::caps::{Caps, widest_workgroup};
+use crate::base::{DeviceInfo, Result, Settings, lock};
+use crate::plan::{Caps, widest_workgroup};
 
 pub(in crate::backend) struct CpuExtensions;
 

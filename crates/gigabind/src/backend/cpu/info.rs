@@ -3,7 +3,7 @@
 use gigabind_cpu::SUBGROUP_SIZE;
 use wgpu::AdapterInfo;
 
-use crate::base::info::CPU_DRIVER;
+use crate::base::CPU_DRIVER;
 
 pub(super) fn adapter_info() -> AdapterInfo {
     AdapterInfo {

@@ -12,26 +12,13 @@ use super::pipeline::Pipeline;
 use super::resource::{Bound, Place};
 use super::store::Store;
 use crate::backend::extensions::{BorrowedBuffer, Monitor};
-use crate::base::error::{Error, Result};
-use crate::base::sync::lock::lock;
+use crate::base::{Error, Result, lock};
 
+/// A `size` is a box of words, rows and images. The words of a `Write` lie end to end.
 pub(super) enum Operation {
-    /// A box of words, rows and images, between two stores.
-    Copy {
-        from: Place,
-        to: Place,
-        size: [usize; 3],
-    },
-    /// The same, from words that lie end to end.
-    Write {
-        words: Vec<u32>,
-        to: Place,
-        size: [usize; 3],
-    },
-    Clear {
-        place: Place,
-        words: usize,
-    },
+    Copy { from: Place, to: Place, size: [usize; 3] },
+    Write { words: Vec<u32>, to: Place, size: [usize; 3] },
+    Clear { place: Place, words: usize },
     Timestamp(Place),
     Launch(Launch),
 }
@@ -46,13 +33,10 @@ pub(super) struct Launch {
     pub monitor: Option<(Arc<Monitor>, u64)>,
 }
 
+/// A stored one with an axis beyond `most` is skipped.
 pub(super) enum Grid {
     Given([u32; 3]),
-    /// One with an axis beyond `most` is skipped.
-    Stored {
-        place: Place,
-        most: u32,
-    },
+    Stored { place: Place, most: u32 },
 }
 
 impl Operation {
@@ -107,9 +91,8 @@ impl Launch {
             Grid::Given(grid) => *grid,
             Grid::Stored { place, most } => {
                 let words = place.store.words();
-                [0, 1, 2]
-                    .map(|axis| words[place.first + axis])
-                    .map(|it| it * u32::from(it <= *most))
+                let grid = [0, 1, 2].map(|axis| words[place.first + axis]);
+                grid.map(|it| it * u32::from(it <= *most))
             }
         }
     }
@@ -137,11 +120,8 @@ impl Launch {
             let uses = self.bound.iter().zip(&self.pipeline.writes);
             let uses = uses.filter(|(it, _)| it.store().is_some_and(|it| Arc::ptr_eq(it, store)));
             let (count, writes) = uses.fold((0, false), |(n, any), (_, it)| (n + 1, any || *it));
-            let words = match store
-                .placeholder_for
-                .get()
-                .and_then(|number| borrowed.get_mut(*number)?.take())
-            {
+            let number = store.placeholder_for.get();
+            let words = match number.and_then(|number| borrowed.get_mut(*number)?.take()) {
                 Some(BorrowedBuffer::Read(words)) => Err(*words),
                 Some(BorrowedBuffer::Write(words)) => Ok(&mut **words),
                 None if writes => Ok(&mut Arc::make_mut(guard)[..]),

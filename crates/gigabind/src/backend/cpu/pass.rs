@@ -15,7 +15,7 @@ use super::operation::{Grid, Launch, Operation};
 use super::pipeline::Pipeline;
 use super::status::{Checked, Refusal, debug_by_name, require};
 use crate::backend::extensions::Monitor;
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 pub(super) struct Pass {
     encoder: Encoder,

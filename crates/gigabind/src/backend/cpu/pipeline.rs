@@ -18,7 +18,7 @@ use super::layout::{GroupLayout, PipelineLayout};
 use super::status::{
     Checked, Handle, Refusal, Status, debug_by_name, foreign, require, unsupported,
 };
-use crate::base::compiler::in_compiler;
+use crate::base::in_compiler;
 
 pub(super) struct Module {
     status: Arc<Status>,

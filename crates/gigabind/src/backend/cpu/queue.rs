@@ -23,7 +23,7 @@ use super::resource::Place;
 use super::status::{Checked, Refusal, Status, debug_by_name, require};
 use super::texture::{Texture, linear};
 use super::timeline::Timeline;
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 #[derive(Clone)]
 pub(super) struct Queue(Arc<Tenancy>);

@@ -7,8 +7,7 @@ use std::thread::ThreadId;
 use wgpu::custom::BoxDeviceLostCallback;
 use wgpu::{DeviceLostReason, ErrorFilter, Features, Limits, UncapturedErrorHandler};
 
-use crate::base::error::Result;
-use crate::base::sync::lock::lock;
+use crate::base::{Result, lock};
 
 pub(super) type Checked<T> = Result<T, Refusal>;
 
@@ -54,14 +53,8 @@ struct Scope {
 
 impl Status {
     pub(super) fn new(features: Features, limits: Limits) -> Self {
-        Self {
-            features,
-            limits,
-            lost: AtomicBool::new(false),
-            on_lost: Mutex::default(),
-            on_uncaptured: Mutex::default(),
-            scopes: Mutex::default(),
-        }
+        let (lost, on_lost, on_uncaptured, scopes) = Default::default();
+        Self { features, limits, lost, on_lost, on_uncaptured, scopes }
     }
 
     pub(super) fn is_lost(&self) -> bool {

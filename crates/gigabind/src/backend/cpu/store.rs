@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use wgpu::MapMode;
 
 use super::status::{Checked, Refusal, require};
-use crate::base::sync::lock::lock;
+use crate::base::lock;
 
 pub(super) struct Store {
     /// A view that reads holds a clone, and none is alive while the store is written.
@@ -43,12 +43,9 @@ impl Store {
     }
 
     fn new(words: Vec<u32>, state: State) -> Arc<Self> {
-        Arc::new(Self {
-            words: Mutex::new(Arc::new(words)),
-            state: Mutex::new(state),
-            last_use: AtomicU64::new(0),
-            placeholder_for: OnceLock::new(),
-        })
+        let (words, (last_use, placeholder_for)) =
+            (Mutex::new(Arc::new(words)), Default::default());
+        Arc::new(Self { words, state: Mutex::new(state), last_use, placeholder_for })
     }
 
     /// Only the thread that runs the queue may hold several at once.

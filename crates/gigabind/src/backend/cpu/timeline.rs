@@ -13,8 +13,7 @@ use super::operation::Operation;
 use super::status::Status;
 use super::store::Store;
 use crate::backend::extensions::BorrowedBuffer;
-use crate::base::error::Result;
-use crate::base::sync::lock::{lock, wait_while};
+use crate::base::{Result, lock, wait_while};
 
 type Callback = Box<dyn FnOnce() + Send>;
 
@@ -44,12 +43,8 @@ struct State {
 
 impl Timeline {
     pub(super) fn new(status: Status) -> Self {
-        Self {
-            status: Arc::new(status),
-            state: Mutex::default(),
-            changed: Condvar::new(),
-            thread: OnceLock::new(),
-        }
+        let (state, changed, thread) = Default::default();
+        Self { status: Arc::new(status), state, changed, thread }
     }
 
     pub(super) fn write(&self, operation: Operation) {

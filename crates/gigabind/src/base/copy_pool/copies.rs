@@ -62,10 +62,8 @@ impl<'a> Copies<'a> {
         let ((to, to_rest), (from, from_rest)) = (to.split_at_mut(both), from.split_at(both));
         let (staging, staging_rest) = staging.split_at_mut(both);
         self.bytes += 2 * both;
-        let pieces = to
-            .chunks_mut(PIECE_BYTES)
-            .zip(staging.chunks_mut(PIECE_BYTES))
-            .zip(from.chunks(PIECE_BYTES));
+        let outgoing = to.chunks_mut(PIECE_BYTES).zip(staging.chunks_mut(PIECE_BYTES));
+        let pieces = outgoing.zip(from.chunks(PIECE_BYTES));
         self.pieces.extend(
             pieces.map(|((to, staging), from)| Mutex::new(Piece::Swap { to, staging, from })),
         );

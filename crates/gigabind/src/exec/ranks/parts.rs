@@ -5,15 +5,11 @@ use std::ops::Range;
 use gigabind_codegen::fingerprint;
 
 use super::peers::Peers;
-use crate::backend::device::Device;
-use crate::base::error::{Error, Result};
-use crate::base::mismatch::Mismatch;
-use crate::base::sync::mode::{Mode, block_on};
+use crate::backend::Device;
+use crate::base::{Error, Mismatch, Mode, Result, block_on};
 use crate::exec::argument::{Argument, Call, Extent};
 use crate::exec::unpack::Unpacked;
-use crate::plan::buffer::Buffer;
-use crate::plan::job::Job;
-use crate::plan::roles::role_of;
+use crate::plan::{Buffer, Job, role_of};
 
 pub(in crate::exec) struct Parts<'k> {
     pub device: &'k Device,
@@ -51,10 +47,8 @@ impl<'k> Parts<'k> {
             match (0..own.len()).find(differs) {
                 Some(0) => return refuse(Mismatch::RankJob { rank }),
                 Some(row) => {
-                    return refuse(Mismatch::RankField {
-                        field: unpacked.buffers[row - 1].field.name.clone(),
-                        rank,
-                    });
+                    let field = unpacked.buffers[row - 1].field.name.clone();
+                    return refuse(Mismatch::RankField { field, rank });
                 }
                 None => {}
             }
@@ -71,12 +65,8 @@ impl<'k> Parts<'k> {
                 let bytes = parts.held_bytes(index, rank);
                 let expected = (bytes.end - bytes.start) / buffer.size;
                 if len != expected {
-                    return refuse(Mismatch::RankLength {
-                        field: buffer.field.name.clone(),
-                        rank,
-                        len,
-                        expected,
-                    });
+                    let field = buffer.field.name.clone();
+                    return refuse(Mismatch::RankLength { field, rank, len, expected });
                 }
             }
         }

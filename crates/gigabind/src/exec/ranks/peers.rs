@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::base::error::{Error, Result};
-use crate::base::network::Network;
+use crate::base::{Error, Network, Result};
 
 /// The first byte of what is gathered.
 const SUCCESS: u8 = 0;

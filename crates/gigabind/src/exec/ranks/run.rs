@@ -7,14 +7,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::parts::Parts;
 use super::peers::Peers;
-use crate::backend::device::Device;
-use crate::base::error::{Error, Result};
-use crate::base::network::Network;
-use crate::base::report::Report;
+use crate::backend::Device;
+use crate::base::{Error, Network, Report, Result};
 use crate::exec::argument::{Call, Extent};
 use crate::exec::job::{Options, Share, participants, run_blocking};
 use crate::exec::roles::substitute::Substitute;
-use crate::plan::buffer::Buffer;
+use crate::plan::Buffer;
 
 /// `devices` are at least one.
 pub(crate) fn run_across(
@@ -41,10 +39,8 @@ fn run_part(devices: &[&Device], peers: &Peers, call: Call, options: Options) ->
     let mut substitutes =
         arguments.iter().enumerate().map(substitute).collect::<Result<Vec<_>>>()?;
     let place = |((index, buffer), it): ((usize, &Buffer), &Substitute)| {
-        (
-            it.first().unwrap_or(parts.held_bytes(index, peers.rank()).start / buffer.size),
-            buffer.len,
-        )
+        let first_held = parts.held_bytes(index, peers.rank()).start / buffer.size;
+        (it.first().unwrap_or(first_held), buffer.len)
     };
     let share =
         Some(Share { peers, places: parts.whole.indexed().zip(&substitutes).map(place).collect() });
@@ -53,17 +49,11 @@ fn run_part(devices: &[&Device], peers: &Peers, call: Call, options: Options) ->
         arguments.iter_mut().zip(&mut substitutes).map(|(argument, it)| it.replace(argument));
     let Options { extent, on_progress, is_timed, .. } = options;
     let extent = Extent { range: Some(parts.items(peers.rank())), ..extent };
-    let options = Options {
-        extent,
-        on_progress: on_progress.map(|it| it as _),
-        is_timed,
-        encoder: None,
-        share,
-    };
+    let on_progress = on_progress.map(|it| it as _);
+    let options = Options { extent, on_progress, is_timed, encoder: None, share };
     let report = run_blocking(devices, Call { stages, arguments: replaced.collect() }, options)?;
 
     let mut merges = substitutes.into_iter().zip(arguments).enumerate();
-    merges
-        .try_for_each(|(index, (it, argument))| it.merge(&parts, index, argument))
-        .map(|()| report)
+    merges.try_for_each(|(index, (it, argument))| it.merge(&parts, index, argument))?;
+    Ok(report)
 }

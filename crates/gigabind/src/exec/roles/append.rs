@@ -6,16 +6,14 @@ use std::ops::Range;
 
 use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field, Role};
 
-use crate::base::error::{Error, Result, within};
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::Binding;
+use crate::base::{Error, Result, within};
+use crate::command::{Binding, ChunkCommands};
 use crate::exec::argument::Growable;
 use crate::exec::chunk::{Chunk, Pass};
 use crate::exec::context::{Context, RunAlone};
 use crate::exec::ranks::parts::Parts;
 use crate::exec::slot::{Slot, StagingBuffers};
-use crate::plan::chunks::Plan;
-use crate::plan::roles::append::log_record_bytes;
+use crate::plan::{Plan, log_record_bytes};
 
 /// Space for pushes beyond those expected, as running a chunk again costs far more.
 const HEADROOM: f64 = 1.5;
@@ -78,22 +76,17 @@ impl<'a> Appended<'a> {
         let (count, size) = (records.len() / record_bytes, self.size);
         let values = self.vector.grow(count * size)?;
         self.uncommitted += count;
-        let origins = records
-            .chunks_exact(record_bytes)
-            .map(|it| bytemuck::pod_read_unaligned::<u32>(&it[..4]));
+        let origin = |record: &[u8]| bytemuck::pod_read_unaligned::<u32>(&record[..4]);
+        let origins = records.chunks_exact(record_bytes).map(origin);
         let mut place = |position: usize, record: usize| {
             values[position * size..][..size]
                 .copy_from_slice(&records[record * record_bytes + 4..][..size]);
         };
         if (count as u64) < pushers / 16 {
-            let mut order = Vec::from_iter(
-                origins.zip(0..).map(|(item, record)| u64::from(item) << 32 | record),
-            );
+            let keys = origins.zip(0..).map(|(item, record)| u64::from(item) << 32 | record);
+            let mut order = Vec::from_iter(keys);
             order.sort_unstable();
-            order
-                .iter()
-                .enumerate()
-                .for_each(|(position, key)| place(position, *key as u32 as usize));
+            (0..).zip(order).for_each(|(position, key)| place(position, key as u32 as usize));
             return Ok(());
         }
         let mut next = vec![0_u32; pushers as usize];
@@ -126,13 +119,8 @@ impl Log {
             ((chunk.len() as f64 * rate * HEADROOM) as u64).saturating_add(EXTRA_RECORDS)
         };
         let capacity = chunk.pass.pushes_per_item.map_or(most, expected).clamp(most / 8, most);
-        Self {
-            buffer,
-            pushes: 0,
-            skipped: chunk.pass.logs_read.saturating_mul(most),
-            capacity,
-            record_bytes,
-        }
+        let skipped = chunk.pass.logs_read.saturating_mul(most);
+        Self { buffer, pushes: 0, skipped, capacity, record_bytes }
     }
 
     /// The same log, now that it holds `bytes`.
@@ -163,8 +151,8 @@ impl Log {
 
     /// Gives `slot` a log that holds all these pushes, or as many as memory and limits allow.
     fn enlarge(&self, Context { device, plan, .. }: &Context, slot: &mut Slot) {
-        let (staging, needed) =
-            (&mut slot.staging[self.buffer], self.pushes.saturating_mul(self.record_bytes));
+        let staging = &mut slot.staging[self.buffer];
+        let needed = self.pushes.saturating_mul(self.record_bytes);
         // Twice as much spares the next item that pushes a few more.
         let wanted = needed.saturating_add(APPEND_PREFIX_BYTES).max(2 * staging.bytes);
         let most = wanted.min(plan.caps.binding_bytes).next_multiple_of(16);
@@ -178,10 +166,7 @@ impl Log {
 }
 
 fn append_buffers(plan: &Plan) -> impl Iterator<Item = usize> {
-    plan.job
-        .indexed()
-        .filter(|(_, it)| matches!(it.field.role, Role::Append))
-        .map(|(index, _)| index)
+    plan.job.indexed().filter(|(_, it)| it.field.role == Role::Append).map(|(index, _)| index)
 }
 
 pub(super) fn bind(
@@ -272,9 +257,8 @@ impl<'a> Replay<'a> {
             }
             if std::mem::take(&mut self.undoes) {
                 // Each further log's worth of pushes means running the whole item once more.
-                logs.iter()
-                    .filter(|log| log.has_overflowed())
-                    .for_each(|log| log.enlarge(runner.context(), slot));
+                let overflowed = logs.iter().filter(|log| log.has_overflowed());
+                overflowed.for_each(|log| log.enlarge(runner.context(), slot));
                 commands = drain_item(runner, slot, &mut piece).await?;
             } else if logs.iter().all(|log| log.pushes <= log.capacity / 4) {
                 self.most_items = self.most_items.saturating_mul(2);
@@ -297,13 +281,8 @@ async fn drain_item<'a>(
     let (mut pushers, mut logs_read) = (0..runner.context().plan.job.threads_per_item() as u32, 0);
     let mut later = Vec::new();
     loop {
-        item.pass = Pass {
-            is_replay: true,
-            undoes: true,
-            pushers: Some(pushers.clone()),
-            logs_read,
-            ..Pass::default()
-        };
+        let replay = Pass { is_replay: true, undoes: true, ..Pass::default() };
+        item.pass = Pass { pushers: Some(pushers.clone()), logs_read, ..replay };
         let commands = runner.run_alone(slot, item).await?;
         let plan = &runner.context().plan;
         let logs = Log::all(plan, slot, item)?;
@@ -338,8 +317,8 @@ pub(super) fn merge_ranks(
     pushed: &[u8],
     vector: &mut dyn Growable,
 ) -> Result<()> {
-    let (shares, buffer) =
-        (parts.peers.exchange(&vec![pushed; parts.peers.ranks()])?, &parts.whole.buffers[index]);
+    let shares = parts.peers.exchange(&vec![pushed; parts.peers.ranks()])?;
+    let buffer = &parts.whole.buffers[index];
     if !buffer.is_read() {
         vector.clear();
     }

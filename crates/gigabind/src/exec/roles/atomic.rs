@@ -4,12 +4,11 @@
 
 use gigabind_codegen::{Scalar, Type, Update};
 
-use crate::base::element::{bytes_of, bytes_of_mut, zeroed_vec};
-use crate::base::error::Result;
+use crate::base::{Result, bytes_of, bytes_of_mut, zeroed_vec};
 use crate::exec::bytes::Bytes;
 use crate::exec::ranks::parts::Parts;
 use crate::exec::transfer::copy_bytes;
-use crate::plan::buffer::Buffer;
+use crate::plan::Buffer;
 
 /// One rank's updates to an atomic field.
 pub(in crate::exec) struct RankUpdates {

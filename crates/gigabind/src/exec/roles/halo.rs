@@ -5,10 +5,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::backend::memory::Lifetime;
-use crate::backend::storage::Storage;
-use crate::base::element::zeroed_vec;
-use crate::base::error::Result;
+use crate::backend::{Lifetime, Storage};
+use crate::base::{Result, zeroed_vec};
 use crate::exec::bytes::Bytes;
 use crate::exec::ranks::parts::Parts;
 use crate::exec::transfer::copy_bytes;
@@ -35,11 +33,9 @@ impl WithNeighbours {
             local(range.start)..local(range.end)
         };
         let mut outgoing = vec![Vec::new(); peers.ranks()];
-        for (other, message) in outgoing.iter_mut().enumerate().filter(|(other, _)| *other != rank)
-        {
-            for piece in
-                wanted(other).iter().map(|it| held_part(it, rank)).filter(|it| !it.is_empty())
-            {
+        for (other, message) in outgoing.iter_mut().enumerate().filter(|it| it.0 != rank) {
+            let pieces = wanted(other).map(|it| held_part(&it, rank));
+            for piece in pieces.into_iter().filter(|it| !it.is_empty()) {
                 let mut bytes = zeroed_vec(piece.len())?;
                 copy_bytes(device, own.part(piece, 1), Bytes::Host(&mut bytes))?;
                 message.append(&mut bytes);
@@ -55,16 +51,13 @@ impl WithNeighbours {
         let on_device = matches!(own, Bytes::Device { .. }).then(allocate).transpose()?;
         let mut on_host = zeroed_vec(if on_device.is_some() { 0 } else { len as usize })?;
         let mut all = on_device.as_ref().map_or(Bytes::Host(&mut on_host[..]), Bytes::all);
-        let (mut unread, mut at) =
-            (Vec::from_iter(incoming.iter().map(|it| Bytes::Host(&it[..]))), 0);
+        let mut unread = Vec::from_iter(incoming.iter().map(|it| Bytes::Host(&it[..])));
+        let mut at = 0;
         for range in &ranges {
             for (holder, message) in unread.iter_mut().enumerate() {
                 let (piece, rest) = (held_part(range, holder), *message);
-                let from = if holder == rank {
-                    own.part(piece.clone(), 1)
-                } else {
-                    rest.part(..piece.len(), 1)
-                };
+                let received = rest.part(..piece.len(), 1);
+                let from = if holder == rank { own.part(piece.clone(), 1) } else { received };
                 if !piece.is_empty() {
                     copy_bytes(device, from, all.reborrow().part(at..at + piece.len(), 1))?;
                 }

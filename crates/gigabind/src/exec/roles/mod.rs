@@ -15,12 +15,11 @@ pub(super) mod texture;
 
 use gigabind_codegen::Role;
 
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::Binding;
+use crate::command::{Binding, ChunkCommands};
 use crate::exec::chunk::Chunk;
 use crate::exec::context::Context;
 use crate::exec::slot::Slot;
-use crate::plan::buffer::Buffer;
+use crate::plan::Buffer;
 use table::Table;
 
 /// What each buffer binds for `chunk`. This adds the commands that get it there and back.

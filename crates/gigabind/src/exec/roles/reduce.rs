@@ -5,18 +5,15 @@ use std::slice::Chunks;
 
 use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Reduction, Role, Scalar, Type};
 
-use crate::base::error::Result;
-use crate::base::number::{Number, read_all, write_all};
-use crate::base::sync::deadline::Deadline;
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::Binding;
+use crate::base::{Deadline, Number, Result, read_all, write_all};
+use crate::command::{Binding, ChunkCommands};
 use crate::exec::bytes::Located;
 use crate::exec::chunk::{Chunk, Merge, Pass};
 use crate::exec::context::{Context, RunAlone};
 use crate::exec::ranks::peers::Peers;
 use crate::exec::slot::Slot;
 use crate::exec::transfer::transfer;
-use crate::plan::chunks::Plan;
+use crate::plan::Plan;
 
 const BLOCK_BYTES: usize = 16 << 10;
 
@@ -51,23 +48,14 @@ impl<'a> Reduced<'a> {
         reduction: &Reduction,
         target: &'a mut [u8],
     ) -> Self {
+        let (ty, partial) = (field.ty.clone(), field.ty.widened());
+        let identities = ty.leaves().into_iter().map(|it| identity(reduction, it.scalar));
         let state = match reduction {
             Reduction::Custom { .. } => State::Custom(Vec::new()),
-            _ => State::BuiltIn(
-                reduction.clone(),
-                field.ty.leaves().iter().map(|it| identity(reduction, it.scalar)).collect(),
-            ),
+            _ => State::BuiltIn(reduction.clone(), identities.collect()),
         };
-        let partial = field.ty.widened();
-        let mut reduced = Self {
-            buffer,
-            target,
-            ty: field.ty.clone(),
-            leaves: partial.leaves(),
-            partial,
-            state,
-            gathered: Vec::new(),
-        };
+        let (leaves, gathered) = (partial.leaves(), Vec::new());
+        let mut reduced = Self { buffer, target, ty, leaves, partial, state, gathered };
         if field.access == Access::ReadWrite && !reduced.target.is_empty() {
             let held = reduced.target.to_vec();
             reduced.start_from(&held);
@@ -139,13 +127,8 @@ impl<'a> Reduced<'a> {
         let builds_on = context.is_first_rank && context.plan.job.buffers[self.buffer].is_read();
         if let Some(region) = context.inputs[self.buffer].region.clone().filter(|_| builds_on) {
             let mut value = vec![0; region.len() as usize];
-            transfer(
-                context.device,
-                Located::Device(region),
-                Located::Host(&mut value),
-                deadline.nested(),
-            )
-            .await?;
+            let (from, to) = (Located::Device(region), Located::Host(&mut value[..]));
+            transfer(context.device, from, to, deadline.nested()).await?;
             self.start_from(&value);
         }
         Ok(())
@@ -214,10 +197,8 @@ impl<'a> Reduced<'a> {
     /// Writes the result to the user's value, wherever that lies. Nothing may be unmerged.
     pub(super) async fn store(&mut self, context: &Context<'_>, deadline: Deadline) -> Result<()> {
         let value = self.value();
-        let to = context.inputs[self.buffer]
-            .region
-            .clone()
-            .map_or(Located::Host(&mut *self.target), Located::Device);
+        let region = context.inputs[self.buffer].region.clone();
+        let to = region.map_or(Located::Host(&mut *self.target), Located::Device);
         transfer(context.device, Located::Host(&value), to, deadline.nested()).await
     }
 
@@ -254,23 +235,18 @@ fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
 /// Combines `total` with the `scalar` that each of `shares` begins with.
 fn combine_all(reduction: &Reduction, total: Number, scalar: Scalar, shares: Chunks<u8>) -> Number {
     let words = shares.clone().filter_map(|share| share.first_chunk().copied());
+    let add = i128::wrapping_add;
     // The common types get loops of their own, as a resident GiB leaves a quarter of a million shares.
     match (total, scalar) {
         (Number::Float(total), Scalar::F32) => {
             Number::Float(fold(reduction, total, words.map(f32::from_le_bytes), f64::add))
         }
-        (Number::Integer(total), Scalar::U32) => Number::Integer(fold(
-            reduction,
-            total,
-            words.map(u32::from_le_bytes),
-            i128::wrapping_add,
-        )),
-        (Number::Integer(total), Scalar::I32) => Number::Integer(fold(
-            reduction,
-            total,
-            words.map(i32::from_le_bytes),
-            i128::wrapping_add,
-        )),
+        (Number::Integer(total), Scalar::U32) => {
+            Number::Integer(fold(reduction, total, words.map(u32::from_le_bytes), add))
+        }
+        (Number::Integer(total), Scalar::I32) => {
+            Number::Integer(fold(reduction, total, words.map(i32::from_le_bytes), add))
+        }
         _ => fold(reduction, total, shares.map(|share| Number::read(scalar, share)), Number::plus),
     }
 }
@@ -325,10 +301,8 @@ fn merge_capacity(plan: &Plan, index: usize) -> (u64, usize) {
     let size = |index: usize| plan.job.buffers[index].field.ty.widened().size();
     let records = |index: usize| plan.staging[index].bytes / size(index);
     // Every reduction of the stage writes a result for each workgroup, wanted or not.
-    let reductions = plan
-        .job
-        .indexed()
-        .filter(|(_, it)| it.stage == stage && matches!(it.field.role, Role::Reduce(_)));
+    let of_stage = plan.job.indexed().filter(|(_, it)| it.stage == stage);
+    let reductions = of_stage.filter(|(_, it)| matches!(it.field.role, Role::Reduce(_)));
     let groups =
         reductions.map(|(other, _)| records(other).max(1)).fold(plan.caps.grid_axis, u64::min);
     let per_group = u64::from(plan.variants[stage].workgroup_size) * fan_in;
@@ -343,20 +317,19 @@ pub(super) fn bind(
     chunk: &Chunk,
     commands: &mut ChunkCommands,
 ) -> Binding<'static> {
-    let (plan, buffer, staging) =
-        (&context.plan, &context.plan.job.buffers[index], slot.staging[index].spans());
+    let plan = &context.plan;
+    let (buffer, staging) = (&plan.job.buffers[index], slot.staging[index].spans());
     let Some(groups) = chunk.groups(plan, buffer.stage) else { return Binding::default() };
-    let (size, mut binding) =
-        (buffer.field.ty.widened().size(), Binding::of(plan.caps, staging.bound, 4));
+    let size = buffer.field.ty.widened().size();
+    let mut binding = Binding::of(plan.caps, staging.bound, 4);
     binding.starts =
         !buffer.is_read() && context.is_first_rank && chunk.items.start == plan.job.range.start;
-    if let Some((Merge { partials, .. }, bound)) =
-        chunk.pass.merge.as_ref().filter(|it| it.buffer == index).zip(staging.bound)
-    {
+    let merge = chunk.pass.merge.as_ref().filter(|it| it.buffer == index);
+    if let Some((Merge { partials, .. }, bound)) = merge.zip(staging.bound) {
         // The inputs lie behind the results.
         commands.run.write(plan.caps, partials, bound.part(groups * size, partials.len() as u64));
-        (binding.offset, binding.len) =
-            ((groups * size) as u32, (partials.len() as u64 / size) as u32);
+        binding.offset = (groups * size) as u32;
+        binding.len = (partials.len() as u64 / size) as u32;
     }
     commands.download(plan.caps, staging, groups * size);
     binding

@@ -4,16 +4,13 @@ use gigabind_codegen::Role;
 
 use super::append::Appended;
 use super::reduce::Reduced;
-use crate::base::error::Result;
-use crate::base::sync::deadline::Deadline;
+use crate::base::{Deadline, Result};
 use crate::exec::chunk::Chunk;
 use crate::exec::context::{Context, RunAlone};
 use crate::exec::inputs::Output;
 use crate::exec::ranks::peers::Peers;
 use crate::exec::slot::Slot;
-use crate::plan::buffer::Usage;
-use crate::plan::chunks::Plan;
-use crate::plan::job::Job;
+use crate::plan::{Job, Plan, Usage};
 
 #[derive(Default)]
 pub(in crate::exec) struct Results<'a> {
@@ -52,10 +49,8 @@ impl<'a> Results<'a> {
 
     /// The host memory of the table at `index`, which is empty unless the job writes that.
     pub(in crate::exec) fn table(&mut self, index: usize) -> &mut [u8] {
-        self.tables
-            .iter_mut()
-            .find(|(table, _)| *table == index)
-            .map_or(&mut [], |(_, bytes)| bytes)
+        let found = self.tables.iter_mut().find(|(table, _)| *table == index);
+        found.map_or(&mut [], |(_, bytes)| bytes)
     }
 
     /// Starts from nothing, as another rank builds on what the fields hold.
@@ -116,12 +111,7 @@ impl<'a> Results<'a> {
 
     /// Stores what needs no device, for a job that has failed. Says whether that was everything.
     pub(in crate::exec) fn store_on_host(&mut self) -> bool {
-        self.reductions
-            .iter_mut()
-            .map(Reduced::store_on_host)
-            .filter(|is_stored| !is_stored)
-            .count()
-            == 0
+        self.reductions.iter_mut().fold(true, |all, it| it.store_on_host() & all)
     }
 
     /// Whether [`finish_on_device`](Self::finish_on_device) has anything to do.

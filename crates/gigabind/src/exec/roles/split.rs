@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use gigabind_codegen::Access;
 
-use crate::command::chunk::{ChunkCommands, StagingSpans};
-use crate::command::launch::Binding;
-use crate::command::resource::{BufferId, Span};
+use crate::command::{Binding, BufferId, ChunkCommands, Span, StagingSpans};
 use crate::exec::chunk::Chunk;
 use crate::exec::context::Context;
 use crate::exec::slot::{HostCopy, Slot};
-use crate::plan::chunks::Route;
+use crate::plan::Route;
 
 pub(super) fn bind(
     context: &Context,
@@ -88,13 +86,11 @@ pub(in crate::exec) fn host_copies<'c>(
         };
     }
     if let Some(Chunk { items, shares, .. }) = outgoing {
-        let written = shares
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, it)| !it.is_empty() && is_copied(*index, items));
-        written.for_each(|(index, share)| {
-            copies[plan.staging[index].returns_through.unwrap_or(index)].destination = share
-        });
+        for (index, share) in shares.iter_mut().enumerate() {
+            if !share.is_empty() && is_copied(index, items) {
+                copies[plan.staging[index].returns_through.unwrap_or(index)].destination = share;
+            }
+        }
     }
     copies
 }

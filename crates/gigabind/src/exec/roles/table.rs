@@ -3,21 +3,15 @@
 
 use std::time::Duration;
 
-use crate::backend::memory::Lifetime;
-use crate::backend::storage::{Region, Storage};
-use crate::base::error::Result;
-use crate::base::sync::deadline::Deadline;
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::{Binding, encode_value};
-use crate::command::list::CommandList;
-use crate::command::resource::Bound;
+use crate::backend::{Lifetime, Region, Storage};
+use crate::base::{Deadline, Result};
+use crate::command::{Binding, Bound, ChunkCommands, CommandList, encode_value};
 use crate::exec::bytes::Located;
 use crate::exec::chunk::Pass;
 use crate::exec::chunk_loop::Sink;
 use crate::exec::context::Context;
 use crate::exec::transfer::StagingRing;
-use crate::plan::chunks::{Placement, TableLayout};
-use crate::plan::transfer::memory_time;
+use crate::plan::{Placement, TableLayout, memory_time};
 
 pub(in crate::exec) struct Table {
     layout: TableLayout,
@@ -77,17 +71,14 @@ impl Table {
         let (caps, buffer) = (plan.caps, &plan.job.buffers[self.buffer()]);
         let is_borrowed = self.layout.placement == Placement::Borrowed;
         if !buffer.is_read() || self.layout.usage.is_placeholder {
-            if is_borrowed {
-                written.fill(0)
-            } else {
-                commands.clear(caps, self.bound.spans())
+            match is_borrowed {
+                true => written.fill(0),
+                false => commands.clear(caps, self.bound.spans()),
             }
             return Ok(0);
         }
-        commands.clear(
-            caps,
-            self.bound.spans_of(self.region.len(), self.bound.len() - self.region.len()),
-        );
+        let scratch_bytes = self.bound.len() - self.region.len();
+        commands.clear(caps, self.bound.spans_of(self.region.len(), scratch_bytes));
         if let Some(original) = &self.original {
             commands.copy(caps, original.spans(), self.region.spans());
             return Ok(0);
@@ -97,13 +88,8 @@ impl Table {
             encode_value(plan.job.stages[buffer.stage].program(), buffer.field_index, host);
         let host = encoded.as_deref().unwrap_or(host);
         if let Some(ring) = self.upload.take() {
-            ring.run(
-                device,
-                Some(Located::Host(host)),
-                Located::Device(self.region.clone()),
-                deadline,
-            )
-            .await?;
+            let to = Located::Device(self.region.clone());
+            ring.run(device, Some(Located::Host(host)), to, deadline).await?;
         } else if let Some(span) = self.region.spans().next().filter(|_| !is_borrowed) {
             commands.write(caps, host, span);
         }
@@ -125,10 +111,8 @@ impl Table {
         commands.writes_early |= buffer.is_written();
         let (len, paged) = (self.layout.len as u32, self.region.paged());
         if plan.variants[buffer.stage].paging.iter().all(|it| it.field != buffer.field_index) {
-            return Binding {
-                len,
-                ..Binding::of(caps, self.bound.spans().next(), plan.unit(self.buffer()))
-            };
+            let binding = Binding::of(caps, self.bound.spans().next(), plan.unit(self.buffer()));
+            return Binding { len, ..binding };
         }
         let pages =
             self.bound.pages().map(|page| Bound::Buffer(page.binding(caps.offset_align, 4).0));
@@ -149,16 +133,15 @@ impl Table {
         sink: &mut Sink<'_>,
         deadline: Deadline,
     ) -> Result<()> {
-        if let Some(original) =
-            self.original.as_ref().filter(|_| plan.job.buffers[self.buffer()].is_written())
-        {
+        let is_written = plan.job.buffers[self.buffer()].is_written();
+        if let Some(original) = self.original.as_ref().filter(|_| is_written) {
             let mut commands = CommandList::default();
             commands.copy(plan.caps, self.region.spans(), original.spans());
             sink.enqueue(&device.queue, commands, self.cost())?;
         }
         let Some(ring) = self.download.take() else { return Ok(()) };
-        ring.run(device, Some(Located::Device(self.region.clone())), Located::Host(host), deadline)
-            .await
+        let from = Located::Device(self.region.clone());
+        ring.run(device, Some(from), Located::Host(host), deadline).await
     }
 
     pub(in crate::exec) fn never_reuse(&self) {

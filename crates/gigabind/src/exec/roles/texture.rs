@@ -1,14 +1,11 @@
 //! Textures and samplers, which are bound as they are.
 
-use crate::backend::image::Image;
-use crate::command::chunk::ChunkCommands;
-use crate::command::launch::Binding;
-use crate::command::list::CommandList;
-use crate::command::resource::{Bound, Builtin};
+use crate::backend::Image;
+use crate::command::{Binding, Bound, Builtin, ChunkCommands, CommandList};
 use crate::exec::chunk::Chunk;
 use crate::exec::context::Context;
 use crate::exec::inputs::Input;
-use crate::plan::job::Job;
+use crate::plan::Job;
 
 pub(in crate::exec) fn bound(input: &Input) -> Option<Bound> {
     input.image.map(Image::bound).or(input.sampler.map(Bound::Sampler))
@@ -38,8 +35,6 @@ pub(in crate::exec) fn clear_kernels(job: &Job, inputs: &[Input]) -> Vec<Builtin
 }
 
 fn outputs<'i>(job: &Job, inputs: &[Input<'i>]) -> impl Iterator<Item = &'i Image> {
-    job.buffers
-        .iter()
-        .zip(inputs)
-        .filter_map(|(buffer, input)| input.image.filter(|_| !buffer.is_read()))
+    let buffers = job.buffers.iter().zip(inputs);
+    buffers.filter_map(|(buffer, input)| input.image.filter(|_| !buffer.is_read()))
 }

@@ -3,7 +3,7 @@
 //! It needs no undo, as the shader leaves its updates out when a chunk runs again.
 
 use super::role::{RolePlanner, Subject};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::plan::buffer::{Buffer, TableUsage, Usage};
 
 pub(super) const ATOMIC: RolePlanner =

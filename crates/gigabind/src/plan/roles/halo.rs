@@ -3,7 +3,7 @@
 use gigabind_codegen::{Edge, Role};
 
 use super::role::{Domain, RolePlanner, Subject};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::plan::buffer::{Buffer, MAX_SIGNED_WINDOW, Split, Usage};
 
 const MAX_RADIUS: u64 = MAX_SIGNED_WINDOW / 2;

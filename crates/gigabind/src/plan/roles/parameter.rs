@@ -3,7 +3,7 @@
 use gigabind_codegen::{BindingKind, BindingMode};
 
 use super::role::{Domain, RolePlanner, Subject};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::base::tuning::INLINE_WRITE_BYTES;
 use crate::plan::buffer::{TableUsage, Usage};
 

@@ -3,8 +3,7 @@
 use gigabind_codegen::{BindingKind, BindingMode};
 
 use super::role::{Domain, RolePlanner, Subject};
-use crate::base::error::Result;
-use crate::base::mismatch::Mismatch;
+use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, TableUsage, Usage};
 
 pub(super) const PLAIN: RolePlanner = RolePlanner { usage, ..RolePlanner::DEFAULT };

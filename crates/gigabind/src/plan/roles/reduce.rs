@@ -3,8 +3,7 @@
 use gigabind_codegen::{MERGE_FAN_IN, Reduction, Role, Type};
 
 use super::role::{RolePlanner, SPARE_RECORDS, Subject};
-use crate::base::error::Result;
-use crate::base::mismatch::Mismatch;
+use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, ChunkSize, Gathered, Usage};
 
 pub(super) const REDUCE: RolePlanner =

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use gigabind_codegen::{Program, Reflection};
 
-use crate::base::error::{Error, Result, within};
-use crate::base::mismatch::Mismatch;
+use crate::base::{Error, Mismatch, Result, within};
 use crate::plan::buffer::{Buffer, TableUsage, Usage};
 
 /// A small job still gets staging for this many records or partial results, if limits allow.

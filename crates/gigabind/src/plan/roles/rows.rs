@@ -1,8 +1,7 @@
 //! `#[gpu(rows = n)]`: each item owns `n` elements.
 
 use super::role::{Domain, RolePlanner, Subject};
-use crate::base::error::Result;
-use crate::base::mismatch::Mismatch;
+use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, Split, Usage};
 
 pub(super) const ROWS: RolePlanner =

@@ -3,7 +3,7 @@
 use gigabind_codegen::Role;
 
 use super::role::{RolePlanner, Subject};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::plan::buffer::{TableUsage, Usage};
 
 pub(super) const WHOLE: RolePlanner = RolePlanner { usage, ..RolePlanner::DEFAULT };
