@@ -133,7 +133,7 @@ pub mod __private {
     pub use gigabind_derive::resume;
 
     pub use crate::__gigabind_unknown_type as unknown_type;
-    pub use crate::api::extent::{AnyOperands, Operands};
+    pub use crate::base::operands::{AnyOperands, Operands};
     pub use crate::exec::argument::{Argument, Arguments, Call};
     pub use crate::kernel::derived::LazyKernel;
 

@@ -1,6 +1,5 @@
 //! Erases the types of a struct's fields, for the code that the derive writes.
 
-use super::extent::Integer;
 use super::slice::{Slice, SliceMut};
 use crate::base::{GpuType, TextureSampler, bytes_of};
 use crate::exec::{Argument, Bytes, Data};
@@ -33,9 +32,5 @@ impl<'a> Argument<'a> {
 
     pub fn sampler(sampler: &TextureSampler) -> Self {
         Self::new(Data::Sampler(*sampler))
-    }
-
-    pub fn with_extent<T: Integer>(self, extent: impl FnOnce() -> Option<T>) -> Self {
-        Self { extent: extent().and_then(|it| it.widened().try_into().ok()), ..self }
     }
 }

@@ -6,7 +6,6 @@ pub(crate) mod builder;
 mod argument;
 mod arrays;
 pub(crate) mod bindings;
-pub(crate) mod extent;
 #[cfg(feature = "files")]
 pub mod files;
 pub(crate) mod gpu;

@@ -17,6 +17,7 @@ pub mod injection;
 pub(crate) mod mismatch;
 pub(crate) mod network;
 mod number;
+pub(crate) mod operands;
 pub(crate) mod report;
 pub(crate) mod sampler;
 mod settings;
@@ -34,10 +35,13 @@ pub(crate) use {
     file_problem::{FileProblem, Format, inert},
 };
 
-pub(crate) use info::{CPU_DRIVER, Capacity, DeviceInfo, KernelInfo};
+#[cfg(feature = "cpu")]
+pub(crate) use info::CPU_DRIVER;
+pub(crate) use info::{Capacity, DeviceInfo, KernelInfo};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use network::Network;
 pub(crate) use number::{Number, in_wgsl_layout, read_all, write_all};
+pub(crate) use operands::Integer;
 pub(crate) use report::{JobPlan, Progress, Report};
 pub(crate) use sampler::TextureSampler;
 pub(crate) use settings::Settings;

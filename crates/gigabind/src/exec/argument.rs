@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::bytes::Bytes;
 use crate::backend::{Device, Image};
-use crate::base::{Error, GpuType, Result, TextureSampler, bytes_of_mut, zero};
+use crate::base::{Error, GpuType, Integer, Result, TextureSampler, bytes_of_mut, zero};
 use crate::kernel::Kernel;
 use crate::plan::Stage;
 
@@ -80,6 +80,11 @@ impl<T: GpuType> Growable for Vec<T> {
 impl<'a> Argument<'a> {
     pub(crate) fn new(data: Data<'a>) -> Self {
         Self { data, extent: Some(0) }
+    }
+
+    /// Adds the value of `rows` or `halo`.
+    pub fn with_extent<T: Integer>(self, extent: impl FnOnce() -> Option<T>) -> Self {
+        Self { extent: extent().and_then(|it| it.widened().try_into().ok()), ..self }
     }
 
     /// The same data, to look at.

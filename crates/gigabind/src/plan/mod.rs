@@ -20,7 +20,9 @@ mod throughput;
 mod transfer;
 
 pub(crate) use buffer::{Buffer, Residency, Usage};
-pub(crate) use caps::{BINDING_ARRAYS, Caps, widest_workgroup};
+#[cfg(feature = "cpu")]
+pub(crate) use caps::widest_workgroup;
+pub(crate) use caps::{BINDING_ARRAYS, Caps};
 pub(crate) use chunks::{Placement, Plan, Route, TableLayout};
 pub(crate) use job::Job;
 pub(crate) use layout::{BufferKind, IMPORT_ALIGN, Paged, StagingLayout};
