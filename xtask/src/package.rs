@@ -20,7 +20,8 @@ const PUBLISHED: [&str; 6] = [
 
 pub(crate) fn check() -> Result<()> {
     // Cargo's own check would build the dependencies once for each set of features, and run nothing.
-    run(cargo("package --workspace --no-verify --allow-dirty --quiet"))?;
+    let packages = PUBLISHED.map(|name| format!("--package {name}")).join(" ");
+    run(cargo(&format!("package {packages} --no-verify --allow-dirty --quiet")))?;
     let folder = target().join("packaged");
     let sources = folder.join("sources");
     if sources.exists() {
