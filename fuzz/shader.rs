@@ -42,9 +42,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             .and_then(|()| Program::new(signature, sources.to_vec()))
             .and_then(|program| {
                 let checked = program.check(&[])?;
-                // Whatever is valid must stay so under the float rules.
+                // Whatever is valid must stay so under the float rules, and with counters in its loops.
                 let mut module = naga::front::wgsl::parse_str(&program.published().wgsl).unwrap();
-                link_floats(&mut module, Arithmetic::default(), program.is_precise());
+                link_floats(&mut module, Arithmetic::default(), program.unknowns().as_ref());
+                bound_loops(&mut module, &program.clone().analysed().assumptions(&Variant::default()));
                 Validator::new(ValidationFlags::all(), Capabilities::all())
                     .validate(&module)
                     .unwrap();

@@ -80,7 +80,7 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     // A device that is trusted with nothing gets the most of the float library.
     let is_item_kernel =
         module.functions.iter().any(|(_, it)| it.name.as_deref() == Some(ITEM_FUNCTION));
-    link_floats(&mut module, Arithmetic::default(), is_item_kernel);
+    link_floats(&mut module, Arithmetic::default(), is_item_kernel.then(Default::default).as_ref());
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
     let info = info.map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
     // Fields give these their values at run time.

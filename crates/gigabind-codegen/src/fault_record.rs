@@ -11,7 +11,7 @@ use crate::{Format, Place, Program, TextureType};
 /// The size of a record.
 pub const FAULT_RECORD_BYTES: usize = 112;
 
-/// The most items in a launch that reports faults.
+/// The most items in a launch that reports faults, counting each lane of a team.
 pub const MAX_REPORTING_ITEMS: u64 = (1 << 28) - 1;
 
 /// The texture that takes the place of a record. Each invocation has three texels in a column.
@@ -26,6 +26,9 @@ pub const MAX_MARKING_THREADS: u64 = (FAULT_MARKS_SIZE[0] * FAULT_MARKS_SIZE[1] 
 /// The code of loops that were cut. Any other is `CODES_PER_SITE * (site + 1)`, plus the kind of index.
 pub(crate) const CUT_LOOP: u32 = 1;
 pub(crate) const CODES_PER_SITE: u32 = 8;
+
+/// From this bit on, a code says how many low bits of the position are the lane of a team.
+pub(crate) const LANE_BITS_SHIFT: u32 = 28;
 
 /// A fault, as a shader reported it.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +65,8 @@ impl FaultRecord {
         let [code, value, bound] = [3, 11, 19]
             .map(|first| (first..first + 8).rfold(0, |bits, index| bits << 4 | word(index) & 15));
         let start = u64::from(word(2)) << 32 | u64::from(word(1));
-        let item = start.wrapping_add(u64::from(!word(3) >> 4));
+        let (lane_bits, code) = (code >> LANE_BITS_SHIFT, code % (1 << LANE_BITS_SHIFT));
+        let item = start.wrapping_add(u64::from(!word(3) >> 4 >> lane_bits));
         (word(0) != 0).then_some(Self { launch: word(0), item, code, value, bound })
     }
 

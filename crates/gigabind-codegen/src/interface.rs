@@ -6,7 +6,8 @@ use crate::{TextureAccess, TextureType};
 pub const ENTRY_POINT: &str = "gb_main";
 
 /// An append buffer starts with the number of pushes and a flag that this number wrapped. Records
-/// follow: the index of the pushing item or invocation in its chunk, then the words of the value.
+/// follow: the index of the pushing item or invocation in its chunk, then the words of the value. Records
+/// that are [in order](crate::Strategy::OrderedOnDevice) have no index.
 pub const APPEND_PREFIX_BYTES: u64 = 8;
 
 /// How many earlier partial results of a reduction one invocation merges.
@@ -101,6 +102,8 @@ pub enum Word {
     Items,
     /// The number of workgroups that have work; the grid may hold a few more.
     Groups,
+    /// How many [rounds](crate::Mapping::Rounds) each workgroup runs.
+    Rounds,
     /// The low half of the first item's position in the job.
     FirstLow,
     /// The high half of the first item's position in the job.

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod check;
 mod diagnostic;
 mod entry;
@@ -16,11 +17,13 @@ mod generate;
 mod interface;
 mod link;
 mod loops;
+mod profile;
 mod program;
 mod reflect;
 mod signature;
 mod sites;
 mod statements;
+mod strategy;
 mod text;
 mod texture;
 mod types;
@@ -28,6 +31,7 @@ mod uniforms;
 mod variant;
 mod widening;
 
+pub use analysis::{Columns, Cover};
 pub use check::{
     Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
     readable_error, reserved_name,
@@ -38,19 +42,22 @@ pub use fault_record::{
     FAULT_MARKS, FAULT_MARKS_SIZE, FAULT_RECORD_BYTES, FaultCause, FaultRecord,
     MAX_MARKING_THREADS, MAX_REPORTING_ITEMS,
 };
-pub use floats::{Arithmetic, NativeOperations, Probe, link_floats};
+pub use floats::{Arithmetic, NativeOperations, Probe, Unknowns, link_floats};
 pub use generate::{
-    BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, Shader, gather_faults,
+    BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, OrderedLog, Shader,
+    TEAM_SHARE_BYTES, gather_faults, order_pushes,
 };
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
     Needs, Resource, Word,
 };
 pub use link::{BindingMode, Sizes};
-pub use loops::has_only_counted_loops;
-pub use program::{Profile, Program};
+pub use loops::{Assumption, SMALL_BOUND, bound_loops};
+pub use profile::Profile;
+pub use program::Program;
 pub use reflect::Reflection;
 pub use signature::{Access, Edge, Field, OutOfRange, Reduction, Role, Signature, Update};
+pub use strategy::{KnownBound, Mapping, Strategy, Tile};
 pub use text::{
     MAX_CHAINED, MAX_CONSTANT_VALUES, MAX_NESTING, MAX_TEXT_BYTES, Source, Token, TokenKind,
     check_bounds, tokens,

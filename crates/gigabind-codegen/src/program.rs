@@ -1,28 +1,19 @@
 //! A signature and its shader text, taken together.
 
+use crate::analysis::Analysis;
 use crate::entry::{self, is_entry};
-use crate::floats::added_by_token;
 use crate::generate::{Scope, role_of};
 use crate::link::{self, Links};
 use crate::sites::{self, Site};
 use crate::text::{ComputeEntry, Declaration, Keyword, Outline, check_constants, tokens};
 use crate::{
-    BindingMode, Checked, Diagnostic, Field, Kind, Place, Role, Scalar, Shader, Signature, Source,
-    Type, Variant,
+    BindingMode, Checked, Diagnostic, Field, Kind, Place, Profile, Role, Scalar, Shader, Signature,
+    Source, Strategy, Type, Variant,
 };
 use crate::{check, generate};
 
 /// A thread that moves this many bytes of an array at once saturates device memory.
-const BYTES_PER_THREAD: u64 = 16;
-
-/// Drivers take long to compile each copy of a kernel that handles values larger than this.
-const HEAVY_BYTES: u64 = 128;
-
-/// The same goes for a kernel whose text has more names than this.
-const HEAVY_MENTIONS: usize = 2000;
-
-/// And for one to which the float rules may add more operations than this.
-const HEAVY_ADDED_OPERATIONS: u64 = 300;
+pub(crate) const BYTES_PER_THREAD: u64 = 16;
 
 /// A kernel whose shaders can be generated.
 #[derive(Clone, Debug)]
@@ -37,33 +28,13 @@ pub struct Program {
     pub(crate) compute: Option<ComputeEntry>,
     pub(crate) links: Links,
     pub(crate) sites: Vec<Site>,
+    pub(crate) analysis: Analysis,
     /// The fields that may be bound as quads.
     in_quads: Vec<usize>,
     /// For each declaration, whether the kernel runs it.
     live: Vec<bool>,
     /// For each declaration, whether it stays: one that only other kernels use does not.
     pub(crate) kept: Vec<bool>,
-}
-
-/// What a planner must know of a kernel, whichever variant runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Profile {
-    /// How many consecutive items one invocation runs: on a GPU, and on the CPU.
-    items_per_thread: [u32; 2],
-    /// Whether an item's cost is not bounded by the length of the shader.
-    pub loops: bool,
-    /// Whether the shader's loops, the generated ones included, may take many iterations.
-    pub has_long_loops: bool,
-    /// Whether the kernel calls `index()` or `index64()`.
-    pub uses_position: bool,
-    /// Whether the kernel calls `coord()`.
-    pub uses_coord: bool,
-    /// Whether the kernel calls `index()` or takes `global_invocation_id`, which hold 32 bits.
-    pub uses_index: bool,
-    /// The workgroup memory that each invocation adds, in bytes.
-    pub shared_bytes_per_thread: u64,
-    /// The variables that this memory is in.
-    pub shared_variables: u64,
 }
 
 impl Program {
@@ -98,7 +69,7 @@ impl Program {
             compute.transpose().map_err(only)?,
             declaration.map_or(String::new(), |it| it.name.clone()),
         );
-        let (profile, links, sites, in_quads) = Default::default();
+        let (profile, links, sites, analysis, in_quads) = Default::default();
         let mut program = Self {
             signature,
             sources,
@@ -109,6 +80,7 @@ impl Program {
             compute,
             links,
             sites,
+            analysis,
             in_quads,
             live,
             kept,
@@ -199,7 +171,8 @@ impl Program {
 
     /// How many consecutive items one invocation runs.
     pub fn items_per_thread(&self, variant: &Variant) -> u32 {
-        self.profile.items_per_thread[usize::from(variant.is_for_cpu)]
+        let usual = self.profile.items_per_thread[usize::from(variant.is_for_cpu)];
+        variant.items_per_thread.unwrap_or(usual)
     }
 
     /// The bytes of an element field that one invocation loads or stores in one access. The field
@@ -210,14 +183,36 @@ impl Program {
         if variant.aligned { (1 << tile.trailing_zeros()).min(BYTES_PER_THREAD) } else { 4 }
     }
 
-    /// The bytes of a quad of the field, if `variant` binds it as those. The field and its rows must
-    /// then start on a multiple of this, and be bound up to the next one.
-    pub fn quad_bytes(&self, field: usize, variant: &Variant) -> Option<u64> {
-        let is_bound_so = self.in_quads.contains(&field)
+    /// The bytes of the vectors that `variant` binds a `rows`, `halo` or `whole` field as, if it does. The
+    /// field and its rows must then start on a multiple of this, and be bound up to the next one.
+    pub fn vector_bytes(&self, index: usize, variant: &Variant) -> Option<u64> {
+        let field = &self.signature.fields[index];
+        let (size, has_vectors) = (field.ty.size(), role_of(field).has_vectors);
+        let may_be_wide = has_vectors
             && !variant.is_for_cpu
-            && !variant.misaligned.contains(&field)
-            && variant.paging.iter().all(|paging| paging.field != field);
-        is_bound_so.then(|| 4 * self.signature.fields[field].ty.size())
+            && !variant.misaligned.contains(&index)
+            && variant.paging.iter().all(|paging| paging.field != index);
+        match variant.strategy(index) {
+            _ if !may_be_wide => None,
+            Strategy::CachedLine { .. } | Strategy::WholeRow => Some(BYTES_PER_THREAD),
+            _ if self.is_in_quads(index) => Some(4 * size),
+            _ => [BYTES_PER_THREAD, 8].into_iter().find(|bytes| size.is_multiple_of(*bytes)),
+        }
+    }
+
+    /// Whether the vectors of the field at `index` are quads of its elements.
+    pub fn is_in_quads(&self, index: usize) -> bool {
+        self.in_quads.contains(&index)
+    }
+
+    /// The bytes of a quad of the field, if `variant` binds it as those.
+    pub(crate) fn quad_bytes(&self, index: usize, variant: &Variant) -> Option<u64> {
+        self.vector_bytes(index, variant).filter(|_| self.is_in_quads(index))
+    }
+
+    /// How often the kernel's live text names the accessor of the field at `index` that ends in `suffix`.
+    pub fn mentions_of(&self, index: usize, suffix: &str) -> usize {
+        self.analysis.mentions(index, suffix)
     }
 
     /// A store to a part of a vector may rewrite all of it, so a field that has those is left out.
@@ -290,50 +285,12 @@ impl Program {
     pub(crate) fn call_of(&self, name: &str) -> Option<Place> {
         self.declared(name).map_or_else(|| first_call(self.kept(), name), |_| None)
     }
-
-    fn added_operations(&self) -> u64 {
-        self.live().flat_map(|it| it.tokens(&self.sources)).map(|it| added_by_token(it.text)).sum()
-    }
-
-    fn measure(&self) -> Profile {
-        let fields = &self.signature.fields;
-        let has_loop = |it: &Declaration| ["for", "while", "loop"].iter().any(|w| it.mentions(w));
-        let text_loops = self.live().any(has_loop);
-
-        let sizes = || fields.iter().filter(|it| it.role == Role::Element).map(|it| it.ty.size());
-        // A thread that owns whole words cannot disturb a neighbour's packed elements.
-        let whole_words = sizes().map(|size| 4 >> size.trailing_zeros().min(2)).max().unwrap_or(1);
-        let saturating = BYTES_PER_THREAD.div_ceil(sizes().max().unwrap_or(4)).next_power_of_two();
-        // A kernel that loops is bound by arithmetic, and gains more from threads than from width.
-        let is_heavy = text_loops
-            || self.kind != Kind::Items
-            || self.is_precise() && self.added_operations() > HEAVY_ADDED_OPERATIONS
-            || self.live().map(|it| it.mentions.len()).sum::<usize>() > HEAVY_MENTIONS
-            || fields.iter().any(|it| it.role != Role::Parameter && it.ty.size() > HEAVY_BYTES);
-        let wide = if is_heavy { whole_words } else { saturating.max(whole_words) };
-
-        let shared = || fields.iter().map(|it| (role_of(it).shared_bytes)(it)).filter(|it| *it > 0);
-        // On the CPU width only pays where it spares the trees of reductions.
-        let narrow = if shared().next().is_some() { wide } else { whole_words };
-        let loops = text_loops || fields.iter().any(|it| (role_of(it).retries)(it));
-        let calls = |name| self.declared(name).is_none() && first_call(self.live(), name).is_some();
-        Profile {
-            items_per_thread: [wide as u32, narrow as u32],
-            loops,
-            has_long_loops: loops || fields.iter().any(|it| it.ty.size() > generate::UNROLL_LIMIT),
-            uses_position: calls("index") || calls("index64"),
-            uses_coord: calls("coord"),
-            uses_index: match &self.compute {
-                Some(entry) => entry.builtins().any(|name| name == "global_invocation_id"),
-                None => calls("index"),
-            },
-            shared_variables: shared().count() as u64,
-            shared_bytes_per_thread: shared().sum(),
-        }
-    }
 }
 
-fn first_call<'a>(mut within: impl Iterator<Item = &'a Declaration>, name: &str) -> Option<Place> {
+pub(crate) fn first_call<'a>(
+    mut within: impl Iterator<Item = &'a Declaration>,
+    name: &str,
+) -> Option<Place> {
     within.find_map(|declaration| {
         let call = declaration.mentions.iter().find(|it| it.called && it.name == name)?;
         Some(Place::Text(declaration.source, call.range.clone()))

@@ -142,6 +142,15 @@ impl Update {
             Self::Max => "max",
         }
     }
+
+    /// WGSL's function for it.
+    pub(crate) fn function(self) -> &'static str {
+        match self {
+            Self::Add => "atomicAdd",
+            Self::Min => "atomicMin",
+            Self::Max => "atomicMax",
+        }
+    }
 }
 
 impl Signature {

@@ -34,16 +34,25 @@ pub(crate) fn all_within(block: &Block) -> impl Iterator<Item = (&Statement, Spa
                 None => drop(open.pop()),
             }
         };
-        let inner = match statement {
-            Statement::Block(inner) => vec![inner],
-            Statement::If { accept, reject, .. } => vec![accept, reject],
-            Statement::Switch { cases, .. } => cases.iter().map(|it| &it.body).collect(),
-            Statement::Loop { body, continuing, .. } => vec![body, continuing],
-            _ => Vec::new(),
-        };
-        open.extend(inner.into_iter().rev().map(Block::span_iter));
+        open.extend(blocks_of(statement).into_iter().rev().map(Block::span_iter));
         Some((statement, *span))
     })
+}
+
+/// `statement`, and then all within it.
+pub(crate) fn with_inner(statement: &Statement) -> impl Iterator<Item = &Statement> {
+    let inner = blocks_of(statement).into_iter().flat_map(all_within);
+    std::iter::once(statement).chain(inner.map(|(statement, _)| statement))
+}
+
+fn blocks_of(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::Block(inner) => vec![inner],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Switch { cases, .. } => cases.iter().map(|it| &it.body).collect(),
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        _ => Vec::new(),
+    }
 }
 
 /// Shows `visit` every block within `block`, and then that.

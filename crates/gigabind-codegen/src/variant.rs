@@ -1,12 +1,28 @@
 //! The choices in a generated shader that depend on the device or the data.
 
-/// One way to generate a kernel. Only its overrides can change the result.
+use crate::{KnownBound, Mapping, Strategy};
+
+/// One way to generate a kernel. Only its overrides can change the result, beyond how sums of floats round.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     /// Invocations in a workgroup of an item kernel: a power of two.
     pub workgroup_size: u32,
+    /// The consecutive items of one invocation, if not the kernel's usual number: a power of two.
+    pub items_per_thread: Option<u32>,
+    /// Which items an invocation runs.
+    pub mapping: Mapping,
+    /// Present if the shader uses subgroups, which are all of this size and all full.
+    pub subgroup_size: Option<u32>,
+    /// The fields whose strategy is not the plain one.
+    pub strategies: Vec<(usize, Strategy)>,
+    /// The fields of whose bound the shader knows something.
+    pub known_bounds: Vec<(usize, KnownBound)>,
+    /// The fields that [bound a loop](crate::Program::loop_bounds), and are not [small](crate::SMALL_BOUND).
+    pub large_bounds: Vec<usize>,
+    /// The `out` rows that the kernel writes in full, and that are therefore not zeroed first.
+    pub overwritten: Vec<usize>,
     /// Whether it is for the CPU backend, whose vectors span invocations. Each of those then
-    /// runs fewer items, and items away from any edge skip their halos' tests.
+    /// runs fewer items.
     pub is_for_cpu: bool,
     /// Whether the CPU backend checks it. A workgroup kernel's accessors then call
     /// [`CHECK_FUNCTION`](crate::CHECK_FUNCTION).
@@ -15,7 +31,7 @@ pub struct Variant {
     pub faults: FaultChecks,
     /// Whether element fields start on 16-byte boundaries, so threads can move vectors of words.
     pub aligned: bool,
-    /// The fields that the shader takes in quads, but that do not lie on the boundaries of those.
+    /// The fields that the shader could take in vectors, but that do not lie on the boundaries of those.
     pub misaligned: Vec<usize>,
     /// Whether any field that is bound as quads may end inside one.
     pub has_short_quads: bool,
@@ -31,6 +47,34 @@ pub struct Variant {
     pub immediate_bytes: u32,
     /// For each field that sets an override, in order, the bits of its value as an `f64`.
     pub overrides: Vec<u64>,
+}
+
+impl Variant {
+    /// How the field at `index` is moved or combined.
+    pub fn strategy(&self, index: usize) -> Strategy {
+        self.strategies.iter().find(|(field, _)| *field == index).map_or(Strategy::Plain, |it| it.1)
+    }
+
+    /// What the shader knows of the bound of the field at `index`.
+    pub fn known_bound(&self, index: usize) -> Option<KnownBound> {
+        self.known_bounds.iter().find(|(field, _)| *field == index).map(|it| it.1)
+    }
+
+    /// The lanes that run each item.
+    pub fn team_size(&self) -> u32 {
+        if let Mapping::Teams(size) = self.mapping { size } else { 1 }
+    }
+
+    /// The teams in a workgroup, which are its invocations in a kernel that has none.
+    pub fn teams(&self) -> u32 {
+        self.workgroup_size / self.team_size()
+    }
+
+    /// How many lanes take consecutive items over all their rounds.
+    pub(crate) fn round_width(&self) -> u32 {
+        let shuffles = self.strategies.iter().any(|it| it.1 == Strategy::Shuffled);
+        self.subgroup_size.filter(|_| shuffles).unwrap_or(self.workgroup_size)
+    }
 }
 
 /// What a shader reports in its fault record.
@@ -67,6 +111,13 @@ impl Default for Variant {
     fn default() -> Self {
         Self {
             workgroup_size: 256,
+            items_per_thread: None,
+            mapping: Mapping::Linear,
+            subgroup_size: None,
+            strategies: Vec::new(),
+            known_bounds: Vec::new(),
+            large_bounds: Vec::new(),
+            overwritten: Vec::new(),
             is_for_cpu: false,
             is_checked: false,
             faults: FaultChecks::default(),

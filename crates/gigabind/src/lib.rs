@@ -75,8 +75,10 @@ pub use base::mismatch::Mismatch;
 pub use base::network::Network;
 pub use base::report::{JobPlan, Progress, Report};
 pub use base::sampler::TextureSampler;
+pub use base::settings::Tuning;
 pub use base::sync::mode::block_on;
 pub use base::sync::task::Task;
+pub use gigabind_codegen::Strategy;
 pub use half::{bf16, f16};
 pub use {bytemuck, wgpu};
 
@@ -96,6 +98,9 @@ pub use {bytemuck, wgpu};
 /// | `t: &Texture2d<F>` or `&mut` | `t`, `t_load(p)`, `t_store(p, v)`, `t_sample(uv)`, `t_size()` |
 ///
 /// `rows` and `whole` fields of scalars also have `m_at4(q)` and `m_set4(q, v)`, which move four at once.
+///
+/// A kernel that calls `team_lane()`, `team_size()`, `team_sum(v)`, `team_min(v)` or `team_max(v)` runs each
+/// item on a team of lanes, which share out a long row.
 ///
 /// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
 /// role as a plain `array<T>`. A struct with no shader only declares bindings.

@@ -7,7 +7,7 @@ mod roles;
 
 use std::fmt::Debug;
 
-use gigabind::{Gpu, GpuBuilder, wgpu};
+use gigabind::{Gpu, GpuBuilder, Tuning, wgpu};
 use wasm_bindgen::prelude::*;
 
 /// Bindings are this small, so that short arrays cross their seams.
@@ -45,6 +45,15 @@ pub async fn check_device(device: &str) -> Result<(), JsError> {
         calls::device_arrays, calls::cancelling, calls::dropped_futures, calls::blocking,
         calls::refused_shaders,
     ]);
+    // Only large jobs get strategies, and a browser is stricter about their barriers than naga.
+    for candidate in [0, 12] {
+        let forced = &builder.clone().tuning(Tuning::Candidate(candidate)).build_async().await?;
+        #[rustfmt::skip]
+        run_each!(format!("{device}, candidate {candidate}"), forced, [
+            roles::packed_structs, roles::rows, roles::halos, roles::tables, roles::reductions,
+            roles::atomics_and_appends, roles::teams,
+        ]);
+    }
     run_each!(device, builder, [calls::shared_budget, calls::timeouts, calls::lost_device]);
 
     // An adopted device has no features, so this takes the paths that need no subgroups. Nor is it

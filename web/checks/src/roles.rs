@@ -65,6 +65,42 @@ pub(crate) async fn rows(gpu: &Gpu) -> Result<()> {
     Ok(())
 }
 
+pub(crate) async fn teams(gpu: &Gpu) -> Result<()> {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+fn kernel() {
+    var sum = 0u;
+    for (var c = team_lane(); c < m_len(); c += team_size()) { sum += m_at(c); }
+    sum = team_sum(sum);
+    for (var c = team_lane(); c < m_len(); c += team_size()) { rest_set(c, sum - m_at(c)); }
+    stats.keys = array(sum, 1u, 2u, 3u, index());
+    weights_add(0u, 0.5 * f32(team_lane() == 0u));
+}")]
+    struct Rest<'a> {
+        #[gpu(rows = 48)]
+        m: &'a [u32],
+        #[gpu(out, rows = 48)]
+        rest: &'a mut [u32],
+        stats: &'a mut [Stats],
+        #[gpu(atomic)]
+        weights: &'a mut [f32],
+    }
+    #[derive(Clone, Copy, Debug, PartialEq, GpuType)]
+    #[repr(C)]
+    struct Stats {
+        keys: [u32; 5],
+        kept: [u32; 2],
+    }
+    let (m, mut rest, mut weights) = (noise(48 * 900), vec![9; 48 * 900], [0.0]);
+    let mut stats = vec![Stats { keys: [9; 5], kept: [7; 2] }; 900];
+    gpu.run_async(Rest { m: &m, rest: &mut rest, stats: &mut stats, weights: &mut weights }).await?;
+    let sum = |row: usize| m[48 * row..][..48].iter().fold(0, |sum: u32, it| sum.wrapping_add(*it));
+    assert_same(&rest, (0..m.len()).map(|at| sum(at / 48).wrapping_sub(m[at])));
+    assert_same(&stats, (0..900).map(|row| Stats { keys: [sum(row), 1, 2, 3, row as u32], kept: [7; 2] }));
+    assert_eq!(weights, [450.0]);
+    Ok(())
+}
+
 pub(crate) async fn halos(gpu: &Gpu) -> Result<()> {
     #[derive(GpuBindings)]
     #[gpu(shape = size, wgsl = "fn kernel() { next = u_at(1, 0) ^ (u_at(0, -1) >> 1u); }")]

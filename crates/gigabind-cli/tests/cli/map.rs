@@ -170,3 +170,19 @@ fn slips_in_the_shader_get_advice_for_the_command() {
     folder.refuses("map --shader typo in -o out", "no `fn kernel()`");
     folder.refuses("map '' in -o absent/", "absent/: ");
 }
+
+#[test]
+fn the_shaders_that_ran_are_written_on_request() {
+    let folder = Folder::with(&[("in", &bytes(&[4.0_f32]))]);
+    let mut command = folder.command("map 'x = length(vec2(x, 3.0))' in --raw f32 -o out");
+    assert!(command.env("GIGABIND_DUMP", "new/shaders").status().unwrap().success());
+    assert_eq!(values::<f32>(&folder.read("out")), [5.0]);
+    let files = folder.path("new/shaders").read_dir().unwrap().map(|it| it.unwrap().path());
+    let (last, generated): (Vec<_>, Vec<_>) =
+        files.partition(|it| it.to_string_lossy().ends_with(".final.wgsl"));
+    let ([last], [generated]) = (&last[..], &generated[..]) else {
+        panic!("{last:?} {generated:?}")
+    };
+    assert!(std::fs::read_to_string(generated).unwrap().contains("x = length(vec2(x, 3.0))"));
+    assert!(std::fs::read_to_string(last).unwrap().contains("fn precise_length"));
+}

@@ -1,9 +1,10 @@
 //! Finds the accesses that are out of range by constants alone.
 
-use naga::{Arena, Expression, Handle, Literal, Module, Statement};
+use naga::{Module, Statement};
 
 use super::live_functions;
 use crate::generate::{Index, describe_index, role_of};
+use crate::loops::integer_constant;
 use crate::statements::all_within;
 use crate::{Diagnostic, Place, Program, Shader, sites};
 
@@ -33,8 +34,9 @@ impl ConstantIndices {
                 let role = role_of(&program.signature().fields[*field]);
                 let Some((what, bounded)) = (role.bounded_arguments)(suffix) else { continue };
                 let indices = &arguments[bounded.start..bounded.end.min(arguments.len())];
-                let values =
-                    indices.iter().filter_map(|it| constant(module, &function.expressions, *it));
+                let values = indices
+                    .iter()
+                    .filter_map(|it| integer_constant(module, &function.expressions, *it));
                 found.extend(values.map(|value| {
                     let place = shader.place_of(span.to_range().unwrap_or_default());
                     ConstantIndex { field: *field, what, value, place }
@@ -64,18 +66,5 @@ impl ConstantIndices {
             })
         };
         super::verdict(self.0.iter().filter_map(problem).collect())
-    }
-}
-
-/// naga has folded every constant expression to a literal, or to the name of one.
-fn constant(module: &Module, arena: &Arena<Expression>, value: Handle<Expression>) -> Option<i64> {
-    match arena[value] {
-        Expression::Literal(Literal::U32(value)) => Some(value.into()),
-        Expression::Literal(Literal::I32(value)) => Some(value.into()),
-        Expression::ZeroValue(_) => Some(0),
-        Expression::Constant(it) => {
-            constant(module, &module.global_expressions, module.constants[it].init)
-        }
-        _ => None,
     }
 }

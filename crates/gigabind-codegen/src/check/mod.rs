@@ -10,6 +10,8 @@ mod signature;
 mod size;
 mod standalone;
 mod structs;
+mod teams;
+mod uniformity;
 mod usage;
 mod validate;
 mod wording;
@@ -28,6 +30,7 @@ pub use standalone::check_standalone;
 pub(crate) use validate::parse;
 pub(crate) use wording::innermost;
 pub use wording::readable_error;
+pub(crate) use writes::written_pointers_of;
 
 /// What checking a kernel finds besides errors.
 #[derive(Clone, Debug)]
@@ -82,7 +85,11 @@ fn whole(
             let of_roles = of_roles(program, |role, index| {
                 (role.check_module)(program, index, &module, &info)
             });
-            [of_roles, usage::unassigned(program, &module)]
+            [
+                of_roles,
+                [usage::unassigned(program, &module), teams::problems(program, shader, &module)]
+                    .concat(),
+            ]
         }
         _ => [rules::missing_fields(program, &module, &info), barriers::problems(shader, &module)],
     };

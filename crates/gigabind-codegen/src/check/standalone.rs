@@ -16,7 +16,7 @@ pub fn check_standalone(source: &Source) -> Result<(), Vec<Diagnostic>> {
     let is_called = |name: &str| {
         outline.position(name).is_none() && outline.declarations.iter().any(|it| it.mentions(name))
     };
-    in_parts(&resolve_overloads(shader, is_called), check_module)
+    in_parts(&resolve_overloads(shader, None, is_called), check_module)
 }
 
 fn check_module(shader: &Shader) -> Result<(), Vec<Diagnostic>> {

@@ -116,6 +116,11 @@ fn explain_unknown(program: &Program, name: &str, problem: &mut Diagnostic) {
         problem.message = format!("`{name}` takes a float, or a vector of floats");
     } else if ["isnan", "isfinite", "isinf"].contains(&&*name.replace('_', "").to_lowercase()) {
         problem.help.push("there are `is_nan(x)` and `is_finite(x)`".to_owned());
+    } else if name.starts_with("team_") {
+        let operations = "`team_sum`, `team_min` and `team_max` of a number or a vector";
+        problem
+            .help
+            .push(format!("an item kernel has `team_lane()`, `team_size()`, and {operations}"));
     } else if name == "coord" {
         problem.help.push("`coord()` needs `#[gpu(shape = field)]` on the struct".to_owned());
     } else if !offered.is_empty() {

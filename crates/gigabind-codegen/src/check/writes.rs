@@ -20,6 +20,19 @@ pub(super) fn problems(program: &Program, shader: &Shader, module: &Module) -> V
 
 /// Each write to a global in the user's live functions, also through a pointer that is passed on.
 pub(super) fn all(program: &Program, module: &Module) -> Vec<(Handle<GlobalVariable>, Span)> {
+    let global =
+        |(function, pointer, span): (&Function, _, _)| match *super::root(function, pointer) {
+            Expression::GlobalVariable(global) => Some((global, span)),
+            _ => None,
+        };
+    written_pointers_of(program, module).into_iter().filter_map(global).collect()
+}
+
+/// Each pointer that the user's live functions write through, or pass to a function that does.
+pub(crate) fn written_pointers_of<'m>(
+    program: &Program,
+    module: &'m Module,
+) -> Vec<(&'m Function, Handle<Expression>, Span)> {
     let mut writes = Vec::new();
     // For each function, the arguments that it writes through. naga puts it after those that it calls.
     let mut written_arguments: Vec<HashSet<u32>> = Vec::new();
@@ -27,11 +40,10 @@ pub(super) fn all(program: &Program, module: &Module) -> Vec<(Handle<GlobalVaria
         let is_live = super::is_live(program, function);
         let mut own = HashSet::new();
         for (pointer, span) in written_pointers(function, &written_arguments) {
-            match *super::root(function, pointer) {
-                Expression::GlobalVariable(global) if is_live => writes.push((global, span)),
-                Expression::FunctionArgument(position) => drop(own.insert(position)),
-                _ => {}
+            if let Expression::FunctionArgument(position) = *super::root(function, pointer) {
+                own.insert(position);
             }
+            writes.extend(is_live.then_some((function, pointer, span)));
         }
         written_arguments.push(own);
     }

@@ -1,10 +1,8 @@
 //! Changes which functions a function calls.
 
-use std::collections::HashMap;
+use naga::{Arena, Block, Expression, Function, Handle, Range, Span, Statement};
 
-use naga::{Block, Expression, Function, Handle, Range, Statement};
-
-use super::rules::Replacement;
+use super::rules::{Changes, Replacement};
 use crate::statements::for_each_block;
 
 /// Makes each call of a function a call of what `target` gives for it.
@@ -29,12 +27,18 @@ pub(super) fn redirect(
 /// Turns each replaced expression into the result of a call. It keeps its handle, so its users need no change.
 pub(super) fn insert(
     function: &mut Function,
-    mut replacements: HashMap<Handle<Expression>, Replacement>,
+    Changes { mut replacements, stores, locals }: Changes,
     helpers: &[Handle<Function>],
 ) {
     let Function { body, expressions, .. } = function;
     for_each_block(body, &mut |block| {
         for (statement, span) in std::mem::replace(block, Block::new()).span_into_iter() {
+            if let Statement::Store { pointer, value } = statement
+                && let Some(helper) = stores.get(&(pointer, value))
+            {
+                block.extend_block(store_through(expressions, pointer, value, helpers[*helper]));
+                continue;
+            }
             let Statement::Emit(range) = statement else {
                 block.push(statement, span);
                 continue;
@@ -55,4 +59,27 @@ pub(super) fn insert(
             }
         }
     });
+    let mut start = Block::new();
+    for (local, helper) in locals {
+        let pointer = expressions.append(Expression::LocalVariable(local), Span::UNDEFINED);
+        let value = expressions.append(Expression::Load { pointer }, Span::UNDEFINED);
+        start.push(Statement::Emit(Range::new_from_bounds(value, value)), Span::UNDEFINED);
+        start.extend_block(store_through(expressions, pointer, value, helpers[helper]));
+    }
+    start.append(body);
+    *body = start;
+}
+
+/// Statements that store what `helper` makes of `value`.
+fn store_through(
+    expressions: &mut Arena<Expression>,
+    pointer: Handle<Expression>,
+    value: Handle<Expression>,
+    helper: Handle<Function>,
+) -> Block {
+    let result = expressions.append(Expression::CallResult(helper), Span::UNDEFINED);
+    Block::from_vec(vec![
+        Statement::Call { function: helper, arguments: vec![value], result: Some(result) },
+        Statement::Store { pointer, value: result },
+    ])
 }

@@ -3,11 +3,24 @@
 use std::collections::HashMap;
 
 use naga::common::wgsl::TryToWgsl;
-use naga::{Function, Handle, Module, Scalar, ScalarKind, Type, TypeInner};
+use naga::{Function, Handle, MathFunction, Module, Scalar, ScalarKind, Type, TypeInner};
 
 use super::DECLARATION_PREFIX;
 
-const PARAMETERS: [&str; 3] = ["a", "b", "c"];
+/// The functions that drivers only approximate, and that naga lacks for `f64`.
+pub(super) const ELEMENTARY: [MathFunction; 20] = {
+    use MathFunction::*;
+    [
+        Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Exp, Exp2,
+        Log, Log2, Pow, Degrees, Radians,
+    ]
+};
+
+pub(crate) fn elementary_names() -> impl Iterator<Item = &'static str> {
+    ELEMENTARY.into_iter().filter_map(TryToWgsl::try_to_wgsl)
+}
+
+pub(super) const PARAMETERS: [&str; 9] = ["a", "b", "c", "d", "e", "f", "g", "h", "i"];
 const NAME_PREFIX: &str = "gb_float";
 
 /// A scalar, a vector or a matrix.
@@ -76,7 +89,7 @@ impl Shape {
     }
 }
 
-/// A function of the parameters `a`, `b` and `c`.
+/// A function of the parameters `a`, `b`, `c` and so on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Helper {
     parameters: Vec<Shape>,

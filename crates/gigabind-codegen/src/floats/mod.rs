@@ -10,16 +10,18 @@ mod library;
 mod link;
 mod probe;
 mod rules;
+mod unknowns;
 
 use std::collections::HashMap;
 
 use naga::{Function, Module};
 
 use crate::statements::{functions_with_info, types_in};
-pub(crate) use helper::Shape;
 use helper::{Helper, Helpers};
+pub(crate) use helper::{Shape, elementary_names};
 pub use probe::{NativeOperations, Probe};
-pub(crate) use rules::{added_by_token, added_operations, elementary_names};
+pub(crate) use rules::{added_by_token, added_operations};
+pub use unknowns::Unknowns;
 
 /// The generated function that gives a zero which no compiler can know.
 pub(crate) const ZERO_FUNCTION: &str = "gb_zero";
@@ -57,16 +59,22 @@ impl Arithmetic {
     }
 }
 
-/// Links the library's functions that a generated shader declares. If `is_precise`, its own float
+/// Links the library's functions that a generated shader declares. If it is `precise`, its own float
 /// operations go through the library too. Returns whether anything changed.
-pub fn link_floats(module: &mut Module, arithmetic: Arithmetic, is_precise: bool) -> bool {
+pub fn link_floats(
+    module: &mut Module,
+    arithmetic: Arithmetic,
+    precise: Option<&Unknowns>,
+) -> bool {
     // A module that is not valid is left for wgpu to refuse.
     let Some(info) = types_in(module) else { return false };
     let mut helpers = Helpers::default();
     let replacements: Vec<_> = functions_with_info(module, &info)
-        .map(|(function, info)| match is_precise {
-            true => rules::replacements(module, function, info, arithmetic, &mut helpers),
-            false => HashMap::new(),
+        .map(|(function, info)| match precise {
+            Some(unknowns) => {
+                rules::changes(module, (function, info), (arithmetic, unknowns), &mut helpers)
+            }
+            None => rules::Changes::default(),
         })
         .collect();
     let declared: HashMap<_, _> = (module.functions.iter())

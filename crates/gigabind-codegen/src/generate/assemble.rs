@@ -55,6 +55,7 @@ pub(super) fn shader(generator: Generator) -> Shader {
 
     interface.needs = needs(body.iter().map(|(_, text)| &**text));
     let mut builtins = program.compute.iter().flat_map(|entry| entry.builtins());
+    interface.needs.subgroups |= variant.subgroup_size.is_some();
     interface.needs.subgroups |= builtins.any(|name| name.contains("subgroup"));
     let has_arrays =
         interface.bindings.iter().any(|it| matches!(it.resource, Resource::Pages { .. }));

@@ -3,6 +3,7 @@
 //! An item kernel notes a failure in a private variable, which it [reports](super::faults) at its end. A
 //! workgroup kernel checks only in a checked variant, by a call that the CPU backend stops at.
 
+use super::template::wgsl;
 use super::{Generator, Subject};
 use crate::{Kind, OutOfRange, Program};
 
@@ -12,11 +13,33 @@ pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
 
-/// A branch that no invocation takes costs less than three `select`s, on a GPU as on the CPU.
+/// On the CPU backend, a branch that no invocation takes costs least.
 const EXPECT: &str = "\
 fn gb_expect(holds: bool, code: u32, value: u32, bound: u32) {
-    if holds {} else if gb_fault.x == 0u { gb_fault = vec3<u32>(code, value, bound); }
+    if holds {} else if gb_fault.x == 0u { gb_fault = vec4<u32>(code, value, bound, gb_item); }
 }";
+
+/// A GPU's driver neither unrolls a loop that has such branches, nor has several of its loads under way at once.
+/// So there a failure is noted with `select`. The code says which bound to look up afterwards.
+const NOTE: &str = "\
+fn gb_note(holds: bool, code: u32, value: u32) {
+    let is_first = !holds & !gb_failed;
+    gb_fault.x = select(gb_fault.x, code, is_first);
+    gb_fault.y = select(gb_fault.y, value, is_first);
+    gb_failed |= !holds;
+}";
+
+const RESOLVE: &str = "\
+if gb_failed {
+    switch gb_fault.x >> $SHIFTu {
+        $CASES
+        default: {}
+    }
+}
+gb_fault.x %= 1u << $SHIFTu;";
+
+/// From this bit on, a noted code has the number of its bound, or zero if that was noted too.
+const BOUND_SHIFT: u32 = 24;
 
 /// What an accessor was given.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +66,39 @@ impl Generator<'_> {
         self.variant.faults.indices && subject.field.out_of_range == OutOfRange::Fault
     }
 
+    /// Whether a load must be kept within the field. Where leaving it is a fault, what the load gives does
+    /// not matter, and wgpu keeps it within the binding. A driver can then have many loads under way at once.
+    pub(super) fn guards_loads(&self, subject: Subject) -> bool {
+        self.program.kind() != Kind::Items
+            || subject.field.out_of_range == OutOfRange::Zero
+            || self.variant.is_for_cpu
+            || self.variant.is_checked
+            || self.variant.paging.iter().any(|it| it.field == subject.index)
+    }
+
+    /// The number of `bound`, from one on, unless the codes have run out.
+    fn number_of_bound(&mut self, bound: &str) -> Option<u32> {
+        let position = self.bounds.iter().position(|it| it == bound).unwrap_or(self.bounds.len());
+        let number = u8::try_from(position + 1).ok()?;
+        self.bounds.extend((position == self.bounds.len()).then(|| bound.to_owned()));
+        Some(number.into())
+    }
+
+    /// The statements that turn what an invocation has noted into its first fault, or into none.
+    pub(super) fn resolve_notes(&mut self) -> String {
+        if !self.variant.faults.indices || self.variant.is_for_cpu {
+            return String::new();
+        }
+        self.shared("var<private> gb_failed: bool;");
+        self.sections
+            .before
+            .push("gb_fault.w = select(gb_item, gb_fault.w, gb_failed);".to_owned());
+        let cases = (1..)
+            .zip(&self.bounds)
+            .map(|(number, bound)| format!("case {number}u: {{ gb_fault.z = {bound}; }}"));
+        wgsl!(RESOLVE, SHIFT = BOUND_SHIFT, CASES = cases.collect::<Vec<_>>().join("\n"))
+    }
+
     /// A statement that checks `value` against `bound`, or nothing if the variant does not check.
     pub(super) fn check(
         &mut self,
@@ -56,10 +112,19 @@ impl Generator<'_> {
             Index::Offset => format!("u32(select({value}, -{value}, {value} < 0)) <= {bound}"),
             _ => format!("({value} < {bound})"),
         };
-        let (field, what) = (subject.index, what as u32);
-        if self.takes_site(subject) {
+        let (field, is_global, what) =
+            (subject.index, !matches!(what, Index::Coordinate), what as u32);
+        if self.takes_site(subject) && self.variant.is_for_cpu {
             self.shared(EXPECT);
             return format!("gb_expect({holds}, gb_site + {what}u, u32({value}), {bound});");
+        }
+        if self.takes_site(subject) {
+            self.shared(NOTE);
+            let (code, keep) = match is_global.then(|| self.number_of_bound(bound)).flatten() {
+                Some(number) => (number << BOUND_SHIFT | what, String::new()),
+                None => (what, format!("gb_fault.z = select({bound}, gb_fault.z, gb_failed); ")),
+            };
+            return format!("{keep}gb_note({holds}, gb_site + {code}u, u32({value}));");
         }
         let is_checked = self.variant.is_checked && self.program.kind() == Kind::Workgroups;
         if !is_checked || subject.field.out_of_range == OutOfRange::Zero {

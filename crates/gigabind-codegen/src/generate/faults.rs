@@ -2,16 +2,18 @@
 
 use super::template::{repeat, wgsl};
 use super::{Generator, Shader};
-use crate::fault_record::CUT_LOOP;
+use crate::fault_record::{CUT_LOOP, LANE_BITS_SHIFT};
 use crate::{
     Binding, BindingKind, ENTRY_POINT, FAULT_MARKS, FAULT_MARKS_SIZE, Interface, Resource,
     TextureAccess, Word,
 };
 
-/// The code, the value and the bound of the invocation's first fault, and how many items came before it.
-const STATE: &str = "\
-var<private> gb_fault: vec3<u32>;
-var<private> gb_sound_items: u32;";
+/// The code, the value, the bound and the item of the invocation's first fault.
+const STATE: &str = "var<private> gb_fault: vec4<u32>;";
+
+/// The lanes of a team may fail differently, so the record tells them apart too.
+const RECORD_LANE: &str = "\
+gb_record((gb_fault.w << $BITSu) | gb_team_lane, vec3<u32>(gb_fault.x | ($BITSu << $SHIFTu), gb_fault.yz));";
 
 /// Launches run in order, so the first to fail keeps the record. The second test spares most atomics
 /// when every item fails.
@@ -38,6 +40,7 @@ const DIGIT: &str =
 
 const REPORT: &str = "\
 fn gb_report(thread: u32) {
+    $RESOLVE
     $CUT
     if gb_fault.x != 0u {
         $ACTION
@@ -49,10 +52,7 @@ fn gb_report(thread: u32) {
 const FIND_CUT: &str = "\
 var iterations = 1u;
 for (var iteration = 0u; iteration < 2u + ($LAUNCH >> 31u); iteration++) { iterations = iterations * 3u + iteration; }
-if iterations != 10u {
-    gb_fault = vec3<u32>($CODEu, 0u, 0u);
-    gb_sound_items = 0u;
-}";
+if iterations != 10u { gb_fault = vec4<u32>($CODEu, 0u, 0u, 0u); }";
 
 const TEXEL: &str = "\
 fn gb_texel(thread: u32, word: u32) -> vec2<u32> {
@@ -60,7 +60,7 @@ fn gb_texel(thread: u32, word: u32) -> vec2<u32> {
 }";
 
 const MARK: &str = "\
-textureStore(gb_marks, gb_texel(thread, 0u), vec4<u32>((gb_fault.x << 4u) | gb_sound_items));
+textureStore(gb_marks, gb_texel(thread, 0u), vec4<u32>((gb_fault.x << 4u) | (gb_fault.w % $PERu)));
 textureStore(gb_marks, gb_texel(thread, 1u), vec4<u32>(gb_fault.y));
 textureStore(gb_marks, gb_texel(thread, 2u), vec4<u32>(gb_fault.z));";
 
@@ -96,27 +96,28 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
     }
     generator.shared(STATE);
     let per_thread = generator.program.items_per_thread(generator.variant);
-    if checks.indices && per_thread > 1 {
-        generator.sections.after.push("gb_sound_items += u32(gb_fault.x == 0u);".to_owned());
-    }
     let action = if checks.marks_texture {
         let kind = BindingKind::Texture(FAULT_MARKS, TextureAccess::Write);
         let binding = generator.bind(Resource::FaultMarks, kind);
         generator
             .shared(format!("{binding} gb_marks: {};", FAULT_MARKS.wgsl(TextureAccess::Write)));
         generator.shared(wgsl!(TEXEL, WIDTH = FAULT_MARKS_SIZE[0]));
-        MARK.to_owned()
+        wgsl!(MARK, PER = per_thread)
     } else {
         let binding = generator.bind(Resource::Faults, BindingKind::ReadWrite);
         let words = [Word::Launch, Word::StartLow, Word::StartHigh].map(|it| generator.word(it));
         generator.shared(record(&binding, words));
-        format!("gb_record(thread * {per_thread}u + gb_sound_items, gb_fault);")
+        match generator.variant.team_size().ilog2() {
+            0 => "gb_record(gb_fault.w, gb_fault.xyz);".to_owned(),
+            bits => wgsl!(RECORD_LANE, BITS = bits, SHIFT = LANE_BITS_SHIFT),
+        }
     };
     let cut = match checks.loops {
         true => wgsl!(FIND_CUT, LAUNCH = generator.word(Word::Launch), CODE = CUT_LOOP),
         false => String::new(),
     };
-    generator.shared(wgsl!(REPORT, CUT = cut, ACTION = action));
+    let resolve = generator.resolve_notes();
+    generator.shared(wgsl!(REPORT, RESOLVE = resolve, CUT = cut, ACTION = action));
     true
 }
 

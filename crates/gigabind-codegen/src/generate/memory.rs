@@ -57,21 +57,30 @@ pub(super) struct Memory {
     pub tag: String,
     /// Whether the words are `atomic<u32>`.
     pub atomic: bool,
+    /// How many words make one of the array's units, if those are vectors. Elements are whole units.
+    pub lanes: Option<u64>,
 }
 
 impl Memory {
     pub(super) fn plain(array: &str) -> Self {
-        Self { array: array.to_owned(), tag: String::new(), atomic: false }
+        Self { array: array.to_owned(), tag: String::new(), atomic: false, lanes: None }
+    }
+
+    /// The array that a `rows`, `halo` or `whole` field is bound as.
+    pub(super) fn of(generator: &Generator, subject: Subject) -> Self {
+        let bytes = generator.program.vector_bytes(subject.index, generator.variant);
+        let (atomic, lanes) = (Self::shares_words(subject), bytes.map(|bytes| bytes / 4));
+        Self { atomic, lanes, ..Self::plain("gb_$X_words") }
     }
 
     /// Whether items that store different elements of the field may meet in one word.
-    pub(super) fn shares_words(subject: Subject) -> bool {
+    fn shares_words(subject: Subject) -> bool {
         subject.field.is_writable() && !subject.field.ty.size().is_multiple_of(4)
     }
 
     /// Binds the field as `gb_X_words`, and declares its load and store.
     pub(super) fn bind(generator: &mut Generator, subject: Subject) {
-        let memory = Self { atomic: Self::shares_words(subject), ..Self::plain("gb_$X_words") };
+        let memory = Self::of(generator, subject);
         let binding = generator.bind_field(subject);
         generator
             .declare(subject, &format!("{binding} gb_$X_words: array<{}>;", memory.word_type()));
@@ -79,7 +88,12 @@ impl Memory {
     }
 
     pub(super) fn word_type(&self) -> &'static str {
-        if self.atomic { "atomic<u32>" } else { "u32" }
+        match self.lanes {
+            Some(2) => "vec2<u32>",
+            Some(_) => "vec4<u32>",
+            None if self.atomic => "atomic<u32>",
+            None => "u32",
+        }
     }
 
     /// Declares `gb_X_load(at)`, and `gb_X_store(at, value)` if the field is writable, for values
@@ -87,7 +101,15 @@ impl Memory {
     pub(super) fn declare_access(&self, generator: &mut Generator, subject: Subject, ty: &Type) {
         let (full_words, spare_bytes) = (ty.size() / 4, ty.size() % 4);
         let (mut readers, mut writers) = (Vec::new(), Vec::new());
-        if spare_bytes == 0 {
+        if let Some(lanes) = self.lanes {
+            let words = Vec::from_iter((0..lanes).map(|i| format!("words[$K * {lanes}u + {i}u]")));
+            let unit = format!("$ARRAY[at / {}u + $K]", 4 * lanes);
+            let spread = (0..).zip(&words).map(|(i, word)| format!(" {word} = unit[{i}];"));
+            let load = format!("{{ let unit = {unit};{} }}", spread.collect::<String>());
+            let store = format!("{unit} = {}({});", self.word_type(), words.join(", "));
+            readers.push(wgsl!(LOAD, BODY = repeat(full_words / lanes, &load)));
+            writers.push(wgsl!(STORE, BODY = repeat(full_words / lanes, &store)));
+        } else if spare_bytes == 0 {
             readers.push(wgsl!(
                 LOAD,
                 BODY = repeat(full_words, "words[$K] = $ARRAY[(at >> 2u) + $K];")

@@ -6,9 +6,11 @@ mod codec;
 mod entry;
 mod faults;
 mod lengths;
+mod mapping;
 mod memory;
 mod overloads;
 mod roles;
+mod teams;
 mod template;
 mod workgroups;
 
@@ -17,14 +19,17 @@ use std::ops::Range;
 use crate::floats::{DECLARATION_PREFIX, ZERO_FUNCTION, elementary_names};
 use crate::text::tokens;
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
-use crate::{Role, Type, Variant, Word};
+use crate::{KnownBound, Role, Strategy, Type, Variant, Word};
 pub use assemble::BROWSER_SUBGROUPS;
 pub use checks::CHECK_FUNCTION;
 pub(crate) use checks::{Index, describe_index};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub use faults::gather_faults;
 pub(crate) use overloads::{TESTS, resolve_overloads};
+pub use roles::{OrderedLog, order_pushes};
 pub(crate) use roles::{Problem, RoleCodegen, helper_names, is_write, role_of};
+pub use teams::TEAM_SHARE_BYTES;
+pub(crate) use teams::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, TEAM_SUM};
 pub(crate) use template::UNROLL_LIMIT;
 use template::wgsl;
 
@@ -93,7 +98,8 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
         generator.declare_header();
     }
     generator.interface.bindings.sort_by_key(|binding| (binding.group, binding.index));
-    resolve_overloads(assemble::shader(generator), |name| program.call_of(name).is_some())
+    let team = program.profile().uses_teams.then_some(variant);
+    resolve_overloads(assemble::shader(generator), team, |name| program.call_of(name).is_some())
 }
 
 /// The user's declarations, and a variable whose type shows how WGSL lays out each other field.
@@ -154,6 +160,8 @@ struct Generator<'a> {
     pieces: Vec<(Place, String)>,
     /// The types that have conversions from and to words so far.
     codecs: Vec<Type>,
+    /// The expressions that checks compare with.
+    bounds: Vec<String>,
     sections: entry::Sections,
 }
 
@@ -167,6 +175,7 @@ impl<'a> Generator<'a> {
             header_members: Vec::new(),
             pieces: Vec::new(),
             codecs: Vec::new(),
+            bounds: Vec::new(),
             sections: entry::Sections::default(),
         }
     }
@@ -194,6 +203,7 @@ impl<'a> Generator<'a> {
         let member = match word {
             Word::Items => "items".to_owned(),
             Word::Groups => "groups".to_owned(),
+            Word::Rounds => "rounds".to_owned(),
             Word::FirstLow => "low".to_owned(),
             Word::FirstHigh => "high".to_owned(),
             Word::StartLow => "start_low".to_owned(),
@@ -232,7 +242,34 @@ impl<'a> Generator<'a> {
     }
 
     fn fact(&mut self, subject: Subject, fact: FieldWord) -> String {
-        self.word(Word::Field(subject.index, fact))
+        let bound_of = |field: usize| role_of(&self.program.signature().fields[field]).bound;
+        let known = self.variant.known_bound(subject.index);
+        match known.filter(|_| bound_of(subject.index) == Some(fact)) {
+            // A literal would make constant expressions, whose overflows are errors.
+            Some(KnownBound::Constant(value)) => {
+                self.shared(format!("fn gb_known{value}() -> u32 {{ return {value}u; }}"));
+                format!("gb_known{value}()")
+            }
+            Some(KnownBound::SameAs(other)) => {
+                self.word(Word::Field(other, bound_of(other).unwrap_or(fact)))
+            }
+            None => self.word(Word::Field(subject.index, fact)),
+        }
+    }
+
+    /// Where a field that is not paged starts in its binding, in bytes. The mask changes nothing, but it lets a
+    /// driver drop the one that it would otherwise need for each access.
+    fn offset(&mut self, subject: Subject) -> String {
+        let offset = self.fact(subject, FieldWord::Offset);
+        let words = Some(4).filter(|_| subject.field.ty.size().is_multiple_of(4));
+        match self.program.vector_bytes(subject.index, self.variant).or(words) {
+            Some(unit) if !self.variant.is_for_cpu => format!("({offset} & ~{}u)", unit - 1),
+            _ => offset,
+        }
+    }
+
+    fn strategy(&self, subject: Subject) -> Strategy {
+        self.variant.strategy(subject.index)
     }
 
     /// Takes the next free binding, and returns its declaration up to the variable's name.

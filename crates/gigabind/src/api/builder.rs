@@ -7,12 +7,13 @@ use std::time::Duration;
 use super::gpu::Gpu;
 use crate::backend::exit;
 use crate::backend::open::{self, Request};
-use crate::base::{IS_WEB, Mode, Result, Settings, block_on};
+use crate::base::{IS_WEB, Mode, Result, Settings, Tuning, block_on};
 
 #[cfg(feature = "fault-injection")]
 use crate::base::injection::{Failure, Injector, Step};
 
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
+const DUMP_VARIABLE: &str = "GIGABIND_DUMP";
 const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
 
 /// Opens a [`Gpu`]. No setting changes a result, but for how floats round: a job runs, or is refused.
@@ -58,8 +59,14 @@ impl Gpu {
     /// Opens a device with settings.
     pub fn builder() -> GpuBuilder {
         let checks = std::env::var_os(CHECK_VARIABLE).is_some_and(|it| !it.is_empty() && it != "0");
-        let settings =
-            Settings { cache_folder: default_cache_folder(), checks, ..Settings::default() };
+        let dump_folder =
+            std::env::var_os(DUMP_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let settings = Settings {
+            cache_folder: default_cache_folder(),
+            dump_folder,
+            checks,
+            ..Settings::default()
+        };
         GpuBuilder { request: Request::default(), settings }
     }
 
@@ -147,12 +154,19 @@ impl GpuBuilder {
         self
     }
 
-    /// Where compiled pipelines are kept between runs, on drivers that allow it; `None` for nowhere.
+    /// Where the tuner's choices are kept between runs, and compiled pipelines on drivers that allow it;
+    /// `None` for nowhere.
     ///
     /// By default this is `GIGABIND_CACHE_DIR`, which turns it off if empty, or else `gigabind` in
     /// the user's cache folder. Drivers trust their caches, so others must not be able to write there.
     pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
         self.settings.cache_folder = folder;
+        self
+    }
+
+    /// How the device chooses the way that each item kernel runs.
+    pub fn tuning(mut self, tuning: Tuning) -> Self {
+        self.settings.tuning = tuning;
         self
     }
 

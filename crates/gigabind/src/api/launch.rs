@@ -140,7 +140,7 @@ impl Gpu {
         preview_job(&self.device, arguments.__to_inspect()?, &Extent::default())
     }
 
-    /// Compiles a kernel with the overrides that `arguments` set, and reports its workgroups.
+    /// Compiles a kernel as it would run on `arguments`, and reports its workgroups and each field's strategy.
     pub fn inspect(&self, arguments: &impl KernelArguments) -> Result<KernelInfo> {
         inspect_kernel(&self.device, arguments.__to_inspect()?)
     }

@@ -1,7 +1,7 @@
 //! The shaders of the runtime's own kernels.
 
 use gigabind_codegen::{
-    Binding, BindingKind, Interface, Resource, TextureAccess, Word, gather_faults,
+    Binding, BindingKind, Interface, Resource, TextureAccess, Word, gather_faults, order_pushes,
 };
 
 use crate::command::Builtin;
@@ -84,6 +84,10 @@ pub(super) fn builtin_shader(builtin: Builtin, caps: &Caps) -> (&'static str, St
             );
             let image = (BindingKind::Texture(ty, TextureAccess::Write), field(0));
             ("gigabind clear", wgsl, vec![image], 0)
+        }
+        Builtin::OrderPushes => {
+            let shader = order_pushes(caps.workgroup_size);
+            return ("gigabind order", shader.wgsl, shader.interface);
         }
         Builtin::GatherFaults => {
             let shader = gather_faults(caps.workgroup_size);

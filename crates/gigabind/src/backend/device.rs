@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use gigabind_codegen::Arithmetic;
 
+use super::choice_cache::ChoiceCache;
 use super::driver::Driver;
 use super::exit::{self, DropGuard};
 use super::host_pages::HostPages;
@@ -15,7 +16,7 @@ use super::queued_faults::QueuedFaults;
 use super::semaphore::Semaphore;
 use super::storage::{Region, Storage};
 use crate::base::{Deadline, Mode, Result, Settings, lock};
-use crate::plan::{Caps, Estimates};
+use crate::plan::{Caps, Estimates, Tuner};
 
 pub(crate) struct Device {
     pub driver: Arc<Driver>,
@@ -24,6 +25,8 @@ pub(crate) struct Device {
     pub queue: Queue,
     pub faults: QueuedFaults,
     pub estimates: Estimates,
+    pub tuner: Arc<Tuner>,
+    pub choices: Option<ChoiceCache>,
     pub timeout: Option<Duration>,
     /// See [`Capacity::cooperative_matrices`](crate::Capacity::cooperative_matrices).
     pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
@@ -39,12 +42,14 @@ impl Device {
         if driver.info.is_software_driver() {
             exit::drain_at_exit(Arc::<Driver>::downgrade(&driver));
         }
-        let pipelines = PipelineCache::new(&driver, arithmetic, settings.cache_folder.as_deref());
+        let pipelines = PipelineCache::new(&driver, arithmetic, settings);
         Ok(Self {
             memory: Memory::new(&driver, settings.memory_budget),
             queue: Queue::new(&driver, &pipelines)?,
             faults: QueuedFaults::new(&driver),
             estimates: Estimates::new(),
+            tuner: Arc::new(Tuner::new()),
+            choices: settings.cache_folder.as_deref().map(|it| ChoiceCache::new(it, &driver.info)),
             timeout: settings.timeout,
             matrices: Vec::new(),
             semaphore: Arc::default(),

@@ -61,19 +61,19 @@ impl DiskCache {
         if saved.replace(sum) == Some(sum) {
             return;
         }
-        if let Err(error) = self.write(&[MAGIC, &sum.to_le_bytes(), &data].concat()) {
+        if let Err(error) = replace_file(&self.file, &[MAGIC, &sum.to_le_bytes(), &data].concat()) {
             tracing::debug!(file = %self.file.display(), %error, "the pipeline cache was not saved");
         }
     }
+}
 
-    /// Other processes see either the old file or the new one.
-    fn write(&self, contents: &[u8]) -> std::io::Result<()> {
-        let folder = self.file.parent().unwrap_or(&self.file);
-        std::fs::create_dir_all(folder)?;
-        let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-        temporary.write_all(contents)?;
-        Ok(temporary.persist(&self.file).map(drop)?)
-    }
+/// Other processes see either the old file or the new one.
+pub(super) fn replace_file(file: &Path, contents: &[u8]) -> std::io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(contents)?;
+    Ok(temporary.persist(file).map(drop)?)
 }
 
 fn verified(contents: &[u8], seed: u64) -> Option<&[u8]> {

@@ -38,7 +38,7 @@ impl Driver {
     ) -> Result<Self> {
         let info = DeviceInfo::new(raw.adapter_info());
         let mut caps = Caps::new(&limits, raw.features(), &info, settings)?;
-        extensions.adjust(&mut caps, &limits, &info, settings)?;
+        extensions.adjust(&mut caps, &info, settings)?;
         Ok(Self {
             queue: raw.queue(),
             health: Health::of(info.adapter()),

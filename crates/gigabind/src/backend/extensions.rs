@@ -33,13 +33,7 @@ pub(crate) struct Monitor {
 
 pub(crate) trait Extensions: Sync {
     /// Adds what it can do to `caps`, or refuses `settings`.
-    fn adjust(
-        &self,
-        _: &mut Caps,
-        _: &wgpu::Limits,
-        info: &DeviceInfo,
-        settings: &Settings,
-    ) -> Result<()> {
+    fn adjust(&self, _: &mut Caps, info: &DeviceInfo, settings: &Settings) -> Result<()> {
         let reason = format!("only the CPU backend checks kernels, and this is {info}");
         if settings.checks { Err(Error::NoDevice { reason }) } else { Ok(()) }
     }

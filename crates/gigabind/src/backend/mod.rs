@@ -5,12 +5,14 @@
 
 mod admission;
 mod builtins;
+mod choice_cache;
 #[cfg(feature = "cpu")]
 mod cpu;
 mod dependencies;
 mod device;
 mod disk_cache;
 mod driver;
+mod dump;
 mod encoder;
 pub(crate) mod exit;
 #[cfg_attr(not(unix), path = "exit_hooks_none.rs")]

@@ -6,6 +6,7 @@ use gigabind_codegen::{ENTRY_POINT, Interface};
 
 use super::disk_cache::DiskCache;
 use super::driver::Driver;
+use super::dump::dump_shader;
 use super::exit;
 use super::layout::{check_interface, create_layouts};
 use super::resources::Handle;
@@ -30,6 +31,7 @@ pub(super) fn compile(
     check_interface(driver, label, &shader.interface)?;
     let compiled = in_compiler(label, || {
         let source = adapt_shader(driver, &mut shader)?;
+        shader.dump_folder.inspect(|folder| dump_shader(folder, label, wgsl, &source.0));
         exit::loading(|| {
             let create =
                 || create_pipeline(driver, disk, &shader, &create_module(driver, label, source));

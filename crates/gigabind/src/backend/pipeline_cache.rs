@@ -1,6 +1,6 @@
 //! Compiles each variant of each kernel once, and each of the runtime's own kernels.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use gigabind_codegen::{Arithmetic, Kind, Variant};
@@ -13,7 +13,7 @@ use super::driver::Driver;
 use super::exit::DropGuard;
 use super::pipeline::{SharedPipeline, as_shader_error, compile};
 use super::shader_module::ShaderDescriptor;
-use crate::base::{Mode, Result, lock, on_reused_thread};
+use crate::base::{Mode, Result, Settings, lock, on_reused_thread};
 use crate::command::Builtin;
 use crate::kernel::Kernel;
 
@@ -36,6 +36,7 @@ pub(crate) struct PipelineCache {
     kernels: Mutex<FxHashMap<u64, Compiled>>,
     builtins: Mutex<FxHashMap<Builtin, SharedPipeline>>,
     disk: Option<DiskCache>,
+    dump_folder: Option<PathBuf>,
     drop_guard: DropGuard,
 }
 
@@ -43,12 +44,14 @@ impl PipelineCache {
     pub(super) fn new(
         driver: &Arc<Driver>,
         arithmetic: Arithmetic,
-        folder: Option<&Path>,
+        settings: &Settings,
     ) -> Arc<Self> {
         let (kernels, builtins, drop_guard) = Default::default();
-        let disk = folder.and_then(|folder| DiskCache::open(driver, folder));
+        let dump_folder = settings.dump_folder.clone();
+        let disk =
+            settings.cache_folder.as_deref().and_then(|folder| DiskCache::open(driver, folder));
         let driver = Arc::clone(driver);
-        Arc::new(Self { driver, arithmetic, kernels, builtins, disk, drop_guard })
+        Arc::new(Self { driver, arithmetic, kernels, builtins, disk, dump_folder, drop_guard })
     }
 
     pub(crate) async fn get(
@@ -57,6 +60,9 @@ impl PipelineCache {
         variant: &Variant,
         mode: Mode,
     ) -> Result<SharedPipeline> {
+        if let Some(pipeline) = self.latest(kernel, variant) {
+            return Ok(pipeline);
+        }
         let entry = self.entry(kernel, variant);
         if let Some(ready) = entry.get() {
             return ready.clone();
@@ -72,6 +78,14 @@ impl PipelineCache {
             return entry.get_or_init(|| compiled.map_err(|it| as_shader_error(name, it))).clone();
         }
         mode.block(move || entry.get_or_init(compile).clone()).await
+    }
+
+    /// The pipeline, if it is the kernel's latest. That is the usual case, and comparing costs less than hashing.
+    fn latest(&self, kernel: &Kernel, variant: &Variant) -> Option<SharedPipeline> {
+        let kernels = lock(&self.kernels);
+        let (_, entry) =
+            kernels.get(&kernel.id)?.variants.iter().next_back().filter(|it| it.0 == variant)?;
+        entry.get()?.as_ref().ok().cloned()
     }
 
     fn entry(&self, kernel: &Arc<Kernel>, variant: &Variant) -> Entry {
@@ -99,7 +113,9 @@ impl PipelineCache {
             wgsl: &shader.wgsl,
             constants: constants.collect(),
             float_library: needs_library.then_some(self.arithmetic),
-            is_precise: program.is_precise(),
+            precise: program.unknowns(),
+            assumptions: program.assumptions(variant),
+            dump_folder: self.dump_folder.as_deref(),
             zeroes_workgroup_memory: program.kind() == Kind::Workgroups,
             is_checked: variant.is_checked,
             interface: shader.interface,

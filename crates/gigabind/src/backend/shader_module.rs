@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::Path;
 
 use gigabind_codegen::{
-    Arithmetic, BROWSER_SUBGROUPS, Interface, has_only_counted_loops, link_floats, readable_error,
-    two_row_uniform, with_stepwise_widening,
+    Arithmetic, Assumption, BROWSER_SUBGROUPS, Interface, Unknowns, bound_loops, link_floats,
+    readable_error, two_row_uniform, with_stepwise_widening,
 };
 use wgpu::{Backend, Features};
 
@@ -22,8 +23,12 @@ pub(super) struct ShaderDescriptor<'a> {
     pub constants: Vec<(String, f64)>,
     /// How the device computes, if the shader needs the float library.
     pub float_library: Option<Arithmetic>,
-    /// Whether its floats follow Rust's rules.
-    pub is_precise: bool,
+    /// Present if its floats follow Rust's rules.
+    pub precise: Option<Unknowns>,
+    /// What the proof that its loops end may assume.
+    pub assumptions: Vec<Assumption>,
+    /// Where the user wants a copy of it.
+    pub dump_folder: Option<&'a Path>,
     /// Only a user's own code may read workgroup memory before it writes it.
     pub zeroes_workgroup_memory: bool,
     pub is_checked: bool,
@@ -55,14 +60,16 @@ pub(super) fn adapt_shader<'a>(
         );
         return Err(Error::Shader { kernel: shader.label.to_owned(), message, position: None });
     }
-    let is_changed =
-        shader.float_library.is_some_and(|it| link_floats(&mut module, it, shader.is_precise));
+    let is_changed = shader
+        .float_library
+        .is_some_and(|it| link_floats(&mut module, it, shader.precise.as_ref()));
     if is_browser && !is_changed {
         return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
     }
     number_overrides(&mut module, &mut shader.constants);
-    let loops_end =
-        !is_browser && driver.extensions.has_loop_counters() && has_only_counted_loops(&module);
+    let loops_end = !is_browser
+        && driver.extensions.has_loop_counters()
+        && bound_loops(&mut module, &shader.assumptions);
     let checks =
         wgpu::ShaderRuntimeChecks { force_loop_bounding: !loops_end, ..Default::default() };
     Ok((wgpu::ShaderSource::Naga(Cow::Owned(module)), checks))
@@ -76,7 +83,8 @@ pub(super) fn create_module(
 ) -> wgpu::ShaderModule {
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source };
     #[expect(unsafe_code, reason = "wgpu's loop counters make tiled kernels 2 to 10 times slower")]
-    // SAFETY: all checks stay on but that for endless loops, where this shader is proved to have none.
+    // SAFETY: all checks stay on but that for endless loops, where every loop is proved to end or has a
+    // counter of ours. What the proof assumes of parameters and lengths is a part of the variant.
     unsafe {
         driver.raw.create_shader_module_trusted(descriptor, checks)
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use gigabind_codegen::Strategy;
 use wgpu::DeviceType;
 
 /// What the CPU backend gives as its driver.
@@ -94,11 +95,16 @@ pub struct Capacity {
     pub cooperative_matrices: Vec<wgpu::CooperativeMatrixProperties>,
 }
 
-/// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect).
+/// A kernel as it is compiled for one device. It comes from [`Gpu::inspect`](crate::Gpu::inspect), and
+/// prints as a short report.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelInfo {
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) workgroup_bytes: u64,
+    pub(crate) items_per_thread: u32,
+    pub(crate) team_size: u32,
+    /// For each field: its name, its strategy, and whether it is spared its zeros.
+    pub(crate) fields: Vec<(String, Strategy, bool)>,
 }
 
 impl KernelInfo {
@@ -112,8 +118,38 @@ impl KernelInfo {
         self.workgroup_bytes
     }
 
+    /// The consecutive items that one invocation of an item kernel runs together.
+    pub fn items_per_thread(&self) -> u32 {
+        self.items_per_thread
+    }
+
+    /// The lanes that run each item: what `team_size()` gives.
+    pub fn team_size(&self) -> u32 {
+        self.team_size
+    }
+
+    /// The strategy of the field that has this name in WGSL.
+    pub fn strategy(&self, field: &str) -> Option<Strategy> {
+        self.fields.iter().find(|it| it.0 == field).map(|it| it.1)
+    }
+
     /// The least grid that has an invocation for each of `items` along each axis.
     pub fn grid_for(&self, items: [u32; 3]) -> [u32; 3] {
         [0, 1, 2].map(|axis| items[axis].div_ceil(self.workgroup_size[axis]))
+    }
+}
+
+impl std::fmt::Display for KernelInfo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (size, bytes) = (self.workgroup_size, self.workgroup_bytes);
+        write!(f, "workgroup size {size:?}, workgroup memory {bytes} B, ")?;
+        write!(f, "items per thread {}, team size {}", self.items_per_thread, self.team_size)?;
+        self.fields.iter().try_for_each(|(name, strategy, is_overwritten)| {
+            write!(
+                f,
+                "\n  {name}: {strategy}{}",
+                if *is_overwritten { ", not zeroed first" } else { "" }
+            )
+        })
     }
 }

@@ -20,7 +20,7 @@ mod number;
 pub(crate) mod operands;
 pub(crate) mod report;
 pub(crate) mod sampler;
-mod settings;
+pub(crate) mod settings;
 pub(crate) mod sync;
 pub(crate) mod tuning;
 
@@ -44,7 +44,7 @@ pub(crate) use number::{Number, in_wgsl_layout, read_all, write_all};
 pub(crate) use operands::Integer;
 pub(crate) use report::{JobPlan, Progress, Report};
 pub(crate) use sampler::TextureSampler;
-pub(crate) use settings::Settings;
+pub(crate) use settings::{Settings, Tuning};
 pub(crate) use sync::countdown::Countdown;
 pub(crate) use sync::deadline::Deadline;
 pub(crate) use sync::lock::{IS_WEB, lock, wait_while};

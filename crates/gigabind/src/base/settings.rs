@@ -13,8 +13,33 @@ pub(crate) struct Settings {
     pub timeout: Option<Duration>,
     pub shared_memory: Option<bool>,
     pub cache_folder: Option<PathBuf>,
+    pub dump_folder: Option<PathBuf>,
+    pub tuning: Tuning,
     pub checks: bool,
     /// Enabled if cooperative matrices are wanted.
     pub experimental: wgpu::ExperimentalFeatures,
     pub injector: Option<Injector>,
+}
+
+/// How a device chooses the way that each item kernel runs. No choice changes a result, but for how a sum of
+/// floats rounds, and [`Measured`](Self::Measured) gives exactly the bits of [`Fixed`](Self::Fixed).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tuning {
+    /// As `Fixed` at first. A large job that keeps coming then has other choices timed on its own calls, and
+    /// the best is remembered beside the [pipeline cache](crate::GpuBuilder::pipeline_cache).
+    #[default]
+    Measured,
+    /// By rules alone, from the kernel, the sizes of the job and the device's limits.
+    Fixed,
+    /// Every role's plain code, and teams of one lane. It is for finding out whether a strategy is to blame.
+    Plain,
+    /// The tuner's candidate of this number, for jobs of any size and on any device. It is for tests. The
+    /// numbers wrap round after [`CANDIDATES`](Self::CANDIDATES), and may mean other things in another release.
+    Candidate(u32),
+}
+
+impl Tuning {
+    /// How many candidates there are.
+    pub const CANDIDATES: u32 = 14;
 }

@@ -69,6 +69,73 @@ pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
 pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;
 
+/// A job gets [strategies](crate::Strategy) once it has this many elements in any array. A smaller one takes
+/// too little time to be worth another shader.
+pub(crate) const STRATEGY_ELEMENTS: u64 = 1 << 16;
+
+/// From this many on, a job is tuned if it keeps coming.
+pub(crate) const TUNED_ELEMENTS: u64 = 1 << 17;
+
+/// It must have come this often, and for this long.
+pub(crate) const TUNING_CALLS: u32 = 16;
+pub(crate) const TUNING_DELAY: Duration = Duration::from_secs(1);
+
+/// A candidate may be slow, so its chunks are this many times shorter than time would allow the usual choice.
+pub(crate) const TRIAL_MARGIN: u64 = 4;
+
+/// From this many elements on, a shader is compiled for the lengths of the job's rows and small tables.
+pub(crate) const CONSTANT_ELEMENTS: u64 = 1 << 22;
+
+/// For how many sets of lengths one kernel is compiled, and the longest table that counts as small.
+pub(crate) const MOST_CONSTANT_LENGTHS: usize = 8;
+pub(crate) const CONSTANT_TABLE_LEN: u64 = 1024;
+
+/// A shader is compiled for its halo's radius up to this one.
+pub(crate) const MOST_CONSTANT_RADIUS: u64 = 512;
+
+/// With no loop, a kernel gets a tile if it reads this many neighbours.
+pub(crate) const TILED_NEIGHBOURS: usize = 8;
+
+/// The items of one invocation in a tile.
+pub(crate) const TILE_ITEMS: u32 = 4;
+
+/// In narrower rows most subgroups meet an edge, so a copy of the kernel for the interior would rarely run.
+pub(crate) const INTERIOR_WIDTH: u64 = 512;
+
+/// The workgroups beyond which a reduction takes more rounds instead, and the most rounds. That many fill a large
+/// GPU several times over, and more rounds would lengthen an invocation's chain of float additions.
+pub(crate) const REDUCE_ROUNDS: (u64, u64) = (8192, 32);
+
+/// The same for copies of an atomic table, which cost each workgroup far more.
+pub(crate) const ATOMIC_ROUNDS: (u64, u64) = (4096, 64);
+
+/// The workgroup size of a large launch that has results to merge, or whose items all loop over one long table.
+pub(crate) const WIDE_WORKGROUP: u32 = 512;
+
+/// The workgroup memory that the copies of an atomic table take, unless one copy needs more.
+pub(crate) const PRIVATE_WORDS: u64 = 2048;
+
+/// The longest atomic table that is worth copies in a workgroup that has only one round of items.
+pub(crate) const PRIVATE_LEN_WITHOUT_ROUNDS: u64 = 1024;
+
+/// An element that is stored in at least this many accesses goes through workgroup memory.
+pub(crate) const COALESCED_UNITS: usize = 3;
+
+/// What an item keeps in registers of a row, or of a table that it walks through. Memory is fetched in pieces of this size.
+pub(crate) const LINE_BYTES: u32 = 64;
+
+/// A driver unrolls the loops over a row up to this size, if it knows the length.
+pub(crate) const UNROLLED_ROW_BYTES: u64 = 256;
+
+/// A team that is a whole workgroup has at least this many lanes, and at most this many subgroups.
+pub(crate) const LEAST_WORKGROUP_TEAM: u64 = 32;
+pub(crate) const MOST_TEAM_SHARES: u64 = 256;
+
+/// The lanes for a row of `len`. A short row gets more for its length, so that a subgroup's loads coalesce.
+pub(crate) fn team_for_row(len: u64) -> u64 {
+    1 << (len / 4).min(32).max(len / 8).max(1).ilog2()
+}
+
 /// The most bytes in one block of a file, counting every array that streams with it.
 #[cfg(feature = "files")]
 pub(crate) const FILE_BLOCK_BYTES: usize = 32 << 20;

@@ -28,6 +28,8 @@ pub(crate) struct StagingSpans {
     pub bound: Option<Span>,
     /// Where the host reads the results.
     pub output: Option<Span>,
+    /// What the kernel binds instead, if a second kernel fills `bound` from this.
+    pub scratch: Option<Span>,
 }
 
 impl StagingSpans {

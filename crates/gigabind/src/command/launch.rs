@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gigabind_codegen::{
-    BindingMode, FieldWord, Interface, MAX_MARKING_THREADS, Program, Resource, Word,
+    BindingMode, FieldWord, Interface, MAX_MARKING_THREADS, MERGE_FAN_IN, Program, Resource, Word,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -26,6 +26,8 @@ pub(crate) struct Binding<'a> {
     pub is_cyclic: bool,
     /// Whether a reduction starts from its identity in this chunk.
     pub starts: bool,
+    /// Whether a second launch, of one workgroup, merges the partial results that the first leaves here.
+    pub is_merged: bool,
 }
 
 impl Binding<'_> {
@@ -86,7 +88,7 @@ impl StageLaunch<'_> {
             let blank = Bound::Buffer(Span::blank(is_writable));
             bound.extend(pages.map(|it| page(it).unwrap_or(blank)));
         }
-        commands.run.push(Command::Launch(Launch {
+        let launch = Launch {
             shader: Shader::Kernel(self.pipeline),
             bound,
             header: self.interface.header.iter().map(|word| self.word(*word)).collect(),
@@ -94,7 +96,15 @@ impl StageLaunch<'_> {
             grid: self.plan.caps.grid(self.groups),
             timer: self.timer,
             monitor: self.monitor.map(|monitor| (monitor, self.items.start)),
-        }));
+        };
+        let merges = (0..stage.buffers.len()).any(|field| self.binding(field).is_merged);
+        let merge = merges.then(|| {
+            let header =
+                self.interface.header.iter().map(|word| self.word_of_merge(*word)).collect();
+            Launch { header, grid: [1; 3], ..launch.clone() }
+        });
+        commands.run.push(Command::Launch(launch));
+        commands.run.extend(merge.map(Command::Launch));
         let Some((record, number)) = self.faults else { return };
         if self.plan.variants[self.stage].faults.marks_texture {
             commands.run.push(Command::Launch(self.gather_marks(record, number)));
@@ -117,11 +127,26 @@ impl StageLaunch<'_> {
         &self.bindings[self.plan.job.stages[self.stage].buffers[field]]
     }
 
+    /// A word of the launch that runs no items, and merges the partial results of this one.
+    fn word_of_merge(&self, word: Word) -> u32 {
+        let per_round = self.plan.variants[self.stage].workgroup_size * MERGE_FAN_IN;
+        match word {
+            Word::Items => 0,
+            Word::Groups => 1,
+            Word::Rounds => (self.groups as u32).div_ceil(per_round),
+            Word::Field(field, FieldWord::Len) if self.binding(field).is_merged => {
+                self.groups as u32
+            }
+            other => self.word(other),
+        }
+    }
+
     fn word(&self, word: Word) -> u32 {
         let (job, Range { start, end }) = (self.plan.job, self.items.clone());
         match word {
             Word::Items => (end - start) as u32,
             Word::Groups => self.groups as u32,
+            Word::Rounds => self.plan.rounds(self.stage, end - start) as u32,
             Word::FirstLow => (job.first_index + start) as u32,
             Word::FirstHigh => ((job.first_index + start) >> 32) as u32,
             Word::StartLow => start as u32,

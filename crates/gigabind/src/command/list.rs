@@ -6,7 +6,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use gigabind_codegen::TextureType;
+use gigabind_codegen::{OrderedLog, TextureType};
 
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
 use crate::base::tuning::BUS_WORKGROUPS;
@@ -119,6 +119,25 @@ impl CommandList {
         let grid = grid.map(|groups| groups.min(caps.grid_axis as u32));
         let launch = Launch::builtin(Builtin::ClearTexture(ty), vec![texture], Vec::new(), grid);
         self.push(Command::Launch(launch));
+    }
+
+    /// Copies the pushes in the ordered log at `from`, which has space for `capacity`, to `to`.
+    pub(crate) fn order_pushes(
+        &mut self,
+        caps: &Caps,
+        log: OrderedLog,
+        capacity: u64,
+        from: Span,
+        to: Span,
+    ) {
+        let per_block =
+            (capacity * log.value_words).div_ceil(u64::from(caps.workgroup_size) * MOST_ITERATIONS);
+        let parts = per_block.min(caps.grid_axis.saturating_pow(2) / log.blocks().max(1)).max(1);
+        let header = [log.groups, capacity, log.value_words, parts].map(|it| it as u32).into();
+        let bound =
+            [from, to].map(|span| Bound::Buffer(span.binding(caps.offset_align, 4).0)).into();
+        let grid = caps.grid(log.blocks() * parts);
+        self.push(Command::Launch(Launch::builtin(Builtin::OrderPushes, bound, header, grid)));
     }
 
     /// With nothing to copy `from`, it clears.

@@ -81,4 +81,6 @@ pub(crate) enum Builtin {
     ClearTexture(TextureType),
     /// Fills a fault record from [`Bound::FaultMarks`].
     GatherFaults,
+    /// Copies the pushes in an ordered log to staging.
+    OrderPushes,
 }

@@ -133,7 +133,7 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
     let buffers = Buffer::all(&stages).into_iter().map(|it| Buffer { len: 5000, ..it }).collect();
     let job = Job::new(buffers, stages, Domain::Items { shape: Vec::new() }, None, 7).unwrap();
     let caps = caps();
-    let plan = plan_job(&job, &caps, u64::MAX).unwrap();
+    let plan = plan_job(&job, &caps, u64::MAX, Default::default()).unwrap();
     let span = |index: usize| Span::new(BufferId::Allocated(ResourceId(index as u64)), 8192);
     let values = [0, 0, 11, 0, 13_u32].map(u32::to_le_bytes);
     let bind =
@@ -150,7 +150,7 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
             interface,
             bindings: &bindings,
             items: 1000..3048,
-            groups: plan.groups(stage, 2048),
+            groups: plan.groups(stage, &(0..2048)),
             is_replay: false,
             pushers: None,
             faults: None,

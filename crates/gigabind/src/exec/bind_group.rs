@@ -12,7 +12,7 @@ use super::roles::texture;
 use super::unpack::Unpacked;
 use crate::backend::Device;
 use crate::base::{Error, Mismatch, Mode, Result};
-use crate::plan::{Domain, Job, Placement, plan_job};
+use crate::plan::{Choice, Domain, Job, Placement, plan_job};
 
 /// Whether the fields are still borrowed when the user's work is submitted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub(crate) async fn with_bind_group<T>(
         Unpacked::new(device, stages, arguments, false)?;
     let job = Job::new(buffers, stages, Domain::Bindings, None, 0)?;
     let take = |budget| {
-        let plan = plan_job(&job, device.caps(), budget)?;
+        let plan = plan_job(&job, device.caps(), budget, Choice::default())?;
         let mut copied = plan.tables.iter().filter(|it| it.placement == Placement::Copy);
         if let Some(table) = copied.find(|it| job.buffers[it.buffer].is_written() && !is_scoped) {
             let field = job.buffers[table.buffer].field.name.clone();

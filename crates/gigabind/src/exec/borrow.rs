@@ -33,6 +33,7 @@ pub(super) fn submit_borrowing(
     let writes_table = written().any(|(index, it)| !it.is_split() && is_borrowed(index));
     let mut guard = writes_table.then(|| schedule.guard_now());
     let mut tables = guard.iter_mut().flat_map(|guard| &mut guard.results.tables);
+    shares.resize_with(plan.job.buffers.len(), Default::default);
     let borrowed = plan.job.indexed().zip(shares).map(|((index, buffer), share)| {
         match (buffer.is_written(), buffer.is_split()) {
             _ if !is_borrowed(index) => BorrowedBuffer::Read(&[]),

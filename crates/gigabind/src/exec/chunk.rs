@@ -8,6 +8,7 @@ use crate::plan::{Buffer, Job, Plan};
 pub(super) struct Chunk<'a> {
     pub items: Range<u64>,
     /// For each buffer, the host memory that these items alone write, if it is split; or else nothing.
+    /// Those after the last that has any are left out.
     pub shares: Vec<&'a mut [u8]>,
     pub pass: Pass,
 }
@@ -61,7 +62,7 @@ impl<'a> Chunk<'a> {
     pub(super) fn groups(&self, plan: &Plan, stage: usize) -> Option<u64> {
         match &self.pass.merge {
             Some(merge) => (plan.job.buffers[merge.buffer].stage == stage).then_some(merge.groups),
-            None => Some(plan.groups(stage, self.len())),
+            None => Some(plan.groups(stage, &self.items)),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::plan::Plan;
 /// All that stays the same from chunk to chunk on one device.
 pub(super) struct Context<'r> {
     pub device: &'r Device,
-    pub plan: Plan<'r>,
+    pub plan: Box<Plan<'r>>,
     /// For each buffer.
     pub inputs: &'r [Input<'r>],
     /// Whether no other rank has earlier items. Only then do reductions build on what they hold.

@@ -15,12 +15,13 @@ use super::ranks::peers::Peers;
 use super::roles::append::{PushRate, Replay};
 use super::roles::results::Results;
 use super::roles::table::Table;
-use super::roles::{bind_buffers, split, texture};
+use super::roles::{append, bind_buffers, split, texture};
 use super::schedule::{CommitGuard, FailOnPanic, Schedule};
 use super::slot::{HostCopy, Slot};
 use super::stage::CompiledStage;
+use super::tuning::{self, Trial};
 use crate::backend::{Device, FaultRecords, Fence, Permit, Queue, Region, TIMER_BYTES, Timer};
-use crate::base::tuning::SLOTS;
+use crate::base::tuning::{SLOTS, TRIAL_MARGIN};
 use crate::base::{Boxed, Deadline, Error, Mode, Report, Result};
 use crate::command::{ChunkCommands, CommandList};
 use crate::plan::{Buffer, Job, PerStage, ThroughputEstimate, plan_job};
@@ -36,6 +37,8 @@ pub(super) struct SharedJob<'r, 'a> {
     pub is_timed: bool,
     /// Whether the job will end with no help from the caller's code or from another device.
     pub is_independent: bool,
+    /// Whether it runs now and on one device, so that the tuner can time it.
+    pub may_be_trial: bool,
 }
 
 pub(super) struct Executor<'r, 'a> {
@@ -48,6 +51,7 @@ pub(super) struct Executor<'r, 'a> {
     pub report: Report,
     /// Absent while recording, which cuts by the device's limits alone.
     estimate: Option<ThroughputEstimate>,
+    trial: Option<Trial>,
     pushes: PushRate,
     /// Held from a chunk's `gather` to its `commit`.
     guard: Option<CommitGuard<'r, 'a>>,
@@ -58,6 +62,9 @@ pub(super) struct Executor<'r, 'a> {
 impl<'r, 'a> Executor<'r, 'a> {
     /// Plans, compiles and allocates: all that can refuse the job.
     pub(super) async fn open(device: &'r Device, shared: SharedJob<'r, 'a>) -> Result<Self> {
+        let (choice, trial) =
+            tuning::choose(device, shared.job, shared.may_be_trial && !shared.is_timed);
+        let shared = SharedJob { is_timed: shared.is_timed || trial.is_some(), ..shared };
         let SharedJob { job, inputs, mode, is_timed, .. } = shared;
         device.driver.check_alive()?;
         if is_timed {
@@ -66,7 +73,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         let first_budget = device.memory.free_eventually();
         let timers = if is_timed { SLOTS * TIMER_BYTES } else { 0 };
         let plan_within =
-            |budget: u64| match plan_job(job, device.caps(), budget.saturating_sub(timers)) {
+            |budget: u64| match plan_job(job, device.caps(), budget.saturating_sub(timers), choice)
+            {
                 Err(Error::OutOfMemory { needed, .. }) => {
                     Err(Error::out_of_memory(needed + timers, Some(budget)))
                 }
@@ -77,7 +85,9 @@ impl<'r, 'a> Executor<'r, 'a> {
             stages.push(CompiledStage::new(device, &first_plan, index, mode).await?);
         }
         if mode == Mode::Async {
-            device.pipelines.prepare_builtins(texture::clear_kernels(job, inputs)).await;
+            let mut builtins = texture::clear_kernels(job, inputs);
+            builtins.extend(append::builtins(&first_plan));
+            device.pipelines.prepare_builtins(builtins).await;
         }
         // Compiling is not the device's time, and happens once.
         let deadline = device.deadline(mode);
@@ -90,7 +100,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             let context = Context { device, plan, inputs, is_first_rank };
             let tables = Table::all(&context)?;
             let slot = || Slot::new(&device.memory, &context.plan.staging, is_timed);
-            let mut slots = vec![slot()?];
+            let mut slots = vec![if takes_memory { slot()? } else { Slot::default() }];
             // Further slots only add overlap, so the job does without those it cannot have.
             slots.extend((1..context.plan.slots).map_while(|_| slot().ok()));
             Ok((context, tables, slots))
@@ -115,6 +125,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             deadline,
             report,
             estimate,
+            trial,
             pushes,
             guard,
             _permit,
@@ -137,8 +148,13 @@ impl<'r, 'a> Executor<'r, 'a> {
         let outcome =
             self.run_into(&mut if is_awaited { Sink::Awaited } else { Sink::Queued }).await;
         self.guard = None;
-        if let Some(estimate) = self.estimate.filter(|_| is_awaited) {
+        if let Some(estimate) = self.estimate.filter(|_| is_awaited && self.trial.is_none()) {
             device.estimates.insert(key, estimate);
+        }
+        // The user has not asked for a trial's time.
+        let time = self.report.kernel.take_if(|_| self.trial.is_some());
+        if let Some((trial, time)) = self.trial.zip(time).filter(|_| outcome.is_ok()) {
+            trial.report(device, job, time);
         }
         outcome.unwrap_or_else(|error| schedule.fail(error));
     }
@@ -243,7 +259,8 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     /// The most items that time allows a chunk.
     fn allowed_items(&self) -> u64 {
-        self.estimate.map_or(u64::MAX, |it| (it.allowed() / self.threads(1)).max(1))
+        let margin = if self.trial.is_some() { TRIAL_MARGIN } else { 1 };
+        self.estimate.map_or(u64::MAX, |it| (it.allowed() / margin / self.threads(1)).max(1))
     }
 
     /// Fails with the fault of a chunk that has run, or else adds it to the report.

@@ -79,12 +79,21 @@ async fn run_job<'a>(
 
     let peers = share.map(|share| share.peers);
     let is_independent = is_alone && on_progress.is_none() && peers.is_none();
+    let may_be_trial = runs_now && devices.len() == 1 && on_progress.is_none() && peers.is_none();
     let schedule = &Schedule::new(&job, outputs, on_progress);
     if peers.is_some_and(|peers| peers.rank() > 0) {
         schedule.guard_now().results.forget_held_values();
     }
-    let shared =
-        SharedJob { job: &job, inputs: &inputs, schedule, peers, mode, is_timed, is_independent };
+    let shared = SharedJob {
+        job: &job,
+        inputs: &inputs,
+        schedule,
+        peers,
+        mode,
+        is_timed,
+        is_independent,
+        may_be_trial,
+    };
     if let Some(encoder) = encoder {
         let mut executor = Box::pin(Executor::open(device, shared)).await?;
         return Box::pin(executor.record(encoder)).await.map(|()| executor.report);
@@ -139,10 +148,9 @@ async fn run_on_devices(devices: &[&Device], shared: SharedJob<'_, '_>) -> Resul
         });
     }
     let outcome = first.finish().await;
-    let close = |executor: Executor| {
-        outcome.iter().for_each(|()| executor.reuse_records());
-        executor.report
-    };
-    let report = others.into_iter().map(close).fold(close(first), Report::joined);
+    if outcome.is_ok() {
+        others.iter().chain([&first]).for_each(Executor::reuse_records);
+    }
+    let report = others.into_iter().map(|it| it.report).fold(first.report, Report::joined);
     drain.end(outcome.map(|()| report))
 }

@@ -25,6 +25,7 @@ mod stage;
 #[cfg(all(test, feature = "cpu"))]
 mod tests;
 mod transfer;
+mod tuning;
 mod unpack;
 
 pub(crate) use argument::{Argument, Arguments, Call, Data, Extent};

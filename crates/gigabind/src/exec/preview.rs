@@ -1,14 +1,18 @@
 //! What can be known of a job, or done for it, before it runs.
 
-use gigabind_codegen::Kind;
+use std::sync::Arc;
+
+use gigabind_codegen::{Field, Kind, Strategy, Variant};
 
 use super::argument::{Call, Extent};
+use super::tuning;
 use super::unpack::Unpacked;
 use crate::backend::Device;
 use crate::base::{Error, JobPlan, KernelInfo, Mismatch, Mode, Result, block_on};
-use crate::plan::{Buffer, Stage, choose_variant, plan_job};
+use crate::kernel::Kernel;
+use crate::plan::{Buffer, Job, Plan, Stage, choose_variant, plan_job};
 
-/// Compiles the variant that runs unless data is unaligned or paged, and says what it is like.
+/// Compiles the variant that runs a small job, unless its data is unaligned or paged.
 pub(crate) async fn compile_default(
     device: &Device,
     stage: &Stage<'_>,
@@ -18,20 +22,57 @@ pub(crate) async fn compile_default(
     if kernel.program.kind() == Kind::Bindings {
         return Err(Error::mismatch(kernel.name(), Mismatch::NoShader));
     }
-    let variant = choose_variant(stage, device.caps(), |_| u64::MAX)?;
-    let facts = kernel.reflect(variant.clone(), mode).await?;
-    device.caps().check_workgroup(kernel.name(), &facts)?;
-    device.pipelines.get(kernel, &variant, mode).await?;
-    Ok(KernelInfo { workgroup_size: facts.workgroup_size, workgroup_bytes: facts.workgroup_bytes })
+    compile(device, kernel, &choose_variant(stage, device.caps(), |_| u64::MAX)?, mode).await
 }
 
-/// [`compile_default`], with the overrides that the arguments set.
+/// Compiles `variant`, and says what it is like.
+async fn compile(
+    device: &Device,
+    kernel: &Arc<Kernel>,
+    variant: &Variant,
+    mode: Mode,
+) -> Result<KernelInfo> {
+    let (program, facts) = (&kernel.program, kernel.reflect(variant.clone(), mode).await?);
+    device.caps().check_workgroup(kernel.name(), &facts)?;
+    device.pipelines.get(kernel, variant, mode).await?;
+    let describe = |(index, field): (usize, &Field)| {
+        let strategy = match variant.strategy(index) {
+            Strategy::Plain if program.vector_bytes(index, variant).is_some() => Strategy::Vectors,
+            other => other,
+        };
+        (field.name.clone(), strategy, variant.overwritten.contains(&index))
+    };
+    Ok(KernelInfo {
+        workgroup_size: facts.workgroup_size,
+        workgroup_bytes: facts.workgroup_bytes,
+        items_per_thread: program.items_per_thread(variant),
+        team_size: variant.team_size(),
+        fields: program.signature().fields.iter().enumerate().map(describe).collect(),
+    })
+}
+
+/// Compiles the variant that would run the call. Arguments that make no job by themselves, such as those of a
+/// workgroup kernel, only set the overrides.
 pub(crate) fn inspect_kernel(
     device: &Device,
     Call { stages, arguments }: Call,
 ) -> Result<KernelInfo> {
-    let Unpacked { stages, .. } = Unpacked::new(device, stages, arguments, false)?;
-    block_on(compile_default(device, &stages[0], Mode::Blocking))
+    let unpacked = Unpacked::new(device, stages, arguments, true)?;
+    let stage = unpacked.stages[0].clone();
+    let job = block_on(unpacked.into_job(&[device], &Extent::default(), Mode::Blocking));
+    match job.as_ref().ok().and_then(|(job, ..)| plan_now(device, job).ok()) {
+        Some(plan) => block_on(compile(device, stage.kernel, &plan.variants[0], Mode::Blocking)),
+        None => block_on(compile_default(device, &stage, Mode::Blocking)),
+    }
+}
+
+fn plan_now<'a>(device: &'a Device, job: &'a Job) -> Result<Box<Plan<'a>>> {
+    plan_job(
+        job,
+        device.caps(),
+        device.memory.free_eventually(),
+        tuning::choose(device, job, false).0,
+    )
 }
 
 /// What a blocking run would do, without doing it.
@@ -42,7 +83,7 @@ pub(crate) fn preview_job(
 ) -> Result<JobPlan> {
     let unpacked = Unpacked::new(device, stages, arguments, true)?;
     let (job, ..) = block_on(unpacked.into_job(&[device], extent, Mode::Blocking))?;
-    let plan = plan_job(&job, device.caps(), device.memory.free_eventually())?;
+    let plan = plan_now(device, &job)?;
     let mut preview =
         JobPlan { items: job.items(), memory_bytes: plan.memory_bytes(), ..JobPlan::default() };
     let mut add_traffic = |buffer: &Buffer, bytes: u64| {

@@ -4,6 +4,7 @@
 //! earlier chunk has succeeded. That is what makes `resume_at` exact.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex};
 
 use super::chunk::Chunk;
@@ -17,6 +18,9 @@ pub(crate) type ProgressCallback<'a> = Box<dyn FnMut(Progress) -> ControlFlow<()
 pub(super) struct Schedule<'a> {
     range: Range<u64>,
     state: Mutex<State<'a>>,
+    /// Whether the user's data holds effects of items that have not been committed. It is read only once every
+    /// device has stopped.
+    is_ahead: AtomicBool,
     on_progress: Option<Mutex<ProgressCallback<'a>>>,
     guard_dropped: Condvar,
 }
@@ -29,8 +33,6 @@ struct State<'a> {
     results: Option<Results<'a>>,
     is_cancelled: bool,
     failure: Option<Error>,
-    /// Whether the user's data holds effects of items that have not been committed.
-    is_ahead: bool,
     /// Where the latest chunk that ran in the user's memory ends, and whether that was all it wrote.
     written: (u64, bool),
     waiting: usize,
@@ -56,12 +58,11 @@ impl<'a> Schedule<'a> {
             results: Some(results),
             is_cancelled: false,
             failure: None,
-            is_ahead: false,
             written: (range.start, true),
             waiting: 0,
         };
         let (state, on_progress) = (Mutex::new(state), on_progress.map(Mutex::new));
-        Self { range, state, on_progress, guard_dropped: Condvar::new() }
+        Self { range, state, is_ahead: false.into(), on_progress, guard_dropped: Condvar::new() }
     }
 
     pub(super) fn reports_progress(&self) -> bool {
@@ -108,7 +109,7 @@ impl<'a> Schedule<'a> {
 
     /// Notes whether the user's data is out of step with the items that have been committed.
     pub(super) fn set_ahead(&self, is_ahead: bool) {
-        lock(&self.state).is_ahead = is_ahead;
+        self.is_ahead.store(is_ahead, Ordering::Relaxed);
     }
 
     /// Notes that the items before `end` have had some effects in the user's memory, or all of them.
@@ -120,7 +121,8 @@ impl<'a> Schedule<'a> {
     pub(super) fn exact_position(&self) -> Option<u64> {
         let state = lock(&self.state);
         let (end, is_all) = state.written;
-        (!state.is_ahead && (is_all || end <= state.committed)).then_some(state.committed.max(end))
+        (!self.is_ahead.load(Ordering::Relaxed) && (is_all || end <= state.committed))
+            .then_some(state.committed.max(end))
     }
 }
 

@@ -28,6 +28,7 @@ pub(super) struct StagingBuffers {
     upload: Option<HostBuffer>,
     device: Option<PooledBuffer>,
     readback: Option<HostBuffer>,
+    scratch: Option<(PooledBuffer, u64)>,
 }
 
 /// What the host copies for one of a slot's buffers.
@@ -130,14 +131,28 @@ impl StagingBuffers {
         };
         let device = layout.device.map(|(kind, size)| memory.allocate(kind, size, Lifetime::Call));
         let (device, upload) = (device.transpose()?, on_host(layout.upload)?);
-        Ok(Self { bytes: layout.bytes, upload, device, readback: on_host(layout.readback)? })
+        let scratch = layout
+            .scratch
+            .map(|(kind, size)| memory.allocate(kind, size, Lifetime::Call).map(|it| (it, size)));
+        Ok(Self {
+            bytes: layout.bytes,
+            upload,
+            device,
+            readback: on_host(layout.readback)?,
+            scratch: scratch.transpose()?,
+        })
     }
 
     pub(super) fn spans(&self) -> StagingSpans {
         let [input, readback] =
             [&self.upload, &self.readback].map(|it| Some(it.as_ref()?.span(self.bytes)));
         let on_device = self.device.as_ref().map(|it| it.span(0, self.bytes));
-        StagingSpans { input, bound: on_device.or(input).or(readback), output: readback.or(input) }
+        StagingSpans {
+            input,
+            bound: on_device.or(input).or(readback),
+            output: readback.or(input),
+            scratch: self.scratch.as_ref().map(|(it, size)| it.span(0, *size)),
+        }
     }
 
     /// Gives `read` the results that have come back.

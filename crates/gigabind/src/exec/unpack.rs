@@ -1,6 +1,6 @@
 //! Takes a call apart: into a job for the planner, data to read, and data to write.
 
-use gigabind_codegen::{BindingKind, BindingMode, Kind, Variant};
+use gigabind_codegen::{BindingKind, BindingMode, Kind, Scalar, Type, Variant};
 use wgpu::Features;
 
 use super::argument::{Argument, Arguments, Data, Extent};
@@ -46,6 +46,14 @@ impl<'k, 'a> Unpacked<'k, 'a> {
             buffer.len =
                 input.region.as_ref().map_or(on_host.len() as u64, Region::len) / buffer.size;
             (buffer.extent, input.block) = (extent.ok_or_else(negative)?, FileBlock::at(on_host));
+            if let (Ok(word), true) = (on_host.try_into(), role_of(field).is_setting) {
+                let is_signed = field.ty == Type::Scalar(Scalar::I32);
+                buffer.value = if is_signed {
+                    i32::from_ne_bytes(word).into()
+                } else {
+                    u32::from_ne_bytes(word).into()
+                };
+            }
             // A chunk that overflows runs again, so the device must not write in place.
             let is_reachable =
                 uses_host_memory && !(on_host.is_empty() || can_overflow && buffer.is_written());
@@ -156,6 +164,9 @@ fn locate<'a>(
 /// wgpu refuses a buffer that is bound twice if either binding writes, so one field keeps it and
 /// the others go through copies. Tables come first, as copying one costs the most memory.
 fn separate_aliases(buffers: &mut [Buffer], inputs: &mut [Input]) {
+    if inputs.iter().filter(|it| it.region.is_some()).count() < 2 {
+        return;
+    }
     for index in 0..buffers.len() {
         let rank = |index: usize| {
             (!buffers[index].is_written(), !buffers[index].field.role.is_table(), index)

@@ -52,6 +52,7 @@ impl Kernel {
         let name = &signature.name.clone();
         let (program, constant_indices) = in_compiler(name, || {
             read(signature, sources.clone())
+                .map(|(program, indices)| (program.analysed(), indices))
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gigabind_codegen::{Access, Field, Type};
+use gigabind_codegen::{Access, Field, Program, Strategy, Type, Variant};
 
 use super::layout::Paged;
 use super::stage::Stage;
@@ -26,6 +26,8 @@ pub(crate) struct Buffer<'a> {
     pub first: u64,
     /// Its row length or halo radius, or zero.
     pub extent: u64,
+    /// Its value, if it is a parameter of 32-bit integer type.
+    pub value: i64,
     pub residency: Residency,
     pub usage: Usage,
 }
@@ -97,6 +99,10 @@ pub(crate) trait Gathered: std::fmt::Debug + Sync {
     fn bytes(&self, ty: &Type, size: ChunkSize) -> u64;
     /// Roughly what each item adds to that.
     fn bytes_per_item(&self, ty: &Type, size: ChunkSize) -> u64;
+    /// The device memory that the kernel works in, if a second kernel then fills `bytes` of staging from that.
+    fn scratch_bytes(&self, _bytes: u64, _: ChunkSize) -> Option<u64> {
+        None
+    }
     /// What a chunk needs however few its items.
     fn prefix_bytes(&self) -> u64 {
         0
@@ -112,14 +118,27 @@ pub(crate) trait Gathered: std::fmt::Debug + Sync {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct ChunkSize {
+pub(crate) struct ChunkSize<'a> {
     /// The items that a slot could carry, and those that the job has for it.
     pub capacity: u64,
     pub items: u64,
+    /// The most workgroups that run those items, and the most in any chunk that the slot may serve.
+    pub groups: u64,
+    pub most_groups: u64,
     pub items_per_group: u64,
     pub threads_per_item: u64,
     /// The most that one binding holds.
     pub binding_bytes: u64,
+    /// The field's kernel, and its index there.
+    pub program: &'a Program,
+    pub variant: &'a Variant,
+    pub field_index: usize,
+}
+
+impl ChunkSize<'_> {
+    pub(super) fn strategy(&self) -> Strategy {
+        self.variant.strategy(self.field_index)
+    }
 }
 
 /// The consecutive elements that a chunk needs of a split buffer. They may wrap round its end.
@@ -162,6 +181,7 @@ impl<'a> Buffer<'a> {
                         len: 0,
                         first: 0,
                         extent: 0,
+                        value: 0,
                         residency: Residency::Host,
                         usage: Usage::Bound,
                     }),
@@ -203,6 +223,20 @@ impl<'a> Buffer<'a> {
     /// How it is split. Items own nothing of a buffer that is not.
     pub(crate) fn split(&self) -> Split {
         if let Usage::Split(split) = self.usage { split } else { Split::default() }
+    }
+
+    /// What the kernel's `_len()` gives for it at most, or its value if it is a parameter.
+    pub(super) fn length(&self) -> i64 {
+        match self.usage {
+            Usage::Split(_) => self.extent.cast_signed(),
+            _ if self.field.role.is_table() => self.len.cast_signed(),
+            _ => self.value,
+        }
+    }
+
+    /// What its accessors' last index must keep within, or its value if it is a parameter.
+    pub(super) fn bound(&self) -> i64 {
+        if self.extent > 0 { self.extent.cast_signed() } else { self.length() }
     }
 
     /// The bytes that belong to one item.

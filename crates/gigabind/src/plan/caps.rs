@@ -7,7 +7,7 @@ use wgpu::{Features, Limits};
 
 use super::layout::{BufferKind, IMPORT_ALIGN};
 use crate::base::tuning::CHUNK_BYTES;
-use crate::base::{DeviceInfo, Result, Settings, limit, within};
+use crate::base::{DeviceInfo, Result, Settings, Tuning, limit, within};
 
 /// What it takes to bind the pages of a table as one array.
 pub(crate) const BINDING_ARRAYS: Features = Features::BUFFER_BINDING_ARRAY
@@ -59,11 +59,15 @@ pub(crate) struct Caps {
     /// As in a variant.
     pub is_for_cpu: bool,
     pub is_checked: bool,
-    pub isolates_short_row: bool,
+    /// Whether the compiler is a browser's, which refuses a barrier unless it can prove that all reach it.
+    pub is_browser: bool,
+    /// Present if the device has subgroups, and those are always of this size.
+    pub subgroup_size: Option<u32>,
+    pub tuning: Tuning,
 }
 
 /// The largest power of two up to `most` that a workgroup along x can be.
-pub(crate) fn widest_workgroup(limits: &Limits, most: u32) -> u32 {
+fn widest_workgroup(limits: &Limits, most: u32) -> u32 {
     let threads =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     1 << threads.clamp(1, most).ilog2()
@@ -78,8 +82,21 @@ impl Caps {
         settings: &Settings,
     ) -> Result<Self> {
         let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
-        let isolates_short_row = info.adapter().backend == wgpu::Backend::BrowserWebGpu;
-        let caps = Self { shares_memory, isolates_short_row, ..Self::of_limits(limits, features) };
+        let (adapter, tuning) = (info.adapter(), settings.tuning);
+        let is_browser = adapter.backend == wgpu::Backend::BrowserWebGpu;
+        let subgroup_size = Some(adapter.subgroup_min_size).filter(|size| {
+            *size == adapter.subgroup_max_size
+                && size.is_power_of_two()
+                && features.contains(Features::SUBGROUP)
+                && !is_browser
+        });
+        let caps = Self {
+            shares_memory,
+            is_browser,
+            subgroup_size,
+            tuning,
+            ..Self::of_limits(limits, features)
+        };
         let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
         let least = [
             (16, limit!(limits, max_storage_buffer_binding_size)),
@@ -99,6 +116,16 @@ impl Caps {
             within(needed, available, limit, || "any job".to_owned())?;
         }
         Ok(Self { max_chunk_bytes, ..caps })
+    }
+
+    /// Whether an invocation should run as few items as it can, as the driver limits its iterations.
+    pub(crate) fn spares_iterations(&self) -> bool {
+        self.loop_limit.is_some() && !matches!(self.tuning, Tuning::Candidate(_))
+    }
+
+    /// The largest power of two that a workgroup along x can be.
+    pub(crate) fn widest_workgroup(&self) -> u32 {
+        1 << self.invocations.min(self.workgroup_axes[0]).max(1).ilog2()
     }
 
     /// Imported memory comes in whole pages, and crosses the bus in a shader of two bindings.
@@ -158,7 +185,9 @@ impl Caps {
             loop_limit: None,
             is_for_cpu: false,
             is_checked: false,
-            isolates_short_row: false,
+            is_browser: false,
+            subgroup_size: None,
+            tuning: Tuning::default(),
         }
     }
 

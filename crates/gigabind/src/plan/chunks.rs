@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use gigabind_codegen::Variant;
+use gigabind_codegen::{Strategy, Variant};
+
+use crate::base::Tuning;
 
 use super::buffer::{Buffer, MAX_SIGNED_WINDOW, Residency, TableUsage};
 use super::caps::Caps;
+use super::choice::Choice;
 use super::job::Job;
 use super::layout::{BufferKind, Paged, StagingLayout, footprint};
 use super::stage::PerStage;
@@ -16,6 +19,7 @@ use super::transfer::TransferPlan;
 pub(crate) struct Plan<'a> {
     pub job: &'a Job<'a>,
     pub caps: &'a Caps,
+    pub(super) choice: Choice,
     pub variants: PerStage<Variant>,
     pub tables: Vec<TableLayout>,
     /// For each buffer, its part of a slot. A slot carries one chunk.
@@ -117,20 +121,21 @@ impl Plan<'_> {
         })
     }
 
-    /// How many workgroups of `stage` run `items`.
-    pub(crate) fn groups(&self, stage: usize, items: u64) -> u64 {
-        match self.job.grid {
-            Some(grid) => items * grid.groups_per_item,
-            None => items.div_ceil(self.items_per_group(stage)),
-        }
+    /// The strategy of the buffer at `index`, in the first stage that uses it.
+    pub(crate) fn strategy(&self, index: usize) -> Strategy {
+        let buffer = &self.job.buffers[index];
+        self.variants[buffer.stage].strategy(buffer.field_index)
+    }
+
+    /// Whether the kernel writes all of the `out` buffer at `index`, whatever that holds.
+    pub(crate) fn is_overwritten(&self, index: usize) -> bool {
+        let buffer = &self.job.buffers[index];
+        buffer.split().is_tiled
+            || self.variants[buffer.stage].overwritten.contains(&buffer.field_index)
     }
 
     pub(crate) fn items_per_thread(&self, stage: usize) -> u32 {
         self.job.stages[stage].program().items_per_thread(&self.variants[stage])
-    }
-
-    pub(super) fn items_per_group(&self, stage: usize) -> u64 {
-        u64::from(self.variants[stage].workgroup_size * self.items_per_thread(stage))
     }
 
     /// The most items that any chunk takes.
@@ -152,7 +157,7 @@ impl Plan<'_> {
     pub(crate) fn cut(&self, start: u64, allowed: u64) -> u64 {
         let items = self.longest_cut(start, allowed);
         let ends_short = |it: &Buffer| (start + items).saturating_mul(it.split().per_item) > it.len;
-        let is_isolated = self.caps.isolates_short_row && items > 1;
+        let is_isolated = self.caps.is_browser && items > 1;
         items - u64::from(is_isolated && self.job.buffers.iter().any(ends_short))
     }
 
@@ -164,6 +169,13 @@ impl Plan<'_> {
         if start - range.start < self.head_items {
             return allowed.min(self.head_items - (start - range.start)).min(self.staged_items);
         }
+        // Another device, or a lack of memory, may have ended a chunk inside the items of one invocation.
+        let tiles = (0..self.variants.len()).filter_map(|stage| self.box_tile(stage));
+        let per_thread = tiles.map(|tile| u64::from(tile.items[0])).max().unwrap_or(1);
+        let allowed = match start % per_thread {
+            0 => allowed,
+            inside => allowed.min(per_thread - inside),
+        };
         let most = allowed.min(self.direct_items);
         let split = || self.job.split_buffers().map(|(index, _)| index);
         let is_direct = |items| split().all(|index| self.is_direct(index, &(start..start + items)));
@@ -214,7 +226,7 @@ impl Plan<'_> {
             let (program, variant) = (self.job.stages[stage].program(), &self.variants[stage]);
             match is_tiled {
                 true => program.access_bytes(field, variant),
-                false => program.quad_bytes(field, variant).unwrap_or(4),
+                false => program.vector_bytes(field, variant).unwrap_or(4),
             }
         });
         units.fold(4, u64::max)
@@ -257,20 +269,18 @@ impl Plan<'_> {
                 && self.job.uses(index).count() == 1
     }
 
-    /// Has kernels take the buffer element by element unless it lies in whole quads: in `paged` if it is
+    /// Has kernels take the buffer word by word unless it lies in whole vectors: in `paged` if it is
     /// bound there, and with rows of `row_bytes`.
-    pub(super) fn align_quads(&mut self, index: usize, paged: Option<Paged>, row_bytes: u64) {
+    pub(super) fn align_vectors(&mut self, index: usize, paged: Option<Paged>, row_bytes: u64) {
         let job = self.job;
         for (stage, field) in job.uses(index) {
-            let variant = &mut self.variants[stage];
-            let Some(quad) = job.stages[stage].program().quad_bytes(field, variant) else {
-                continue;
-            };
-            let suits =
-                |it: Paged| it.is_padded && (it.offset | it.page_bytes).is_multiple_of(quad);
-            if !row_bytes.is_multiple_of(quad) || !paged.is_none_or(suits) {
+            let (program, variant) = (job.stages[stage].program(), &mut self.variants[stage]);
+            let Some(bytes) = program.vector_bytes(field, variant) else { continue };
+            let is_aligned =
+                row_bytes.is_multiple_of(bytes) && paged.is_none_or(|it| it.is_in_vectors(bytes));
+            if !is_aligned || self.caps.tuning == Tuning::Plain {
                 variant.misaligned.push(field);
-            } else if !job.buffers[index].len.is_multiple_of(4) {
+            } else if program.is_in_quads(field) && !job.buffers[index].len.is_multiple_of(4) {
                 variant.has_short_quads = true;
             }
         }

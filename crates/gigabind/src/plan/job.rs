@@ -79,6 +79,14 @@ impl<'a> Job<'a> {
         self.range.end - self.range.start
     }
 
+    /// A measure of its work: its items, or the elements that it has of any one buffer.
+    pub(crate) fn elements(&self) -> u64 {
+        let elements = |it: &Buffer| {
+            if it.is_split() { self.items().saturating_mul(it.split().per_item) } else { it.len }
+        };
+        self.buffers.iter().map(elements).fold(self.items(), u64::max)
+    }
+
     /// How many invocations make up one item.
     pub(crate) fn threads_per_item(&self) -> u64 {
         self.grid.map_or(1, |grid| grid.groups_per_item.saturating_mul(grid.threads).max(1))

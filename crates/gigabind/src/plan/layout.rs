@@ -25,6 +25,11 @@ pub(crate) struct Paged {
 }
 
 impl Paged {
+    /// Whether it can be bound as vectors of `bytes`.
+    pub(super) fn is_in_vectors(&self, bytes: u64) -> bool {
+        self.is_padded && (self.offset | self.page_bytes).is_multiple_of(bytes)
+    }
+
     pub(crate) fn is_whole_words(&self, len: u64) -> bool {
         (self.offset | self.page_bytes | len).is_multiple_of(4)
     }
@@ -40,13 +45,18 @@ pub(crate) struct StagingLayout {
     /// What the kernel binds. Without it, that is the first of the other two.
     pub device: Option<(BufferKind, u64)>,
     pub readback: Option<(BufferKind, u64)>,
+    /// What the kernel binds instead, if a second kernel fills the others from this.
+    pub scratch: Option<(BufferKind, u64)>,
     /// The input whose `upload` takes this output's results, if this has no host buffer of its own.
     pub returns_through: Option<usize>,
 }
 
 impl StagingLayout {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = u64> {
-        [self.upload, self.device, self.readback].into_iter().flatten().map(|(_, size)| size)
+        [self.upload, self.device, self.readback, self.scratch]
+            .into_iter()
+            .flatten()
+            .map(|(_, size)| size)
     }
 }
 

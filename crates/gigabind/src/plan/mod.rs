@@ -6,23 +6,28 @@
 
 pub(crate) mod buffer;
 pub(crate) mod caps;
+mod choice;
 mod chunks;
+mod grid;
 pub(crate) mod job;
 mod layout;
+mod mapping;
 pub(crate) mod planner;
 pub(crate) mod roles;
 pub(crate) mod stage;
 mod staging;
+mod strategy;
 mod tables;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod throughput;
 mod transfer;
+mod tuner;
 
 pub(crate) use buffer::{Buffer, Residency, Usage};
-#[cfg(feature = "cpu")]
-pub(crate) use caps::widest_workgroup;
 pub(crate) use caps::{BINDING_ARRAYS, Caps};
+pub(crate) use choice::{CANDIDATES, Choice};
 pub(crate) use chunks::{Placement, Plan, Route, TableLayout};
 pub(crate) use job::Job;
 pub(crate) use layout::{BufferKind, IMPORT_ALIGN, Paged, StagingLayout};
@@ -33,3 +38,4 @@ pub(crate) use roles::role_of;
 pub(crate) use stage::{PerStage, Stage};
 pub(crate) use throughput::{Estimates, ThroughputEstimate};
 pub(crate) use transfer::{Direction, TransferPlan, memory_time};
+pub(crate) use tuner::{Advice, Tuner};

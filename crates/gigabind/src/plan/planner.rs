@@ -1,23 +1,32 @@
-//! Makes a plan: chooses each stage's variant, then places the tables, then sizes the staging.
+//! Makes a plan: chooses each stage's variant, places the tables, gives each field its strategy, and sizes the staging.
 
 use gigabind_codegen::{FaultChecks, Variant};
 use wgpu::Features;
 
 use super::buffer::{Buffer, Residency};
 use super::caps::Caps;
+use super::choice::Choice;
 use super::chunks::Plan;
 use super::job::Job;
 use super::layout::{Paged, StagingLayout};
+use super::mapping::plain_workgroup_size;
+use super::roles::halo::cpu_strategies;
 use super::stage::{PerStage, Stage};
 use super::staging::size_staging;
 use super::tables::{place_tables, storage_fields};
 use crate::base::{Result, within};
 
-/// Plans `job` within `budget` bytes.
-pub(crate) fn plan_job<'a>(job: &'a Job<'a>, caps: &'a Caps, budget: u64) -> Result<Plan<'a>> {
-    let mut plan = Plan {
+/// Plans `job` within `budget` bytes. A plan is large, and moving it would show in the time of a queued launch.
+pub(crate) fn plan_job<'a>(
+    job: &'a Job<'a>,
+    caps: &'a Caps,
+    budget: u64,
+    choice: Choice,
+) -> Result<Box<Plan<'a>>> {
+    let mut plan = Box::new(Plan {
         job,
         caps,
+        choice,
         variants: PerStage::new(),
         tables: Vec::new(),
         staging: vec![StagingLayout::default(); job.buffers.len()],
@@ -27,7 +36,7 @@ pub(crate) fn plan_job<'a>(job: &'a Job<'a>, caps: &'a Caps, budget: u64) -> Res
         head_items: 0,
         granule: 1,
         is_in_place: false,
-    };
+    });
     for (index, stage) in job.stages.iter().enumerate() {
         let bound = |field: usize| match &job.buffers[stage.buffers[field]] {
             buffer if buffer.is_split() => buffer.extent,
@@ -36,15 +45,20 @@ pub(crate) fn plan_job<'a>(job: &'a Job<'a>, caps: &'a Caps, budget: u64) -> Res
         let variant = choose_variant(stage, caps, bound)?;
         let faults = if job.is_bindings_only { FaultChecks::default() } else { variant.faults };
         plan.variants.push(Variant { faults, ..variant });
+        plan.map_items(index);
         plan.granule = plan.granule.max(plan.items_per_thread(index).into());
     }
     align(&mut plan);
     place_tables(&mut plan, budget)?;
+    for stage in 0..job.stages.len() {
+        plan.settle_mapping(stage);
+        plan.choose_strategies(stage);
+    }
     size_staging(&mut plan, budget)?;
     Ok(plan)
 }
 
-/// The variant that runs unless the data is unaligned or paged. `bound` gives what each field's accessors
+/// The variant that runs a small job, unless the data is unaligned or paged. `bound` gives what each field's accessors
 /// must keep within: its row length, its halo's radius or its length.
 pub(crate) fn choose_variant(
     stage: &Stage,
@@ -56,24 +70,20 @@ pub(crate) fn choose_variant(
     let (shared, padding) = (profile.shared_bytes_per_thread, 16 * profile.shared_variables);
     let subject = || format!("the reductions of `{}`", stage.kernel.name());
     within(shared + padding, caps.shared_bytes, "max_compute_workgroup_storage_size", subject)?;
-    let needed = |threads: u64| shared * threads + if threads < 4 { padding } else { 0 };
-    let mut workgroup_size = caps.workgroup_size;
-    while needed(workgroup_size.into()) > caps.shared_bytes {
-        workgroup_size /= 2;
-    }
     let mut faults = FaultChecks {
         indices: program.can_leave_range(bound),
         loops: caps.loop_limit.is_some() && profile.has_long_loops,
         marks_texture: false,
     };
     faults.marks_texture = faults.any() && storage_fields(program) >= caps.storage_bindings;
-    let Caps { immediate_bytes, is_for_cpu, is_checked, isolates_short_row, .. } = *caps;
+    let Caps { immediate_bytes, is_for_cpu, is_checked, is_browser, .. } = *caps;
     Ok(Variant {
-        workgroup_size,
+        workgroup_size: plain_workgroup_size(program, caps),
         is_for_cpu,
         is_checked,
         faults,
-        isolates_short_row,
+        isolates_short_row: is_browser,
+        strategies: cpu_strategies(program, caps),
         float_atomics: caps.features.contains(Features::SHADER_FLOAT32_ATOMIC),
         immediate_bytes,
         overrides: stage.overrides.clone(),
@@ -111,6 +121,6 @@ fn align(plan: &mut Plan) {
     for (index, buffer) in job.split_buffers().filter(|(_, it)| !it.split().is_tiled) {
         let paged =
             if let Residency::Device(paged) = buffer.residency { Some(paged) } else { None };
-        plan.align_quads(index, paged, buffer.item_bytes());
+        plan.align_vectors(index, paged, buffer.item_bytes());
     }
 }

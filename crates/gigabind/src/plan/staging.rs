@@ -63,10 +63,10 @@ impl Plan<'_> {
                     faults if faults.marks_texture => {
                         MAX_MARKING_THREADS * u64::from(self.items_per_thread(stage))
                     }
-                    faults if faults.any() => MAX_REPORTING_ITEMS,
+                    faults if faults.any() => MAX_REPORTING_ITEMS / u64::from(variant.team_size()),
                     _ => MOST_CHUNK_ITEMS,
                 };
-                groups.saturating_mul(self.items_per_group(stage)).min(most)
+                largest(most, |items| self.most_groups(stage, items) <= groups)
             });
             return Ok(of_stages.fold(u64::MAX, u64::min));
         };
@@ -147,10 +147,13 @@ impl Plan<'_> {
         let gathered =
             || self.job.buffers.iter().filter(|it| matches!(it.usage, Usage::Gathered(_)));
         let is_search = self.job.can_overflow
-            && residencies().next().is_none()
+            && self
+                .job
+                .split_buffers()
+                .all(|(_, it)| !it.is_written() && matches!(it.residency, Residency::Device(_)))
             && gathered().all(|it| role_of(it.field).can_overflow);
         if is_search {
-            // A search has only a log to fill, which has space to spare while pushes are rare.
+            // A search only reads what is on the device. It has just a log to fill, which has space to spare while pushes are rare.
             self.direct_items.min(SEARCH_CHUNK_FACTOR * self.staged_items)
         } else if gathered().next().is_some()
             || residencies().any(|it| matches!(it, Residency::Host | Residency::Aliased))
@@ -194,10 +197,18 @@ impl Plan<'_> {
         bytes.checked_div(per_item).unwrap_or(u64::MAX).max(self.granule)
     }
 
-    fn chunk_size(&self, buffer: &Buffer, capacity: u64) -> ChunkSize {
+    fn chunk_size(&self, buffer: &Buffer, capacity: u64) -> ChunkSize<'_> {
+        let groups = |items: u64| {
+            self.most_groups(buffer.stage, items.min(self.job.items()).min(MOST_CHUNK_ITEMS))
+        };
         ChunkSize {
             capacity,
             items: capacity.min(self.job.items()),
+            groups: groups(capacity),
+            most_groups: groups(capacity.saturating_mul(SEARCH_CHUNK_FACTOR)),
+            program: self.job.stages[buffer.stage].program(),
+            variant: &self.variants[buffer.stage],
+            field_index: buffer.field_index,
             items_per_group: self.items_per_group(buffer.stage),
             threads_per_item: self.job.threads_per_item(),
             binding_bytes: self.caps.binding_bytes,
@@ -212,6 +223,29 @@ impl Plan<'_> {
         }
     }
 
+    /// The scratch memory of such a slot, if it holds `bytes` of `buffer`.
+    fn scratch_bytes(&self, buffer: &Buffer, capacity: u64, bytes: u64) -> Option<u64> {
+        let Usage::Gathered(gathered) = buffer.usage else { return None };
+        gathered.scratch_bytes(bytes, self.chunk_size(buffer, capacity))
+    }
+
+    fn scratch(&self, buffer: &Buffer, capacity: u64, bytes: u64) -> Option<(BufferKind, u64)> {
+        let bytes = self.scratch_bytes(buffer, capacity, bytes)?;
+        Some((BufferKind::Device, self.caps.pooled_size(BufferKind::Device, bytes)))
+    }
+
+    /// Staging for `bytes` of the buffer at `index` in place of what a slot has, if it is within the limits.
+    pub(crate) fn enlarged_staging(&self, index: usize, bytes: u64) -> Option<StagingLayout> {
+        let (buffer, capacity) = (&self.job.buffers[index], self.staged_items);
+        let fits = self
+            .scratch_bytes(buffer, capacity, bytes)
+            .is_none_or(|it| it <= self.caps.binding_bytes);
+        fits.then(|| StagingLayout {
+            scratch: self.scratch(buffer, capacity, bytes),
+            ..self.mapped_staging(buffer, bytes)
+        })
+    }
+
     fn one_item_of(&self, buffer: &Buffer) -> String {
         let kernel = self.job.stages[buffer.stage].kernel;
         format!("one item of `{}` in `{}`", buffer.field.name, kernel.name())
@@ -221,7 +255,8 @@ impl Plan<'_> {
         self.staged_buffers(capacity).try_for_each(|(_, buffer)| {
             let (bytes, subject) =
                 (self.staged_bytes(buffer, capacity), || self.one_item_of(buffer));
-            self.caps.within_binding(bytes.next_multiple_of(16), subject)?;
+            let bound = self.scratch_bytes(buffer, capacity, bytes).unwrap_or(0).max(bytes);
+            self.caps.within_binding(bound.next_multiple_of(16), subject)?;
             let signed_len = if buffer.split().is_signed { bytes / buffer.size } else { 0 };
             within(signed_len, MAX_SIGNED_WINDOW, "a halo's window", subject)
         })
@@ -236,17 +271,21 @@ impl Plan<'_> {
             let bytes = self.staged_bytes(buffer, capacity);
             let sized = |kind| Some((kind, self.caps.pooled_size(kind, bytes)));
             let (device, upload) = (sized(BufferKind::Device), sized(BufferKind::Imported));
-            let empty = StagingLayout { bytes, ..StagingLayout::default() };
+            let scratch = self.scratch(buffer, capacity, bytes);
+            let empty = StagingLayout { bytes, scratch, ..StagingLayout::default() };
             slot[index] = match memory {
                 _ if buffer.is_split() && !buffer.is_on_host() => StagingLayout { device, ..empty },
                 StagingMemory::InPlace if self.suits_the_bus(index, bytes) => {
                     StagingLayout { upload, ..empty }
                 }
                 StagingMemory::Imported => {
-                    let is_bound = self.caps.shares_memory || buffer.is_split() && all_stream;
+                    // What is filled from scratch memory is written once and in order.
+                    let is_bound = self.caps.shares_memory
+                        || scratch.is_some()
+                        || buffer.is_split() && all_stream;
                     StagingLayout { upload, device: device.filter(|_| !is_bound), ..empty }
                 }
-                _ => self.mapped_staging(buffer, bytes),
+                _ => StagingLayout { scratch, ..self.mapped_staging(buffer, bytes) },
             };
         }
         self.pair(&mut slot);
@@ -254,7 +293,7 @@ impl Plan<'_> {
     }
 
     /// Staging for `bytes` of `buffer` in mapped memory, which every device has.
-    pub(crate) fn mapped_staging(&self, buffer: &Buffer, bytes: u64) -> StagingLayout {
+    fn mapped_staging(&self, buffer: &Buffer, bytes: u64) -> StagingLayout {
         let caps = self.caps;
         let binds_mapped =
             caps.shares_memory && caps.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS);
@@ -265,7 +304,7 @@ impl Plan<'_> {
             upload: sized(BufferKind::Upload, buffer.is_split() && buffer.is_read()),
             device: sized(BufferKind::Device, !binds_mapped),
             readback: sized(BufferKind::Readback, buffer.is_written()),
-            returns_through: None,
+            ..StagingLayout::default()
         }
     }
 

@@ -37,7 +37,7 @@ pub(super) fn place_tables(plan: &mut Plan, budget: u64) -> Result<()> {
                 page_len: (paged.page_bytes / usage.size) as u32,
             });
         }
-        plan.align_quads(index, Some(paged), 0);
+        plan.align_vectors(index, Some(paged), 0);
         plan.tables.push(table);
     }
     let mut stages = job.stages.iter().zip(&mut plan.variants);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gigabind_codegen::{
-    Access, Edge, Field, Reduction, Reflection, Role, Scalar, Signature, Source, Type,
+    Access, Edge, Field, Reduction, Reflection, Role, Scalar, Signature, Source, Tile, Type,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -14,6 +14,7 @@ use wgpu::Features;
 
 use super::buffer::{Buffer, Residency};
 use super::caps::{BINDING_ARRAYS, Caps};
+use super::choice::CANDIDATES;
 use super::chunks::{Placement, Plan, Route};
 use super::job::Job;
 use super::layout::Paged;
@@ -102,6 +103,7 @@ fn any_caps() -> impl Strategy<Value = Caps> {
                 max_chunk_bytes: chunk,
                 imports,
                 shares_memory: flags[2],
+                subgroup_size: flags[3].then_some(8),
                 ..Caps::of_limits(&limits, features)
             }
         },
@@ -134,8 +136,20 @@ fn kernel(arrays: &[Array], items: &Items) -> Arc<Kernel> {
         signature.shape = Some(arrays.len());
         signature.fields.push(Field::new("size", ty, Role::Parameter, Access::Read));
     }
-    let text = if is_grid { "@compute @workgroup_size(8) fn main() {}" } else { "fn kernel() {}" };
-    Kernel::new(signature, vec![Source::new("", text)]).unwrap()
+    // The planner goes by the names in the text: to get tiles and teams, it need not compile.
+    let reads =
+        arrays.iter().enumerate().filter(|(_, it)| it.is_written).map(|(index, it)| {
+            match it.role {
+                Role::Halo(_) => format!("field{index}_at(0); ").repeat(8),
+                Role::Rows => "team_lane(); ".to_owned(),
+                _ => String::new(),
+            }
+        });
+    let text = match is_grid {
+        true => "@compute @workgroup_size(8) fn main() {}".to_owned(),
+        false => format!("fn kernel() {{ {} }}", reads.collect::<String>()),
+    };
+    Kernel::new(signature, vec![Source::new("", &text)]).unwrap()
 }
 
 /// Gives `buffer` the length and the place that `array` has in a job of `total` items.
@@ -220,12 +234,16 @@ fn neighbours(shape: &[u64], item: u64, radius: u64, edge: Edge) -> Vec<u64> {
 /// Checks that the chunk of `items` is within every limit, and has what it needs.
 fn check_chunk(plan: &Plan, caps: &Caps, items: &Range<u64>) {
     let (job, count) = (plan.job, items.end - items.start);
-    let [x, y, _] = caps.grid(plan.groups(0, count)).map(u64::from);
+    let [x, y, _] = caps.grid(plan.groups(0, items)).map(u64::from);
     assert!(x.max(y) <= caps.grid_axis);
     if let Some(grid) = job.grid {
         assert!((count * grid.groups_per_item..=u32::MAX.into()).contains(&(x * y)));
     } else {
-        assert!((count..=u32::MAX.into()).contains(&(x * y * plan.items_per_group(0))));
+        let tile_items = |tile: Tile| (0..3).map(|axis| u64::from(tile.extent(axis))).product();
+        let per_group =
+            plan.box_tile(0).map_or(plan.items_per_group(0) * plan.rounds(0, count), tile_items);
+        assert!((count..=u32::MAX.into()).contains(&(x * y * per_group)));
+        assert!(plan.groups(0, items) <= plan.most_groups(0, count));
     }
     for (index, buffer) in job.split_buffers() {
         let window = buffer.window(items);
@@ -329,6 +347,9 @@ fn traits_of(plan: &Plan) -> impl Iterator<Item = &'static str> {
         ("a grid", plan.job.grid.is_some()),
         ("a halo in a shape", !plan.job.shape.is_empty() && is_any(|it| it.split().reach > 0)),
         ("aliased data", is_any(|it| matches!(it.residency, Residency::Aliased))),
+        ("tiles", plan.box_tile(0).is_some()),
+        ("teams", plan.variants[0].team_size() > 1),
+        ("rounds", plan.rounds(0, plan.most_items()) > 1),
         ("borrowed data", plan.job.borrows()),
     ];
     traits.into_iter().filter_map(|(name, is_present)| is_present.then_some(name))
@@ -347,7 +368,12 @@ fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
         |((arrays, items, cuts), caps, budget, allowed)| {
             let kernel = kernel(&arrays, &items);
             let job = job(&kernel, &arrays, &items, cuts, &caps);
-            let plan = match plan_job(&job, &caps, budget) {
+            let plan = match plan_job(
+                &job,
+                &caps,
+                budget,
+                CANDIDATES[usize::from(cuts[1]) % CANDIDATES.len()],
+            ) {
                 Ok(plan) => plan,
                 Err(
                     Error::Limit { needed, available, .. }
@@ -383,7 +409,10 @@ fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
     );
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
     let followed = followed.into_inner();
-    let is_covered = followed.len() == 7 && followed.values().all(|count| *count >= 20);
+    let is_covered = followed.len() == 10
+        && followed
+            .iter()
+            .all(|(name, count)| *count >= if ["tiles", "rounds"].contains(name) { 3 } else { 20 });
     assert!(
         is_covered && followed["any"] > CASES / 4,
         "too few jobs were followed to their end: {followed:?}"

@@ -101,7 +101,7 @@ impl Estimates {
     }
 
     pub(crate) fn get(&self, key: u64, loops: bool) -> ThroughputEstimate {
-        lock(&self.0).get(&key).copied().unwrap_or_else(|| ThroughputEstimate::new(loops))
+        lock(&self.0).peek(&key).copied().unwrap_or_else(|| ThroughputEstimate::new(loops))
     }
 
     pub(crate) fn insert(&self, key: u64, estimate: ThroughputEstimate) {

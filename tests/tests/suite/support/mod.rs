@@ -1,11 +1,13 @@
 //! Devices, data and kernels that many tests share.
 
+mod choices;
 mod devices;
 mod memory;
 mod pipeline;
 mod property;
 mod trace;
 
+pub(crate) use choices::{for_each_choice, forcing, plain};
 pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tiny_limits};
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};

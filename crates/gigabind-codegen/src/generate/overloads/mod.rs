@@ -1,5 +1,5 @@
-//! The functions that take many types, which WGSL lets nobody declare: `is_nan`, `is_finite`, and
-//! the elementary functions on `f64`.
+//! The functions that take many types, which WGSL lets nobody declare: `is_nan`, `is_finite`, a team's
+//! operations, and the elementary functions on `f64`.
 //!
 //! Each call is renamed after its type. To learn that, naga parses the shader with a built-in function
 //! of the same types in its place.
@@ -14,11 +14,12 @@ use naga::proc::{ResolveContext, TypeResolution};
 use naga::{Module, Scalar};
 
 use super::Shader;
+use super::teams::{TEAM_OPERATIONS, operation};
 use super::template::wgsl;
-use crate::Place;
 use crate::floats::{DECLARATION_PREFIX, Shape, elementary_names};
 use crate::statements::all_functions;
 use crate::text::tokens;
+use crate::{Place, Variant};
 use calls::{Call, find_calls};
 
 /// Each test, and how the bits of a float's size compare with those of infinity if it holds.
@@ -36,10 +37,15 @@ const DECLARATION: &str = "\
 fn $NAME($PARAMETERS) -> $T { return $T(); }";
 
 /// `shader` with each such call renamed, and the functions of those names. `is_called` says whether the
-/// user's text calls a function that it does not declare.
-pub(crate) fn resolve_overloads(shader: Shader, is_called: impl Fn(&str) -> bool) -> Shader {
+/// user's text calls a function that it does not declare. `team` is the variant of a kernel that has teams.
+pub(crate) fn resolve_overloads(
+    shader: Shader,
+    team: Option<&Variant>,
+    is_called: impl Fn(&str) -> bool,
+) -> Shader {
     let on_f64 = elementary_names().chain(ROOTS).filter(|_| shader.interface.needs.float64);
     let names = TESTS.into_iter().map(|(name, _)| name).chain(on_f64);
+    let names = names.chain(TEAM_OPERATIONS.into_iter().filter(|_| team.is_some()));
     let names: Vec<_> = names.filter(|name| is_called(name)).collect();
     if names.is_empty() || parse_str(&shader.wgsl).is_ok() {
         return shader;
@@ -47,7 +53,7 @@ pub(crate) fn resolve_overloads(shader: Shader, is_called: impl Fn(&str) -> bool
     // naga cannot work out any function of a constant `f64`, not even a substitute.
     let calls = find_calls(&shader.wgsl, &names);
     let doubles = calls.iter().filter(|it| it.is_constant && it.mentions_f64);
-    let shader = renamed(&shader, doubles.map(|call| (call, Shape::scalar(Scalar::F64))));
+    let shader = renamed(&shader, team, doubles.map(|call| (call, Shape::scalar(Scalar::F64))));
 
     let mut calls = find_calls(&shader.wgsl, &names);
     calls.retain(is_substituted);
@@ -60,7 +66,8 @@ pub(crate) fn resolve_overloads(shader: Shader, is_called: impl Fn(&str) -> bool
             let Some(at) = places.iter().position(|it| spans.contains(it)) else {
                 return substituted;
             };
-            let shader = renamed(&shader, [(&calls[at], Shape::scalar(Scalar::F64))].into_iter());
+            let shader =
+                renamed(&shader, team, [(&calls[at], Shape::scalar(Scalar::F64))].into_iter());
             let mut calls = find_calls(&shader.wgsl, &names);
             calls.retain(is_substituted);
             return with_substitutes(&shader, &calls).0;
@@ -69,14 +76,22 @@ pub(crate) fn resolve_overloads(shader: Shader, is_called: impl Fn(&str) -> bool
     let shapes = shapes_by_place(&module);
     // A test of a constant has left no trace.
     let shape_at = |place| shapes.get(place).copied().unwrap_or(Shape::scalar(Scalar::F32));
-    renamed(&shader, calls.iter().zip(places.iter().map(shape_at)))
+    renamed(&shader, team, calls.iter().zip(places.iter().map(shape_at)))
 }
 
 /// `shader` with each call renamed after the type of its arguments, if it has such an overload.
-fn renamed<'a>(shader: &Shader, calls: impl Iterator<Item = (&'a Call, Shape)>) -> Shader {
+fn renamed<'a>(
+    shader: &Shader,
+    team: Option<&Variant>,
+    calls: impl Iterator<Item = (&'a Call, Shape)>,
+) -> Shader {
     let (mut insertions, mut functions) = (Vec::new(), BTreeSet::new());
     for (Call { name, range, .. }, shape) in calls {
-        let Some((prefix, suffix, function)) = overload(name, shape) else { continue };
+        let found = match team.filter(|_| TEAM_OPERATIONS.contains(&&**name)) {
+            Some(variant) => team_overload(name, shape, variant, &mut functions),
+            None => overload(name, shape),
+        };
+        let Some((prefix, suffix, function)) = found else { continue };
         insertions.extend([(range.start, prefix), (range.start + name.len(), suffix)]);
         functions.insert(function);
     }
@@ -114,9 +129,29 @@ fn overload(name: &str, shape: Shape) -> Option<(String, String, String)> {
     shape.is_float().then(|| ("gb_".to_owned(), suffix, function))
 }
 
+/// The same for an operation of a team, which adds what it needs to `declarations`.
+fn team_overload(
+    name: &str,
+    shape: Shape,
+    variant: &Variant,
+    declarations: &mut BTreeSet<String>,
+) -> Option<(String, String, String)> {
+    if shape.columns.is_some() || shape.scalar == Scalar::BOOL {
+        return None;
+    }
+    let (ty, (body, needed)) = (shape.wgsl(), operation(name, shape, variant));
+    declarations.extend(needed);
+    let suffix = format!("_{}", ty.replace(['<', '>'], ""));
+    let function =
+        wgsl!(TEST, NAME = format!("gb_{name}{suffix}"), T = ty, RESULT = ty, BODY = body);
+    Some(("gb_".to_owned(), suffix, function))
+}
+
 /// naga works out constant calls itself, and a substitute would change their value.
 fn is_substituted(call: &Call) -> bool {
-    is_test(&call.name) || !call.is_constant && !ROOTS.contains(&&*call.name)
+    is_test(&call.name)
+        || TEAM_OPERATIONS.contains(&&*call.name)
+        || !call.is_constant && !ROOTS.contains(&&*call.name)
 }
 
 fn is_test(name: &str) -> bool {
@@ -137,7 +172,11 @@ fn with_substitutes(shader: &Shader, calls: &[Call]) -> (Shader, Vec<Range<usize
         (unused(&["abs", "sign", "ceil", "trunc"]), unused(&["max", "min", "step"]));
     let (mut blanked, mut insertions) = (shader.clone(), Vec::new());
     for Call { name, range, .. } in calls {
-        let substitute = if is_binary(name) { binary } else { unary };
+        let substitute = match name {
+            _ if TEAM_OPERATIONS.contains(&&**name) => "subgroupBroadcastFirst",
+            _ if is_binary(name) => binary,
+            _ => unary,
+        };
         blanked.wgsl.replace_range(range.start..range.start + name.len(), &" ".repeat(name.len()));
         if is_test(name) {
             insertions.extend([(range.start, "(".to_owned()), (range.end, " != 0)".to_owned())]);

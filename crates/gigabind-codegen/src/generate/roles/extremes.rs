@@ -21,10 +21,14 @@ fn gb_pick_$F(seen: $F, offered: $F, lower: bool) -> $F {
 
 /// Declares those functions for `f32` or `f64`. They pass over NaN.
 pub(super) fn declare_extremes(generator: &mut Generator, float: Scalar) {
+    generator.shared(extremes_of(float));
+}
+
+pub(in crate::generate) fn extremes_of(float: Scalar) -> String {
     let (bits, sign, infinity) = match float {
         Scalar::F64 => ("u64", "0x8000000000000000lu", "0x7ff0000000000000lu"),
         _ => ("u32", "0x80000000u", "0x7f800000u"),
     };
     let float = float.rust_name();
-    generator.shared(wgsl!(EXTREMES, F = float, U = bits, SIGN = sign, INFINITY = infinity));
+    wgsl!(EXTREMES, F = float, U = bits, SIGN = sign, INFINITY = infinity)
 }

@@ -8,6 +8,7 @@ mod atomic;
 mod element;
 mod extremes;
 mod halo;
+mod lines;
 mod pages;
 mod parameter;
 mod plain;
@@ -21,6 +22,8 @@ mod whole;
 use super::{Generator, Subject};
 use crate::sites::takes_index;
 use crate::{Field, Role};
+pub use append::{OrderedLog, order_pushes};
+pub(super) use extremes::extremes_of;
 pub(crate) use role::{Problem, RoleCodegen};
 
 pub(crate) fn role_of(field: &Field) -> &'static RoleCodegen {

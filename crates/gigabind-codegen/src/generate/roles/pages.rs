@@ -42,7 +42,9 @@ impl Pages {
             Some(&Paging { pages, page_len, .. }) => {
                 (pages, wgsl!(LOCATE, PAGE = page_len, OFFSET = offset, SIZE = size, SKIP = skip))
             }
-            None => (1, format!("let at = {offset} + (j + {skip}) * {size}u;")),
+            None => {
+                (1, format!("let at = {} + (j + {skip}) * {size}u;", generator.offset(subject)))
+            }
         };
         if pages > 1 && generator.variant.binding_arrays {
             let binding = generator.bind(Resource::Pages { field, pages }, subject.kind());

@@ -7,6 +7,7 @@ use crate::{BindingMode, Field, FieldWord, Kind, Resource};
 
 pub(super) const PARAMETER: RoleCodegen = RoleCodegen {
     generate,
+    bound: Some(FieldWord::Value(0)),
     allows_own_binding: true,
     check_field,
     refuse_write: |name| {

@@ -9,14 +9,14 @@ use naga::valid::ModuleInfo;
 
 use super::extremes::declare_extremes;
 use super::role::{Problem, RoleCodegen};
-use crate::generate::codec::each_scalar;
+use crate::generate::codec::{codec, each_scalar};
 use crate::generate::memory::Memory;
-use crate::generate::template::wgsl;
+use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
 use crate::text::{Token, TokenKind, tokens};
 use crate::{
-    Diagnostic, Field, FieldWord, Kind, MERGE_FAN_IN, Place, Program, Reduction, Role, Scalar,
-    Type, Word, reserved_name,
+    Diagnostic, Field, FieldWord, Kind, MERGE_FAN_IN, Mapping, Place, Program, Reduction, Role,
+    Scalar, Strategy, Type, Word, reserved_name,
 };
 
 pub(super) const REDUCE: RoleCodegen = RoleCodegen {
@@ -101,25 +101,43 @@ const DECLARATIONS: &str = "\
 $BINDING gb_$X_words: array<u32>;
 var<private> $X: $T;
 var<private> gb_$X_total: $T;
-var<workgroup> gb_$X_shares: array<$SHARE, $GROUP>;
+var<private> gb_$X_earlier: $T;
+var<workgroup> gb_$X_shares: array<$SHARE, $COUNT>;
 
-fn gb_$X_finish(group: u32, lane: u32) {
+fn gb_$X_gather(lane: u32, first: u32, step: u32) {
     $GATHER
-    if lane == 0u && group < $GROUPS { gb_$X_store(group * $SIZEu, gb_$X_total); }
 }";
 
-/// Leaves the workgroup's result with its first lane.
+/// Leaves the workgroup's result with its first lane. Each share comes from `$WIDTH` lanes, and its items
+/// begin `step` threads after those of the one before.
 const TREE: &str = "\
-gb_$X_shares[lane] = gb_$X_total$PART;
+if lane % $WIDTHu == 0u { gb_$X_shares[lane / $WIDTHu] = gb_$X_total$PART; }
 for (var level = 0u; level < $LEVELSu; level++) {
     let gap = 1u << level;
     workgroupBarrier();
     let left = lane * gap * 2u;
-    if left < $GROUPu$FILLED {
+    if left < $COUNTu$FILLED {
         gb_$X_shares[left] = gb_$X_$RULE(gb_$X_shares[left], gb_$X_shares[left + gap]);
     }
 }
 if lane == 0u { gb_$X_total$PART = gb_$X_shares[0]; }";
+
+/// Leaves the subgroup's result with its first lane.
+const SHUFFLE: &str = "\
+fn gb_$X_shuffle(thread: u32, gap: u32) {
+    var words = gb_encode$N(gb_$X_total);
+    $EACH
+    if thread + gap < $THREADS && thread % (2u * gap) == 0u {
+        gb_$X_total = gb_$X_combine(gb_$X_total, gb_decode$N(words));
+    }
+}";
+
+const KEEP_IN_ORDER: &str = "\
+if gb_round == 0u {
+    gb_$X_earlier = gb_$X_total;
+} else if gb_thread < $THREADS && gb_lane % $WIDTHu == 0u {
+    gb_$X_earlier = gb_$X_combine(gb_$X_earlier, gb_$X_total);
+}";
 
 const BY_ELEMENT: &str = "\
 for (var i = 0u; i < $LENu; i++) {
@@ -141,7 +159,7 @@ fn gb_$X_$RULE(left: $OF, right: $OF) -> $OF {
     return value;
 }";
 
-/// Only the device can run a custom function, so the host sends partial results back to be merged.
+/// Only the device can run a custom function, so a launch with no items merges partial results.
 const MERGE: &str = "\
 for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu; gb_k++) {
     if gb_k >= $LEN { break; }
@@ -153,25 +171,32 @@ fn gb_$X_take(gb_share: $T, gb_is_first: bool) {
     if gb_is_first { gb_$X_total = gb_share; } else { gb_$X_total = gb_$X_combine(gb_$X_total, gb_share); }
 }";
 
-/// Whether the right one of two lanes has had any item or partial result.
-const FILLED: &str = " && group * $GROUPu + left + gap < ($ITEMS + $PERu - 1u) / $PERu + ($LEN + $FANu - 1u) / $FANu";
+/// How many threads have any item or partial result.
+const THREADS: &str = "($ITEMS + $PERu - 1u) / $PERu + ($LEN + $FANu - 1u) / $FANu";
 
 fn generate(generator: &mut Generator, subject: Subject) {
     let Role::Reduce(reduction) = &subject.field.role else { return };
-    let partial = subject.field.ty.widened();
-    let group = generator.variant.workgroup_size;
-    let filled = match reduction {
-        Reduction::Custom { .. } => wgsl!(
-            FILLED,
-            GROUP = group,
+    let (variant, partial) = (generator.variant, subject.field.ty.widened());
+    let threads = subject.field.custom_reduction().map(|_| {
+        wgsl!(
+            THREADS,
             ITEMS = generator.word(Word::Items),
-            PER = generator.program.items_per_thread(generator.variant),
+            PER = generator.program.items_per_thread(variant),
             LEN = generator.fact(subject, FieldWord::Len),
             FAN = MERGE_FAN_IN
-        ),
-        _ => String::new(),
-    };
-    let tree = wgsl!(TREE, GROUP = group, LEVELS = group.ilog2(), FILLED = filled);
+        )
+    });
+    let is_shuffled = generator.strategy(subject) == Strategy::Shuffled;
+    let width = if is_shuffled { variant.round_width() } else { variant.team_size() };
+    let count = variant.workgroup_size / width;
+    let filled = threads.as_ref().map(|it| format!(" && first + (left + gap) * step < {it}"));
+    let tree = wgsl!(
+        TREE,
+        WIDTH = width,
+        COUNT = count,
+        LEVELS = count.ilog2(),
+        FILLED = filled.unwrap_or_default()
+    );
     let gather = match by_element(subject.field) {
         Some((_, len)) => {
             wgsl!(BY_ELEMENT, LEN = len, TREE = wgsl!(&tree, PART = "[i]", RULE = "pair"))
@@ -183,25 +208,82 @@ fn generate(generator: &mut Generator, subject: Subject) {
         BINDING = generator.bind_field(subject),
         SHARE = share(subject.field).wgsl(),
         GATHER = gather,
-        GROUP = group,
-        GROUPS = generator.word(Word::Groups),
-        SIZE = partial.size()
+        COUNT = count,
     );
     generator.declare(subject, &declarations);
     Memory::plain("gb_$X_words").declare_access(generator, subject, &partial);
 
-    let sections = &mut generator.sections;
-    sections.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
-    sections.before.push(subject.fill("$X = gb_$X_identity();"));
-    sections.finish.push(subject.fill("gb_$X_finish(gb_group, gb_lane);"));
+    generator.sections.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
+    generator.sections.before.push(subject.fill("$X = gb_$X_identity();"));
+    let mut stores = format!("gb_lane == 0u && gb_group < {}", generator.word(Word::Groups));
+    match (reduction, threads) {
+        (Reduction::Custom { function, identity }, Some(threads)) => {
+            declare_custom(generator, subject, function, identity);
+            gather_in_order(generator, subject, &threads);
+        }
+        _ => {
+            declare_built_in(generator, subject, reduction);
+            gather_in_any_order(generator, subject);
+            // A launch that only merges another reduction must leave these results alone.
+            stores += &format!(" && {} != 0u", generator.word(Word::Items));
+        }
+    }
+    let size = partial.size();
+    let store = format!("if {stores} {{ gb_$X_store(gb_group * {size}u, gb_$X_total); }}");
+    generator.sections.finish.push(subject.fill(&store));
+}
 
-    let Reduction::Custom { function, identity } = reduction else {
-        sections.after.push(subject.fill("gb_$X_total = gb_$X_combine(gb_$X_total, $X);"));
-        return declare_built_in(generator, subject, reduction);
+/// Each round has its own total, which keeps a chain of float additions short.
+fn gather_in_any_order(generator: &mut Generator, subject: Subject) {
+    let (has_rounds, sections) =
+        (generator.variant.mapping == Mapping::Rounds, &mut generator.sections);
+    sections.after.push(subject.fill("gb_$X_total = gb_$X_combine(gb_$X_total, $X);"));
+    if has_rounds {
+        sections.setup.push(subject.fill("gb_$X_earlier = gb_$X_identity();"));
+        sections.begin_round.push(subject.fill("gb_$X_total = gb_$X_identity();"));
+        sections
+            .end_round
+            .push(subject.fill("gb_$X_earlier = gb_$X_combine(gb_$X_earlier, gb_$X_total);"));
+        sections.finish.push(subject.fill("gb_$X_total = gb_$X_earlier;"));
+    }
+    sections.finish.push(subject.fill("gb_$X_gather(gb_lane, 0u, 0u);"));
+}
+
+/// The lanes that have consecutive items combine their shares after each round.
+fn gather_in_order(generator: &mut Generator, subject: Subject, threads: &str) {
+    let variant = generator.variant;
+    if variant.mapping != Mapping::Rounds {
+        let gather = format!("gb_$X_gather(gb_lane, gb_group * {}u, 1u);", variant.teams());
+        return generator.sections.finish.push(subject.fill(&gather));
+    }
+    let (width, mut finish) = (variant.round_width(), "gb_$X_total = gb_$X_earlier;".to_owned());
+    let combine = if generator.strategy(subject) == Strategy::Shuffled {
+        let partial = subject.field.ty.widened();
+        let each = repeat(partial.words(), "words[$K] = subgroupShuffleXor(words[$K], gap);");
+        let shuffle =
+            wgsl!(SHUFFLE, N = codec(generator, &partial), EACH = each, THREADS = threads);
+        generator.declare(subject, &shuffle);
+        let (size, rounds) = (variant.workgroup_size, generator.word(Word::Rounds));
+        finish += &format!(
+            "\ngb_$X_gather(gb_lane, gb_group * {size}u * {rounds}, {width}u * {rounds});"
+        );
+        repeat(width.ilog2().into(), "gb_$X_shuffle(gb_thread, 1u << $K);")
+    } else {
+        "gb_$X_gather(gb_lane, gb_thread - gb_lane, 1u);\nworkgroupBarrier();".to_owned()
     };
+    let keep = wgsl!(KEEP_IN_ORDER, THREADS = threads, WIDTH = width);
+    generator.sections.end_round.extend([combine, keep].map(|it| subject.fill(&it)));
+    generator.sections.finish.push(subject.fill(&finish));
+}
+
+fn declare_custom(generator: &mut Generator, subject: Subject, function: &str, identity: &str) {
     generator.declare(subject, TAKE);
     let starts = generator.fact(subject, FieldWord::Starts);
-    let take = format!("gb_$X_take($X, gb_slot == 0u && (gb_item != 0u || {starts} == 0u));");
+    let mut take = format!("gb_$X_take($X, gb_slot == 0u && (gb_item != 0u || {starts} == 0u));");
+    if generator.variant.team_size() > 1 {
+        // The function must not be given what the other lanes hold.
+        take = format!("if gb_team_lane == 0u {{ {take} }}");
+    }
     generator.sections.after.push(subject.fill(&take));
     let combine = "fn gb_$X_combine(gb_a: $T, gb_b: $T) -> $T { return $USER(gb_a, gb_b); }";
     let start = "fn gb_$X_identity() -> $T {\n    return $USER\n    ;\n}";
@@ -214,9 +296,9 @@ fn generate(generator: &mut Generator, subject: Subject) {
         FAN = MERGE_FAN_IN,
         LEN = generator.fact(subject, FieldWord::Len),
         OFFSET = generator.fact(subject, FieldWord::Offset),
-        SIZE = partial.size()
+        SIZE = subject.field.ty.widened().size()
     );
-    generator.sections.setup.push(subject.fill(&merge));
+    generator.sections.begin_round.push(subject.fill(&merge));
 }
 
 fn declare_built_in(generator: &mut Generator, subject: Subject, reduction: &Reduction) {

@@ -7,7 +7,7 @@ use naga::valid::ModuleInfo;
 
 use crate::generate::checks::Index;
 use crate::generate::{Generator, Subject};
-use crate::{Diagnostic, Field, Kind, Program};
+use crate::{Diagnostic, Field, FieldWord, Kind, Program};
 
 /// What is wrong with a field: the option to blame, the message and the remedy.
 pub(crate) type Problem = (Option<&'static str>, String, &'static str);
@@ -26,6 +26,12 @@ pub(crate) struct RoleCodegen {
     pub has_variable: bool,
     /// Whether its accessors take an index.
     pub is_indexed: bool,
+    /// The fact that a variant may [know](crate::KnownBound).
+    pub bound: Option<FieldWord>,
+    /// Whether it can move an element of 8 or 16 bytes, or a multiple of those, in vectors.
+    pub has_vectors: bool,
+    /// Whether what its accessor reads in range always comes from memory.
+    pub reads_memory: fn(&Field) -> bool,
     /// Whether a workgroup kernel may declare the field's binding itself.
     pub allows_own_binding: bool,
     /// Whether its accessors need the item's coordinates.
@@ -57,6 +63,9 @@ impl RoleCodegen {
         accessors: |_| &[],
         has_variable: true,
         is_indexed: false,
+        bound: None,
+        has_vectors: false,
+        reads_memory: |_| false,
         allows_own_binding: false,
         needs_coord: false,
         needs_mut: false,

@@ -1,17 +1,20 @@
 //! `#[gpu(rows = n)]`: each item's own `n` elements.
 
 use super::role::RoleCodegen;
-use super::{declare_called, quads};
+use super::{declare_called, lines, quads};
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Kind, Program, Role};
+use crate::{FieldWord, Kind, KnownBound, Program, Role, Strategy};
 
 pub(super) const ROWS: RoleCodegen = RoleCodegen {
     generate,
     option: Some("rows"),
     accessors: quads::accessors,
+    bound: Some(FieldWord::Extent),
+    has_vectors: true,
+    reads_memory: |field| !field.is_writable(),
     bounded_arguments: |suffix| {
         Some((if suffix.ends_with('4') { Index::Quad } else { Index::Column }, 0..1))
     },
@@ -23,9 +26,24 @@ const AT: &str = "\
 fn $X_at(k: u32) -> $T {
     $CHECK
     let at = $OFFSET + gb_item * $LEN * $SIZEu + k * $SIZEu;
-    if k >= $OWN { return $T(); }
+    $GUARD
     return gb_$X_load(at);
 }";
+
+const AT_IN_LINE: &str = "\
+fn $X_at(k: u32) -> $T {
+    $CHECK
+    $GUARD
+    return gb_$X_get(k);
+}";
+
+const SET_IN_LINE: &str = "\
+fn $X_set(k: u32, value: $T) {
+    $CHECK
+    if k < $OWN { gb_$X_put(k, value); }
+}";
+
+const GUARD: &str = "if k >= $OWN { return $T(); }";
 
 const SET: &str = "\
 fn $X_set(k: u32, value: $T) {
@@ -48,7 +66,7 @@ const SHORT_ALONE: &str = "fn gb_$X_own() -> u32 { return select($BOUND, $LEN, $
 
 fn generate(generator: &mut Generator, subject: Subject) {
     let len = generator.fact(subject, FieldWord::Extent);
-    let offset = generator.fact(subject, FieldWord::Offset);
+    let offset = generator.offset(subject);
     let mut own = len.clone();
     if generator.program.kind() == Kind::Workgroups {
         let short = if generator.variant.isolates_short_row { SHORT_ALONE } else { SHORT };
@@ -57,19 +75,33 @@ fn generate(generator: &mut Generator, subject: Subject) {
         own = "gb_$X_own()".to_owned();
     }
     let size = subject.field.ty.size();
-    let fill = |text, check: &str| {
-        wgsl!(text, CHECK = check, LEN = len, OWN = own, OFFSET = offset, SIZE = size)
+    let fill = |text, check: &str, is_guarded: bool| {
+        let text = wgsl!(text, CHECK = check, GUARD = if is_guarded { GUARD } else { "" });
+        wgsl!(&text, LEN = len, OWN = own, OFFSET = offset, SIZE = size)
     };
-    declare_called(generator, subject, &[("len", fill(LEN, ""))]);
+    declare_called(generator, subject, &[("len", fill(LEN, "", true))]);
     if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {
         let first = format!("{offset} / {bytes}u + gb_item * ({len} / 4u)");
         return quads::bind(generator, subject, bytes, Index::Column, (&first, &own));
     }
-    Memory::bind(generator, subject);
+    let start = format!("{offset} / 16u + gb_item * ({len} * {size}u / 16u)");
+    let mut texts = [AT_IN_LINE, SET_IN_LINE];
+    match (generator.strategy(subject), generator.variant.known_bound(subject.index)) {
+        (Strategy::CachedLine { bytes }, _) => lines::declare(generator, subject, bytes, &start),
+        (Strategy::WholeRow, Some(KnownBound::Constant(len))) => {
+            lines::declare_whole_row(generator, subject, len, &start)
+        }
+        _ => {
+            Memory::bind(generator, subject);
+            texts = [AT, SET];
+        }
+    }
+    let [at, set] = texts;
     let check = generator.check(subject, Index::Column, "k", &own);
-    declare_called(generator, subject, &[("at", fill(AT, &check)), ("set", fill(SET, &check))]);
+    let at = fill(at, &check, generator.guards_loads(subject));
+    declare_called(generator, subject, &[("at", at), ("set", fill(set, &check, true))]);
     // A kernel may take a short row in as many quads as a full one.
-    quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);
+    quads::by_element(generator, subject, [fill(AT, "", true), fill(SET, "", true)], &len);
 }
 
 /// Whether a row is an item of a workgroup kernel, so that a workgroup finds its place by its row.

@@ -2,17 +2,20 @@
 
 use super::pages::Pages;
 use super::role::RoleCodegen;
-use super::{declare_called, quads};
-use crate::FieldWord;
+use super::{declare_called, lines, quads};
 use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
+use crate::{FieldWord, Strategy};
 
 pub(super) const WHOLE: RoleCodegen = RoleCodegen {
     generate: |generator, subject| generate(generator, subject, false),
     option: Some("whole"),
     accessors: quads::accessors,
+    bound: Some(FieldWord::Len),
+    has_vectors: true,
+    reads_memory: |field| !field.is_writable(),
     ..RoleCodegen::INDEXED
 };
 
@@ -22,6 +25,7 @@ pub(super) const WHOLE_BY_ROWS: RoleCodegen = RoleCodegen {
     accessors: |_| &["at", "set", "len", "rows"],
     bounded_arguments: |_| Some((Index::Column, 1..2)),
     least_bound: |_, _| None,
+    bound: Some(FieldWord::Extent),
     ..WHOLE
 };
 
@@ -30,7 +34,7 @@ fn $X_at($INDEX) -> $T {
     var value: $T;
     $CHECK
     $FLATTEN
-    if $INSIDE {
+    if $GUARD {
         $LOAD
     }
     return value;
@@ -55,7 +59,23 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
         let first = format!("{} / {bytes}u", generator.fact(subject, FieldWord::Offset));
         return quads::bind(generator, subject, bytes, Index::Element, (&first, &len));
     }
-    let mut memory = Memory { atomic: Memory::shares_words(subject), ..Memory::plain("") };
+    if let Strategy::CachedLine { bytes } = generator.strategy(subject) {
+        let start = format!("{} / 16u", generator.offset(subject));
+        lines::declare(generator, subject, bytes, &start);
+        let guard =
+            if generator.guards_loads(subject) { format!("j < {len}") } else { "true".to_owned() };
+        let check = generator.check(subject, Index::Element, "j", &len);
+        let at = wgsl!(
+            AT,
+            INDEX = "j: u32",
+            CHECK = check,
+            FLATTEN = "",
+            GUARD = guard,
+            LOAD = "value = gb_$X_get(j);"
+        );
+        return declare_called(generator, subject, &[("at", at)]);
+    }
+    let mut memory = Memory::of(generator, subject);
     let pages = Pages::bind(generator, subject, memory.word_type());
     for (array, tag) in &pages.arrays {
         (memory.array, memory.tag) = (array.clone(), tag.clone());
@@ -74,20 +94,22 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
         checks.push(generator.check(subject, Index::Element, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
-    let fill = |text, check: &str| {
+    let fill = |text, check: &str, is_guarded: bool| {
         wgsl!(
             text,
             INDEX = index,
             CHECK = check,
             FLATTEN = flatten,
             INSIDE = inside,
+            GUARD = if is_guarded { &inside } else { "true" },
             LOAD = pages.access("value = gb_$X_load$TAG(at);"),
             STORE = pages.access("gb_$X_store$TAG(at, value);"),
             ROWS = rows
         )
     };
     let check = &checks.concat();
-    let helpers = [("at", fill(AT, check)), ("set", fill(SET, check)), ("rows", fill(ROWS, ""))];
+    let at = fill(AT, check, generator.guards_loads(subject));
+    let helpers = [("at", at), ("set", fill(SET, check, true)), ("rows", fill(ROWS, "", true))];
     declare_called(generator, subject, &helpers);
-    quads::by_element(generator, subject, [fill(AT, ""), fill(SET, "")], &len);
+    quads::by_element(generator, subject, [fill(AT, "", true), fill(SET, "", true)], &len);
 }

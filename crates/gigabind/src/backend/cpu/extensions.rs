@@ -10,21 +10,17 @@ use super::device::Device;
 use super::pass::Pass;
 use super::pipeline::Module;
 use crate::backend::extensions::{BorrowedBuffer, Extensions, Monitor};
-use crate::base::{DeviceInfo, Result, Settings, lock};
-use crate::plan::{Caps, widest_workgroup};
+use crate::base::{DeviceInfo, Result, Settings, Tuning, lock};
+use crate::plan::Caps;
 
 pub(in crate::backend) struct CpuExtensions;
 
 impl Extensions for CpuExtensions {
-    fn adjust(
-        &self,
-        caps: &mut Caps,
-        limits: &wgpu::Limits,
-        _: &DeviceInfo,
-        settings: &Settings,
-    ) -> Result<()> {
+    fn adjust(&self, caps: &mut Caps, _: &DeviceInfo, settings: &Settings) -> Result<()> {
         // Its vectors span neighbouring invocations, and the more of those the better.
-        (caps.is_for_cpu, caps.workgroup_size) = (true, widest_workgroup(limits, u32::MAX));
+        if settings.checks || !matches!(settings.tuning, Tuning::Candidate(_)) {
+            (caps.is_for_cpu, caps.workgroup_size) = (true, caps.widest_workgroup());
+        }
         (caps.is_checked, caps.stops_kernels) = (settings.checks, true);
         // A chunk that stops midway must not have written the user's memory.
         caps.borrows = caps.shares_memory && settings.timeout.is_none() && !settings.checks;

@@ -1,13 +1,13 @@
-//! `#[gpu(append)]`: puts the pushes of a chunk, which the device logs in any order, into item order.
+//! `#[gpu(append)]`: adds the pushes of a chunk to the user's vector, and sorts them if the device has not.
 //!
 //! A chunk whose pushes do not fit its logs is dropped, and runs again in smaller pieces.
 
 use std::ops::Range;
 
-use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field, Role};
+use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field, Role, Strategy};
 
-use crate::base::{Error, Result, within};
-use crate::command::{Binding, ChunkCommands};
+use crate::base::{Error, Result, copy_on_host, within};
+use crate::command::{Binding, Builtin, ChunkCommands};
 use crate::exec::argument::Growable;
 use crate::exec::chunk::{Chunk, Pass};
 use crate::exec::context::{Context, RunAlone};
@@ -52,6 +52,11 @@ impl<'a> Appended<'a> {
             let log = Log::planned(plan, self.buffer, slot, chunk).counted(bytes);
             let (records, record_bytes) = (&bytes[log.records()], log.record_bytes as usize);
             match earlier {
+                _ if plan.strategy(self.buffer) == Strategy::OrderedOnDevice => {
+                    [earlier, records]
+                        .into_iter()
+                        .try_for_each(|it| self.copy(it, record_bytes))?;
+                }
                 [] => self.extend(records, record_bytes, pushers)?,
                 _ => self.extend(&[earlier, records].concat(), record_bytes, pushers)?,
             }
@@ -66,6 +71,21 @@ impl<'a> Appended<'a> {
 
     pub(super) fn roll_back(&mut self) {
         self.vector.shrink(std::mem::take(&mut self.uncommitted) * self.size);
+    }
+
+    /// Adds the values of `records`, which are in order, each padded to whole words.
+    fn copy(&mut self, records: &[u8], record_bytes: usize) -> Result<()> {
+        self.clear_if_stale();
+        let (count, size) = (records.len() / record_bytes, self.size);
+        let values = self.vector.grow(count * size)?;
+        self.uncommitted += count;
+        if size == record_bytes {
+            copy_on_host(records, values);
+        } else {
+            let pairs = values.chunks_exact_mut(size).zip(records.chunks_exact(record_bytes));
+            pairs.for_each(|(value, record)| value.copy_from_slice(&record[..size]));
+        }
+        Ok(())
     }
 
     /// Adds the values of `records`, which came from `pushers` items or invocations.
@@ -113,12 +133,18 @@ struct Log {
 
 impl Log {
     fn planned(plan: &Plan, buffer: usize, slot: &Slot, chunk: &Chunk) -> Self {
-        let record_bytes = log_record_bytes(&plan.job.buffers[buffer].field.ty);
+        let record_bytes = record_bytes(plan, buffer);
         let most = slot.staging[buffer].bytes.saturating_sub(APPEND_PREFIX_BYTES) / record_bytes;
         let expected = |rate: f64| {
             ((chunk.len() as f64 * rate * HEADROOM) as u64).saturating_add(EXTRA_RECORDS)
         };
-        let capacity = chunk.pass.pushes_per_item.map_or(most, expected).clamp(most / 8, most);
+        // The capacity is what gets copied back, unless the device writes the host's buffer itself.
+        let spans = slot.staging[buffer].spans();
+        let rate = chunk
+            .pass
+            .pushes_per_item
+            .filter(|_| spans.scratch.is_none() || spans.bound != spans.output);
+        let capacity = rate.map_or(most, expected).clamp(most / 8, most);
         let skipped = chunk.pass.logs_read.saturating_mul(most);
         Self { buffer, pushes: 0, skipped, capacity, record_bytes }
     }
@@ -157,12 +183,17 @@ impl Log {
         let wanted = needed.saturating_add(APPEND_PREFIX_BYTES).max(2 * staging.bytes);
         let most = wanted.min(plan.caps.binding_bytes).next_multiple_of(16);
         let sizes = std::iter::successors(Some(most), |bytes| Some(bytes / 32 * 16));
-        let layout = |bytes| plan.mapped_staging(&plan.job.buffers[self.buffer], bytes);
-        let allocate = |bytes| StagingBuffers::new(&device.memory, &layout(bytes)).ok();
+        let allocate = |bytes| {
+            StagingBuffers::new(&device.memory, &plan.enlarged_staging(self.buffer, bytes)?).ok()
+        };
         if let Some(larger) = sizes.take_while(|bytes| *bytes > staging.bytes).find_map(allocate) {
             *staging = larger;
         }
     }
+}
+
+fn record_bytes(plan: &Plan, index: usize) -> u64 {
+    log_record_bytes(&plan.job.buffers[index].field.ty, plan.strategy(index))
 }
 
 fn append_buffers(plan: &Plan) -> impl Iterator<Item = usize> {
@@ -177,10 +208,28 @@ pub(super) fn bind(
     commands: &mut ChunkCommands,
 ) -> Binding<'static> {
     let (log, staging) = (Log::planned(plan, index, slot, chunk), slot.staging[index].spans());
-    commands.run.clear(plan.caps, staging.bound(APPEND_PREFIX_BYTES));
+    let (buffer, mut bound) = (&plan.job.buffers[index], staging.bound);
+    if let Some((scratch, output)) = staging.scratch.zip(staging.bound) {
+        let (program, groups) =
+            (plan.job.stages[buffer.stage].program(), plan.groups(buffer.stage, &chunk.items));
+        let ordered = program.ordered_log(buffer.field_index, &plan.variants[buffer.stage], groups);
+        let scratch = scratch.part(0, ordered.bytes(log.capacity));
+        commands.run.clear(plan.caps, [scratch.part(0, ordered.cleared_bytes())]);
+        commands.download.order_pushes(plan.caps, ordered, log.capacity, scratch, output);
+        bound = Some(scratch);
+    } else {
+        commands.run.clear(plan.caps, staging.bound(APPEND_PREFIX_BYTES));
+    }
     commands.download(plan.caps, staging, APPEND_PREFIX_BYTES + log.capacity * log.record_bytes);
     let lead = log.skipped.try_into().unwrap_or(u32::MAX);
-    Binding { len: log.capacity as u32, lead, ..Binding::of(plan.caps, staging.bound, 4) }
+    Binding { len: log.capacity as u32, lead, ..Binding::of(plan.caps, bound, 4) }
+}
+
+/// The runtime's own kernels that the appends of `plan` need.
+pub(in crate::exec) fn builtins(plan: &Plan) -> Option<Builtin> {
+    append_buffers(plan)
+        .any(|it| plan.strategy(it) == Strategy::OrderedOnDevice)
+        .then_some(Builtin::OrderPushes)
 }
 
 /// The most pushes for each item that recent chunks made to any buffer.
@@ -209,7 +258,7 @@ impl PushRate {
     pub(in crate::exec) fn items_that_fit(&self, plan: &Plan) -> u64 {
         let capacity = |index: usize| {
             plan.staging[index].bytes.saturating_sub(APPEND_PREFIX_BYTES)
-                / log_record_bytes(&plan.job.buffers[index].field.ty)
+                / record_bytes(plan, index)
         };
         let Some(least) = append_buffers(plan).map(capacity).min() else { return u64::MAX };
         let Some(rate) = self.per_item else { return plan.staged_items };
@@ -240,11 +289,15 @@ impl<'a> Replay<'a> {
         slot: &mut Slot,
     ) -> Result<Option<(Chunk<'a>, ChunkCommands)>> {
         loop {
-            let mut piece = match (self.pieces.pop(), self.most_items.min(self.rest.len())) {
-                (Some(piece), _) => piece,
-                (None, 0) => return Ok(None),
-                (None, count) => self.rest.take(count, runner.context().plan.job),
-            };
+            // A piece may start anywhere, and then needs staging for its split buffers.
+            let plan = &runner.context().plan;
+            let staged = plan.job.split_buffers().next().map_or(u64::MAX, |_| plan.staged_items);
+            let mut piece =
+                match (self.pieces.pop(), self.most_items.min(staged).min(self.rest.len())) {
+                    (Some(piece), _) => piece,
+                    (None, 0) => return Ok(None),
+                    (None, count) => self.rest.take(count, runner.context().plan.job),
+                };
             piece.pass = Pass { is_replay: true, undoes: self.undoes, ..Pass::default() };
             let mut commands = runner.run_alone(slot, &mut piece).await?;
             let logs = Log::all(&runner.context().plan, slot, &piece)?;

@@ -3,7 +3,7 @@
 use std::ops::Add;
 use std::slice::Chunks;
 
-use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Reduction, Role, Scalar, Type};
+use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Mapping, Reduction, Role, Scalar, Type};
 
 use crate::base::{Deadline, Number, Result, read_all, write_all};
 use crate::command::{Binding, ChunkCommands};
@@ -136,6 +136,7 @@ impl<'a> Reduced<'a> {
 
     pub(super) fn gather(&mut self, plan: &Plan, slot: &Slot, chunk: &Chunk) -> Result<()> {
         let groups = chunk.groups(plan, plan.job.buffers[self.buffer].stage).unwrap_or(0);
+        let groups = if is_merged_by_launch(plan, self.buffer, chunk) { 1 } else { groups };
         self.gathered = slot.staging[self.buffer]
             .read(|it| it[..(groups * self.partial.size()) as usize].to_vec())?;
         Ok(())
@@ -236,7 +237,7 @@ fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
 fn combine_all(reduction: &Reduction, total: Number, scalar: Scalar, shares: Chunks<u8>) -> Number {
     let words = shares.clone().filter_map(|share| share.first_chunk().copied());
     let add = i128::wrapping_add;
-    // The common types get loops of their own, as a resident GiB leaves a quarter of a million shares.
+    // The common types get loops of their own, as a resident GiB leaves thousands of shares.
     match (total, scalar) {
         (Number::Float(total), Scalar::F32) => {
             Number::Float(fold(reduction, total, words.map(f32::from_le_bytes), f64::add))
@@ -305,9 +306,17 @@ fn merge_capacity(plan: &Plan, index: usize) -> (u64, usize) {
     let reductions = of_stage.filter(|(_, it)| matches!(it.field.role, Role::Reduce(_)));
     let groups =
         reductions.map(|(other, _)| records(other).max(1)).fold(plan.caps.grid_axis, u64::min);
-    let per_group = u64::from(plan.variants[stage].workgroup_size) * fan_in;
+    let per_group = u64::from(plan.variants[stage].teams()) * fan_in;
     let inputs = (records(index) / (fan_in + 1) * fan_in).min(groups * per_group);
     (per_group, (inputs * size(index)) as usize)
+}
+
+/// Whether a second launch leaves one partial result for all of `chunk`, which spares the host a wait for that.
+fn is_merged_by_launch(plan: &Plan, index: usize, chunk: &Chunk) -> bool {
+    let buffer = &plan.job.buffers[index];
+    buffer.field.custom_reduction().is_some()
+        && plan.variants[buffer.stage].mapping == Mapping::Rounds
+        && plan.groups(buffer.stage, &chunk.items) > 1
 }
 
 pub(super) fn bind(
@@ -331,6 +340,7 @@ pub(super) fn bind(
         binding.offset = (groups * size) as u32;
         binding.len = (partials.len() as u64 / size) as u32;
     }
-    commands.download(plan.caps, staging, groups * size);
+    binding.is_merged = is_merged_by_launch(plan, index, chunk);
+    commands.download(plan.caps, staging, if binding.is_merged { size } else { groups * size });
     binding
 }

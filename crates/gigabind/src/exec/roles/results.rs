@@ -21,9 +21,10 @@ pub(in crate::exec) struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    /// Also gives, for each buffer, the host memory that the job's items write if it is split.
+    /// Also gives, for each buffer, the host memory that the job's items write if it is split. That
+    /// list ends with the last buffer that has any.
     pub(in crate::exec) fn new(job: &Job, outputs: Vec<Output<'a>>) -> (Self, Vec<&'a mut [u8]>) {
-        let (mut results, mut shares) = (Self::default(), Vec::with_capacity(outputs.len()));
+        let (mut results, mut shares) = (Self::default(), Vec::new());
         for ((index, buffer), output) in job.indexed().zip(outputs) {
             let mut share: &mut [u8] = &mut [];
             match (output, &buffer.field.role) {
@@ -42,7 +43,10 @@ impl<'a> Results<'a> {
                 }
                 (Output::Bytes(bytes), _) => results.tables.push((index, bytes)),
             }
-            shares.push(share);
+            if !share.is_empty() {
+                shares.resize_with(index, Default::default);
+                shares.push(share);
+            }
         }
         (results, shares)
     }

@@ -37,7 +37,7 @@ pub(super) fn bind(
         Route::CopiedByDevice if reads => commands.run.copy(caps, in_place(), bound),
         Route::CopiedByHost if reads => commands.upload(caps, staging(), bytes),
         // An element starts as zero in the shader, but a row is only written where the kernel says.
-        _ if !reads && !buffer.split().is_tiled => commands.run.clear(caps, bound),
+        _ if !reads && !plan.is_overwritten(index) => commands.run.clear(caps, bound),
         _ => {}
     }
     match route {
@@ -81,7 +81,7 @@ pub(in crate::exec) fn host_copies<'c>(
         let part = |at: Range<u64>| &inputs[index].bytes[at.start as usize..at.end as usize];
         copies[index].sources = match buffer.access {
             Access::Read => buffer.window(&chunk.items).ranges.map(part),
-            Access::ReadWrite => [&*chunk.shares[index], &[]],
+            Access::ReadWrite => [chunk.shares.get(index).map_or(&[][..], |it| it), &[]],
             Access::Out => continue,
         };
     }

@@ -1,21 +1,34 @@
 //! `#[gpu(append)]`: each chunk leaves a log of its pushes, sized for one push by each invocation.
 
-use gigabind_codegen::{APPEND_PREFIX_BYTES, Type};
+use gigabind_codegen::{APPEND_PREFIX_BYTES, Strategy, Type};
 
-use super::role::{RolePlanner, SPARE_RECORDS};
-use crate::plan::buffer::{ChunkSize, Gathered, Usage};
+use super::role::{RolePlanner, SPARE_RECORDS, Situation};
+use crate::plan::buffer::{Buffer, ChunkSize, Gathered, Usage};
 
 pub(super) const APPEND: RolePlanner = RolePlanner {
     usage: |_| Ok(Usage::Gathered(&PushLog)),
+    strategy,
     can_overflow: true,
     concatenates: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
 };
 
-/// The size of one record in the log of an append of `ty`.
-pub(crate) fn log_record_bytes(ty: &Type) -> u64 {
-    4 * (1 + ty.words())
+/// The size of one record that the host reads of an append of `ty`.
+pub(crate) fn log_record_bytes(ty: &Type, strategy: Strategy) -> u64 {
+    4 * (ty.words() + u64::from(strategy != Strategy::OrderedOnDevice))
+}
+
+fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
+    // The log of the smallest chunk must fit a binding wherever a plain one would.
+    let least_binding = 1024 + 16 * buffer.size;
+    let (caps, lanes) = (situation.caps, u64::from(situation.variant.workgroup_size));
+    let is_ordered = !caps.is_for_cpu
+        && caps.binding_bytes >= least_binding
+        && caps.storage_bindings >= 2
+        && caps.shared_bytes >= 1024
+        && situation.take_shared(8 * lanes, 3);
+    if is_ordered { Strategy::OrderedOnDevice } else { Strategy::Plain }
 }
 
 #[derive(Debug)]
@@ -23,7 +36,7 @@ struct PushLog;
 
 impl Gathered for PushLog {
     fn bytes(&self, ty: &Type, size: ChunkSize) -> u64 {
-        let (record, threads) = (log_record_bytes(ty), size.threads_per_item);
+        let (record, threads) = (log_record_bytes(ty, size.strategy()), size.threads_per_item);
         let records = match size.capacity {
             // A lone item can run again for whatever does not fit.
             1 => threads.min(SPARE_RECORDS).min(size.binding_bytes / 2 / record).max(1),
@@ -33,7 +46,14 @@ impl Gathered for PushLog {
     }
 
     fn bytes_per_item(&self, ty: &Type, size: ChunkSize) -> u64 {
-        log_record_bytes(ty).saturating_mul(size.threads_per_item)
+        log_record_bytes(ty, size.strategy()).saturating_mul(size.threads_per_item)
+    }
+
+    fn scratch_bytes(&self, bytes: u64, size: ChunkSize) -> Option<u64> {
+        (size.strategy() == Strategy::OrderedOnDevice).then(|| {
+            let log = size.program.ordered_log(size.field_index, size.variant, size.most_groups);
+            log.bytes(bytes.saturating_sub(APPEND_PREFIX_BYTES) / (4 * log.value_words))
+        })
     }
 
     fn prefix_bytes(&self) -> u64 {

@@ -1,10 +1,39 @@
 //! `x: &[T]`: each item owns one element.
 
-use super::role::RolePlanner;
-use crate::plan::buffer::{Split, Usage};
+use gigabind_codegen::{Mapping, Strategy};
+
+use super::role::{RolePlanner, Situation};
+use crate::base::tuning::COALESCED_UNITS;
+use crate::plan::buffer::{Buffer, Split, Usage};
+
+/// Stores are written out one by one, up to this many.
+const MOST_UNITS: u64 = 32;
 
 pub(super) const ELEMENT: RolePlanner = RolePlanner {
     usage: |_| Ok(Usage::Split(Split { per_item: 1, is_tiled: true, ..Split::default() })),
+    strategy,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
 };
+
+fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
+    let (program, variant) = (situation.stage.program(), situation.variant);
+    let width = program.access_bytes(field, variant);
+    let bytes = buffer.size * u64::from(program.items_per_thread(variant));
+    if !program.signature().fields[field].is_writable()
+        || !(2..=8 * MOST_UNITS).contains(&(bytes / width))
+    {
+        return Strategy::Plain;
+    }
+    let (units, stored) = program.stored_units(field, variant);
+    let is_coalesced = variant.mapping == Mapping::Linear
+        && !situation.caps.is_for_cpu
+        && units <= MOST_UNITS
+        && situation.wants(stored.len() >= COALESCED_UNITS)
+        && situation.take_shared((bytes | 4) * u64::from(variant.workgroup_size), 1);
+    match stored.len() as u64 {
+        _ if is_coalesced => Strategy::Coalesced,
+        count if count < units && count <= MOST_UNITS => Strategy::AssignedOnly,
+        _ => Strategy::Plain,
+    }
+}

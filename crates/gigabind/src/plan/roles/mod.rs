@@ -3,7 +3,7 @@
 pub(crate) mod append;
 mod atomic;
 mod element;
-mod halo;
+pub(super) mod halo;
 mod parameter;
 mod plain;
 mod reduce;

@@ -1,13 +1,20 @@
 //! `#[gpu(reduce = …)]`: each workgroup leaves one partial result.
 
-use gigabind_codegen::{MERGE_FAN_IN, Reduction, Role, Type};
+use gigabind_codegen::{Field, MERGE_FAN_IN, Mapping, Reduction, Role, Strategy, Type};
 
-use super::role::{RolePlanner, SPARE_RECORDS, Subject};
+use super::role::{RolePlanner, SPARE_RECORDS, Situation, Subject};
 use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, ChunkSize, Gathered, Usage};
 
-pub(super) const REDUCE: RolePlanner =
-    RolePlanner { usage, binds_argument: false, merges_across_ranks: true, ..RolePlanner::DEFAULT };
+pub(super) const REDUCE: RolePlanner = RolePlanner {
+    usage,
+    strategy,
+    gains_from_rounds: |_, _| true,
+    depends_on_grouping: |_, field| is_inexact(field),
+    binds_argument: false,
+    merges_across_ranks: true,
+    ..RolePlanner::DEFAULT
+};
 
 fn usage(subject: &Subject) -> Result<Usage> {
     let Buffer { field, len, .. } = *subject.buffer;
@@ -18,6 +25,23 @@ fn usage(subject: &Subject) -> Result<Usage> {
         Role::Reduce(Reduction::Custom { .. }) => &Partials::MergedByDevice,
         _ => &Partials::MergedByHost,
     }))
+}
+
+/// A custom function may round, whatever its type.
+fn is_inexact(field: &Field) -> bool {
+    let has_floats = field.ty.contains(|ty| matches!(ty, Type::Scalar(it) if it.is_float()));
+    field.custom_reduction().is_some() || field.role == Role::Reduce(Reduction::Sum) && has_floats
+}
+
+fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
+    // Each word of a value takes a shuffle for each halving of the subgroup.
+    const MOST_SHUFFLED_WORDS: u64 = 16;
+    let is_small = buffer.field.ty.widened().words() <= MOST_SHUFFLED_WORDS;
+    match buffer.field.custom_reduction() {
+        _ if situation.variant.mapping != Mapping::Rounds => Strategy::Plain,
+        Some(_) if is_small && situation.has_subgroups => Strategy::Shuffled,
+        _ => Strategy::Accumulated,
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -36,7 +60,7 @@ impl Gathered for Partials {
                 (size.capacity.min(SPARE_RECORDS) / 4).max(u64::from(MERGE_FAN_IN) + 1)
             }
         };
-        size.items.div_ceil(size.items_per_group).max(least) * ty.widened().size()
+        size.groups.max(least) * ty.widened().size()
     }
 
     fn bytes_per_item(&self, ty: &Type, size: ChunkSize) -> u64 {

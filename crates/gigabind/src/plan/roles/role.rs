@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use gigabind_codegen::{Program, Reflection};
+use gigabind_codegen::{Field, Program, Reflection, Strategy, Variant};
 
 use crate::base::{Error, Mismatch, Result, within};
-use crate::plan::buffer::{Buffer, TableUsage, Usage};
+use crate::plan::buffer::{Buffer, Residency, TableUsage, Usage};
+use crate::plan::caps::Caps;
+use crate::plan::choice::Choice;
+use crate::plan::stage::Stage;
 
 /// A small job still gets staging for this many records or partial results, if limits allow.
 pub(super) const SPARE_RECORDS: u64 = 1 << 16;
@@ -13,6 +16,14 @@ pub(super) const SPARE_RECORDS: u64 = 1 << 16;
 pub(crate) struct RolePlanner {
     /// Checks a buffer's length, and says how the buffer must move.
     pub usage: fn(&Subject) -> Result<Usage>,
+    /// The strategy of the field at an index, in a job that is large enough for one.
+    pub strategy: fn(&mut Situation, usize, &Buffer) -> Strategy,
+    /// Whether a workgroup's work at its start and end is worth spreading over more items.
+    pub gains_from_rounds: fn(&Situation, &Buffer) -> bool,
+    /// Whether the bits of its result may depend on which items share a workgroup.
+    pub depends_on_grouping: fn(&Program, &Field) -> bool,
+    /// Whether its accessors have a bound that a shader can be [told of](gigabind_codegen::KnownBound).
+    pub has_bound: bool,
     /// Whether it is a setting of the kernel, and not data.
     pub is_setting: bool,
     /// Whether an item reads the elements of other items.
@@ -30,6 +41,10 @@ pub(crate) struct RolePlanner {
 impl RolePlanner {
     pub(super) const DEFAULT: Self = Self {
         usage: |_| Ok(Usage::Bound),
+        strategy: |_, _, _| Strategy::Plain,
+        gains_from_rounds: |_, _| false,
+        depends_on_grouping: |_, _| false,
+        has_bound: false,
         is_setting: false,
         reads_neighbours: false,
         binds_argument: true,
@@ -37,6 +52,52 @@ impl RolePlanner {
         concatenates: false,
         merges_across_ranks: false,
     };
+}
+
+/// What a role knows when it chooses a strategy.
+pub(crate) struct Situation<'a> {
+    /// All of the job's.
+    pub buffers: &'a [Buffer<'a>],
+    pub shape: &'a [u64],
+    pub first_item: u64,
+    pub can_overflow: bool,
+    pub caps: &'a Caps,
+    pub choice: Choice,
+    pub stage: &'a Stage<'a>,
+    pub variant: &'a Variant,
+    pub has_subgroups: bool,
+    pub free_shared_bytes: u64,
+}
+
+impl Situation<'_> {
+    /// Takes workgroup memory for `variables` that have `bytes` in all, if that much is left.
+    pub(super) fn take_shared(&mut self, bytes: u64, variables: u64) -> bool {
+        // wgpu rounds each variable up to 16 bytes.
+        let left = self.free_shared_bytes.checked_sub(bytes + 16 * variables);
+        self.free_shared_bytes = left.unwrap_or(self.free_shared_bytes);
+        left.is_some()
+    }
+
+    /// Whether items can keep lines of the field in registers. The lanes of a team have neighbouring elements,
+    /// and so need none.
+    pub(super) fn suits_lines(&self, field: usize, buffer: &Buffer) -> bool {
+        let program = self.stage.program();
+        let is_aligned = match buffer.residency {
+            Residency::Device(paged) => paged.is_in_vectors(16),
+            _ => true,
+        };
+        is_aligned
+            && [1, 2, 4].contains(&buffer.size)
+            && ["at4", "set4"].iter().all(|suffix| program.mentions_of(field, suffix) == 0)
+            && self.variant.team_size() == 1
+            && !self.caps.is_for_cpu
+            && self.wants(!program.profile().is_large)
+    }
+
+    /// Whether to take a strategy that does not always pay, if the planner's `guess` is that it does.
+    pub(super) fn wants(&self, guess: bool) -> bool {
+        guess != self.choice.is_contrary
+    }
 }
 
 /// What a job's items are.

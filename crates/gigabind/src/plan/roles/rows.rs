@@ -1,11 +1,19 @@
 //! `#[gpu(rows = n)]`: each item owns `n` elements.
 
-use super::role::{Domain, RolePlanner, Subject};
+use gigabind_codegen::{KnownBound, Strategy};
+
+use super::role::{Domain, RolePlanner, Situation, Subject};
+use crate::base::tuning::{LINE_BYTES, UNROLLED_ROW_BYTES};
 use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, Split, Usage};
 
-pub(super) const ROWS: RolePlanner =
-    RolePlanner { usage, merges_across_ranks: true, ..RolePlanner::DEFAULT };
+pub(super) const ROWS: RolePlanner = RolePlanner {
+    usage,
+    strategy,
+    has_bound: true,
+    merges_across_ranks: true,
+    ..RolePlanner::DEFAULT
+};
 
 fn usage(subject: &Subject) -> Result<Usage> {
     let Buffer { field, size, len, extent, .. } = *subject.buffer;
@@ -23,4 +31,14 @@ fn usage(subject: &Subject) -> Result<Usage> {
     let is_write_only =
         field.is_writable() && size.is_multiple_of(4) && !subject.program.reads_elements(field);
     Ok(Usage::Split(Split { per_item: extent, is_write_only, ..Split::default() }))
+}
+
+fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
+    let is_cached = situation.suits_lines(field, buffer) && buffer.item_bytes().is_multiple_of(16);
+    let is_constant = matches!(situation.variant.known_bound(field), Some(KnownBound::Constant(_)));
+    match buffer.item_bytes() {
+        _ if !is_cached => Strategy::Plain,
+        ..=UNROLLED_ROW_BYTES if is_constant && !buffer.is_written() => Strategy::WholeRow,
+        row => Strategy::CachedLine { bytes: LINE_BYTES.min(1 << row.trailing_zeros()) },
+    }
 }

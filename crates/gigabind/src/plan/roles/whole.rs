@@ -1,12 +1,14 @@
 //! `#[gpu(whole)]`: a table that every item sees in full.
 
-use gigabind_codegen::Role;
+use gigabind_codegen::{Role, Strategy};
 
-use super::role::{RolePlanner, Subject};
+use super::role::{RolePlanner, Situation, Subject};
 use crate::base::Result;
-use crate::plan::buffer::{TableUsage, Usage};
+use crate::base::tuning::LINE_BYTES;
+use crate::plan::buffer::{Buffer, TableUsage, Usage};
 
-pub(super) const WHOLE: RolePlanner = RolePlanner { usage, ..RolePlanner::DEFAULT };
+pub(super) const WHOLE: RolePlanner =
+    RolePlanner { usage, strategy, has_bound: true, ..RolePlanner::DEFAULT };
 
 fn usage(subject: &Subject) -> Result<Usage> {
     if subject.buffer.field.role == (Role::Whole { rows: true }) {
@@ -14,4 +16,12 @@ fn usage(subject: &Subject) -> Result<Usage> {
     }
     let needs_undo = subject.buffer.is_written();
     Ok(Usage::Table(TableUsage { needs_undo, ..subject.indexed_table()? }))
+}
+
+fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
+    let is_cached = situation.stage.program().is_walked(field)
+        && !buffer.is_written()
+        && situation.variant.paging.iter().all(|it| it.field != field)
+        && situation.suits_lines(field, buffer);
+    if is_cached { Strategy::CachedLine { bytes: LINE_BYTES } } else { Strategy::Plain }
 }

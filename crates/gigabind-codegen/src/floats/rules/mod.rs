@@ -1,29 +1,22 @@
 //! Decides what replaces each float operation of a function.
 
+mod sums;
+
 use std::collections::{HashMap, HashSet};
 
 use naga::common::wgsl::TryToWgsl;
 use naga::proc::ExpressionKindTracker;
 use naga::valid::FunctionInfo;
 use naga::{Arena, Module, Scalar, ScalarKind, Statement};
-use naga::{BinaryOperator as Binary, Expression, Function, Handle, Literal, MathFunction as Math};
-
-use super::helper::{Helper, Helpers, Shape, call};
-use super::{Arithmetic, NativeOperations};
-use crate::statements::all_within;
-
-/// The functions that drivers only approximate, and that naga lacks for `f64`.
-const ELEMENTARY: [Math; 20] = {
-    use Math::*;
-    [
-        Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Exp, Exp2,
-        Log, Log2, Pow, Degrees, Radians,
-    ]
+use naga::{
+    BinaryOperator as Binary, Expression, Function, Handle, Literal, LocalVariable,
+    MathFunction as Math,
 };
 
-pub(crate) fn elementary_names() -> impl Iterator<Item = &'static str> {
-    ELEMENTARY.into_iter().filter_map(TryToWgsl::try_to_wgsl)
-}
+use super::helper::{ELEMENTARY, Helper, Helpers, Shape, call, elementary_names};
+use super::unknowns::Values;
+use super::{Arithmetic, NativeOperations, Unknowns};
+use crate::statements::all_within;
 
 /// A call that takes the place of an expression.
 pub(super) struct Replacement {
@@ -49,22 +42,31 @@ fn each(formula: impl Into<String>, arguments: &[Value]) -> Option<Rule> {
     Some((Formula::Scalars(formula.into()), arguments.to_vec()))
 }
 
-pub(super) fn replacements(
+/// What the pass does to one function. Each number is that of a helper.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub replacements: HashMap<Value, Replacement>,
+    /// The stores, by their pointer and their value, that make the value opaque first.
+    pub stores: HashMap<(Value, Value), usize>,
+    /// The locals whose first value is made opaque.
+    pub locals: Vec<(Handle<LocalVariable>, usize)>,
+}
+
+pub(super) fn changes(
     module: &Module,
-    function: &Function,
-    info: &FunctionInfo,
-    arithmetic: Arithmetic,
+    (function, info): (&Function, &FunctionInfo),
+    (arithmetic, unknowns): (Arithmetic, &Unknowns),
     helpers: &mut Helpers,
-) -> HashMap<Value, Replacement> {
+) -> Changes {
     let kinds = ExpressionKindTracker::from_arena(&function.expressions);
-    let rules = Rules { module, function, info, arithmetic, kinds };
+    let values = Values::new(module, (function, info), &kinds, unknowns);
+    let rules = Rules { module, function, info, arithmetic, kinds: &kinds, values: &values };
     let emitted = all_within(&function.body).flat_map(|(statement, _)| match statement {
         Statement::Emit(range) => Some(range.clone()),
         _ => None,
     });
-    let emitted: Vec<_> = emitted.flatten().filter(|it| !rules.is_override(*it)).collect();
-    let fused: HashSet<_> =
-        emitted.iter().filter_map(|it| Some(rules.fused_product(*it)?.0)).collect();
+    let emitted: Vec<_> = emitted.flatten().filter(|it| !values.is_override(*it)).collect();
+    let fused: HashSet<_> = emitted.iter().flat_map(|it| rules.fused_into(*it)).collect();
     let mut replace = |value: Value| {
         let (formula, arguments) = rules.rule(value)?;
         let parameters = arguments.iter().map(|it| rules.shape(*it)).collect::<Option<_>>()?;
@@ -79,7 +81,17 @@ pub(super) fn replacements(
         };
         Some((value, Replacement { helper: helpers.insert(helper), arguments }))
     };
-    emitted.into_iter().filter(|it| !fused.contains(it)).filter_map(&mut replace).collect()
+    let replacements =
+        emitted.into_iter().filter(|it| !fused.contains(it)).filter_map(&mut replace).collect();
+    if rules.is_cpu() {
+        return Changes { replacements, ..Changes::default() };
+    }
+    let mut opaque = |shape| helpers.insert(Helper::new(vec![shape], shape, "opaque($a)"));
+    let stores =
+        values.known_stores().into_iter().map(|(store, shape)| (store, opaque(shape))).collect();
+    let locals =
+        values.relied_on().into_iter().map(|(local, shape)| (local, opaque(shape))).collect();
+    Changes { replacements, stores, locals }
 }
 
 /// Roughly how many operations the library brings into a shader for one scalar of `expression`.
@@ -105,7 +117,8 @@ struct Rules<'a> {
     function: &'a Function,
     info: &'a FunctionInfo,
     arithmetic: Arithmetic,
-    kinds: ExpressionKindTracker,
+    kinds: &'a ExpressionKindTracker,
+    values: &'a Values<'a>,
 }
 
 impl Rules<'_> {
@@ -156,50 +169,6 @@ impl Rules<'_> {
         each(formula, &operands)
     }
 
-    fn sum(&self, value: Value, op: Binary, [left, right]: [Value; 2]) -> Option<Rule> {
-        let sign = if op == Binary::Subtract { "-" } else { "" };
-        if let Some((product, factors)) = self.fused_product(value) {
-            let (both, [a, b]) = (self.factors(factors), factors);
-            return match product == left {
-                true => each(format!("multiply_add({both}, {sign}$c)"), &[a, b, right]),
-                false => each(format!("multiply_add({sign}{both}, $c)"), &[a, b, left]),
-            };
-        }
-        // The first term of `add` must not be a constant, unless the second is one too.
-        let formula = match [left, right].map(|it| self.is_nonzero_constant(it)) {
-            [_, true] => format!("add($a, {sign}$b)"),
-            [true, _] => format!("add({sign}$b, $a)"),
-            _ if self.is_computed(left) && !self.kinds.is_const(right) => {
-                format!("add($a, {sign}$b)")
-            }
-            _ if self.kinds.is_const(left) => {
-                format!("add({sign}{}, opaque($a))", self.hidden("$b", right))
-            }
-            _ => format!("add({sign}{}, $a)", self.hidden("$b", right)),
-        };
-        each(formula, &[left, right])
-    }
-
-    /// The product that the sum `value` takes in, and its factors. As nothing else uses it, no one
-    /// sees it both rounded and not.
-    fn fused_product(&self, value: Value) -> Option<(Value, [Value; 2])> {
-        let expressions = &self.function.expressions;
-        let Expression::Binary { op: Binary::Add | Binary::Subtract, left, right } =
-            expressions[value]
-        else {
-            return None;
-        };
-        let is_plain = |it| self.shape(it).is_some_and(|it| it.is_float() && it.columns.is_none());
-        [right, left].into_iter().find_map(|product| match expressions[product] {
-            Expression::Binary { op: Binary::Multiply, left, right }
-                if self.info[product].ref_count == 1 && is_plain(left) && is_plain(right) =>
-            {
-                Some((product, [left, right]))
-            }
-            _ => None,
-        })
-    }
-
     fn factors(&self, [a, b]: [Value; 2]) -> String {
         format!("{}, {}", self.hidden("$a", a), self.hidden("$b", b))
     }
@@ -208,10 +177,16 @@ impl Rules<'_> {
     /// zero would drop the other factor's NaN, and a one would leave a plain sum.
     fn hidden(&self, name: &str, value: Value) -> String {
         let size = constant_value(self.module, &self.function.expressions, value).map(f64::abs);
-        match self.is_nonzero_constant(value) && size != Some(1.0) || self.is_computed(value) {
+        match self.is_nonzero_constant(value) && size != Some(1.0) || self.values.is_unknown(value)
+        {
             true => name.to_owned(),
             false => format!("opaque({name})"),
         }
+    }
+
+    /// The argument of a root, made opaque unless it is unknown already. The root is then unknown too.
+    fn hidden_root(&self, value: Value) -> &'static str {
+        if self.values.is_unknown(value) { "$a" } else { "opaque($a)" }
     }
 
     fn componentwise(&self, function: Math, arguments: &[Value]) -> Option<Rule> {
@@ -220,6 +195,9 @@ impl Rules<'_> {
             Math::Fma if native.fma => {
                 let factors = self.factors([arguments[0], arguments[1]]);
                 return each(format!("multiply_add({factors}, opaque($c))"), arguments);
+            }
+            Math::InverseSqrt if self.shape(arguments[0])?.scalar != Scalar::F64 => {
+                return each(format!("inverseSqrt({})", self.hidden_root(arguments[0])), arguments);
             }
             Math::Saturate => return each("precise_clamp($a, 0.0, 1.0)", arguments),
             Math::Step => return each("less_or_equal($a, $b)", arguments),
@@ -316,28 +294,6 @@ impl Rules<'_> {
     fn native(&self, value: Value) -> Option<NativeOperations> {
         let shape = self.shape(value).filter(|it| it.is_float())?;
         Some(self.arithmetic.native(shape.scalar == Scalar::F64))
-    }
-
-    /// Whether the host works it out when it sets the overrides. It may then start a variable, which a call may not.
-    fn is_override(&self, value: Value) -> bool {
-        self.kinds.is_const_or_override(value) && !self.kinds.is_const(value)
-    }
-
-    /// Whether it comes out of the library, whose results no compiler can know.
-    fn is_computed(&self, value: Value) -> bool {
-        match self.function.expressions[value] {
-            _ if self.is_override(value) => false,
-            Expression::Binary { .. } => true,
-            Expression::Math { fun, .. } => {
-                matches!(fun, Math::Sqrt | Math::InverseSqrt | Math::Dot)
-                    || ELEMENTARY.contains(&fun)
-            }
-            Expression::Unary { expr: inner, .. }
-            | Expression::Splat { value: inner, .. }
-            | Expression::Swizzle { vector: inner, .. }
-            | Expression::AccessIndex { base: inner, .. } => self.is_computed(inner),
-            _ => false,
-        }
     }
 
     /// Whether it is a constant that no device takes for zero.

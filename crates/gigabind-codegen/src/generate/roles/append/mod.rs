@@ -1,4 +1,6 @@
-//! `#[gpu(append)]`: values pushed in any order, each recorded with its item so the host can sort.
+//! `#[gpu(append)]`: the plain log takes values in any order, each with its item so that the host can sort.
+
+mod ordered;
 
 use super::declare_called;
 use super::role::RoleCodegen;
@@ -6,9 +8,10 @@ use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{
-    BindingKind, BindingMode, Diagnostic, FieldWord, Kind, Place, Program, Role, TextureAccess,
-    Word,
+    BindingKind, BindingMode, Diagnostic, FieldWord, Kind, Place, Program, Role, Strategy,
+    TextureAccess, Word,
 };
+pub use ordered::{OrderedLog, order_pushes};
 
 pub(super) const APPEND: RoleCodegen = RoleCodegen {
     generate,
@@ -59,6 +62,12 @@ fn $X_push(value: $T) {
 }";
 
 fn generate(generator: &mut Generator, subject: Subject) {
+    let is_team = generator.variant.team_size() > 1;
+    let first_lane = if is_team { "if gb_team_lane != 0u { return; }" } else { "" };
+    if generator.strategy(subject) == Strategy::OrderedOnDevice {
+        let push = ordered::declare(generator, subject, first_lane);
+        return declare_called(generator, subject, &[("push", push)]);
+    }
     generator.shared(LOG);
     let binding = generator.bind_field(subject);
     generator.declare(subject, &format!("{binding} gb_$X_log: gb_Log;"));
@@ -70,7 +79,7 @@ fn generate(generator: &mut Generator, subject: Subject) {
             let (first, count) = (generator.word(Word::FirstPusher), generator.word(Word::Pushers));
             ("gb_pusher", format!("if gb_pusher - {first} >= {count} {{ return; }}"))
         }
-        _ => ("gb_item", String::new()),
+        _ => ("gb_item", first_lane.to_owned()),
     };
     let push = wgsl!(
         PUSH,

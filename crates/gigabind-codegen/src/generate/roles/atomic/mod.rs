@@ -1,5 +1,7 @@
 //! `#[gpu(atomic)]`: a table that items add to, or lower or raise, in any order.
 
+mod private;
+
 use super::append::has_append;
 use super::declare_called;
 use super::extremes::declare_extremes;
@@ -8,7 +10,9 @@ use super::role::{Problem, RoleCodegen};
 use crate::generate::checks::Index;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{Diagnostic, Field, FieldWord, Kind, Program, Role, Scalar, Type, Update, Word};
+use crate::{
+    Diagnostic, Field, FieldWord, Kind, Program, Role, Scalar, Strategy, Type, Update, Word,
+};
 
 pub(super) const ATOMIC: RoleCodegen = RoleCodegen {
     generate,
@@ -63,15 +67,29 @@ fn $X_$VERB(j: u32, value: $T) {
     }
 }";
 
+const UPDATE_TABLE: &str = "\
+fn gb_$X_update(j: u32, value: $T) {
+    $ACTION
+}";
+
+/// The lanes that have the same element as the first one leave their update to that lane.
+const COMBINED: &str = "\
+let is_shared = j == subgroupBroadcastFirst(j);
+let is_first = gb_$X_lane == subgroupBroadcastFirst(gb_$X_lane);
+let combined = $COMBINE(select($NEUTRAL, value, is_shared));
+if is_first || !is_shared { gb_$X_update(j, select(value, combined, is_first)); }";
+
 const EXCHANGE: &str = "\
-var seen = atomicLoad(&$ARRAY[at >> 2u]);
+var seen = atomicLoad(&$CELL);
 loop {
     let wanted = $WANTED;
     if wanted == seen { break; }
-    let outcome = atomicCompareExchangeWeak(&$ARRAY[at >> 2u], seen, wanted);
+    let outcome = atomicCompareExchangeWeak(&$CELL, seen, wanted);
     if outcome.exchanged { break; }
     seen = outcome.old_value;
 }";
+
+const CELL: &str = "$ARRAY[at >> 2u]";
 
 /// A float sum has a second table behind it, which gathers what rounding drops from each element.
 ///
@@ -117,21 +135,24 @@ fn gb_$X_take(j: u32, skip: u32) -> f32 {
 }";
 
 fn generate(generator: &mut Generator, subject: Subject) {
-    let verb = generator.program.update(subject.field).verb();
+    let update = generator.program.update(subject.field);
+    let verb = update.verb();
     let action = if generator.program.is_compensated(subject.field) {
         compensated_add(generator, subject)
     } else if subject.field.ty == Type::Scalar(Scalar::F32) {
         declare_extremes(generator, Scalar::F32);
         let wanted = format!("gb_pick_bits_f32(seen, bitcast<u32>(value), {})", verb == "min");
-        Pages::bind(generator, subject, "atomic<u32>").access(&wgsl!(EXCHANGE, WANTED = wanted))
+        let exchange = wgsl!(EXCHANGE, CELL = CELL, WANTED = wanted);
+        Pages::bind(generator, subject, "atomic<u32>").access(&exchange)
     } else {
-        let function = match verb {
-            "add" => "atomicAdd",
-            "min" => "atomicMin",
-            _ => "atomicMax",
-        };
         let pages = Pages::bind(generator, subject, "atomic<$T>");
-        pages.access(&format!("{function}(&$ARRAY[at >> 2u], value);"))
+        pages.access(&format!("{}(&{CELL}, value);", update.function()))
+    };
+    generator.declare(subject, &wgsl!(UPDATE_TABLE, ACTION = action));
+    let action = match generator.strategy(subject) {
+        Strategy::PrivateCopies { words } => private::declare(generator, subject, words),
+        Strategy::SubgroupCombined => combined(generator, subject, update),
+        _ => "gb_$X_update(j, value);".to_owned(),
     };
 
     let len = generator.fact(subject, FieldWord::Len);
@@ -147,6 +168,18 @@ fn generate(generator: &mut Generator, subject: Subject) {
     declare_called(generator, subject, &[(verb, update), ("len", len)]);
 }
 
+/// The statements that combine an update of integers with others in the subgroup.
+fn combined(generator: &mut Generator, subject: Subject, update: Update) -> String {
+    generator.declare(subject, "var<private> gb_$X_lane: u32;");
+    generator.sections.setup.push(subject.fill("gb_$X_lane = gb_lane;"));
+    let (combine, neutral) = match update {
+        Update::Add => ("subgroupAdd", "$T()"),
+        Update::Min => ("subgroupMin", "subgroupBroadcastFirst(value)"),
+        Update::Max => ("subgroupMax", "subgroupBroadcastFirst(value)"),
+    };
+    wgsl!(COMBINED, COMBINE = combine, NEUTRAL = neutral)
+}
+
 /// Declares what adding to a float needs, and returns the statements that do so.
 fn compensated_add(generator: &mut Generator, subject: Subject) -> String {
     let (word, add, take) = match generator.variant.float_atomics {
@@ -157,7 +190,7 @@ fn compensated_add(generator: &mut Generator, subject: Subject) -> String {
         ),
         false => (
             "atomic<u32>",
-            wgsl!(EXCHANGE, WANTED = "bitcast<u32>(bitcast<f32>(seen) + value)")
+            wgsl!(EXCHANGE, CELL = CELL, WANTED = "bitcast<u32>(bitcast<f32>(seen) + value)")
                 + "\nheld = bitcast<f32>(seen);",
             "held = bitcast<f32>(atomicAnd(&$ARRAY[at >> 2u], 0u));",
         ),

@@ -1,0 +1,37 @@
+//! Writes each kernel's shaders to a folder as they are compiled, for a user who wants to read them.
+
+use std::path::Path;
+
+use naga::back::wgsl::{WriterFlags, write_string};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::disk_cache::replace_file;
+
+/// A name that is longer would not fit every file system.
+const MOST_NAME_CHARACTERS: usize = 64;
+
+/// Writes `NAME-HASH.wgsl` as it was generated, and `NAME-HASH.final.wgsl` as wgpu gets it.
+pub(super) fn dump_shader(folder: &Path, kernel: &str, wgsl: &str, source: &wgpu::ShaderSource) {
+    let last = match source {
+        wgpu::ShaderSource::Wgsl(text) => Some(text.to_string()),
+        wgpu::ShaderSource::Naga(module) => {
+            let info =
+                Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(module);
+            info.ok().and_then(|info| write_string(module, &info, WriterFlags::empty()).ok())
+        }
+        _ => None,
+    };
+    // A kernel that is built at run time can have any text for a name.
+    let name = kernel
+        .chars()
+        .take(MOST_NAME_CHARACTERS)
+        .map(|it| if it.is_ascii_alphanumeric() { it } else { '_' });
+    let stem = format!("{}-{:016x}", name.collect::<String>(), xxh3_64(wgsl.as_bytes()));
+    for (ending, text) in [("wgsl", Some(wgsl)), ("final.wgsl", last.as_deref())] {
+        let file = folder.join(format!("{stem}.{ending}"));
+        if let Some(Err(error)) = text.map(|text| replace_file(&file, text.as_bytes())) {
+            eprintln!("gigabind: GIGABIND_DUMP cannot write {}: {error}", file.display());
+        }
+    }
+}
