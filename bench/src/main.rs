@@ -5,6 +5,7 @@
 mod checks;
 mod cpu;
 mod crossover;
+mod everyday;
 mod files;
 mod floats;
 mod large;
@@ -25,13 +26,14 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 11] = [
+const USUAL: [(&str, Section); 12] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
     ("roles", roles::run),
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
+    ("everyday", everyday::run),
     ("checks", checks::run),
     ("floats", floats::run),
     ("primitives", primitives::run),

@@ -3,9 +3,9 @@
 mod bench;
 mod cluster;
 mod debian;
-mod interop;
 mod lavapipe;
 mod package;
+mod python;
 mod shaders;
 mod shell;
 mod test;

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::shell::{Steps, cargo, cargo_in, command, run, succeeds, target};
-use crate::{cluster, interop, lavapipe, package, shaders, web};
+use crate::{cluster, lavapipe, package, python, shaders, web};
 
 /// The tests that choose both of their devices themselves, so that one run of them is enough.
 const SKIP_OWN_DEVICES: &str = "--skip differential --skip gl::";
@@ -63,7 +63,8 @@ pub(crate) fn all(steps: &mut Steps) -> Result<()> {
         let arguments = format!("--test suite -- {}", SLOW_ON_LAVAPIPE.join(" "));
         steps.run("slow tests on lavapipe", || run(cargo_test("lavapipe", &arguments)))?;
     }
-    steps.run("files from NumPy", interop::check)?;
+    steps.run("files from NumPy", python::check_numpy_files)?;
+    steps.run("Python lints", python::lint)?;
     steps.run("packaging", package::check)?;
     steps.run("fuzz targets", || {
         run(cargo_in("fuzz", "fmt --check"))?;
