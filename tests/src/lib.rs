@@ -41,6 +41,10 @@ struct Readme;
 struct Kernels;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/fast-kernels.md")]
+struct FastKernels;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/floats.md")]
 struct Floats;
 
