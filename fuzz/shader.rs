@@ -45,7 +45,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 // Whatever is valid must stay so under the float rules, and with counters in its loops.
                 let mut module = naga::front::wgsl::parse_str(&program.published().wgsl).unwrap();
                 link_floats(&mut module, Arithmetic::default(), program.unknowns().as_ref());
-                bound_loops(&mut module, &program.clone().analysed().assumptions(&Variant::default()));
+                bound_loops(
+                    &mut module,
+                    &program.clone().analysed().assumptions(&Variant::default()),
+                );
                 Validator::new(ValidationFlags::all(), Capabilities::all())
                     .validate(&module)
                     .unwrap();

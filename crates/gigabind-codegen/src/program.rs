@@ -43,6 +43,11 @@ impl Program {
         ["at", "at4"].iter().any(|it| self.call_of(&format!("{}_{it}", field.name)).is_some())
     }
 
+    /// Whether the shader has `_at4` or `_set4` for `field`, even if only an unused function calls it.
+    pub fn calls_quads(&self, field: &Field) -> bool {
+        ["at4", "set4"].iter().any(|it| self.call_of(&format!("{}_{it}", field.name)).is_some())
+    }
+
     /// Reads `sources`, the kernel's own first, and checks its declarations against the fields.
     /// With no sources, it is bindings only.
     pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
@@ -218,11 +223,10 @@ impl Program {
     /// A store to a part of a vector may rewrite all of it, so a field that has those is left out.
     fn fields_in_quads(&self) -> Vec<usize> {
         let is_in_quads = |field: &Field| {
-            let calls = |suffix| self.call_of(&format!("{}_{suffix}", field.name)).is_some();
             (role_of(field).accessors)(field).contains(&"at4")
                 && 4 * field.ty.size() <= BYTES_PER_THREAD
-                && (calls("at4") || calls("set4"))
-                && !calls("set")
+                && self.calls_quads(field)
+                && self.call_of(&format!("{}_set", field.name)).is_none()
         };
         let fields = &self.signature.fields;
         (0..fields.len()).filter(|&index| is_in_quads(&fields[index])).collect()

@@ -190,3 +190,19 @@ fn threads_can_work_on_halves_of_pinned_memory_that_meet_inside_a_word() {
     });
     assert_same(&pinned, &[100; 10_000]);
 }
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { y += 1u + none_len(); }")]
+struct BesideNothing<'a> {
+    y: SliceMut<'a, u32>,
+    #[gpu(rows = cols)]
+    none: &'a [u32],
+    cols: u32,
+}
+
+#[test]
+fn an_empty_host_slice_needs_no_staging() {
+    let mut y = gpu().upload(&[1, 2, 3]).unwrap();
+    gpu().run(BesideNothing { y: (&mut y).into(), none: &[], cols: 0 }).unwrap();
+    assert_eq!(y.to_vec().unwrap(), [2, 3, 4]);
+}

@@ -196,7 +196,10 @@ fn build(body: &str) -> gigabind::Result<Kernel> {
     ];
     let body = body.replace("EACH", "for (var c = team_lane(); c < m_len(); c += team_size())");
     let wgsl = format!(
-        "fn total(v: f32) -> f32 {{ return team_sum(v); }} fn kernel() {{ var s = 0.0; {body} }}"
+        "struct Pair {{ sum: f32, most: f32 }}
+        fn total(v: f32) -> f32 {{ return team_sum(v); }}
+        fn combine(p: ptr<function, f32>) {{ *p = team_sum(*p); }}
+        fn kernel() {{ var s = 0.0; var pair = Pair(); var sums = array<f32, 4>(); {body} }}"
     );
     fields
         .into_iter()
@@ -231,6 +234,31 @@ fn what_would_depend_on_the_size_of_the_team_is_refused() {
             "let pivot = w_at(0u); EACH { w_set(c, w_at(c) / pivot); }",
             "while another may be writing it",
         ),
+        ("EACH { s += m_at(c); } EACH { w_set(c, m_at(c) / s); }", "one lane's share"),
+        ("EACH { s += m_at(c); } if team_lane() == 0u { w_set(0u, s); }", "one lane's share"),
+        (
+            "var c = team_lane(); while c < 64u { s += m_at(c); c += team_size(); } EACH { w_set(c, s); }",
+            "one lane's share",
+        ),
+        ("EACH { y += m_at(c); } y = team_sum(y);", "count once for each lane"),
+        ("var t = 0.5; EACH { t += m_at(c); } y = team_sum(t);", "count once for each lane"),
+        (
+            "s = m_at(0u); EACH { s = fma(m_at(c), 2.0, s); } y = team_sum(s);",
+            "count once for each lane",
+        ),
+        (
+            "EACH { s += m_at(c); } y = team_sum(s); for (var c = team_lane(); c < 64u; c += 32u) { w_set(c, y); }",
+            "without asking for `team_size()`",
+        ),
+        (
+            "for (var c = 0u; c < 64u; c += team_size()) { w_set(c, 1.0); }",
+            "without asking for `team_lane()`",
+        ),
+        (
+            "EACH { pair.sum += m_at(c); pair.most = m_at(c); } pair.sum = team_sum(pair.sum); y = pair.sum + pair.most;",
+            "`y` comes from the first lane",
+        ),
+        ("EACH { sums[c % 4u] += m_at(c); } y = sums[1];", "`y` comes from the first lane"),
     ] {
         let error = build(body).map(drop).expect_err(body).to_string();
         assert!(error.contains(message), "{body}: {error}");
@@ -240,7 +268,17 @@ fn what_would_depend_on_the_size_of_the_team_is_refused() {
 #[test]
 fn what_cannot_depend_on_it_is_accepted() {
     for body in [
-        "EACH { y += m_at(c); } y = total(y);",
+        "y = 0.0; EACH { y += m_at(c); } y = team_sum(y);",
+        "EACH { s += m_at(c); } y += total(s);",
+        "EACH { s += m_at(c); } combine(&s); y = s; EACH { w_set(c, m_at(c) / s); }",
+        "EACH { s += m_at(c); } y = (vec2(1.0, 2.0) / team_sum(s)).y;",
+        "EACH { pair.sum += m_at(c); pair.most = max(pair.most, m_at(c)); } pair.sum = team_sum(pair.sum); pair.most = team_max(pair.most); let both = pair; y = both.sum + both.most;",
+        "EACH { sums[c % 4u] += m_at(c); } for (var k = 0u; k < 4u; k++) { sums[k] = team_sum(sums[k]) / 2.0; } y = sums[1]; w_set(0u, sums[2]);",
+        "EACH { s = m_at(c); w_set(c, s); } EACH { s = 2.0 * w_at(c); w_set(c, s); }",
+        "var c = team_lane(); for (; c + team_size() < 64u; c += 2u * team_size()) { w_set(c, m_at(c)); w_set(c + team_size(), 0.0); } for (; c < 64u; c += team_size()) { w_set(c, m_at(c)); }",
+        "EACH { var x = m_at(c); while x > 1.0 { x -= x / 2.0; } w_set(c, x); }",
+        "if team_lane() == 0u { for (var c = 0u; c < 64u; c++) { s += m_at(c); w_set(c, s); } }",
+        "for (var base = 0u; base < 64u; base += team_size()) { y += total(m_at(min(base + team_lane(), 63u)) * f32(base + team_lane() < 64u)); }",
         "EACH { s += m_at(c); } let all = team_sum(s); if all > 0.0 { y = team_max(s * 0.0 + all); hits_push(all); }",
         "EACH { s += m_at(c); } s = team_sum(s); if team_lane() == 0u { bins_add(u32(s), 1u); w_set(0u, w_at(0u) + s); }",
         "EACH { s += m_at(c); } bins_add(0u, u32(s));",
@@ -264,4 +302,30 @@ fn a_kernel_may_have_its_own_function_of_such_a_name() {
     let mut y = [1, 2];
     forcing().run(OwnFunction { y: &mut y }).unwrap();
     assert_eq!(y, [3, 4]);
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn kernel() {
+    var sum = 0.0;
+    for (var c = team_lane(); c < 999u; c += team_size()) { sum += table_at(index() + c); }
+    sums_set(index(), team_sum(sum));
+}")]
+struct Windows<'a> {
+    #[gpu(whole)]
+    table: &'a [f32],
+    #[gpu(whole)]
+    sums: &'a mut [f32],
+}
+
+#[test]
+fn the_range_of_a_job_does_not_change_how_its_teams_round() {
+    let table = Vec::from_iter(noisy(4096).iter().map(|it| *it as f32));
+    let [few, many] = [2, 300].map(|items| {
+        let mut sums = [0.0; 300];
+        forcing().run_range(Windows { table: &table, sums: &mut sums }, 0..items).unwrap();
+        sums
+    });
+    assert!(few[1] > 0.0);
+    assert_same(&few[..2], &many[..2]);
 }

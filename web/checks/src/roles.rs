@@ -93,10 +93,14 @@ fn kernel() {
     }
     let (m, mut rest, mut weights) = (noise(48 * 900), vec![9; 48 * 900], [0.0]);
     let mut stats = vec![Stats { keys: [9; 5], kept: [7; 2] }; 900];
-    gpu.run_async(Rest { m: &m, rest: &mut rest, stats: &mut stats, weights: &mut weights }).await?;
+    gpu.run_async(Rest { m: &m, rest: &mut rest, stats: &mut stats, weights: &mut weights })
+        .await?;
     let sum = |row: usize| m[48 * row..][..48].iter().fold(0, |sum: u32, it| sum.wrapping_add(*it));
     assert_same(&rest, (0..m.len()).map(|at| sum(at / 48).wrapping_sub(m[at])));
-    assert_same(&stats, (0..900).map(|row| Stats { keys: [sum(row), 1, 2, 3, row as u32], kept: [7; 2] }));
+    assert_same(
+        &stats,
+        (0..900).map(|row| Stats { keys: [sum(row), 1, 2, 3, row as u32], kept: [7; 2] }),
+    );
     assert_eq!(weights, [450.0]);
     Ok(())
 }

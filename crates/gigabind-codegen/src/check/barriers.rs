@@ -7,7 +7,7 @@ use naga::{
     Barrier, Binding, BuiltIn, Function, FunctionArgument, Module, Span, Statement, TypeInner,
 };
 
-use super::uniformity::{Frame, Observer, Search, Split, all_or_none, bit};
+use super::uniformity::{Frame, Observer, Rules, Search, Split, all_or_none, bit};
 use crate::{Diagnostic, Shader};
 
 /// The name of the rule in WGSL's `diagnostic` filters.
@@ -30,7 +30,8 @@ fn is_per_invocation(binding: Option<&Binding>) -> bool {
 }
 
 pub(super) fn problems(shader: &Shader, module: &Module) -> Vec<Diagnostic> {
-    let mut search = Search::new(module, Barriers(Vec::new()));
+    let rules = Rules { follows_pointers: false, follows_control: true, trusts_elements: false };
+    let mut search = Search::new(module, rules, Barriers(Vec::new()));
     for entry in &module.entry_points {
         let parts = |argument: &FunctionArgument| match &module.types[argument.ty].inner {
             TypeInner::Struct { members, .. } => (0..)
@@ -39,8 +40,7 @@ pub(super) fn problems(shader: &Shader, module: &Module) -> Vec<Diagnostic> {
                 .fold(0, |parts, (member, _)| parts | bit(member)),
             _ => all_or_none(is_per_invocation(argument.binding.as_ref())),
         };
-        let arguments: Vec<_> = entry.function.arguments.iter().map(parts).collect();
-        search.function(&entry.function, &arguments, None, false);
+        search.run(&entry.function, entry.function.arguments.iter().map(parts).collect());
     }
     let problem = |(barrier, condition): (Span, Span)| {
         let condition =
@@ -63,8 +63,6 @@ pub(super) fn problems(shader: &Shader, module: &Module) -> Vec<Diagnostic> {
 struct Barriers(Vec<(Span, Span)>);
 
 impl Observer for Barriers {
-    const FOLLOWS_POINTERS: bool = false;
-
     fn waives(&self, module: &Module, function: &Function) -> bool {
         let filters = &module.diagnostic_filters;
         let mut nodes =

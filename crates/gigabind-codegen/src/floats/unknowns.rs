@@ -61,6 +61,8 @@ pub(super) struct Values<'a> {
     unknowns: &'a Unknowns,
     /// The locals that an answer has taken to be unknown.
     relied_on: RefCell<BTreeMap<Handle<LocalVariable>, Shape>>,
+    /// Those of them whose stores are still to be looked at.
+    newly_relied_on: RefCell<Vec<Handle<LocalVariable>>>,
     /// Vectors can share their parts, which would otherwise be visited once for each path to them.
     answers: RefCell<HashMap<Value, bool>>,
 }
@@ -72,8 +74,8 @@ impl<'a> Values<'a> {
         kinds: &'a ExpressionKindTracker,
         unknowns: &'a Unknowns,
     ) -> Self {
-        let (relied_on, answers) = Default::default();
-        Self { module, function, info, kinds, unknowns, relied_on, answers }
+        let (relied_on, newly_relied_on, answers) = Default::default();
+        Self { module, function, info, kinds, unknowns, relied_on, newly_relied_on, answers }
     }
 
     /// Whether the host works it out when it sets the overrides. It may then start a variable, which a call may not.
@@ -111,6 +113,7 @@ impl<'a> Values<'a> {
                 Expression::LocalVariable(local) => {
                     let shape = self.plain_floats(self.function.local_variables[local].ty);
                     self.relied_on.borrow_mut().extend(shape.map(|shape| (local, shape)));
+                    self.newly_relied_on.borrow_mut().extend(shape.map(|_| local));
                     shape.is_some()
                 }
                 Expression::GlobalVariable(global) => {
@@ -163,8 +166,8 @@ impl<'a> Values<'a> {
         let mut known = Vec::new();
         while !open.is_empty() {
             known.extend(open.drain(..).filter(|((_, value), _)| !self.is_unknown(*value)));
-            let relied_on = self.relied_on.borrow();
-            open.extend(relied_on.keys().filter_map(|local| by_local.remove(local)).flatten());
+            let locals = self.newly_relied_on.take();
+            open.extend(locals.iter().filter_map(|local| by_local.remove(local)).flatten());
         }
         known
     }

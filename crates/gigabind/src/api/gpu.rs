@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use crate::backend::{Device, FaultQuery};
 use crate::backend::{exit, open};
-use crate::base::{Capacity, DeviceInfo, Mode, Result, Task, block_on};
+#[cfg(not(target_family = "wasm"))]
+use crate::base::Task;
+use crate::base::{Capacity, DeviceInfo, Mode, Result, block_on};
 
 /// A device to run kernels on. Clones share it, and any thread may use it.
 ///

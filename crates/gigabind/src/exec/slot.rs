@@ -54,6 +54,11 @@ impl Slot {
         Ok(Self { staging, timer, originals: Vec::new() })
     }
 
+    /// The staging of the buffer at `index`. A job whose only host data is empty has none.
+    pub(super) fn spans(&self, index: usize) -> StagingSpans {
+        self.staging.get(index).map(StagingBuffers::spans).unwrap_or_default()
+    }
+
     fn host_buffers(&mut self) -> impl Iterator<Item = &mut HostBuffer> {
         let staging =
             self.staging.iter_mut().flat_map(|it| [&mut it.upload, &mut it.readback]).flatten();

@@ -121,6 +121,11 @@ impl Plan<'_> {
         })
     }
 
+    /// The buffer whose staging carries the results of the one at `index` to the host.
+    pub(crate) fn returns_through(&self, index: usize) -> usize {
+        self.staging.get(index).and_then(|it| it.returns_through).unwrap_or(index)
+    }
+
     /// The strategy of the buffer at `index`, in the first stage that uses it.
     pub(crate) fn strategy(&self, index: usize) -> Strategy {
         let buffer = &self.job.buffers[index];

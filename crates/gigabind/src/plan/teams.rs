@@ -14,6 +14,9 @@ use crate::base::tuning::{LEAST_WORKGROUP_TEAM, MOST_TEAM_SHARES, team_for_row};
 /// wgpu rounds each workgroup variable up to 16 bytes, and a team has one for each type of number.
 const PADDING_BYTES: u64 = 6 * 16;
 
+/// What an item is taken to read of a table, when nothing tells.
+const USUAL_STRETCH: u64 = 256;
+
 /// The size of a subgroup, if the shader may use those.
 pub(super) fn usable_subgroup(
     caps: &Caps,
@@ -64,13 +67,15 @@ fn row_length(job: &Job, stage: usize) -> u64 {
     let buffers = job.stages[stage].buffers.iter().map(|index| &job.buffers[*index]);
     let rows =
         buffers.clone().filter(|it| it.is_split() && it.split().reach == 0).map(|it| it.extent);
-    let items = buffers
-        .clone()
-        .find(|it| it.is_split())
-        .map_or(job.range.end, |it| it.len / it.split().per_item.max(1));
-    let others = buffers.filter(|it| role_of(it.field).has_bound).map(|it| match it.is_split() {
-        true => 2 * it.extent,
-        false => it.extent.max(it.len / items.max(1)),
+    let items =
+        buffers.clone().find(|it| it.is_split()).map(|it| it.len / it.split().per_item.max(1));
+    let items = items.or((!job.shape.is_empty()).then(|| job.shape.iter().product()));
+    let others = buffers.filter(|it| role_of(it.field).has_bound).map(|it| match items {
+        _ if it.is_split() => 2 * it.extent,
+        Some(items) => it.extent.max(it.len / items.max(1)),
+        // The range of the job is all that counts its items, and that must not matter.
+        None if it.extent == 0 => it.len.min(USUAL_STRETCH),
+        None => it.extent,
     });
     rows.filter(|len| *len > 0).max().or(others.max()).unwrap_or(0)
 }

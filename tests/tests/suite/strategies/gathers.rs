@@ -3,7 +3,7 @@
 use gigabind::{GpuBindings, GpuType, Slice, SliceMut, Strategy};
 
 use super::strategy_of;
-use crate::support::{assert_same, for_each_choice, forcing, noisy};
+use crate::support::{assert_same, for_each_choice, forcing, gpu, noisy};
 
 #[derive(GpuBindings)]
 #[gpu(wgsl = "
@@ -199,4 +199,63 @@ fn shares_combine_in_order_over_many_rounds_and_the_identity_counts_once() {
     let fold = Fold { x: (&[1][..]).into(), map, sums, least };
     assert_eq!(strategy_of("sums", &fold), Strategy::Accumulated);
     assert_ne!(strategy_of("map", &fold), Strategy::Plain);
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+alias Wide = array<u32, 17>;
+fn add(a: u32, b: u32) -> u32 { return a + b; }
+fn then(a: Wide, b: Wide) -> Wide { var both = a; both[0] *= b[0]; both[16] = a[16] * b[0] + b[16]; return both; }
+fn none() -> Wide { var map = Wide(); map[0] = 1u; return map; }
+fn kernel() { narrow = x; wide[0] = x | 1u; wide[16] = index(); }")]
+struct TwoFolds<'a> {
+    x: Slice<'a, u32>,
+    #[gpu(out, reduce = add, identity = "0u")]
+    narrow: &'a mut u32,
+    #[gpu(out, reduce = then, identity = "none()")]
+    wide: &'a mut [u32; 17],
+}
+
+#[test]
+fn a_value_too_wide_for_shuffles_keeps_its_order_beside_a_narrow_one() {
+    for_each_choice(9000, |case| {
+        let (x, mut narrow, mut wide) = (case.values(case.len, |it| it), 0, [0; 17]);
+        let placed = case.place(&x);
+        case.gpu.run(TwoFolds { x: placed.get(), narrow: &mut narrow, wide: &mut wide }).unwrap();
+        let shift =
+            (0..).zip(&x).fold(0_u32, |shift, (at, x)| shift.wrapping_mul(x | 1).wrapping_add(at));
+        assert_eq!(
+            (narrow, wide[16]),
+            (x.iter().fold(0, |sum: u32, x| sum.wrapping_add(*x)), shift)
+        );
+    });
+}
+
+#[derive(GpuBindings)]
+#[gpu(
+    wgsl = "fn kernel() { for (var k = 0u; k < count; k++) { pushed_push(k + run_at4(0u).y + block_at4(0u).x); } }"
+)]
+struct Burst<'a> {
+    #[gpu(rows = 6)]
+    run: &'a [u32],
+    #[gpu(rows = 6)]
+    block: &'a [u32],
+    count: u32,
+    #[gpu(append)]
+    pushed: &'a mut Vec<u32>,
+}
+
+#[test]
+fn ordering_pushes_takes_none_of_the_users_names_or_iterations() {
+    let data = Vec::from_iter(0..6 << 16);
+    for (gpu, count, items) in [(forcing(), 3, 0..50), (gpu(), 40_000, 0..1)] {
+        let mut pushed = Vec::new();
+        gpu.run_range(
+            Burst { run: &data, block: &data, count, pushed: &mut pushed },
+            items.clone(),
+        )
+        .unwrap();
+        let expected = items.flat_map(|item| (0..count).map(move |k| k + 12 * item as u32 + 1));
+        assert_same(&pushed, &Vec::from_iter(expected));
+    }
 }

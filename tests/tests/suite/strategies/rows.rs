@@ -241,3 +241,39 @@ fn items_walk_through_tables_up_to_their_last_element() {
         [Strategy::CachedLine { .. }, Strategy::Plain]
     ));
 }
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn unused() -> vec4<u32> { return bytes_at4(0u); }
+fn kernel() { for (var c = 0u; c < bytes_len(); c++) { sum += bytes_at(c) * c; } }")]
+struct Weigh<'a> {
+    #[gpu(rows = cols)]
+    bytes: &'a [u8],
+    #[gpu(out)]
+    sum: &'a mut [u32],
+    cols: u32,
+}
+
+#[test]
+fn neither_an_unused_function_nor_empty_rows_upset_the_loads_of_a_row() {
+    for cols in [0, 64] {
+        let (bytes, mut sum) =
+            (Vec::from_iter((0..100 * cols).map(|at| (at % 251) as u8)), [9; 100]);
+        forcing().run(Weigh { bytes: &bytes, sum: &mut sum, cols: cols as u32 }).unwrap();
+        let weigh =
+            |row: usize| (0..cols).map(|c| u32::from(bytes[row * cols + c]) * c as u32).sum::<u32>();
+        assert_eq!(sum, std::array::from_fn(weigh));
+    }
+    let mut y = [1; 100];
+    forcing().run(SumRow { row: &[], y: &mut y, cols: 0 }).unwrap();
+    assert_eq!(y, [1; 100]);
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { for (var c = 0u; c < row_len(); c++) { y += row_at(c); } }")]
+struct SumRow<'a> {
+    #[gpu(rows = cols)]
+    row: &'a [u32],
+    y: &'a mut [u32],
+    cols: u32,
+}

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use naga::front::wgsl::parse_str;
 use naga::proc::{ResolveContext, TypeResolution};
-use naga::{Module, Scalar};
+use naga::{Expression, Module, Scalar};
 
 use super::Shader;
 use super::teams::{TEAM_OPERATIONS, operation};
@@ -204,7 +204,9 @@ fn shapes_by_place(module: &Module) -> HashMap<Range<usize>, Shape> {
             let Ok(ty) = context.resolve(expression, |earlier| Ok(&types[earlier.index()])) else {
                 break;
             };
-            let place = function.expressions.get_span(handle).to_range();
+            // A scalar beside a vector is widened at the scalar's own place.
+            let is_widened = matches!(expression, Expression::Splat { .. });
+            let place = function.expressions.get_span(handle).to_range().filter(|_| !is_widened);
             shapes.extend(place.zip(Shape::of(ty.inner_with(&module.types))));
             types.push(ty);
         }

@@ -19,7 +19,7 @@ pub(super) fn bind(
 ) -> Binding<'static> {
     let (plan, caps, buffer) = (&context.plan, context.plan.caps, &context.plan.job.buffers[index]);
     let (window, route) = (buffer.window(&chunk.items), plan.route(index, &chunk.items));
-    let (staging, bytes) = (|| slot.staging[index].spans(), window.bytes());
+    let (staging, bytes) = (|| slot.spans(index), window.bytes());
     let (reads, writes, is_on_host) = (buffer.is_read(), buffer.is_written(), buffer.is_on_host());
     let in_place = || {
         let region = context.inputs[index].region.iter();
@@ -46,8 +46,7 @@ pub(super) fn bind(
         }
         Route::CopiedByDevice if writes => commands.commit.copy(caps, bound, in_place()),
         Route::CopiedByHost if writes => {
-            let output =
-                slot.staging[plan.staging[index].returns_through.unwrap_or(index)].spans().output;
+            let output = slot.spans(plan.returns_through(index)).output;
             commands.download(caps, StagingSpans { output, ..staging() }, bytes);
         }
         _ => {}
@@ -88,7 +87,7 @@ pub(in crate::exec) fn host_copies<'c>(
     if let Some(Chunk { items, shares, .. }) = outgoing {
         for (index, share) in shares.iter_mut().enumerate() {
             if !share.is_empty() && is_copied(index, items) {
-                copies[plan.staging[index].returns_through.unwrap_or(index)].destination = share;
+                copies[plan.returns_through(index)].destination = share;
             }
         }
     }

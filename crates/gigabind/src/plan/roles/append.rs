@@ -19,11 +19,13 @@ pub(crate) fn log_record_bytes(ty: &Type, strategy: Strategy) -> u64 {
     4 * (ty.words() + u64::from(strategy != Strategy::OrderedOnDevice))
 }
 
-fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
+fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
     // The log of the smallest chunk must fit a binding wherever a plain one would.
     let least_binding = 1024 + 16 * buffer.size;
     let (caps, lanes) = (situation.caps, u64::from(situation.variant.workgroup_size));
-    let is_ordered = !caps.is_for_cpu
+    // Pushes that do not fit an invocation's registers take one more iteration each.
+    let has_lists = situation.stage.program().ordered_log(field, situation.variant, 0).has_lists;
+    let is_ordered = !(caps.is_for_cpu || has_lists && caps.spares_iterations())
         && caps.binding_bytes >= least_binding
         && caps.storage_bindings >= 2
         && caps.shared_bytes >= 1024

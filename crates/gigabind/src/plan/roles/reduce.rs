@@ -36,10 +36,13 @@ fn is_inexact(field: &Field) -> bool {
 fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
     // Each word of a value takes a shuffle for each halving of the subgroup.
     const MOST_SHUFFLED_WORDS: u64 = 16;
-    let is_small = buffer.field.ty.widened().words() <= MOST_SHUFFLED_WORDS;
+    // Shuffles change the order in which a workgroup takes its items, so all custom reductions use them or none.
+    let fields = &situation.stage.program().signature().fields;
+    let mut custom = fields.iter().filter(|it| it.custom_reduction().is_some());
+    let are_small = custom.all(|it| it.ty.widened().words() <= MOST_SHUFFLED_WORDS);
     match buffer.field.custom_reduction() {
         _ if situation.variant.mapping != Mapping::Rounds => Strategy::Plain,
-        Some(_) if is_small && situation.has_subgroups => Strategy::Shuffled,
+        Some(_) if are_small && situation.has_subgroups => Strategy::Shuffled,
         _ => Strategy::Accumulated,
     }
 }

@@ -80,7 +80,7 @@ impl Situation<'_> {
 
     /// Whether items can keep lines of the field in registers. The lanes of a team have neighbouring elements,
     /// and so need none.
-    pub(super) fn suits_lines(&self, field: usize, buffer: &Buffer) -> bool {
+    pub(super) fn suits_lines(&self, buffer: &Buffer) -> bool {
         let program = self.stage.program();
         let is_aligned = match buffer.residency {
             Residency::Device(paged) => paged.is_in_vectors(16),
@@ -88,7 +88,7 @@ impl Situation<'_> {
         };
         is_aligned
             && [1, 2, 4].contains(&buffer.size)
-            && ["at4", "set4"].iter().all(|suffix| program.mentions_of(field, suffix) == 0)
+            && !program.calls_quads(buffer.field)
             && self.variant.team_size() == 1
             && !self.caps.is_for_cpu
             && self.wants(!program.profile().is_large)

@@ -34,10 +34,10 @@ fn usage(subject: &Subject) -> Result<Usage> {
 }
 
 fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
-    let is_cached = situation.suits_lines(field, buffer) && buffer.item_bytes().is_multiple_of(16);
+    let is_cached = situation.suits_lines(buffer) && buffer.item_bytes().is_multiple_of(16);
     let is_constant = matches!(situation.variant.known_bound(field), Some(KnownBound::Constant(_)));
     match buffer.item_bytes() {
-        _ if !is_cached => Strategy::Plain,
+        bytes if bytes == 0 || !is_cached => Strategy::Plain,
         ..=UNROLLED_ROW_BYTES if is_constant && !buffer.is_written() => Strategy::WholeRow,
         row => Strategy::CachedLine { bytes: LINE_BYTES.min(1 << row.trailing_zeros()) },
     }

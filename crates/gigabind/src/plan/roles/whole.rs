@@ -22,6 +22,6 @@ fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strateg
     let is_cached = situation.stage.program().is_walked(field)
         && !buffer.is_written()
         && situation.variant.paging.iter().all(|it| it.field != field)
-        && situation.suits_lines(field, buffer);
+        && situation.suits_lines(buffer);
     if is_cached { Strategy::CachedLine { bytes: LINE_BYTES } } else { Strategy::Plain }
 }

@@ -71,8 +71,8 @@ const gb_RESERVED = 0u;
 const gb_DROPPED = 1u;
 const gb_WRAPPED = 2u;
 const gb_NODES = 3u;
-fn gb_block_at(group: u32) -> u32 { return 4u + group / $BLOCKu; }
-fn gb_run_at(group: u32) -> u32 { return 4u + ($GROUPS + $BLOCKu - 1u) / $BLOCKu + 2u * group; }";
+fn gb_blockStart(group: u32) -> u32 { return 4u + group / $BLOCKu; }
+fn gb_runStart(group: u32) -> u32 { return 4u + ($GROUPS + $BLOCKu - 1u) / $BLOCKu + 2u * group; }";
 
 /// The newest of the held values is first, as an index that varied would move them all out of the registers.
 const LOG: &str = "\
@@ -85,13 +85,13 @@ var<workgroup> gb_$X_counts: array<u32, $GROUP>;
 var<workgroup> gb_$X_sums: array<u32, $SUMS>;
 var<workgroup> gb_$X_start: u32;
 
-fn gb_$X_node_at(node: u32) -> u32 { return gb_run_at($GROUPS) + $CAPACITY * $WORDSu + node * ($WORDSu + 1u); }
+fn gb_$X_node_at(node: u32) -> u32 { return gb_runStart($GROUPS) + $CAPACITY * $WORDSu + node * ($WORDSu + 1u); }
 fn gb_$X_write(at: u32, value: array<u32, $WORDS>) {
     var words = value;
     $WRITE
 }
 fn gb_$X_place(position: u32, value: array<u32, $WORDS>) {
-    if position < $CAPACITY { gb_$X_write(gb_run_at($GROUPS) + position * $WORDSu, value); }
+    if position < $CAPACITY { gb_$X_write(gb_runStart($GROUPS) + position * $WORDSu, value); }
 }
 
 fn gb_$X_finish(group: u32, lane: u32) {
@@ -108,10 +108,10 @@ fn gb_$X_finish(group: u32, lane: u32) {
         for (var k = 0u; k < $SUMSu; k++) { count += gb_$X_sums[k]; }
         if count > 0u {
             gb_$X_start = atomicAdd(&gb_$X_log[gb_RESERVED], count);
-            atomicAdd(&gb_$X_log[gb_block_at(group)], count);
-            atomicStore(&gb_$X_log[gb_run_at(group)], gb_$X_start);
+            atomicAdd(&gb_$X_log[gb_blockStart(group)], count);
+            atomicStore(&gb_$X_log[gb_runStart(group)], gb_$X_start);
         }
-        atomicStore(&gb_$X_log[gb_run_at(group) + 1u], count);
+        atomicStore(&gb_$X_log[gb_runStart(group) + 1u], count);
     }
     workgroupBarrier();
     let dropped = gb_$X_pushes - gb_$X_kept;
@@ -186,11 +186,11 @@ fn $MAIN(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: ve
     }
     for (var run = lane; run < $BLOCKu; run += $SIZEu) {
         counts[run] = 0u;
-        if first_group + run < header.groups { counts[run] = log[gb_run_at(first_group + run) + 1u]; }
+        if first_group + run < header.groups { counts[run] = log[gb_runStart(first_group + run) + 1u]; }
     }
     workgroupBarrier();
     var earlier = 0u;
-    for (var at = gb_block_at(0u) + lane; at < gb_block_at(first_group); at += $SIZEu) { earlier += log[at]; }
+    for (var at = gb_blockStart(0u) + lane; at < gb_blockStart(first_group); at += $SIZEu) { earlier += log[at]; }
     if earlier > 0u { atomicAdd(&before_block, earlier); }
     for (var run = lane; run < $BLOCKu; run += $SIZEu) {
         var start = 0u;
@@ -199,14 +199,14 @@ fn $MAIN(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: ve
     }
     workgroupBarrier();
     let base = min(atomicLoad(&before_block), header.capacity);
-    let words = min(log[gb_block_at(first_group)], header.capacity - base) * header.words;
+    let words = min(log[gb_blockStart(first_group)], header.capacity - base) * header.words;
     for (var word = part * $SIZEu + lane; word < words; word += header.parts * $SIZEu) {
         let value = word / header.words;
         var run = 0u;
         $SEARCH
-        let position = log[gb_run_at(first_group + run)] + value - starts[run];
+        let position = log[gb_runStart(first_group + run)] + value - starts[run];
         if position < header.capacity {
-            let at = gb_run_at(header.groups) + position * header.words + word % header.words;
+            let at = gb_runStart(header.groups) + position * header.words + word % header.words;
             output[2u + base * header.words + word] = log[at];
         }
     }
