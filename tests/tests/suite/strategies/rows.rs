@@ -260,8 +260,9 @@ fn neither_an_unused_function_nor_empty_rows_upset_the_loads_of_a_row() {
         let (bytes, mut sum) =
             (Vec::from_iter((0..100 * cols).map(|at| (at % 251) as u8)), [9; 100]);
         forcing().run(Weigh { bytes: &bytes, sum: &mut sum, cols: cols as u32 }).unwrap();
-        let weigh =
-            |row: usize| (0..cols).map(|c| u32::from(bytes[row * cols + c]) * c as u32).sum::<u32>();
+        let weigh = |row: usize| {
+            (0..cols).map(|c| u32::from(bytes[row * cols + c]) * c as u32).sum::<u32>()
+        };
         assert_eq!(sum, std::array::from_fn(weigh));
     }
     let mut y = [1; 100];
