@@ -92,7 +92,7 @@ impl Tile {
     }
 
     /// The elements along each axis that it reads with a halo of `radius`, in a job with this many `axes`.
-    /// Each axis is padded to a whole number of its [phases](Self::phases).
+    /// Each axis is padded to a whole number of the periods in which its invocations repeat.
     pub fn with_halo(self, radius: u32, axes: usize) -> [u32; 3] {
         let extent =
             |axis| (self.extent(axis) + 2 * radius).next_multiple_of(self.phases(axis, radius));

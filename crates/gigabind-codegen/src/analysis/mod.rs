@@ -48,7 +48,7 @@ impl Program {
         let has_parts = |it: &Field| {
             it.role == Role::Element && it.access == Access::ReadWrite && it.ty.size() > 4
         };
-        let is_out_row = |it: &Field| it.role == Role::Rows && it.access == Access::Out;
+        let is_out_row = |it: &Field| role_of(it).is_zeroed_first && it.access == Access::Out;
         let is_items = self.kind() == Kind::Items;
         let is_worth_parsing = self.mention_count() <= HEAVY_MENTIONS
             && (self.profile().has_own_loops

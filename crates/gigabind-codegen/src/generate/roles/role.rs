@@ -32,6 +32,8 @@ pub(crate) struct RoleCodegen {
     pub has_vectors: bool,
     /// Whether what its accessor reads in range always comes from memory.
     pub reads_memory: fn(&Field) -> bool,
+    /// Whether an `out` field is zeroed before the kernel runs, unless that is sure to write all of each row.
+    pub is_zeroed_first: bool,
     /// Whether a workgroup kernel may declare the field's binding itself.
     pub allows_own_binding: bool,
     /// Whether its accessors need the item's coordinates.
@@ -66,6 +68,7 @@ impl RoleCodegen {
         bound: None,
         has_vectors: false,
         reads_memory: |_| false,
+        is_zeroed_first: false,
         allows_own_binding: false,
         needs_coord: false,
         needs_mut: false,

@@ -14,6 +14,7 @@ pub(super) const ROWS: RoleCodegen = RoleCodegen {
     accessors: quads::accessors,
     bound: Some(FieldWord::Extent),
     has_vectors: true,
+    is_zeroed_first: true,
     reads_memory: |field| !field.is_writable(),
     bounded_arguments: |suffix| {
         Some((if suffix.ends_with('4') { Index::Quad } else { Index::Column }, 0..1))
