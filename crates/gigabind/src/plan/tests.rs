@@ -84,30 +84,48 @@ fn any_items() -> impl Strategy<Value = Items> {
     ]
 }
 
-fn any_caps() -> impl Strategy<Value = Caps> {
-    (any_size(33), any_size(16), any_size(10), any_size(40), any::<[bool; 4]>()).prop_map(
-        |(binding, axis, threads, chunk, flags)| {
-            let limits = wgpu::Limits {
-                max_storage_buffer_binding_size: binding + 16,
-                max_buffer_size: binding + 256,
-                max_compute_workgroups_per_dimension: axis as u32,
-                max_compute_invocations_per_workgroup: threads as u32,
-                max_binding_array_elements_per_shader_stage: 1000,
-                ..wgpu::Limits::default()
-            };
-            let mut features = Features::empty();
-            features.set(Features::MAPPABLE_PRIMARY_BUFFERS, flags[0]);
-            features.set(BINDING_ARRAYS, flags[3]);
-            let imports = flags[1] && binding >= 64 << 10;
-            Caps {
-                max_chunk_bytes: chunk,
-                imports,
-                shares_memory: flags[2],
-                subgroup_size: flags[3].then_some(8),
-                ..Caps::of_limits(&limits, features)
-            }
+/// A stencil, a kernel on long rows or a reduction on a real device's limits, which chance alone seldom gives.
+fn everyday_job() -> impl Strategy<Value = (Vec<Array>, Items, Caps)> {
+    let roles =
+        [(Role::Halo(Edge::Clamp), 2), (Role::Rows, 512), (Role::Reduce(Reduction::Sum), 0)];
+    let shape = prop::collection::vec((8..100_u64).prop_map(|it| 4 * it), 2..=3);
+    let limits = (Just(1 << 30), Just(65535), Just(256), 1 << 20..1_u64 << 30);
+    (any_array(), prop::sample::select(roles.to_vec()), shape, caps_with(limits)).prop_map(
+        |(array, (role, extent), shape, caps)| {
+            let array = Array { role, extent, size: 4, is_written: true, ..array };
+            (vec![array], Items::Shaped(shape), caps)
         },
     )
+}
+
+fn any_job() -> impl Strategy<Value = (Vec<Array>, Items, Caps)> {
+    let caps = caps_with((any_size(33), any_size(16), any_size(10), any_size(40)));
+    prop_oneof![6 => (prop::collection::vec(any_array(), 0..4), any_items(), caps), 1 => everyday_job()]
+}
+
+/// `limits` are those of a binding, an axis of the grid, a workgroup's threads and a chunk.
+fn caps_with(limits: impl Strategy<Value = (u64, u64, u64, u64)>) -> impl Strategy<Value = Caps> {
+    (limits, any::<[bool; 4]>()).prop_map(|((binding, axis, threads, chunk), flags)| {
+        let limits = wgpu::Limits {
+            max_storage_buffer_binding_size: binding + 16,
+            max_buffer_size: binding + 256,
+            max_compute_workgroups_per_dimension: axis as u32,
+            max_compute_invocations_per_workgroup: threads as u32,
+            max_binding_array_elements_per_shader_stage: 1000,
+            ..wgpu::Limits::default()
+        };
+        let mut features = Features::empty();
+        features.set(Features::MAPPABLE_PRIMARY_BUFFERS, flags[0]);
+        features.set(BINDING_ARRAYS, flags[3]);
+        let imports = flags[1] && binding >= 64 << 10;
+        Caps {
+            max_chunk_bytes: chunk,
+            imports,
+            shares_memory: flags[2],
+            subgroup_size: flags[3].then_some(8),
+            ..Caps::of_limits(&limits, features)
+        }
+    })
 }
 
 fn kernel(arrays: &[Array], items: &Items) -> Arc<Kernel> {
@@ -361,11 +379,10 @@ fn a_plan_covers_each_item_once_within_every_limit_or_refuses() {
     let config = Config { cases: CASES, failure_persistence: None, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let any_job = (prop::collection::vec(any_array(), 0..4), any_items(), any::<[u16; 2]>());
     let followed = std::cell::RefCell::new(BTreeMap::new());
     let outcome = runner.run(
-        &(any_job, any_caps(), any_size(40), any_size(40)),
-        |((arrays, items, cuts), caps, budget, allowed)| {
+        &(any_job(), any::<[u16; 2]>(), any_size(40), any_size(40)),
+        |((arrays, items, caps), cuts, budget, allowed)| {
             let kernel = kernel(&arrays, &items);
             let job = job(&kernel, &arrays, &items, cuts, &caps);
             let plan = match plan_job(
