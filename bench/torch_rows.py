@@ -53,3 +53,16 @@ row("PyTorch, ordinary memory", data.clone(), round_trip)
 row("the bus: PyTorch, pinned, four streams", data.pin_memory(), over_streams)
 row("PyTorch, resident", data.cuda(), lambda values: values.add_(1), repeats=100)
 row("PyTorch, 4 KiB round trip", data[:1024].clone(), round_trip, runs=2001)
+
+
+def dot_then_axpy():
+    for _ in range(100):
+        y.addcmul_(x, torch.dot(x, z))
+
+
+x = (1 + torch.arange(1 << 20) % 2 * 2).float().cuda()
+y, z = torch.zeros_like(x), torch.full_like(x, 0.5 / len(x))
+seconds = median(dot_then_axpy)
+if not torch.equal(y, x * 100 * (RUNS + 1)):
+    sys.exit("dot, then axpy: wrong result")
+print(f"  {'PyTorch, 100 × (dot, then axpy), 2²⁰':<44} {seconds * 1e3:>10.3f} ms")

@@ -1,8 +1,10 @@
 //! Corrects a microscope's stack of `u16` frames for its flat field, blurs it in 3-D, and counts its levels.
+//! It is one chain from file to file, so the stack may be larger than memory.
 //!
 //! `cargo run --release --example stack -- [large]`
 
 use anyhow::{Result, ensure};
+use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, Format, Header};
 use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
 use gigabind_examples::{noise, sized, timed};
 use rayon::prelude::*;
@@ -16,7 +18,7 @@ fn kernel() {
     corrected = min((max(raw, black) - black) * 4096u / (flat_at(pixel) - black), 65535u);
 }")]
 struct Correct<'a> {
-    raw: &'a [u16],
+    raw: Slice<'a, u16>,
     #[gpu(whole)]
     dark: &'a [u16],
     #[gpu(whole)]
@@ -37,7 +39,7 @@ struct Blur<'a> {
     #[gpu(halo = 1, edge = clamp)]
     u: Slice<'a, u16>,
     #[gpu(out)]
-    blurred: &'a mut [u16],
+    blurred: SliceMut<'a, u16>,
     #[gpu(atomic)]
     levels: &'a mut [u32],
     size: [u32; 3],
@@ -52,12 +54,31 @@ fn main() -> Result<()> {
     };
     let (raw, dark, flat) = (image(len, 0, 60_000), image(frame, 90, 23), image(frame, 3000, 2001));
 
-    let (gpu, mut blurred, mut levels) = (Gpu::new()?, vec![0; len], vec![0; 4096]);
+    let folder = tempfile::tempdir()?;
+    let [raw_path, blurred_path] = ["raw.npy", "blurred.npy"].map(|name| folder.path().join(name));
+    let shape = [depth, height, width].map(|extent| extent as u64);
+    let header = Header::new(Format::Npy, vec![ArrayInfo::new("stack", DType::U16, &shape)]);
+    let mut writer = ArrayWriter::create(&raw_path, header.clone())?;
+    writer.write(&raw)?;
+    writer.finish()?;
+
+    let (gpu, mut levels) = (Gpu::new()?, vec![0; 4096]);
     timed(gpu.info(), || {
-        let mut u = gpu.zeros(len)?;
-        gpu.run(Correct { raw: &raw, dark: &dark, flat: &flat, corrected: (&mut u).into() })?;
-        gpu.run(Blur { u: (&u).into(), blurred: &mut blurred, levels: &mut levels, size })
+        let (input, mut output) =
+            (ArrayFile::open(&raw_path)?, ArrayWriter::create(&blurred_path, header)?);
+        gpu.chain(|chain| {
+            let (raw, u) = (input.arrays()[0].as_slice()?, chain.temporary(len));
+            chain.run(Correct { raw, dark: &dark, flat: &flat, corrected: u.into() })?;
+            chain.run(Blur {
+                u: u.into(),
+                blurred: output.as_slice_mut()?,
+                levels: &mut levels,
+                size,
+            })
+        })?;
+        output.finish()
     })?;
+    let blurred = ArrayFile::open(&blurred_path)?.arrays()[0].to_vec::<u16>()?;
 
     let corrected = Vec::from_par_iter(raw.par_iter().enumerate().map(|(at, raw)| {
         let (black, white) = (dark[at % frame], flat[at % frame]);

@@ -51,8 +51,8 @@ fn compare(folder: &Path, len: usize) -> Result<()> {
     Ok(())
 }
 
-fn create(path: &Path, len: usize) -> Result<()> {
-    const PIECE: usize = 1 << 24;
+pub(crate) fn create(path: &Path, len: usize) -> Result<()> {
+    const PIECE: usize = 1 << 20;
     let header = Header::new(Format::Npy, vec![ArrayInfo::new("data", DType::F32, &[len as u64])]);
     let mut writer = ArrayWriter::create(path, header)?;
     for first in (0..len).step_by(PIECE) {

@@ -6,6 +6,7 @@ mod checks;
 mod cpu;
 mod crossover;
 mod everyday;
+mod file_chain;
 mod files;
 mod floats;
 mod large;
@@ -17,7 +18,9 @@ mod primitives;
 mod resident;
 mod roles;
 mod round_trip;
+mod several;
 mod soak;
+mod solver;
 
 use anyhow::{Context, Result, bail};
 use gigabind::Gpu;
@@ -26,7 +29,7 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 12] = [
+const USUAL: [(&str, Section); 13] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
@@ -34,6 +37,7 @@ const USUAL: [(&str, Section); 12] = [
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
     ("everyday", everyday::run),
+    ("several", several::run),
     ("checks", checks::run),
     ("floats", floats::run),
     ("primitives", primitives::run),
@@ -41,9 +45,13 @@ const USUAL: [(&str, Section); 12] = [
     ("cpu", cpu::run),
 ];
 
-/// `large` needs 48 GiB on the device and 32 GiB on the host, `files` 20 GiB on the disk, and `soak` ten minutes.
-const ON_REQUEST: [(&str, Section); 3] =
-    [("large", large::run), ("files", files::run), ("soak", soak::run)];
+/// `large` needs 48 GiB on the device and 32 GiB on the host, `files` and `file-chain` 20 GiB on the disk, and `soak` ten minutes.
+const ON_REQUEST: [(&str, Section); 4] = [
+    ("large", large::run),
+    ("files", files::run),
+    ("file-chain", file_chain::run),
+    ("soak", soak::run),
+];
 
 fn main() -> Result<()> {
     let (mut mebibytes, mut chosen) = (1024_usize, Vec::new());

@@ -41,6 +41,7 @@ mod matvec;
 mod number;
 mod quantise;
 mod random;
+mod resident;
 mod scan;
 mod select;
 mod softmax;
@@ -65,6 +66,10 @@ pub use matvec::{matvec, matvec_async};
 pub use number::Number;
 pub use quantise::{dequantise, dequantise_async, quantise, quantise_async};
 pub use random::{random, random_async};
+pub use resident::{
+    dot_into, dot_into_async, max_into, max_into_async, min_into, min_into_async, select_into,
+    select_into_async, sum_into, sum_into_async,
+};
 pub use scan::{exclusive_scan, exclusive_scan_async, inclusive_scan, inclusive_scan_async};
 pub use select::{Keep, select, select_async};
 pub use softmax::{softmax, softmax_async};

@@ -53,6 +53,10 @@ struct Floats;
 struct Running;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/several-kernels.md")]
+struct SeveralKernels;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/workgroups.md")]
 struct Workgroups;
 

@@ -35,7 +35,7 @@ pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Resu
         check_shader(&shader.name, &shader.text)?;
         "a valid shader".to_owned()
     } else {
-        match shader.kernel(parameters, &inputs, *dtype) {
+        match shader.kernel(parameters, &inputs, *dtype, None) {
             Ok(_) => format!("a valid kernel for `gigabind map`, over {dtype}"),
             // Declarations alone, as in a file to include, are no statements.
             Err(_)

@@ -4,6 +4,7 @@ mod arrays;
 mod check;
 mod conversion;
 mod demo;
+mod halo;
 mod info;
 mod interrupt;
 mod map;
@@ -76,7 +77,7 @@ fn main() -> ExitCode {
     let device = &Device(device.filter(|choice| !choice.trim().is_empty()));
     let outcome: Result<()> = match command {
         Command::Map(options) => map::run(options, device),
-        Command::Stats(options) => stats::run(&options),
+        Command::Stats(options) => stats::run(&options, device),
         Command::Info(options) => info::run(&options, device),
         Command::Check(options) => check::run(&options),
         Command::Demo(options) => demo::run(&options, device),

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use gigabind::files::DType;
-use gigabind::runtime::{Field, Kernel, KernelBuilder};
+use gigabind::runtime::{Field, Kernel, KernelBuilder, Type};
 use gigabind_codegen::tokens;
 
 use crate::conversion::{narrowing, widened, working_type};
+use crate::halo::Halo;
 use crate::parameters::{Parameter, declarations, needed_integers, whole_numbers};
 use crate::quotients;
 use crate::terminal::tell;
@@ -20,6 +21,9 @@ pub(crate) const X_IN: &str = "x_in";
 
 /// What is stored, where `x` is of a type that has to be narrowed first.
 pub(crate) const X_OUT: &str = "x_out";
+
+/// The parameter that has the shape of the array, if that has a halo and several axes.
+pub(crate) const SHAPE: &str = "map_shape";
 
 pub(crate) struct Shader {
     pub name: String,
@@ -69,6 +73,7 @@ impl Shader {
         parameters: &[Parameter],
         inputs: &[(&str, DType)],
         output: DType,
+        halo: Option<&Halo>,
     ) -> Result<MapKernel> {
         let element = |dtype: DType| {
             dtype.element().with_context(|| format!("the dtype {dtype} is not supported"))
@@ -77,24 +82,45 @@ impl Shader {
         let working = working_type(source_type, output);
         let narrowed = (working != widened(output)).then_some(working);
         let mut fields = vec![Field::array(X, element(narrowed.unwrap_or(output))?).out()];
-        for (name, dtype) in inputs {
-            fields.push(Field::array(name, element(*dtype)?));
+        let (mut sources, mut neighbours) = (Vec::new(), String::new());
+        for (index, &(name, dtype)) in inputs.iter().enumerate() {
+            let field = halo.map_or(name.to_owned(), |it| it.field(name));
+            if let Some(halo) = halo.filter(|_| field != name) {
+                neighbours += &halo.accessor(name, &field, widened(dtype));
+                fields.push(Field::array(name, element(dtype)?));
+                sources.push((name.to_owned(), index));
+            }
+            let array = Field::array(&field, element(dtype)?);
+            fields.push(
+                halo.into_iter().fold(array, |array, it| array.halo(it.radius.into(), it.edge)),
+            );
+            sources.push((field, index));
         }
+        neighbours.extend(halo.map(|it| it.accessor(X, &it.field(source), working)));
+        let axes = halo.map(|it| it.shape.len() as u32).filter(|axes| *axes > 0);
+        fields
+            .extend(axes.map(|axes| Field::parameter(SHAPE, Type::array(Type::of::<u32>(), axes))));
         let mut wrapper = format!("fn map_element() {{ {X} = {working}({source}); kernel(); ");
         if narrowed.is_some() {
-            fields.push(Field::array(X_OUT, element(output)?).out());
             let (wide, body) = (widened(output), narrowing(working, output));
             wrapper += &format!(
                 "{X_OUT} = map_result({X}); }}\nfn map_result(x: {working}) -> {wide} {{ {body} "
             );
         }
         wrapper += "}";
-        let build = |text: &str, integers: &[usize]| {
+        let alone = |text: &str, integers: &[usize]| {
             let builder = Kernel::builder(&self.name, text)
                 .include("--param", &declarations(parameters, integers));
-            let builder = builder.include("gigabind map", &wrapper).entry("map_element");
-            let builder = if self.fast_math { builder.fast_math() } else { builder };
-            fields.iter().cloned().fold(builder, KernelBuilder::field).build()
+            let builder = builder.include("--halo", &neighbours);
+            let builder = if axes.is_some() { builder.shape(SHAPE) } else { builder };
+            fields.iter().cloned().fold(builder, KernelBuilder::field)
+        };
+        let stored = Field::array(X_OUT, element(output)?).out();
+        let build = |text: &str, integers: &[usize]| {
+            let builder =
+                alone(text, integers).include("gigabind map", &wrapper).entry("map_element");
+            let builder = if narrowed.is_some() { builder.field(stored.clone()) } else { builder };
+            if self.fast_math { builder.fast_math() } else { builder }.build()
         };
         let integers = &match working.is_float() {
             true => needed_integers(parameters, |integers| build(&text, integers).is_ok()),
@@ -107,16 +133,12 @@ impl Shader {
             bail!("{}: {problem}", self.name);
         }
         // On its own, the user's function is refused only if it never assigns its `out` field.
-        let alone = Kernel::builder(&self.name, &text)
-            .include("--param", &declarations(parameters, integers));
-        let fields = fields.iter().take(1 + inputs.len()).cloned();
         ensure!(
-            tokens(&self.text).all(|it| it.text == ";")
-                || fields.fold(alone, KernelBuilder::field).build().is_ok(),
+            tokens(&self.text).all(|it| it.text == ";") || alone(&text, integers).build().is_ok(),
             "{}: it never assigns the element `x`, as `x = x * 2.0;` does; a `let x` or `var x` only hides it",
             self.name
         );
-        Ok(MapKernel { kernel, narrowed })
+        Ok(MapKernel { kernel, sources, narrowed })
     }
 
     /// Refuses a parameter that was meant to set a value of the shader's own, and warns of any other
@@ -188,6 +210,8 @@ fn explain(error: &gigabind::Error, working: DType) -> anyhow::Error {
 
 pub(crate) struct MapKernel {
     pub kernel: Kernel,
+    /// Each field that is read, with the number of its input.
+    pub sources: Vec<(String, usize)>,
     /// The type of `x`, if the result is [`X_OUT`] instead.
     pub narrowed: Option<DType>,
 }

@@ -40,7 +40,8 @@ pub struct Excerpt {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
+    /// A problem with no remedy to offer.
+    pub fn new(place: Place, message: impl Into<String>) -> Self {
         Self { message: message.into(), place, help: Vec::new() }
     }
 

@@ -6,7 +6,7 @@
 //! below. `atomicMax` then leaves the same item's bits in every word, with no lock. Zeros mean no fault.
 
 use crate::generate::{Index, describe_index};
-use crate::{Format, Place, Program, TextureType};
+use crate::{Format, Place, Program, Signature, TextureType};
 
 /// The size of a record.
 pub const FAULT_RECORD_BYTES: usize = 112;
@@ -23,8 +23,14 @@ pub const FAULT_MARKS_SIZE: [u32; 2] = [1024, 3 * 256];
 /// The most invocations in a launch that marks that texture.
 pub const MAX_MARKING_THREADS: u64 = (FAULT_MARKS_SIZE[0] * FAULT_MARKS_SIZE[1] / 3) as u64;
 
-/// The code of loops that were cut. Any other is `CODES_PER_SITE * (site + 1)`, plus the kind of index.
+/// The codes of faults that have no site. Those of a list have its field's index in the place of an item.
 pub(crate) const CUT_LOOP: u32 = 1;
+pub(crate) const LIST_FULL: u32 = 2;
+pub(crate) const LOG_FULL: u32 = 3;
+pub(crate) const GRID_TOO_LARGE: u32 = 4;
+
+/// Any other code is `CODES_PER_SITE * (site + 1)`, plus the kind of index. Behind the calls in the text, each
+/// field has a site for the checks of its data.
 pub(crate) const CODES_PER_SITE: u32 = 8;
 
 /// From this bit on, a code says how many low bits of the position are the lane of a team.
@@ -54,8 +60,26 @@ pub enum FaultCause {
         /// The index, and what it should have been within.
         message: String,
     },
+    /// The offsets of ragged rows fall, or pass the end.
+    Offsets {
+        /// The index of their field.
+        field: usize,
+        /// The offsets.
+        message: String,
+    },
     /// The driver ended a loop early.
     CutLoop,
+    /// Something on the device has outgrown a limit.
+    Limit {
+        /// What it is.
+        subject: String,
+        /// The limit's name.
+        limit: &'static str,
+        /// The least that would do. It saturates.
+        needed: u32,
+        /// What there is.
+        available: u32,
+    },
 }
 
 impl FaultRecord {
@@ -70,18 +94,49 @@ impl FaultRecord {
         (word(0) != 0).then_some(Self { launch: word(0), item, code, value, bound })
     }
 
+    /// For a fault of a `fused` kernel, the part that had it, and the fault as that part would have reported it.
+    pub fn in_part(self, fused: &Program) -> Option<(usize, Self)> {
+        if let LIST_FULL | LOG_FULL = self.code {
+            let (part, field) = *fused.origins.fields.get(self.item as usize)?;
+            return Some((part, Self { item: field as u64, ..self }));
+        }
+        let (part, site) = *fused.origins.sites.get(self.site()?)?;
+        let code = (site as u32 + 1) * CODES_PER_SITE + self.code % CODES_PER_SITE;
+        Some((part, Self { code, ..self }))
+    }
+
+    fn site(&self) -> Option<usize> {
+        ((self.code / CODES_PER_SITE) as usize).checked_sub(1)
+    }
+
     /// Explains a fault of `program`.
     pub fn cause(&self, program: &Program) -> FaultCause {
-        let site = (self.code / CODES_PER_SITE).checked_sub(1);
-        let Some(site) = site.and_then(|it| program.sites.get(it as usize)) else {
-            return FaultCause::CutLoop;
+        let Signature { name: kernel, fields, .. } = program.signature();
+        let name = |field: usize| fields.get(field).map_or("", |it| &it.name);
+        let Some(site) = self.site() else {
+            let list = name(self.item as usize);
+            let (subject, limit) = match self.code {
+                LIST_FULL => (format!("the list `{list}` of `{kernel}`"), "capacity"),
+                LOG_FULL => {
+                    (format!("one launch of `{kernel}`"), "the pushes that one binding holds")
+                }
+                GRID_TOO_LARGE => {
+                    (format!("the grid of `{kernel}`"), "the workgroups of an indirect launch")
+                }
+                _ => return FaultCause::CutLoop,
+            };
+            return FaultCause::Limit { subject, limit, needed: self.value, available: self.bound };
         };
-        let (name, kind) =
-            (&program.signature().fields[site.field].name, self.code % CODES_PER_SITE);
+        let kind = Index::numbered(self.code % CODES_PER_SITE);
+        let describe = |field| describe_index(name(field), kind, self.value, self.bound);
+        let Some(site) = program.sites.get(site) else {
+            let field = site - program.sites.len();
+            return FaultCause::Offsets { field, message: describe(field) };
+        };
         FaultCause::OutOfRange {
             field: site.field,
             place: Place::Text(site.source, site.name.clone()),
-            message: describe_index(name, Index::numbered(kind), self.value, self.bound),
+            message: describe(site.field),
         }
     }
 }

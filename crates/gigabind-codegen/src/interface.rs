@@ -10,9 +10,6 @@ pub const ENTRY_POINT: &str = "gb_main";
 /// that are [in order](crate::Strategy::OrderedOnDevice) have no index.
 pub const APPEND_PREFIX_BYTES: u64 = 8;
 
-/// How many earlier partial results of a reduction one invocation merges.
-pub const MERGE_FAN_IN: u32 = 4;
-
 /// The bindings and the header of one generated shader.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
@@ -68,6 +65,8 @@ pub enum BindingKind {
 pub enum Resource {
     /// The header.
     Header,
+    /// The size of an indirect launch.
+    Indirect,
     /// The fault record.
     Faults,
     /// The texture in which invocations mark their faults.
@@ -100,7 +99,7 @@ pub enum Resource {
 pub enum Word {
     /// The number of items.
     Items,
-    /// The number of workgroups that have work; the grid may hold a few more.
+    /// The number of workgroups that leave results; the grid may hold more. For a merge, those of the kernel.
     Groups,
     /// How many [rounds](crate::Mapping::Rounds) each workgroup runs.
     Rounds,
@@ -122,9 +121,9 @@ pub enum Word {
     Zero,
     /// Non-zero if these items have run before, so their atomic updates must not repeat.
     Replay,
-    /// The first invocation of the chunk whose pushes count.
+    /// The first item or invocation of the chunk whose pushes count.
     FirstPusher,
-    /// How many invocations' pushes count.
+    /// For how many of those they count.
     Pushers,
     /// A fact about the field of this index.
     Field(usize, FieldWord),
@@ -137,20 +136,24 @@ pub enum FieldWord {
     Value(u32),
     /// Where the data starts in its binding: in bytes, or in elements if the field is paged.
     Offset,
-    /// How many elements are bound: of a table, of rows, of a halo's window, of partial results to merge,
-    /// or the capacity for appended records.
+    /// How many elements are bound: of a table, of rows, of a halo's window, of partial results before a merge's
+    /// carry, or the capacity for appended records.
     Len,
     /// The length of a row, or the radius of a halo.
     Extent,
     /// How many rows a table has.
     Rows,
-    /// How many elements come before the first that counts: the first item's in a halo's window,
-    /// or the first push to record.
+    /// How many elements come before the first that counts: the first item's in a halo's window, the first push
+    /// to record, or the first in a ragged field's window. For a merge, the stride of its inputs.
     Lead,
     /// Non-zero if a halo's window wraps round the ends of the array.
     Cyclic,
     /// Non-zero if a reduction starts from its identity at the first item of this chunk.
     Starts,
+    /// How a merge [writes the user's value](crate::Store).
+    Store,
+    /// Non-zero if the host has checked the offsets of a ragged field.
+    Checked,
 }
 
 /// Optional device features.

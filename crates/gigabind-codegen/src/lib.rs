@@ -13,6 +13,7 @@ mod entry;
 mod fault_record;
 pub mod fingerprint;
 mod floats;
+mod fuse;
 mod generate;
 mod interface;
 mod link;
@@ -43,13 +44,15 @@ pub use fault_record::{
     MAX_MARKING_THREADS, MAX_REPORTING_ITEMS,
 };
 pub use floats::{Arithmetic, NativeOperations, Probe, Unknowns, link_floats};
+pub use fuse::Part;
 pub use generate::{
-    BROWSER_SUBGROUPS, CHECK_FUNCTION, ITEM_FUNCTION, ITEM_VARIABLE, OrderedLog, Shader,
-    TEAM_SHARE_BYTES, gather_faults, order_pushes,
+    BROWSER_SUBGROUPS, CARRY_LEN, CHECK_FUNCTION, INDIRECT_BYTES, ITEM_FUNCTION, ITEM_VARIABLE,
+    LIST_COUNT_BYTES, OrderedLog, Shader, Store, TEAM_SHARE_BYTES, append_pushes, count_pushes,
+    gather_faults, merge_fan_in, order_pushes, prepare_grid, prepare_items,
 };
 pub use interface::{
-    APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, MERGE_FAN_IN,
-    Needs, Resource, Word,
+    APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, Needs, Resource,
+    Word,
 };
 pub use link::{BindingMode, Sizes};
 pub use loops::{Assumption, SMALL_BOUND, bound_loops};
@@ -65,5 +68,5 @@ pub use text::{
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use uniforms::two_row_uniform;
-pub use variant::{FaultChecks, Paging, Variant};
+pub use variant::{FaultChecks, Merge, Paging, Variant};
 pub use widening::with_stepwise_widening;

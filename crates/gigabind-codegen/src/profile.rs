@@ -46,6 +46,13 @@ pub struct Profile {
     pub shared_variables: u64,
 }
 
+impl Profile {
+    /// The most consecutive items that one invocation usually runs, on any device.
+    pub fn most_items_per_thread(&self) -> u32 {
+        self.items_per_thread[0]
+    }
+}
+
 impl Program {
     pub(crate) fn mention_count(&self) -> usize {
         self.live().map(|it| it.mentions.len()).sum()

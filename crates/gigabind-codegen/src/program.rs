@@ -2,6 +2,7 @@
 
 use crate::analysis::Analysis;
 use crate::entry::{self, is_entry};
+use crate::fuse::Origins;
 use crate::generate::{Scope, role_of};
 use crate::link::{self, Links};
 use crate::sites::{self, Site};
@@ -29,6 +30,8 @@ pub struct Program {
     pub(crate) links: Links,
     pub(crate) sites: Vec<Site>,
     pub(crate) analysis: Analysis,
+    /// Empty unless it is fused.
+    pub(crate) origins: Origins,
     /// The fields that may be bound as quads.
     in_quads: Vec<usize>,
     /// For each declaration, whether the kernel runs it.
@@ -50,7 +53,16 @@ impl Program {
 
     /// Reads `sources`, the kernel's own first, and checks its declarations against the fields.
     /// With no sources, it is bindings only.
-    pub fn new(mut signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
+    pub fn new(signature: Signature, sources: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
+        Self::read(signature, sources, |it| check::signature(it).and_then(|()| check::text(it)))
+    }
+
+    /// `check` sees the program before its fields are linked.
+    pub(crate) fn read(
+        mut signature: Signature,
+        sources: Vec<Source>,
+        check: fn(&Self) -> Result<(), Vec<Diagnostic>>,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let only = |problem| vec![problem];
         let outline = Outline::new(&sources).map_err(only)?;
         check_constants(&outline, &sources).map_err(only)?;
@@ -74,7 +86,7 @@ impl Program {
             compute.transpose().map_err(only)?,
             declaration.map_or(String::new(), |it| it.name.clone()),
         );
-        let (profile, links, sites, analysis, in_quads) = Default::default();
+        let (profile, links, sites, analysis, origins, in_quads) = Default::default();
         let mut program = Self {
             signature,
             sources,
@@ -86,6 +98,7 @@ impl Program {
             links,
             sites,
             analysis,
+            origins,
             in_quads,
             live,
             kept,
@@ -99,10 +112,9 @@ impl Program {
                 .zip(names)
                 .for_each(|(field, name)| field.name = name);
         }
-        check::signature(&program)?;
+        check(&program)?;
         program.profile = program.measure();
         program.in_quads = program.fields_in_quads();
-        check::text(&program)?;
         program.links = link::all(&program)?;
         program.sites = sites::all(&program);
         Ok(program)
@@ -224,6 +236,7 @@ impl Program {
     fn fields_in_quads(&self) -> Vec<usize> {
         let is_in_quads = |field: &Field| {
             (role_of(field).accessors)(field).contains(&"at4")
+                && !role_of(field).has_own_length
                 && 4 * field.ty.size() <= BYTES_PER_THREAD
                 && self.calls_quads(field)
                 && self.call_of(&format!("{}_set", field.name)).is_none()
@@ -238,6 +251,11 @@ impl Program {
 
     pub(crate) fn kept(&self) -> impl Iterator<Item = &Declaration> {
         self.outline.declarations.iter().zip(&self.kept).filter_map(|(it, kept)| kept.then_some(it))
+    }
+
+    /// For each declaration, whether the function and the identity of a custom reduction of `field` need it.
+    pub(crate) fn used_by_reduction(&self, field: &Field) -> Vec<bool> {
+        self.outline.reach(reduction_roots(field, &self.outline))
     }
 
     /// The user's own declaration of `name`, unless it belongs to another kernel.
@@ -301,6 +319,13 @@ pub(crate) fn first_call<'a>(
     })
 }
 
+fn reduction_roots(field: &Field, outline: &Outline) -> impl Iterator<Item = usize> {
+    let names = field.custom_reduction().into_iter().flat_map(|(function, identity)| {
+        tokens(identity).map(|token| token.text).chain([function])
+    });
+    names.filter_map(|name| outline.position(name))
+}
+
 /// For each declaration, whether the kernel runs it, and whether it stays.
 fn survey(
     signature: &Signature,
@@ -309,10 +334,7 @@ fn survey(
 ) -> (Vec<bool>, Vec<bool>) {
     let Some((kind, entry)) = entry else { return Default::default() };
     let mut roots = vec![entry];
-    for (function, identity) in signature.fields.iter().filter_map(Field::custom_reduction) {
-        let names = tokens(identity).map(|token| token.text).chain([function]);
-        roots.extend(names.filter_map(|name| outline.position(name)));
-    }
+    roots.extend(signature.fields.iter().flat_map(|field| reduction_roots(field, outline)));
     let live = outline.reach(roots.iter().copied());
     let indices = 0..live.len();
     // Fields are checked against their declarations even where this entry point does not use them.

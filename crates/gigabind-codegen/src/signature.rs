@@ -52,10 +52,19 @@ pub enum OutOfRange {
 pub enum Role {
     /// One value, the same for every item.
     Parameter,
+    /// The same, but it is the one element of an array, which may lie on the device.
+    Scalar,
     /// An array of which each item sees its own element.
     Element,
     /// An array of which each item sees its own row.
     Rows,
+    /// An array of which each item sees its own row, of any length.
+    Ragged {
+        /// The index of the field that says where each row starts.
+        offsets: usize,
+    },
+    /// Where the rows of ragged fields start, and where the last ends.
+    Offsets,
     /// An array of which each item sees its element and those nearby.
     Halo(Edge),
     /// An array that every item sees in full.
@@ -67,8 +76,14 @@ pub enum Role {
     Reduce(Reduction),
     /// An array that items update atomically.
     Atomic,
+    /// An array with every atomic operation, whose results may depend on the order of the items.
+    Unordered,
     /// A vector that items push onto.
     Append,
+    /// A list on the device that items push onto.
+    List,
+    /// An element that exists only between the parts of a fused kernel.
+    Temporary,
     /// What an array with no role becomes in a workgroup kernel: a binding that is never split.
     Plain {
         /// Whether it is one value, and not an array.
@@ -168,12 +183,15 @@ impl Signature {
 impl Role {
     /// Whether the array is cut along with the items.
     pub fn is_split(&self) -> bool {
-        matches!(self, Self::Element | Self::Rows | Self::Halo(_))
+        matches!(
+            self,
+            Self::Element | Self::Rows | Self::Ragged { .. } | Self::Offsets | Self::Halo(_)
+        )
     }
 
     /// Whether all of the array stays on the device for the job.
     pub fn is_table(&self) -> bool {
-        matches!(self, Self::Whole { .. } | Self::Atomic | Self::Plain { .. })
+        matches!(self, Self::Whole { .. } | Self::Atomic | Self::Unordered | Self::Plain { .. })
     }
 }
 
@@ -202,6 +220,7 @@ impl Field {
         let ty = match self.role {
             Role::Parameter => ty,
             Role::Sampler => "Sampler".to_owned(),
+            Role::List => format!("&mut GpuList<{ty}>"),
             Role::Texture(TextureType { format, axes }) => {
                 format!("{reference}Texture{axes}d<{format:?}>")
             }

@@ -16,7 +16,7 @@ pub(crate) struct Site {
     pub name: Range<usize>,
     /// Where its arguments start.
     pub arguments: usize,
-    is_live: bool,
+    pub is_live: bool,
     /// If its indices are literals, the least length or radius that has them in range.
     least_bound: Option<u64>,
 }
@@ -93,5 +93,6 @@ impl Program {
     pub fn can_leave_range(&self, bound: impl Fn(usize) -> u64) -> bool {
         let mut live = self.sites.iter().filter(|site| site.is_live);
         live.any(|site| site.least_bound.is_none_or(|least| least > bound(site.field)))
+            || self.signature().fields.iter().any(|it| role_of(it).checks_its_data)
     }
 }

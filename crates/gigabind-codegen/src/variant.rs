@@ -21,6 +21,12 @@ pub struct Variant {
     pub large_bounds: Vec<usize>,
     /// The `out` rows that the kernel writes in full, and that are therefore not zeroed first.
     pub overwritten: Vec<usize>,
+    /// Present if the shader runs no items, and merges the partial results of a reduction.
+    pub merge: Option<Merge>,
+    /// Whether the device works out the size of each launch.
+    pub is_indirect: bool,
+    /// Whether items may run again, with [`Word::Replay`](crate::Word::Replay) set.
+    pub may_repeat: bool,
     /// Whether it is for the CPU backend, whose vectors span invocations. Each of those then
     /// runs fewer items.
     pub is_for_cpu: bool,
@@ -77,6 +83,15 @@ impl Variant {
     }
 }
 
+/// Which reduction a shader merges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Merge {
+    /// The field's index.
+    pub field: usize,
+    /// Whether the user's value is bound too, so that the result can stay on the device.
+    pub stores: bool,
+}
+
 /// What a shader reports in its fault record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FaultChecks {
@@ -118,6 +133,9 @@ impl Default for Variant {
             known_bounds: Vec::new(),
             large_bounds: Vec::new(),
             overwritten: Vec::new(),
+            merge: None,
+            is_indirect: false,
+            may_repeat: false,
             is_for_cpu: false,
             is_checked: false,
             faults: FaultChecks::default(),

@@ -26,7 +26,8 @@
 //! |---|---|
 //! | Write a kernel | [`derive@GpuBindings`], [`derive@GpuType`] |
 //! | Run it | [`Gpu`], [`GpuBuilder`], [`Job`], [`Error`] |
-//! | Keep data on the device | [`GpuVec`], [`Slice`], [`SliceMut`], [`Texture`] |
+//! | Keep data on the device | [`GpuVec`], [`GpuList`], [`Slice`], [`SliceMut`], [`Texture`] |
+//! | Run several kernels in one pass | [`Gpu::chain`] |
 //! | Cross the bus at full speed | [`PinnedVec`] |
 //! | Build a kernel at run time | [`runtime`] |
 //! | Use several devices or machines | [`GpuGroup`], [`Network`] |
@@ -55,11 +56,13 @@ mod api;
 
 pub use api::bindings::{GpuBindings, KernelArguments};
 pub use api::builder::GpuBuilder;
+pub use api::chain::{Chain, ChainArray};
 #[cfg(feature = "files")]
 pub use api::files;
 pub use api::gpu::Gpu;
 pub use api::group::GpuGroup;
 pub use api::job::Job;
+pub use api::list::GpuList;
 pub use api::pinned::PinnedVec;
 pub use api::runtime;
 pub use api::slice::{Slice, SliceMut};
@@ -87,14 +90,17 @@ pub use {bytemuck, wgpu};
 /// | Field | The kernel sees |
 /// |---|---|
 /// | `a: T` | `a`, a parameter |
+/// | `#[gpu(scalar)] a: Slice<T>` | `a`, a parameter that may lie on the device |
 /// | `x: &[T]` | `x`, this item's element |
 /// | `y: &mut [T]` | `y`, to read and assign |
 /// | `#[gpu(rows = n)] m: &[T]` or `&mut [T]` | `m_at(k)`, `m_set(k, v)`, `m_len()`: its own `n` elements |
+/// | `#[gpu(ragged = starts)] v: &[T]` or `&mut [T]` | The same, for the row that `#[gpu(offsets)] starts: &[u32]` gives |
 /// | `#[gpu(halo = r, edge = clamp)] u: &[T]` | `u`, and `u_at(d)` for `d` in `-r..=r` |
 /// | `#[gpu(whole)] t: &[T]` or `&mut [T]` | `t_at(j)`, `t_set(j, v)`, `t_len()` |
 /// | `#[gpu(reduce = sum)] s: &mut T` | `s`, which takes this item's share |
 /// | `#[gpu(atomic)] b: &mut [T]` | `b_len()`, and one of `b_add(j, v)`, `b_min` and `b_max` |
-/// | `#[gpu(append)] h: &mut Vec<T>` | `h_push(v)` |
+/// | `#[gpu(atomic, unordered)] c: &mut [T]` | `c_fetch_add(j, v)`, `c_compare_exchange(j, expected, v)` and the like |
+/// | `#[gpu(append)] h: &mut Vec<T>` or `&mut GpuList<T>` | `h_push(v)` |
 /// | `t: &Texture2d<F>` or `&mut` | `t`, `t_load(p)`, `t_store(p, v)`, `t_sample(uv)`, `t_size()` |
 ///
 /// `rows` and `whole` fields of scalars also have `m_at4(q)` and `m_set4(q, v)`, which move four at once.

@@ -171,7 +171,20 @@ fn only_role_files_tell_roles_apart_and_only_open_names_the_cpu_backend() {
 #[test]
 fn codegen_tells_roles_apart_only_in_role_files() {
     // Parameters, elements and plain bindings need no attribute, and shape all of a shader.
-    const ROLES: [&str; 6] = ["Rows", "Halo", "Whole", "Reduce", "Atomic", "Append"];
+    const ROLES: [&str; 12] = [
+        "Rows",
+        "Ragged",
+        "Offsets",
+        "Halo",
+        "Whole",
+        "Reduce",
+        "Atomic",
+        "Unordered",
+        "Append",
+        "List",
+        "Scalar",
+        "Temporary",
+    ];
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../gigabind-codegen/src");
     let names_a_role = |file: &PathBuf| {
         let text = std::fs::read_to_string(file).unwrap();

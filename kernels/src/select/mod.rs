@@ -87,7 +87,7 @@ async fn compact(
 }
 
 impl<T: Number> Keep<'_, T> {
-    fn rule(self) -> Rule {
+    pub(crate) fn rule(self) -> Rule {
         let (least, greatest) = T::KIND.keys().into_inner();
         let equals = |value: T| T::KIND.keys_equal_to(bytemuck::cast(value));
         let (first, last) = (|it| Some(*equals(it)?.start()), |it| Some(*equals(it)?.end()));

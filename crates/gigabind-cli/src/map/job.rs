@@ -2,19 +2,22 @@
 
 use std::ops::ControlFlow;
 
-use anyhow::{Result, ensure};
-use gigabind::Gpu;
+use anyhow::{Result, anyhow, ensure};
 use gigabind::files::{Array, ArrayWriter, DType};
+use gigabind::runtime::Arguments;
+use gigabind::{Chain, Error, Fault, Gpu, Progress, SliceMut, bytemuck};
 
+use crate::halo::Halo;
 use crate::interrupt;
 use crate::parameters::Parameter;
-use crate::shader::{MapKernel, Shader, X, X_OUT};
+use crate::shader::{MapKernel, SHAPE, Shader, X, X_OUT};
 use crate::terminal::inert;
 
 pub(super) struct Job<'a> {
     inputs: Vec<(&'a str, &'a Array)>,
     output: DType,
     kernel: MapKernel,
+    halo: Option<Halo>,
 }
 
 impl<'a> Job<'a> {
@@ -23,6 +26,7 @@ impl<'a> Job<'a> {
         parameters: &[Parameter],
         inputs: Vec<(&'a str, &'a Array)>,
         output: DType,
+        halo: Option<Halo>,
     ) -> Result<Self> {
         for info in inputs.iter().map(|(_, array)| array.info()) {
             ensure!(
@@ -34,7 +38,12 @@ impl<'a> Job<'a> {
         }
         let types: Vec<_> =
             inputs.iter().map(|(name, array)| (*name, array.info().dtype)).collect();
-        Ok(Self { kernel: shader.kernel(parameters, &types, output)?, inputs, output })
+        Ok(Self {
+            kernel: shader.kernel(parameters, &types, output, halo.as_ref())?,
+            inputs,
+            output,
+            halo,
+        })
     }
 
     pub(super) fn output(&self) -> DType {
@@ -45,36 +54,58 @@ impl<'a> Job<'a> {
         self.kernel.has_f64()
     }
 
-    /// Writes the pending array, and shows `advance` each block of it.
+    /// Writes the pending array, and tells `advance` how many more bytes of it are done.
     pub(super) fn write(
         &self,
         gpu: &Gpu,
         writer: &mut ArrayWriter,
-        advance: impl Fn(&[u8]) -> Result<()>,
+        advance: impl Fn(u64) -> Result<()> + Sync,
     ) -> Result<()> {
-        let arrays: Vec<_> = self.inputs.iter().map(|(_, array)| *array).collect();
-        let mut unused: Vec<u8> = Vec::new();
-        writer.zip(&arrays, |first, blocks, output| {
-            let named = self.inputs.iter().zip(blocks);
-            let arguments = named
-                .fold(self.kernel.kernel.arguments(), |all, ((name, _), block)| {
-                    all.input(name, *block)
-                });
-            let arguments = match self.kernel.narrowed {
-                None => arguments.output(X, &mut *output),
-                Some(working) => {
-                    unused.resize(
-                        output.len() * working.bits() as usize / self.output.bits() as usize,
-                        0,
-                    );
-                    arguments.output(X, &mut unused).output(X_OUT, &mut *output)
-                }
-            };
-            let heed = |_| interrupt::check().map_or(ControlFlow::Break(()), ControlFlow::Continue);
-            let outcome = gpu.job(arguments).numbered_from(first).on_progress(heed).run();
-            interrupt::check()?;
-            outcome?;
-            advance(output)
+        let (mut done, size) = (0, u64::from(self.output.bits() / 8));
+        let heed = |progress: Progress| {
+            let items = progress.done - std::mem::replace(&mut done, progress.done);
+            advance(items * size).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+        };
+        let outcome = gpu.chain(|chain| {
+            chain.on_progress(heed);
+            chain.run(self.arguments(chain, writer.as_slice_mut()?)?)
+        });
+        interrupt::check()?;
+        outcome.map(drop).map_err(|error| match error {
+            // The library's advice is for Rust, and a halo is the only field with an index.
+            Error::Fault { kind: Fault::OutOfRange, .. } => {
+                anyhow!(
+                    "{}\nhelp: raise --halo",
+                    error.to_string().lines().next().unwrap_or_default()
+                )
+            }
+            other => other.into(),
+        })
+    }
+
+    fn arguments<'s>(
+        &'s self,
+        chain: &Chain,
+        output: SliceMut<'s, u8>,
+    ) -> gigabind::Result<Arguments<'s>> {
+        let MapKernel { kernel, sources, narrowed } = &self.kernel;
+        let mut given =
+            kernel.arguments().output(if narrowed.is_some() { X_OUT } else { X }, output);
+        for (field, input) in sources {
+            given = given.input(field, self.inputs[*input].1.as_slice::<u8>()?);
+        }
+        if let Some(Halo { shape, .. }) = self.halo.as_ref().filter(|it| !it.shape.is_empty()) {
+            given = given.input::<u8>(SHAPE, bytemuck::cast_slice(shape));
+        }
+        let len = self.inputs[0].1.info().len() as usize;
+        Ok(match narrowed {
+            None => given,
+            Some(DType::F32) => given.output(X, chain.temporary::<f32>(len)),
+            Some(DType::F64) => given.output(X, chain.temporary::<f64>(len)),
+            Some(DType::I32) => given.output(X, chain.temporary::<i32>(len)),
+            Some(DType::I64) => given.output(X, chain.temporary::<i64>(len)),
+            Some(DType::U64) => given.output(X, chain.temporary::<u64>(len)),
+            Some(_) => given.output(X, chain.temporary::<u32>(len)),
         })
     }
 }

@@ -15,6 +15,7 @@ use gigabind::files::{ArrayFile, ArrayInfo, DType, Format};
 use indicatif::BinaryBytes;
 
 use crate::arrays::{RawTypes, Selection, parse_dtype};
+use crate::halo::HaloOptions;
 use crate::parameters::{Parameter, parse_parameter};
 use crate::shader::Shader;
 use crate::{Device, interrupt, terminal};
@@ -28,7 +29,8 @@ use job::Job;
     after_help = "Examples:\n  \
         gigabind map 'x = x * 0.5 + 1.0;' in.npy -o out.npy\n  \
         gigabind map 'x = mix(a, b, t);' a=one.safetensors b=two.safetensors --param t=0.3 -o mix.safetensors\n  \
-        gigabind map 'x /= 255.0;' pixels.bin --raw u8 --dtype f16 -o pixels.npy"
+        gigabind map 'x /= 255.0;' pixels.bin --raw u8 --dtype f16 -o pixels.npy\n  \
+        gigabind map 'x = x_at(1, 0) - x_at(-1, 0);' image.npy --halo 1 --edge clamp -o slope.npy"
 )]
 pub(crate) struct Options {
     /// WGSL statements, unless --shader is given; and then the inputs, each a path or name=path
@@ -52,6 +54,8 @@ pub(crate) struct Options {
     /// Uses the driver's own float arithmetic, which is faster, less accurate, and careless of NaN
     #[arg(long)]
     fast_math: bool,
+    #[command(flatten)]
+    halo: HaloOptions,
     #[command(flatten)]
     selection: Selection,
 }
@@ -82,12 +86,21 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
         let info = array.info();
         if is_selected(info) && (info.dtype.is_float() || !has_names) {
             let (partners, output) = (inputs.partners(array)?, options.dtype.unwrap_or(info.dtype));
-            jobs.insert(&*info.name, Job::new(&shader, &options.parameters, partners, output)?);
+            jobs.insert(
+                &*info.name,
+                Job::new(
+                    &shader,
+                    &options.parameters,
+                    partners,
+                    output,
+                    options.halo.in_array(info)?,
+                )?,
+            );
         }
     }
     if jobs.is_empty() {
         let types: Vec<_> = inputs.names().map(|name| (name, DType::F32)).collect();
-        shader.kernel(&options.parameters, &types, DType::F32)?;
+        shader.kernel(&options.parameters, &types, DType::F32, None)?;
         terminal::tell("warning: no floating-point tensor is selected, so nothing changes");
     }
     for array in options.selection.named_in(file).filter(|array| !jobs.contains_key(&*array.name)) {
@@ -110,11 +123,13 @@ pub(crate) fn run(mut options: Options, device: &Device) -> Result<()> {
     let sources: HashMap<_, _> =
         file.arrays().iter().map(|array| (&*array.info().name, array)).collect();
     let (mut writer, bar) = (output::create(&options.output, header)?, terminal::progress(bytes));
-    let advance = |bytes: &[u8]| interrupt::check().map(|()| bar.inc(bytes.len() as u64));
+    let advance = |bytes| interrupt::check().map(|()| bar.inc(bytes));
     while let Some(name) = writer.pending().map(|info| info.name.clone()) {
         match jobs.get(&*name) {
             Some(job) => job.write(&gpu, &mut writer, advance)?,
-            None => writer.map(sources[&*name], |_, bytes| advance(bytes))?,
+            None => {
+                writer.map(sources[&*name], |_, bytes: &mut [u8]| advance(bytes.len() as u64))?
+            }
         }
     }
     bar.set_message("(syncing)");

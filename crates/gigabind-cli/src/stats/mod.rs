@@ -1,16 +1,19 @@
 //! `gigabind stats`: summarises each array of a file.
 
+mod device;
 mod summary;
 mod text;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use gigabind::Gpu;
 use gigabind::files::{ArrayInfo, DType};
+use gigabind::wgpu::{DeviceType, Features};
 use serde_json::{Value, json};
 
 use crate::arrays::{self, RawTypes, Selection, parse_dtype};
-use crate::terminal;
+use crate::{Device, terminal};
 use summary::Summary;
 
 #[derive(clap::Args)]
@@ -37,16 +40,20 @@ pub(crate) struct Options {
 /// An array, and its summary unless its type cannot be read.
 type Entry<'a> = (&'a ArrayInfo, Option<Summary>);
 
-pub(crate) fn run(options: &Options) -> Result<()> {
+pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
     let file =
         arrays::open(&options.input, RawTypes { declared: options.raw, default: options.dtype })?;
     let is_selected = options.selection.among(&file)?;
     let arrays = || file.arrays().iter().filter(|array| is_selected(array.info()));
+    let elements =
+        arrays().map(|it| it.info()).filter(|it| device::takes(it.dtype)).map(ArrayInfo::len).sum();
+    let gpu = faster_device(device, elements)?;
     let bar = terminal::progress(
         summary::PASSES * arrays().map(|array| array.info().bytes()).sum::<u64>(),
     );
-    let entries =
-        arrays().map(|array| Ok((array.info(), summary::of(array, options.bins.into(), &bar)?)));
+    let entries = arrays().map(|array| {
+        Ok((array.info(), summary::of(array, options.bins.into(), gpu.as_ref(), &bar)?))
+    });
     let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
     drop(bar);
     if options.json {
@@ -56,6 +63,24 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         )?);
     }
     Ok(terminal::print(&text::render(&entries))?)
+}
+
+/// The device for this many elements, if the user has named one or they pay for opening a GPU.
+fn faster_device(device: &Device, elements: u64) -> Result<Option<Gpu>> {
+    /// A core takes about as long over this many as a GPU takes to open.
+    const ELEMENTS_PER_CORE: u64 = 1 << 27;
+    let is_named = device.0.is_some();
+    if elements == 0
+        || !is_named && elements < ELEMENTS_PER_CORE * rayon::current_num_threads() as u64
+    {
+        return Ok(None);
+    }
+    let gpu = device.open()?;
+    let is_faster = !gpu.info().is_embedded()
+        && (is_named || gpu.info().adapter().device_type != DeviceType::Cpu);
+    Ok((is_faster
+        && gpu.device().features().contains(Features::SHADER_F64 | Features::SHADER_INT64))
+    .then_some(gpu))
 }
 
 fn to_json((info, summary): &Entry) -> Value {

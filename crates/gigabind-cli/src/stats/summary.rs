@@ -1,11 +1,13 @@
-//! Works out a summary on the CPU, in `f64`. That is as quick as reading the file, and needs no device.
+//! Works out a summary in `f64`, on the CPU or on a device.
 
 use anyhow::Result;
 use gigabind::files::{Array, DType};
-use gigabind::{GpuType, bf16, f16};
+use gigabind::{Gpu, GpuType, bf16, f16};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::Value;
+
+use super::device::{self, Passes};
 
 /// A histogram needs the range first, so an array is read twice.
 pub(super) const PASSES: u64 = 2;
@@ -31,6 +33,8 @@ pub(super) struct Finite {
 
 trait Element: GpuType + PartialOrd {
     fn float(self) -> f64;
+    /// The element that [`float`](Self::float) has given `exact` for.
+    fn of_float(exact: f64) -> Self;
     /// Exact, also for integers that `f64` would round.
     fn json(self) -> Value;
     /// The nearest that this type holds, unless it is an integer.
@@ -38,10 +42,13 @@ trait Element: GpuType + PartialOrd {
 }
 
 macro_rules! elements {
-    ($($dtype:ident: $rust:ty as $wide:ty $(, $round:expr)?);*) => {
+    ($($dtype:ident: $rust:ty as $wide:ty $(, $round:expr)? => $back:expr);*) => {
         $(impl Element for $rust {
             fn float(self) -> f64 {
                 <$wide>::from(self) as f64
+            }
+            fn of_float(exact: f64) -> Self {
+                $back(exact)
             }
             fn json(self) -> Value {
                 <$wide>::from(self).into()
@@ -53,19 +60,21 @@ macro_rules! elements {
         })*
 
         /// The summary of `array`, unless its type cannot be read.
-        pub(super) fn of(array: &Array, bins: usize, bar: &ProgressBar) -> Result<Option<Summary>> {
+        pub(super) fn of(array: &Array, bins: usize, gpu: Option<&Gpu>, bar: &ProgressBar) -> Result<Option<Summary>> {
             match array.info().dtype {
-                $(DType::$dtype => summarise::<$rust>(array, bins, bar).map(Some),)*
+                $(DType::$dtype => summarise::<$rust>(array, bins, gpu, bar).map(Some),)*
                 _ => Ok(None),
             }
         }
     };
 }
 elements!(
-    U8: u8 as u32; U16: u16 as u32; U32: u32 as u32; U64: u64 as u64;
-    I8: i8 as i32; I16: i16 as i32; I32: i32 as i32; I64: i64 as i64;
-    F16: f16 as f32, f16::from_f64; Bf16: bf16 as f32, bf16::from_f64;
-    F32: f32 as f32, |exact| exact as f32; F64: f64 as f64
+    U8: u8 as u32 => |it| it as u8; U16: u16 as u32 => |it| it as u16;
+    U32: u32 as u32 => |it| it as u32; U64: u64 as u64 => |it| it as u64;
+    I8: i8 as i32 => |it| it as i8; I16: i16 as i32 => |it| it as i16;
+    I32: i32 as i32 => |it| it as i32; I64: i64 as i64 => |it| it as i64;
+    F16: f16 as f32, f16::from_f64 => f16::from_f64; Bf16: bf16 as f32, bf16::from_f64 => bf16::from_f64;
+    F32: f32 as f32, |exact| exact as f32 => |it| it as f32; F64: f64 as f64 => |it| it
 );
 
 #[derive(Clone, Copy)]
@@ -123,22 +132,49 @@ fn fold<T: Element, R: Send>(
     })
 }
 
-fn summarise<T: Element>(array: &Array, bins: usize, bar: &ProgressBar) -> Result<Summary> {
+fn tally<T: Element>(
+    array: &Array,
+    on_device: Option<&Passes>,
+    bar: &ProgressBar,
+) -> Result<Tally<T>> {
+    if let Some(passes) = on_device {
+        let ([nans, infinities], [low, high, sum]) = passes.tally()?;
+        let ends = (low <= high).then(|| [low, high].map(T::of_float));
+        return Ok(Tally { nans, infinities, ends, sum, small_sum: sum * SHRINK });
+    }
     let mut tally = Tally::EMPTY;
     let of_piece =
         |piece: &[T]| piece.iter().map(|value| Tally::of(*value)).fold(Tally::EMPTY, Tally::and);
     fold(array, bar, of_piece, |piece| tally = tally.and(piece))?;
-    let Tally { nans, infinities, ends, sum, small_sum } = tally;
+    Ok(tally)
+}
+
+fn histogram<T: Element>(array: &Array, edges: &[f64], bar: &ProgressBar) -> Result<Vec<u64>> {
+    let mut counts = vec![0; edges.len() - 1];
+    let add = |piece: Vec<u32>| {
+        counts.iter_mut().zip(piece).for_each(|(total, count)| *total += u64::from(count))
+    };
+    fold(array, bar, |piece: &[T]| count_in_bins(piece, edges), add)?;
+    Ok(counts)
+}
+
+fn summarise<T: Element>(
+    array: &Array,
+    bins: usize,
+    gpu: Option<&Gpu>,
+    bar: &ProgressBar,
+) -> Result<Summary> {
+    let on_device =
+        gpu.filter(|_| device::takes(array.info().dtype)).map(|gpu| Passes { gpu, array, bar });
+    let Tally { nans, infinities, ends, sum, small_sum } =
+        tally::<T>(array, on_device.as_ref(), bar)?;
     let Some([min, max]) = ends else { return Ok(Summary { nans, infinities, finite: None }) };
 
     let count = (array.info().len() - nans - infinities) as f64;
     let mean = if sum.is_finite() { sum / count } else { small_sum / count / SHRINK };
     let edges = edges::<T>([min.float(), max.float()], bins);
-    let mut counts = vec![0; edges.len() - 1];
-    let add = |piece: Vec<u32>| {
-        counts.iter_mut().zip(piece).for_each(|(total, count)| *total += u64::from(count))
-    };
-    fold(array, bar, |piece: &[T]| count_in_bins(piece, &edges), add)?;
+    let counts =
+        on_device.map_or_else(|| histogram::<T>(array, &edges, bar), |it| it.count(&edges))?;
     Ok(Summary {
         nans,
         infinities,

@@ -186,3 +186,29 @@ fn the_shaders_that_ran_are_written_on_request() {
     assert!(std::fs::read_to_string(generated).unwrap().contains("x = length(vec2(x, 3.0))"));
     assert!(std::fs::read_to_string(last).unwrap().contains("fn precise_length"));
 }
+
+#[test]
+fn a_halo_follows_the_arrays_own_shape_in_either_order() {
+    let (rows, columns) = ([1, 2, 4, 8, 16, 32_u8], [1, 8, 2, 16, 4, 32]);
+    let fortran =
+        |bytes: &[u8]| npy_of("{'descr':'|u1','fortran_order':True,'shape':(2,3)}", bytes);
+    let (line, deep) = (npy("|u1", "6,", &rows), npy("|u1", "1, 1, 2, 3", &rows));
+    let folder = Folder::with(&[
+        ("c", &npy("|u1", "2, 3", &rows)),
+        ("f", &fortran(&columns)),
+        ("line", &line),
+        ("deep", &deep),
+    ]);
+    for wgsl in
+        ["'x = x_at(1, 0) + 2u * x_at(0, -1)' ", "'x += a_at(1, 0) + 2u * a_at(0, -1) - a' a="]
+    {
+        let run = |name| folder.run(&format!("map {wgsl}{name} --halo 1 --edge zero -o -"));
+        assert_eq!(run("c"), npy("|u1", "2, 3", &[2, 4, 0, 18, 36, 8]));
+        assert_eq!(run("f"), fortran(&[2, 18, 4, 36, 0, 8]));
+    }
+    let halved = folder.run("map 'x = x_at(-2) / 2.0' line --halo 2 --edge wrap --dtype f32 -o -");
+    assert!(halved.ends_with(&bytes(&[8.0, 16.0, 0.5, 1.0, 2.0, 4.0_f32])));
+    folder.refuses("map 'x = x_at(2)' line --halo 1 --edge clamp -o out", "raise --halo");
+    folder.refuses("map 'x = x_at(1)' deep --halo 1 --edge clamp -o out", "4 axes");
+    folder.refuses("map 'x = x_at(1)' line --halo 1 -o out", "--edge");
+}

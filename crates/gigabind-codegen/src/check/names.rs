@@ -27,6 +27,7 @@ const RELIED_ON: &[&str] = &[
     "atomicMin",
     "atomicOr",
     "atomicStore",
+    "atomicXor",
     "binding_array",
     "bitcast",
     "bool",

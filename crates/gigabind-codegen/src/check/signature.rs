@@ -75,7 +75,7 @@ fn role_problem(field: &Field, kind: Kind) -> Option<Problem> {
 fn range_problem(field: &Field) -> Option<Problem> {
     (field.out_of_range != OutOfRange::Fault && !role_of(field).is_indexed).then(|| {
         let message = format!("`{}` has no accessor that takes an index", field.name);
-        let help = "`out_of_range` is for `rows`, `halo`, `whole`, `atomic` and textures";
+        let help = "`out_of_range` is for `rows`, `ragged`, `halo`, `whole`, `atomic` and textures";
         (Some("out_of_range"), message, help)
     })
 }

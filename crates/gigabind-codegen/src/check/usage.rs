@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use naga::{Expression, Module};
 
 use super::{live_functions, writes};
-use crate::generate::{helper_names, is_write};
+use crate::generate::{changes_field, helper_names, role_of};
 use crate::text::{Keyword, tokens};
 use crate::{Access, Diagnostic, Field, Kind, Place, Program, Role};
 
@@ -35,6 +35,7 @@ pub(super) fn unused_fields(
             module.overrides.iter().any(|(_, it)| it.name.as_ref() == Some(&field.name));
         if is_override { &mentioned } else { &used }.contains(&*field.name)
             || helper_names(field).iter().any(|helper| mentioned.contains(&**helper))
+            || role_of(field).checks_its_data
             || signature.shape == Some(index)
             || read_by_host.contains(&index)
     };
@@ -71,10 +72,7 @@ pub(super) fn unassigned(program: &Program, module: &Module) -> Vec<Diagnostic> 
         written.filter_map(|(global, _)| module.global_variables[global].name.as_deref()).collect();
     let calls = |name: &str| program.live().any(|it| it.mentions(name));
     let is_written = |field: &Field| {
-        let writes = |helper: &&String| {
-            let suffix = &helper[field.name.len() + 1..];
-            is_write(suffix) || matches!(suffix, "add" | "min" | "max" | "push")
-        };
+        let writes = |helper: &&String| changes_field(&helper[field.name.len() + 1..]);
         let is_stored =
             matches!(field.role, Role::Texture(_)) && calls("textureStore") && calls(&field.name);
         assigned.contains(&*field.name)

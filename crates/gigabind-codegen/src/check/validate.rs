@@ -3,11 +3,38 @@
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, Span, TypeInner};
 
-use crate::generate::{TESTS, helper_names, is_write, role_of};
-use crate::{Diagnostic, MAX_NESTING, Place, Program, Shader};
+use crate::generate::{TESTS, changes_field, helper_names, is_write, role_of};
+use crate::text::tokens;
+use crate::{Diagnostic, Field, MAX_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
     parse_with(shader, |name, problem| explain_unknown(program, name, problem))
+        .map_err(|problem| explain_missing_result(program, problem))
+}
+
+/// Tells of `unordered`, if `problem` is that an update of a plain atomic field returns nothing.
+fn explain_missing_result(program: &Program, problem: Diagnostic) -> Diagnostic {
+    let Place::Text(source, range) = &problem.place else { return problem };
+    let name = program.sources()[*source].text.get(range.clone()).and_then(|it| tokens(it).next());
+    let name = name.map_or("", |token| token.text);
+    let is_update = |field: &&Field| {
+        role_of(field).option == Some("atomic")
+            && name.strip_prefix(&field.name).is_some_and(|rest| {
+                rest.strip_prefix('_').is_some_and(|it| changes_field(it) || it == "load")
+            })
+    };
+    let lacks_result =
+        ["does not return any value", "cannot find"].iter().any(|it| problem.message.contains(it));
+    match program.signature().fields.iter().find(is_update).filter(|_| lacks_result) {
+        Some(Field { name: field, .. }) => {
+            let message = format!(
+                "`{name}` cannot give the old value of `{field}`, which depends on the order of the items"
+            );
+            Diagnostic::new(problem.place, message)
+                .help("if that is meant, write `#[gpu(atomic, unordered)]`")
+        }
+        None => problem,
+    }
 }
 
 /// `explain` rewords the error for a name that is not defined.

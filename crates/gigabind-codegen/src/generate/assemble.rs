@@ -12,9 +12,17 @@ pub(super) fn shader(generator: Generator) -> Shader {
     let Generator { program, variant, scope, pieces: generated, mut interface, .. } = generator;
     let mut directives = Vec::new();
     let (mut body, mut rewritten) = (Vec::new(), Vec::new());
+    let mut kept = program.kept.clone();
+    if let Some(merge) = variant.merge {
+        // The other functions use fields, which a merge does not have.
+        let used = program.used_by_reduction(&program.signature().fields[merge.field]);
+        for ((kept, is_used), it) in kept.iter_mut().zip(used).zip(&program.outline.declarations) {
+            *kept &= is_used || it.keyword != Keyword::Function;
+        }
+    }
     for (index, source) in program.sources().iter().enumerate() {
         let mut text = source.text.clone();
-        let declarations = program.outline.declarations.iter().zip(&program.kept);
+        let declarations = program.outline.declarations.iter().zip(&kept);
         for (declaration, kept) in declarations.filter(|(it, _)| it.source == index) {
             let range = declaration.range.clone();
             if declaration.keyword == Keyword::Directive {

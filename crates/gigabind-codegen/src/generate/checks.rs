@@ -4,7 +4,8 @@
 //! workgroup kernel checks only in a checked variant, by a call that the CPU backend stops at.
 
 use super::template::wgsl;
-use super::{Generator, Subject};
+use super::{Generator, Subject, role_of};
+use crate::fault_record::CODES_PER_SITE;
 use crate::{Kind, OutOfRange, Program};
 
 /// A checked variant calls this with `false` at an access out of range, and then what
@@ -51,11 +52,23 @@ pub(crate) enum Index {
     Coordinate,
     /// Signed, and allowed up to its bound on both sides.
     Offset,
+    /// The start of a ragged row, and its end.
+    Falling,
+    /// One of those, and the length of the array.
+    PastEnd,
 }
 
 impl Index {
     pub(crate) fn numbered(number: u32) -> Self {
-        let others = [Self::Row, Self::Column, Self::Quad, Self::Coordinate, Self::Offset];
+        let others = [
+            Self::Row,
+            Self::Column,
+            Self::Quad,
+            Self::Coordinate,
+            Self::Offset,
+            Self::Falling,
+            Self::PastEnd,
+        ];
         others.into_iter().find(|it| *it as u32 == number).unwrap_or(Self::Element)
     }
 }
@@ -92,11 +105,47 @@ impl Generator<'_> {
         self.shared("var<private> gb_failed: bool;");
         self.sections
             .before
-            .push("gb_fault.w = select(gb_item, gb_fault.w, gb_failed);".to_owned());
+            .insert(0, "gb_fault.w = select(gb_item, gb_fault.w, gb_failed);".to_owned());
         let cases = (1..)
             .zip(&self.bounds)
             .map(|(number, bound)| format!("case {number}u: {{ gb_fault.z = {bound}; }}"));
         wgsl!(RESOLVE, SHIFT = BOUND_SHIFT, CASES = cases.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// A statement that notes a fault at a site unless something `holds`. A bound that `is_global` is the same for all items.
+    fn note(
+        &mut self,
+        holds: &str,
+        (site, what): (&str, u32),
+        [value, bound]: [&str; 2],
+        is_global: bool,
+    ) -> String {
+        if self.variant.is_for_cpu {
+            self.shared(EXPECT);
+            return format!("gb_expect({holds}, {site} + {what}u, u32({value}), {bound});");
+        }
+        self.shared(NOTE);
+        let (code, keep) = match is_global.then(|| self.number_of_bound(bound)).flatten() {
+            Some(number) => (number << BOUND_SHIFT | what, String::new()),
+            None => (what, format!("gb_fault.z = select({bound}, gb_fault.z, gb_failed); ")),
+        };
+        format!("{keep}gb_note({holds}, {site} + {code}u, u32({value}));")
+    }
+
+    /// A statement that checks what the field itself holds, or nothing if the variant does not check.
+    pub(super) fn check_data(
+        &mut self,
+        subject: Subject,
+        what: Index,
+        holds: &str,
+        values: [&str; 2],
+    ) -> String {
+        let site =
+            format!("{}u", (self.program.sites.len() + subject.index + 1) as u32 * CODES_PER_SITE);
+        match self.variant.faults.indices {
+            true => self.note(holds, (&site, what as u32), values, false),
+            false => String::new(),
+        }
     }
 
     /// A statement that checks `value` against `bound`, or nothing if the variant does not check.
@@ -112,19 +161,11 @@ impl Generator<'_> {
             Index::Offset => format!("u32(select({value}, -{value}, {value} < 0)) <= {bound}"),
             _ => format!("({value} < {bound})"),
         };
-        let (field, is_global, what) =
-            (subject.index, !matches!(what, Index::Coordinate), what as u32);
-        if self.takes_site(subject) && self.variant.is_for_cpu {
-            self.shared(EXPECT);
-            return format!("gb_expect({holds}, gb_site + {what}u, u32({value}), {bound});");
-        }
+        let is_global =
+            !matches!(what, Index::Coordinate) && !role_of(subject.field).has_own_length;
+        let (field, what) = (subject.index, what as u32);
         if self.takes_site(subject) {
-            self.shared(NOTE);
-            let (code, keep) = match is_global.then(|| self.number_of_bound(bound)).flatten() {
-                Some(number) => (number << BOUND_SHIFT | what, String::new()),
-                None => (what, format!("gb_fault.z = select({bound}, gb_fault.z, gb_failed); ")),
-            };
-            return format!("{keep}gb_note({holds}, gb_site + {code}u, u32({value}));");
+            return self.note(&holds, ("gb_site", what), [value, bound], is_global);
         }
         let is_checked = self.variant.is_checked && self.program.kind() == Kind::Workgroups;
         if !is_checked || subject.field.out_of_range == OutOfRange::Zero {
@@ -151,6 +192,15 @@ pub(crate) fn describe_index(name: &str, what: Index, value: u32, bound: u32) ->
         Index::Offset => {
             let offset = value.cast_signed();
             return format!("the offset {offset} is beyond the halo of `{name}`, which is {bound}");
+        }
+        Index::Falling => return format!("the offsets `{name}` fall from {value} to {bound}"),
+        Index::PastEnd => {
+            let offset = if value > i32::MAX as u32 {
+                "an offset".to_owned()
+            } else {
+                format!("the offset {value}")
+            };
+            return format!("{offset} in `{name}` lies outside the {bound} elements of its rows");
         }
         Index::Element => ("index", "length"),
         Index::Row => ("row", "number of rows"),

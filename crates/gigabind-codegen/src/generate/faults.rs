@@ -4,8 +4,7 @@ use super::template::{repeat, wgsl};
 use super::{Generator, Shader};
 use crate::fault_record::{CUT_LOOP, LANE_BITS_SHIFT};
 use crate::{
-    Binding, BindingKind, ENTRY_POINT, FAULT_MARKS, FAULT_MARKS_SIZE, Interface, Resource,
-    TextureAccess, Word,
+    BindingKind, ENTRY_POINT, FAULT_MARKS, FAULT_MARKS_SIZE, Resource, TextureAccess, Word,
 };
 
 /// The code, the value, the bound and the item of the invocation's first fault.
@@ -87,6 +86,12 @@ fn record(binding: &str, [launch, low, high]: [String; 3]) -> String {
     wgsl!(RECORD, BINDING = binding, LAUNCH = launch, LOW = low, HIGH = high, DIGITS = digits)
 }
 
+/// Declares `gb_record` in one of the runtime's own shaders, whose header has a `launch`.
+pub(super) fn record_in_builtin(binding: u32) -> String {
+    let binding = format!("@group(0) @binding({binding}) var<storage, read_write>");
+    record(&binding, ["header.launch", "0u", "0u"].map(str::to_owned))
+}
+
 /// Declares `gb_report(thread)`, if the variant reports anything, and says whether it does. An
 /// invocation calls it last of all, with its position in the launch or, in a workgroup kernel, zero.
 pub(super) fn declare_report(generator: &mut Generator) -> bool {
@@ -135,16 +140,6 @@ pub fn gather_faults(workgroup_size: u32) -> Shader {
         SIZE = workgroup_size,
         MAIN = ENTRY_POINT,
     );
-    let resources = [
-        (Resource::Faults, BindingKind::ReadWrite),
-        (Resource::FaultMarks, BindingKind::Texture(FAULT_MARKS, TextureAccess::ReadWrite)),
-        (Resource::Header, BindingKind::Uniform),
-    ];
-    let bind = |(index, (resource, kind))| Binding { group: 0, index, kind, resource };
-    let interface = Interface {
-        bindings: (0..).zip(resources).map(bind).collect(),
-        header: vec![Word::Launch, Word::StartLow, Word::StartHigh, Word::Groups, Word::Items],
-        ..Interface::default()
-    };
-    Shader { wgsl, interface, origins: Vec::new() }
+    let marks = BindingKind::Texture(FAULT_MARKS, TextureAccess::ReadWrite);
+    Shader::builtin(wgsl, &[BindingKind::ReadWrite, marks, BindingKind::Uniform], 5)
 }

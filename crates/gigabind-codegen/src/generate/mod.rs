@@ -5,6 +5,7 @@ mod checks;
 mod codec;
 mod entry;
 mod faults;
+mod indirect;
 mod lengths;
 mod mapping;
 mod memory;
@@ -25,9 +26,15 @@ pub use checks::CHECK_FUNCTION;
 pub(crate) use checks::{Index, describe_index};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub use faults::gather_faults;
+pub use indirect::{INDIRECT_BYTES, prepare_grid, prepare_items};
 pub(crate) use overloads::{TESTS, resolve_overloads};
-pub use roles::{OrderedLog, order_pushes};
-pub(crate) use roles::{Problem, RoleCodegen, helper_names, is_write, role_of};
+pub use roles::{
+    CARRY_LEN, LIST_COUNT_BYTES, OrderedLog, Store, append_pushes, count_pushes, merge_fan_in,
+    order_pushes,
+};
+pub(crate) use roles::{
+    Problem, RoleCodegen, changes_field, helper_names, is_write, role_of, settling_function,
+};
 pub use teams::TEAM_SHARE_BYTES;
 pub(crate) use teams::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, TEAM_SUM};
 pub(crate) use template::UNROLL_LIMIT;
@@ -45,6 +52,22 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// One of the runtime's own, with bindings of these `kinds` in group 0. The uniform is a header of `words`.
+    fn builtin(wgsl: String, kinds: &[BindingKind], words: usize) -> Self {
+        let bind = |(index, &kind): (u32, _)| {
+            let field = Resource::Field { field: index as usize, page: 0 };
+            let resource = if kind == BindingKind::Uniform { Resource::Header } else { field };
+            Binding { group: 0, index, kind, resource }
+        };
+        // Only the length of the header matters here.
+        let (bindings, header) = ((0..).zip(kinds).map(bind).collect(), vec![Word::Items; words]);
+        Self {
+            wgsl,
+            interface: Interface { bindings, header, ..Interface::default() },
+            origins: Vec::new(),
+        }
+    }
+
     /// Whether it declares functions that [`link_floats`](crate::link_floats) has to supply.
     pub fn needs_library(&self) -> bool {
         tokens(&self.wgsl).any(|token| token.text.starts_with(DECLARATION_PREFIX))
@@ -84,13 +107,21 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
     let fields = program.signature().fields.iter().enumerate();
     let (parameters, arrays): (Vec<_>, Vec<_>) =
         fields.partition(|(_, field)| field.role == Role::Parameter);
-    for (index, field) in arrays.into_iter().chain(parameters) {
+    let merged = variant
+        .merge
+        .map(|it| Subject { index: it.field, field: &program.signature().fields[it.field] });
+    let has_parameters = merged.is_none_or(|it| it.field.custom_reduction().is_some());
+    let arrays = arrays.into_iter().filter(|_| merged.is_none());
+    for (index, field) in arrays.chain(parameters.into_iter().filter(|_| has_parameters)) {
         roles::generate(&mut generator, Subject { index, field });
     }
     if scope != Scope::Bare {
-        match &program.compute {
-            Some(entry) => workgroups::generate(&mut generator, entry),
-            None => entry::generate(&mut generator),
+        match (&program.compute, merged.zip(variant.merge)) {
+            (Some(entry), _) => workgroups::generate(&mut generator, entry),
+            (_, Some((subject, merge))) => {
+                roles::generate_merge(&mut generator, subject, merge.stores)
+            }
+            _ => entry::generate(&mut generator),
         }
         if program.is_precise() || generator.may_link_f64() {
             generator.zero();
@@ -200,6 +231,9 @@ impl<'a> Generator<'a> {
 
     /// An expression for `word`, which joins the header on first use.
     fn word(&mut self, word: Word) -> String {
+        if let Some(indirect) = self.indirect_word(word) {
+            return indirect;
+        }
         let member = match word {
             Word::Items => "items".to_owned(),
             Word::Groups => "groups".to_owned(),

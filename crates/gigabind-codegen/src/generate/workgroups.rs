@@ -26,7 +26,9 @@ fn $MAIN(
         let gb_grid = vec3<u32>($GRID);
         $LOCATE
         $PUSHER
+        $SETUP
         $KERNEL($ARGUMENTS);
+        $FINISH
         $REPORT
     }
 }";
@@ -85,6 +87,8 @@ pub(super) fn generate(generator: &mut Generator, entry: &ComputeEntry) {
     let text = wgsl!(
         ENTRY,
         REPORT = report,
+        SETUP = generator.sections.setup.join("\n"),
+        FINISH = generator.sections.finish.join("\n"),
         MAIN = ENTRY_POINT,
         SIZE = entry.size.join(", "),
         OTHERS = others.join("\n"),

@@ -150,7 +150,7 @@ pub(crate) enum Action {
         offset: u32,
         op: &'static Op,
     },
-    /// An address, and the operands of `op` after the old word, which is the output.
+    /// An address, and the operands of `op` after the old value of one or two words, which is the output.
     Update {
         space: Space,
         offset: u32,

@@ -5,11 +5,11 @@ use naga::{CollectiveOperation, Direction, Expression, GatherMode, Handle, MathF
 use naga::{Statement, SubgroupOperation as Combine};
 
 use super::number::Number;
-use super::pointer::Place;
+use super::pointer::{Place, Pointer};
 use super::{Lowerer, Result};
 use crate::SUBGROUP_SIZE;
 use crate::code::{Action, CheckKind, SubgroupAction, Value};
-use crate::ops::{Kind, functions, operators};
+use crate::ops::{Kind, Op, functions, operators};
 
 impl Lowerer<'_> {
     pub(super) fn cooperate(&mut self, statement: &Statement) -> Result<()> {
@@ -85,23 +85,38 @@ impl Lowerer<'_> {
             Atomic::InclusiveOr => binary(Binary::InclusiveOr),
             Atomic::Min => functions::componentwise(Math::Min, value.kind),
             Atomic::Max => functions::componentwise(Math::Max, value.kind),
-            Atomic::Exchange { compare: None } => Some(operators::exchange()),
+            Atomic::Exchange { compare: None } => Some(operators::exchange(value.kind)),
             Atomic::Exchange { compare: Some(compare) } => {
-                expected = Some(self.word(compare)?);
-                Some(operators::compare_exchange())
+                expected = Some(self.number(compare)?);
+                Some(operators::compare_exchange(value.kind))
             }
         };
-        let (Some(op), Some(Place { space, address, offset, .. })) =
-            (op, self.places(&pointer).pop())
-        else {
-            return Err(self.unsupported_variant(&function));
-        };
-        self.rule_out_sweeping(space);
-        let inputs = [address, value.words[0]].into_iter().chain(expected).collect();
-        let mut words = self.code.ordered(Action::Update { space, offset, op }, inputs, 1);
-        words
-            .extend(expected.map(|expected| self.code.unsigned(Binary::Equal, words[0], expected)));
+        let op = op.ok_or_else(|| self.unsupported_variant(&function))?;
+        let operands = [value.used(), expected.as_ref().map_or(&[], Number::used)].concat();
+        let mut words = self.update(&pointer, op, &operands);
+        if let Some(expected) = expected {
+            let [low, high] = [0, words.len() - 1]
+                .map(|at| self.code.unsigned(Binary::Equal, words[at], expected.words[at]));
+            words.push(self.code.unsigned(Binary::And, low, high));
+        }
         Ok(words)
+    }
+
+    /// Applies `op` to the atomic at `pointer` and to `operands`, and gives the words that it held.
+    pub(super) fn update(
+        &mut self,
+        pointer: &Pointer,
+        op: &'static Op,
+        operands: &[Value],
+    ) -> Vec<Value> {
+        let Place { space, address, offset, .. } = self.places(pointer).swap_remove(0);
+        self.rule_out_sweeping(space);
+        let inputs = [&[address], operands].concat();
+        self.code.ordered(
+            Action::Update { space, offset, op },
+            inputs,
+            pointer.layout.words as usize,
+        )
     }
 
     fn ballot(&mut self, vote: Option<Value>) -> Value {

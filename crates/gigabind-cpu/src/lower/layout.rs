@@ -13,6 +13,8 @@ pub(super) struct Layout {
     /// Its size outside buffers, where scalars lie end to end and an `f16` takes a word.
     pub words: u32,
     pub has_halves: bool,
+    /// Whether it is an atomic of two words, which must be read and written together.
+    pub is_wide_atomic: bool,
 }
 
 #[derive(Debug)]
@@ -38,13 +40,18 @@ pub(super) struct Part {
 impl Layout {
     fn scalar(kind: Kind) -> Rc<Self> {
         let (words, has_halves) = (kind.words() as u32, kind == Kind::F16);
-        Rc::new(Self { form: Form::Scalar(kind), words, has_halves })
+        Rc::new(Self { form: Form::Scalar(kind), words, has_halves, is_wide_atomic: false })
     }
 
     fn array(element: Rc<Self>, count: Option<u32>, stride_bytes: u32) -> Rc<Self> {
         let (words, has_halves) =
             (element.words.saturating_mul(count.unwrap_or(1)), element.has_halves);
-        Rc::new(Self { form: Form::Array { element, count, stride_bytes }, words, has_halves })
+        Rc::new(Self {
+            form: Form::Array { element, count, stride_bytes },
+            words,
+            has_halves,
+            is_wide_atomic: false,
+        })
     }
 
     /// How many members or elements it has.
@@ -103,7 +110,8 @@ impl Lowerer<'_> {
         let vector = |kind: Kind, len| Layout::array(Layout::scalar(kind), Some(len), kind.bytes());
         Ok(match *ty {
             TypeInner::Atomic(scalar) if scalar.width == 8 => {
-                return Err(self.unsupported("64-bit atomics"));
+                let form = Form::Scalar(self.kind(scalar)?);
+                Rc::new(Layout { form, words: 2, has_halves: false, is_wide_atomic: true })
             }
             TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => {
                 Layout::scalar(self.kind(scalar)?)
@@ -130,7 +138,12 @@ impl Lowerer<'_> {
                     parts.push(Part { layout, offset_bytes: member.offset, offset_words });
                 }
                 let has_halves = parts.iter().any(|part| part.layout.has_halves);
-                Rc::new(Layout { form: Form::Struct(parts), words, has_halves })
+                Rc::new(Layout {
+                    form: Form::Struct(parts),
+                    words,
+                    has_halves,
+                    is_wide_atomic: false,
+                })
             }
             TypeInner::BindingArray { .. } => return Err(self.unsupported("binding arrays")),
             ref other => return Err(self.unsupported_variant(other)),

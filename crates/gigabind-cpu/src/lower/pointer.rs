@@ -139,6 +139,11 @@ impl Lowerer<'_> {
 
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Vec<Value>> {
         self.spend(pointer.layout.words as usize)?;
+        if pointer.layout.is_wide_atomic {
+            // Exchanging zero for zero changes nothing.
+            let zero = self.code.constant(0);
+            return Ok(self.update(pointer, operators::compare_exchange(Kind::U64), &[zero; 4]));
+        }
         let offsets = pointer.offset..pointer.offset.saturating_add(pointer.layout.words);
         let address = self.shift_of(pointer);
         Ok(match pointer.location {
@@ -169,6 +174,10 @@ impl Lowerer<'_> {
 
     pub(super) fn store(&mut self, pointer: &Pointer, words: &[Value]) -> Result<()> {
         self.spend(words.len())?;
+        if pointer.layout.is_wide_atomic {
+            self.update(pointer, operators::exchange(Kind::U64), words);
+            return Ok(());
+        }
         let (first, address) = (pointer.offset, self.shift_of(pointer));
         match pointer.location {
             Location::Named { .. } => {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use super::Machine;
 use super::line::Line;
@@ -194,6 +195,9 @@ impl Machine<'_, '_> {
 
     #[inline(never)]
     pub(super) fn update(&mut self, space: Space, offset: u32, op: &Op, step: &Step) {
+        if step.outputs.len() == 2 {
+            return self.update_wide(space, offset, op, step);
+        }
         if op.law == Law::Add && self.registers.uniform(step.inputs[0]).is_none() {
             return self.add(space, offset, step);
         }
@@ -206,6 +210,35 @@ impl Machine<'_, '_> {
                 update(words, op, &step.inputs, registers, active, old);
             }),
             // A buffer that is updated does not count as swept.
+            |_| ()
+        );
+    }
+
+    /// Memory is words, which need not lie in aligned pairs, so an atomic of 64 bits takes a lock.
+    fn update_wide(&mut self, space: Space, offset: u32, op: &Op, step: &Step) {
+        static LOCKS: [Mutex<()>; 251] = [const { Mutex::new(()) }; 251];
+        let (registers, active) = (&mut self.registers, &self.active);
+        with_words!(
+            self,
+            space,
+            offset,
+            |words| registers.write(&step.outputs, |registers, old: [_; 2]| {
+                for lane in active.lanes() {
+                    let address = registers.lane(step.inputs[0], lane);
+                    let places = [address, address.saturating_add(1)];
+                    let lock = &LOCKS[address.wrapping_add(offset) as usize % LOCKS.len()];
+                    let _alone = lock.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut operands = [0; MOST_INPUTS];
+                    operands[..2].copy_from_slice(&places.map(|at| read(words, at)));
+                    for (operand, input) in operands[2..].iter_mut().zip(&step.inputs[1..]) {
+                        *operand = registers.lane(*input, lane);
+                    }
+                    for (half, new) in (op.once)(&operands).into_iter().enumerate() {
+                        old[half][lane / BLOCK_LANES].0[lane % BLOCK_LANES] = operands[half];
+                        write(words, places[half], new);
+                    }
+                }
+            }),
             |_| ()
         );
     }

@@ -138,13 +138,23 @@ fn float_remainder(a: f32, b: f32) -> f32 {
 }
 
 /// Takes the old word and the new.
-pub(crate) fn exchange() -> &'static Op {
-    op!(|_old: u32, new: u32| -> u32 { new })
+pub(crate) fn exchange(kind: Kind) -> &'static Op {
+    match kind.words() {
+        1 => op!(|_old: u32, new: u32| -> u32 { new }),
+        _ => op!(|_old: u64, new: u64| -> u64 { new }),
+    }
 }
 
-/// Takes the old word, the new, and the one expected.
-pub(crate) fn compare_exchange() -> &'static Op {
-    op!(|old: u32, new: u32, expected: u32| -> u32 { if old == expected { new } else { old } })
+/// Takes the old value, the new, and the one expected.
+pub(crate) fn compare_exchange(kind: Kind) -> &'static Op {
+    match kind.words() {
+        1 => op!(|old: u32, new: u32, expected: u32| -> u32 {
+            if old == expected { new } else { old }
+        }),
+        _ => op!(|old: u64, new: u64, expected: u64| -> u64 {
+            if old == expected { new } else { old }
+        }),
+    }
 }
 
 /// Takes the old word, 16 bits, and how far up they go.

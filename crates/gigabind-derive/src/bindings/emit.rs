@@ -115,6 +115,7 @@ fn variant(value: &impl std::fmt::Debug) -> Ident {
 fn role(private: &TokenStream, role: &Role) -> TokenStream {
     let (name, payload) = match role {
         Role::Whole { rows } => (quote!(Whole), quote!({ rows: #rows })),
+        Role::Ragged { offsets } => (quote!(Ragged), quote!({ offsets: #offsets })),
         Role::Texture(TextureType { format, axes }) => {
             let format = variant(format);
             (
@@ -163,6 +164,7 @@ fn arguments_of(krate: &Path, model: &Model, instance: &Instance, is_mutable: bo
             _ if instance.signature.fields[index].ty == BOOL => quote!(flag),
             (Holder::Value | Holder::Reference, false) => quote!(value::<#element>),
             (Holder::Value | Holder::Reference, true) => quote!(value_mut::<#element>),
+            _ if field.role == Role::List => quote!(list::<#element>),
             (_, true) if field.role == Role::Append => quote!(vector::<#element>),
             (_, false) => quote!(array::<#element>),
             (_, true) => quote!(array_mut::<#element>),

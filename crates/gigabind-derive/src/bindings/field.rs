@@ -10,19 +10,24 @@ use crate::options::{AS, Form, NAME, Options, Spec};
 const OPTIONS: &[Spec] = &[
     ("out", Form::Flag, "out"),
     ("rows", Form::Expression, "rows = cols"),
+    ("ragged", Form::Word, "ragged = starts"),
+    ("offsets", Form::Flag, "offsets"),
     ("halo", Form::Expression, "halo = 1"),
     ("edge", Form::Word, "edge = clamp"),
     ("whole", Form::Flag, "whole"),
     ("reduce", Form::Word, "reduce = sum"),
     ("identity", Form::Text, "identity = \"1.0\""),
     ("atomic", Form::Flag, "atomic"),
+    ("unordered", Form::Flag, "unordered"),
     ("append", Form::Flag, "append"),
+    ("scalar", Form::Flag, "scalar"),
     ("out_of_range", Form::Word, "out_of_range = zero"),
     NAME,
     AS,
 ];
 
-const ROLES: [&str; 6] = ["rows", "halo", "whole", "reduce", "atomic", "append"];
+const ROLES: [&str; 9] =
+    ["rows", "ragged", "offsets", "halo", "whole", "reduce", "atomic", "append", "scalar"];
 
 /// What a field's type wraps round its element type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +40,8 @@ pub(super) enum Holder {
     HostSlice,
     /// `&Vec<T>` or `&mut Vec<T>`.
     Vec,
+    /// `&GpuList<T>` or `&mut GpuList<T>`.
+    List,
     /// `Slice<T>` or `SliceMut<T>`.
     AnySlice,
 }
@@ -53,7 +60,8 @@ pub(super) struct FieldModel {
 }
 
 impl FieldModel {
-    pub(super) fn read(field: &syn::Field) -> Result<Self, Stop> {
+    /// `all` are the fields of its struct.
+    pub(super) fn read(field: &syn::Field, all: &[&syn::Field]) -> Result<Self, Stop> {
         let options = Options::parse(&field.attrs, OPTIONS)?;
         let Some(ident) = field.ident.clone() else { return Err(Stop::Failed(Vec::new())) };
         let (mut holder, mut is_mutable, mut element) = unwrap(&field.ty);
@@ -77,8 +85,10 @@ impl FieldModel {
         };
         let role = match super::handle::role(&element, holder)? {
             Some(handle) => {
-                if let Some(key) =
-                    ROLES.iter().chain(&["edge", "identity"]).find_map(|name| options.key(name))
+                if let Some(key) = ROLES
+                    .iter()
+                    .chain(&["edge", "identity", "unordered"])
+                    .find_map(|name| options.key(name))
                 {
                     return fail(
                         key,
@@ -88,8 +98,12 @@ impl FieldModel {
                 element = syn::parse_quote!(u32);
                 handle
             }
-            None => role(&options, holder)?,
+            None => role(&options, holder, all)?,
         };
+        if holder == Holder::List && is_mutable && role != Role::List {
+            let help = "give it `#[gpu(append)]`; to read the list, make it `&GpuList<T>`";
+            return fail(&field.ty, format!("a list can only be pushed onto\nhelp: {help}"));
+        }
         let (ty, attributes, out_of_range) =
             (field.ty.clone(), field.attrs.clone(), out_of_range(&options)?);
         Ok(Self { ident, ty, options, holder, element, role, access, out_of_range, attributes })
@@ -145,7 +159,10 @@ fn unwrap(ty: &syn::Type) -> (Holder, bool, syn::Type) {
     let (holder, element) = match (bare(&reference.elem), argument_of(&reference.elem, "Vec")) {
         (syn::Type::Slice(slice), _) => (Holder::HostSlice, (*slice.elem).clone()),
         (_, Some(element)) => (Holder::Vec, element),
-        (other, None) => (Holder::Reference, other.clone()),
+        (other, None) => match argument_of(other, "GpuList") {
+            Some(element) => (Holder::List, element),
+            None => (Holder::Reference, other.clone()),
+        },
     };
     (holder, reference.mutability.is_some(), element)
 }
@@ -161,7 +178,7 @@ fn argument_of(ty: &syn::Type, wrapper: &str) -> Option<syn::Type> {
     }
 }
 
-fn role(options: &Options, holder: Holder) -> Result<Role, Stop> {
+fn role(options: &Options, holder: Holder, all: &[&syn::Field]) -> Result<Role, Stop> {
     for (dependent, on) in [("edge", "halo"), ("identity", "reduce")] {
         if let Some(key) = options.key(dependent).filter(|_| !options.has(on)) {
             return fail(
@@ -171,6 +188,12 @@ fn role(options: &Options, holder: Holder) -> Result<Role, Stop> {
                 ),
             );
         }
+    }
+    if let Some(key) = options.key("unordered").filter(|_| !options.has("atomic")) {
+        return fail(
+            key,
+            "`unordered` belongs to `atomic`\nhelp: write `#[gpu(atomic, unordered)]`",
+        );
     }
     // With `whole`, `rows` only says how the table is indexed.
     let is_role = |name: &&str| *name != "rows" || !options.has("whole");
@@ -188,7 +211,10 @@ fn role(options: &Options, holder: Holder) -> Result<Role, Stop> {
     }
     let (fits, wanted) = match name {
         "reduce" => (matches!(holder, Holder::Reference | Holder::AnySlice), "`&mut T`"),
-        "append" => (holder == Holder::Vec, "`&mut Vec<T>`"),
+        "append" => {
+            (matches!(holder, Holder::Vec | Holder::List), "`&mut Vec<T>`, or `&mut GpuList<T>`")
+        }
+        "scalar" => (is_array, "a `Slice<T>` of one element"),
         "atomic" => (is_array, "`&mut [T]`"),
         _ => (is_array, "a slice, such as `&[T]`"),
     };
@@ -203,9 +229,29 @@ fn role(options: &Options, holder: Holder) -> Result<Role, Stop> {
         "halo" => Role::Halo(edge(options, key)?),
         "whole" => Role::Whole { rows: options.has("rows") },
         "reduce" => Role::Reduce(reduction(options)?),
+        "ragged" => Role::Ragged { offsets: offsets(options, all)? },
+        "offsets" => Role::Offsets,
+        "scalar" => Role::Scalar,
+        "atomic" if options.has("unordered") => Role::Unordered,
         "atomic" => Role::Atomic,
+        _ if holder == Holder::List => Role::List,
         _ => Role::Append,
     })
+}
+
+fn offsets(options: &Options, all: &[&syn::Field]) -> Result<usize, Stop> {
+    let name = options.tokens("ragged").unwrap_or_default();
+    let is_named =
+        |field: &&syn::Field| field.ident.as_ref().is_some_and(|it| *it == name.to_string());
+    all.iter().position(is_named).map_or_else(
+        || {
+            fail(
+                &name,
+                format!("there is no field `{name}`\nhelp: add `#[gpu(offsets)] {name}: &[u32]`"),
+            )
+        },
+        Ok,
+    )
 }
 
 fn edge(options: &Options, halo: &Ident) -> Result<Edge, Stop> {

@@ -27,7 +27,8 @@ pub(super) struct Model<'a> {
 impl<'a> Model<'a> {
     pub(super) fn read(item: &'a DeriveInput) -> Result<Self, Stop> {
         let options = Options::parse(&item.attrs, OPTIONS)?;
-        let fields = gather(named_fields(item, "GpuBindings")?.into_iter().map(FieldModel::read))?;
+        let all = Vec::from_iter(named_fields(item, "GpuBindings")?);
+        let fields = gather(all.iter().map(|field| FieldModel::read(field, &all)))?;
         gather(fields.iter().map(|field| field.check_extent(&fields)))?;
         let shape = options.value::<Ident>("shape").map(|name| {
             match fields.iter().position(|field| field.ident == name) {

@@ -1,5 +1,6 @@
 //! Erases the types of a struct's fields, for the code that the derive writes.
 
+use super::list::GpuList;
 use super::slice::{Slice, SliceMut};
 use crate::base::{GpuType, TextureSampler, bytes_of};
 use crate::exec::{Argument, Bytes, Data};
@@ -28,6 +29,10 @@ impl<'a> Argument<'a> {
 
     pub fn vector<T: GpuType>(vector: &'a mut Vec<T>) -> Self {
         Self::new(Data::Vector(vector))
+    }
+
+    pub fn list<T: GpuType>(list: &'a GpuList<T>) -> Self {
+        Self::new(Data::List(&list.inner))
     }
 
     pub fn sampler(sampler: &TextureSampler) -> Self {

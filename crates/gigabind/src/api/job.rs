@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::bindings::KernelArguments;
 use super::gpu::Gpu;
+use super::slice::Slice;
 use crate::backend::Device;
 use crate::base::{JobPlan, Network, Progress, Report, Result};
 use crate::exec::{
@@ -58,7 +59,13 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
     /// Gives a workgroup kernel its grid. See [`Gpu::dispatch`].
     pub fn grid(mut self, workgroups: [u32; 3]) -> Self {
-        self.options.extent.grid = Some(workgroups);
+        (self.options.extent.grid, self.options.grid) = (Some(workgroups), None);
+        self
+    }
+
+    /// Gives it a grid that lies in memory. See [`Gpu::dispatch_indirect`].
+    pub fn indirect_grid(mut self, workgroups: impl Into<Slice<'a, [u32; 3]>>) -> Self {
+        (self.options.extent.grid, self.options.grid) = (None, Some(workgroups.into().bytes));
         self
     }
 
@@ -132,8 +139,8 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
     /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
     pub fn record(mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let options =
-            Options { extent: self.options.extent, encoder: Some(encoder), ..Options::default() };
+        let Options { extent, grid, .. } = self.options;
+        let options = Options { extent, grid, encoder: Some(encoder), ..Options::default() };
         run_blocking(&[&self.gpus[0].device], self.arguments.__to_run()?, options).map(drop)
     }
 }

@@ -8,6 +8,7 @@ use gigabind_codegen::BindingMode;
 use super::bindings::{GpuBindings, KernelArguments};
 use super::gpu::Gpu;
 use super::job::Job;
+use super::slice::Slice;
 use crate::base::{JobPlan, KernelInfo, Mode, Report, Result, Task, block_on, detach};
 use crate::exec::{
     Extent, GroupLifetime, compile_default, inspect_kernel, preview_job, with_bind_group,
@@ -102,6 +103,32 @@ impl Gpu {
         workgroups: [u32; 3],
     ) -> Result<Report> {
         self.job(arguments).grid(workgroups).run_async().await
+    }
+
+    /// [`dispatch`](Self::dispatch) over the grid that is the one element of `workgroups`, which an earlier kernel
+    /// may have computed. If all arrays are on the device and none has `rows`, the host never reads it.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// #[derive(gigabind::GpuBindings)]
+    /// #[gpu(wgsl = "
+    /// @compute @workgroup_size(1)
+    /// fn main(@builtin(workgroup_id) id: vec3u) { marks[id.x] = 1; }")]
+    /// struct Mark<'a> {
+    ///     marks: gigabind::SliceMut<'a, u32>,
+    /// }
+    ///
+    /// let (mut marks, grid) = (gpu.zeros(3)?, gpu.upload(&[[2, 1, 1]])?);
+    /// gpu.dispatch_indirect(Mark { marks: (&mut marks).into() }, &grid)?;
+    /// assert_eq!(marks.to_vec()?, [1, 1, 0]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn dispatch_indirect<'a>(
+        &'a self,
+        arguments: impl KernelArguments,
+        workgroups: impl Into<Slice<'a, [u32; 3]>>,
+    ) -> Result<Report> {
+        self.job(arguments).indirect_grid(workgroups).run()
     }
 
     /// A job to give options to: a range, a grid, a progress callback, timing.
@@ -222,7 +249,7 @@ impl Gpu {
         detach(async move {
             let kernel = kernel.get()?;
             let fields = 0..kernel.program.signature().fields.len();
-            let stage = Stage::new(kernel, fields.clone());
+            let stage = Stage::new(kernel, 0);
             let mut modes = fields.map(|it| kernel.program.binding_mode(it));
             if modes.any(|it| matches!(it, BindingMode::Override { .. })) {
                 return Ok(());

@@ -6,12 +6,14 @@ pub(crate) mod builder;
 mod argument;
 mod arrays;
 pub(crate) mod bindings;
+pub(crate) mod chain;
 #[cfg(feature = "files")]
 pub mod files;
 pub(crate) mod gpu;
 pub(crate) mod group;
 pub(crate) mod job;
 mod launch;
+pub(crate) mod list;
 pub(crate) mod pinned;
 pub mod runtime;
 pub(crate) mod slice;

@@ -7,9 +7,9 @@ use super::gpu::Gpu;
 use crate::base::{GpuType, Result, bytes_of, bytes_of_mut, element_bytes};
 use crate::exec::Bytes;
 
-/// Elements to read, in host or device memory.
+/// Elements to read, in host or device memory or in a file.
 ///
-/// It comes from `.into()` on a `&[T]`, `&Vec<T>`, `&GpuVec<T>` or `&PinnedVec<T>`, or from
+/// It comes from `.into()` on a `&[T]`, `&Vec<T>`, `&GpuVec<T>`, `&GpuList<T>` or `&PinnedVec<T>`, or from
 /// [`GpuVec::slice`](crate::GpuVec::slice).
 ///
 /// ```
@@ -25,7 +25,7 @@ pub struct Slice<'a, T> {
     element: PhantomData<&'a [T]>,
 }
 
-/// Elements to write, in host or device memory.
+/// Elements to write, in host or device memory or in a file.
 ///
 /// It comes from `.into()` on a `&mut [T]`, `&mut Vec<T>`, `&mut GpuVec<T>` or
 /// `&mut PinnedVec<T>`, or from [`GpuVec::slice_mut`](crate::GpuVec::slice_mut).
@@ -48,7 +48,7 @@ impl<'a, T: GpuType> Slice<'a, T> {
         Self { bytes, element: PhantomData }
     }
 
-    /// How many elements it has.
+    /// How many elements it has. For a [`GpuList`](crate::GpuList), how many it may have.
     pub fn len(&self) -> usize {
         (self.bytes.len() / element_bytes::<T>()) as usize
     }
@@ -58,9 +58,9 @@ impl<'a, T: GpuType> Slice<'a, T> {
         self.len() == 0
     }
 
-    /// Whether it lies in a [`GpuVec`](crate::GpuVec).
+    /// Whether it lies in a [`GpuVec`](crate::GpuVec) or a [`GpuList`](crate::GpuList).
     pub fn is_on_device(&self) -> bool {
-        matches!(self.bytes, Bytes::Device { .. })
+        matches!(self.bytes, Bytes::Device { .. } | Bytes::List { .. })
     }
 
     /// A part of it. A range that is out of bounds is an error in the call that uses the part.
@@ -77,7 +77,7 @@ impl<'a, T: GpuType> Slice<'a, T> {
     /// Gives the error that `gpu` would give for it as `field` of `operation`, if it is out of bounds
     /// or on another device. A function of several jobs can so refuse before it writes.
     pub fn check(self, gpu: &Gpu, operation: &str, field: &str) -> Result<()> {
-        self.bytes.locate(&gpu.device, operation, field).map(drop)
+        self.bytes.check(&gpu.device, operation, field)
     }
 }
 
@@ -126,8 +126,7 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
                 return (Self::new(Bytes::Host(head)), Self::new(Bytes::Host(tail)));
             }
             Bytes::Host(_) => Bytes::OutOfRange { start: 0, end: mid as u64, len: len as u64 },
-            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+            ref other => other.with_host(|_| Default::default()),
         };
         (Self::new(twin).slice_mut(..mid), self.slice_mut(mid..))
     }

@@ -1,7 +1,8 @@
 //! The shaders of the runtime's own kernels.
 
 use gigabind_codegen::{
-    Binding, BindingKind, Interface, Resource, TextureAccess, Word, gather_faults, order_pushes,
+    Binding, BindingKind, Interface, Resource, Shader, TextureAccess, Word, append_pushes,
+    count_pushes, gather_faults, order_pushes, prepare_grid, prepare_items,
 };
 
 use crate::command::Builtin;
@@ -60,6 +61,7 @@ fn gb_main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups
 
 /// Its label, its text and its interface.
 pub(super) fn builtin_shader(builtin: Builtin, caps: &Caps) -> (&'static str, String, Interface) {
+    let generated = |label, shader: Shader| (label, shader.wgsl, shader.interface);
     let field = |field| Resource::Field { field, page: 0 };
     let (label, wgsl, bindings, header_words) = match builtin {
         Builtin::CopyVectors | Builtin::CopyBytes => {
@@ -86,12 +88,16 @@ pub(super) fn builtin_shader(builtin: Builtin, caps: &Caps) -> (&'static str, St
             ("gigabind clear", wgsl, vec![image], 0)
         }
         Builtin::OrderPushes => {
-            let shader = order_pushes(caps.workgroup_size);
-            return ("gigabind order", shader.wgsl, shader.interface);
+            return generated("gigabind order", order_pushes(caps.workgroup_size));
         }
+        Builtin::AppendPushes => {
+            return generated("gigabind append", append_pushes(caps.workgroup_size));
+        }
+        Builtin::CountPushes => return generated("gigabind count", count_pushes()),
+        Builtin::PrepareItems => return generated("gigabind items", prepare_items()),
+        Builtin::PrepareGrid => return generated("gigabind grid", prepare_grid()),
         Builtin::GatherFaults => {
-            let shader = gather_faults(caps.workgroup_size);
-            return ("gigabind faults", shader.wgsl, shader.interface);
+            return generated("gigabind faults", gather_faults(caps.workgroup_size));
         }
     };
     let bind = |(index, (kind, resource))| Binding { group: 0, index, kind, resource };

@@ -10,7 +10,7 @@ use super::extensions::Monitor;
 use super::layout::inline_size;
 use super::pipeline::Pipeline;
 use super::resources::BindGroups;
-use crate::command::Launch;
+use crate::command::{Grid, Launch};
 
 /// A buffer, and an offset in it.
 pub(super) type Address = (wgpu::Buffer, u64);
@@ -30,6 +30,8 @@ pub(super) struct Dispatch {
     pub groups: BindGroups,
     pub queries: Option<Arc<wgpu::QuerySet>>,
     pub monitor: Option<(Arc<Monitor>, u64)>,
+    /// Holds its grid, if that is not given.
+    pub indirect: Option<wgpu::Buffer>,
     /// Where its header and its values lie in the inline data.
     pub offsets: SmallVec<[u32; 4]>,
 }
@@ -131,7 +133,7 @@ fn encode_pass(
     let mut current = None;
     for command in launches {
         let Resolved::Launch(dispatch) = command else { continue };
-        let Dispatch { launch, pipeline, groups, offsets, monitor, .. } = dispatch;
+        let Dispatch { launch, pipeline, groups, offsets, monitor, indirect, .. } = dispatch;
         let interface = &pipeline.interface;
         let previous = current.replace((launch.shader, &launch.header));
         if previous.is_none_or(|(shader, _)| shader != launch.shader) {
@@ -149,6 +151,11 @@ fn encode_pass(
         if let Some((monitor, first_item)) = monitor {
             driver.extensions.monitor(&pass, monitor, *first_item);
         }
-        pass.dispatch_workgroups(launch.grid[0], launch.grid[1], launch.grid[2]);
+        match launch.grid {
+            Grid::Given([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+            Grid::Indirect => {
+                indirect.iter().for_each(|grid| pass.dispatch_workgroups_indirect(grid, 0))
+            }
+        }
     }
 }

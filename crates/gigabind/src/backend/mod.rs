@@ -58,5 +58,5 @@ pub(crate) use pipeline::SharedPipeline;
 pub(crate) use queue::{DrainGuard, Queue};
 pub(crate) use resources::Handle;
 pub(crate) use semaphore::Permit;
-pub(crate) use storage::{Region, Storage};
+pub(crate) use storage::{List, Region, Storage};
 pub(crate) use timer::{TIMER_BYTES, Timer};

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gigabind_codegen::{FAULT_MARKS, FAULT_MARKS_SIZE, Interface, Resource};
+use gigabind_codegen::{FAULT_MARKS, FAULT_MARKS_SIZE, INDIRECT_BYTES, Interface, Resource};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wgpu::{BindingResource, BufferBinding};
@@ -17,7 +17,7 @@ use super::pipeline::Pipeline;
 use super::pipeline_cache::PipelineCache;
 use super::resources::{BindGroupKey, BindGroups};
 use crate::base::{Result, TextureSampler, lock};
-use crate::command::{BLANK_BYTES, Bound, BufferId, Command, CommandList, Shader, Span};
+use crate::command::{BLANK_BYTES, Bound, BufferId, Command, CommandList, Grid, Shader, Span};
 use crate::plan::BufferKind;
 
 /// Also owns the resources that commands name by their purpose, most of which are made on first use.
@@ -26,6 +26,7 @@ pub(crate) struct Resolver {
     pipelines: Arc<PipelineCache>,
     /// To read, and to write.
     blanks: [wgpu::Buffer; 2],
+    indirect: wgpu::Buffer,
     /// By the number of the borrowed buffer.
     placeholders: Mutex<FxHashMap<usize, wgpu::Buffer>>,
     samplers: Mutex<FxHashMap<TextureSampler, wgpu::Sampler>>,
@@ -42,9 +43,10 @@ impl Resolver {
     /// The caller guards this.
     pub(super) fn new(driver: &Arc<Driver>, pipelines: &Arc<PipelineCache>) -> Self {
         let blanks = [(); 2].map(|()| driver.create_buffer(BufferKind::Device, BLANK_BYTES));
+        let indirect = driver.create_buffer(BufferKind::Device, INDIRECT_BYTES);
         let (placeholders, samplers, fault_marks) = Default::default();
         let (driver, pipelines) = (Arc::clone(driver), Arc::clone(pipelines));
-        Self { driver, pipelines, blanks, placeholders, samplers, fault_marks }
+        Self { driver, pipelines, blanks, indirect, placeholders, samplers, fault_marks }
     }
 
     /// Resolves `commands` for the queue, which always has the same `inline` buffer.
@@ -139,6 +141,7 @@ impl Resolver {
                         groups: bind(&pipeline, (id, std::mem::take(&mut launch.bound)))?,
                         queries: launch.timer.map(|id| resources.get(id)).transpose()?,
                         monitor: monitor.transpose()?,
+                        indirect: (launch.grid == Grid::Indirect).then(|| self.indirect.clone()),
                         offsets: SmallVec::new(),
                         pipeline,
                         launch,
@@ -153,6 +156,7 @@ impl Resolver {
         let driver = &self.driver;
         let buffer = match span.buffer {
             BufferId::Allocated(id) => wgpu::Buffer::clone(&*driver.resources.get(id)?),
+            BufferId::Indirect => self.indirect.clone(),
             BufferId::Blank { is_writable } => self.blanks[usize::from(is_writable)].clone(),
             BufferId::Borrowed(number) => remembered(&self.placeholders, number, || {
                 let buffer = driver.allocating(0, || driver.create_buffer(BufferKind::Device, 0));

@@ -25,6 +25,14 @@ pub(crate) struct Storage {
     dependencies: Dependencies,
 }
 
+/// An array whose length only the device knows.
+pub(crate) struct List {
+    /// As many as it has space for.
+    pub elements: Arc<Storage>,
+    /// See [`LIST_COUNT_BYTES`](gigabind_codegen::LIST_COUNT_BYTES).
+    pub count: Arc<Storage>,
+}
+
 /// Some bytes of a [`Storage`].
 #[derive(Clone)]
 pub(crate) struct Region {

@@ -21,6 +21,9 @@ pub enum Mismatch {
     #[error("the {len} elements of `{field}` do not divide into rows of {row}")]
     #[non_exhaustive]
     Rows { field: String, len: u64, row: u64 },
+    #[error("`{field}` has {len} elements, and its offsets pass that end: they reach {end}")]
+    #[non_exhaustive]
+    Offsets { field: String, len: u64, end: u64 },
     #[error("the `rows` or `halo` of `{field}` is negative, or overflows its type")]
     #[non_exhaustive]
     NegativeExtent { field: String },
@@ -74,7 +77,9 @@ pub enum Mismatch {
     )]
     #[non_exhaustive]
     NeedsCopy { field: String },
-    #[error("each rank would write its own `{field}`: make it a split, `atomic` or `append` field")]
+    #[error(
+        "each rank would write its own `{field}`: make it a split field, a plain `atomic`, or an `append` to a `Vec`"
+    )]
     #[non_exhaustive]
     NotShareable { field: String },
     #[error("the kernel, or its range, grid or shape, is not the same on rank {rank} as on rank 0")]
@@ -89,6 +94,9 @@ pub enum Mismatch {
     #[error("the job is one part of a larger array, and {reason}")]
     #[non_exhaustive]
     Part { reason: String },
+    #[error("these kernels cannot work on the same chunks")]
+    #[doc(hidden)]
+    Stages,
     #[error("a browser cannot block: use the `_async` form, and await it")]
     Blocking,
     #[error("there is no `{field}`")]

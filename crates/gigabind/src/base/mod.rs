@@ -4,6 +4,7 @@ mod compiler;
 mod copy_pool;
 pub(crate) mod element;
 pub(crate) mod error;
+mod file_array;
 mod file_block;
 #[cfg(feature = "files")]
 pub(crate) mod file_problem;
@@ -28,6 +29,9 @@ pub(crate) use compiler::{in_compiler, on_reused_thread};
 pub(crate) use copy_pool::copies::{Copies, copy_on_host};
 pub(crate) use element::{GpuType, bytes_of, bytes_of_mut, element_bytes, zero, zeroed_vec};
 pub(crate) use error::{Error, Fault, Result, limit, within};
+#[cfg(feature = "files")]
+pub(crate) use file_array::Origin;
+pub(crate) use file_array::{FileArray, FileRange, note_origins};
 pub(crate) use file_block::FileBlock;
 #[cfg(feature = "files")]
 pub(crate) use {

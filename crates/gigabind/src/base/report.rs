@@ -52,7 +52,8 @@ impl Report {
         }
     }
 
-    /// How many items ran.
+    /// How many items ran. For a job on a list, that may be as many as the list could hold. For a chain, it is
+    /// those of its longest kernel.
     pub fn items(&self) -> u64 {
         self.items
     }
@@ -101,6 +102,15 @@ impl Report {
         self.bytes_downloaded
     }
 
+    /// Adds one more pass of a chain.
+    pub(crate) fn add_pass(&mut self, pass: &Self) {
+        self.chunks += pass.chunks;
+        self.copy_in += pass.copy_in;
+        self.copy_out += pass.copy_out;
+        self.bytes_uploaded += pass.bytes_uploaded;
+        self.bytes_downloaded += pass.bytes_downloaded;
+    }
+
     /// Adds the share of one more device.
     pub(crate) fn joined(self, other: Self) -> Self {
         Self {
@@ -137,7 +147,7 @@ pub struct Progress {
     pub done: u64,
     /// The items in the job.
     pub total: u64,
-    /// The values that those finished items have pushed, to all `append` fields. A search can stop on it.
+    /// The values that those finished items have pushed, to all vectors. A search can stop on it.
     pub appended: u64,
 }
 

@@ -136,6 +136,16 @@ pub(crate) fn team_for_row(len: u64) -> u64 {
     1 << (len / 4).min(32).max(len / 8).max(1).ilog2()
 }
 
+/// A pass of a chain computes at most this much of an array again on each side of a chunk.
+pub(crate) const MOST_MARGIN_BYTES: u64 = 32 << 20;
+
+/// The most stages in one pass of a chain, and the most that are fused into one kernel.
+pub(crate) const MOST_STAGES: usize = 64;
+pub(crate) const MOST_FUSED_STAGES: usize = 16;
+
+/// A chain on files keeps a temporary in the host's memory only up to this size.
+pub(crate) const MOST_KEPT_BYTES: u64 = 32 << 20;
+
 /// The most bytes in one block of a file, counting every array that streams with it.
 #[cfg(feature = "files")]
 pub(crate) const FILE_BLOCK_BYTES: usize = 32 << 20;

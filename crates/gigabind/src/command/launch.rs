@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use gigabind_codegen::{
-    BindingMode, FieldWord, Interface, MAX_MARKING_THREADS, MERGE_FAN_IN, Program, Resource, Word,
+    BindingMode, FieldWord, Interface, MAX_MARKING_THREADS, Program, Resource, Store, Word,
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::chunk::ChunkCommands;
-use super::list::{Command, Launch};
+use super::builtins::Reporter;
+use super::list::{Command, CommandList, Grid, Launch};
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
 use crate::base::in_wgsl_layout;
 use crate::plan::{Caps, Plan};
@@ -26,8 +26,10 @@ pub(crate) struct Binding<'a> {
     pub is_cyclic: bool,
     /// Whether a reduction starts from its identity in this chunk.
     pub starts: bool,
-    /// Whether a second launch, of one workgroup, merges the partial results that the first leaves here.
-    pub is_merged: bool,
+    /// How a merge writes the user's value.
+    pub store: Store,
+    /// The bytes that `pages` covers, for the views of an array that stages share.
+    pub window: Option<Span>,
 }
 
 impl Binding<'_> {
@@ -47,21 +49,23 @@ pub(crate) struct StageLaunch<'a> {
     pub interface: &'a Interface,
     /// For each of the job's buffers.
     pub bindings: &'a [Binding<'a>],
+    /// Those of the stage.
     pub items: Range<u64>,
+    pub grid: Grid,
+    /// The workgroups that leave results.
     pub groups: u64,
     /// Whether these items have run before, and their atomic updates stand.
     pub is_replay: bool,
     /// The invocations whose pushes count, if not all.
     pub pushers: Option<Range<u32>>,
-    /// The record that the shader reports to, and what tells this launch from others there.
-    pub faults: Option<(Span, u32)>,
+    /// Where the shader reports.
+    pub faults: Option<Reporter>,
     pub monitor: Option<ResourceId>,
     pub timer: Option<ResourceId>,
 }
 
 impl StageLaunch<'_> {
-    /// Adds the launch, and what brings its fault back.
-    pub(crate) fn add_to(&self, commands: &mut ChunkCommands) {
+    pub(crate) fn add_to(&self, commands: &mut CommandList) {
         let stage = &self.plan.job.stages[self.stage];
         let mut bound = Vec::with_capacity(self.interface.bindings.len());
         let mut values = Vec::new();
@@ -81,6 +85,10 @@ impl StageLaunch<'_> {
                     bound.push(Bound::FaultMarks);
                     continue;
                 }
+                Resource::Indirect => {
+                    bound.push(Bound::Buffer(Span::indirect()));
+                    continue;
+                }
                 Resource::Header => continue,
             };
             let is_writable = stage.program().signature().fields[field].is_writable();
@@ -88,33 +96,26 @@ impl StageLaunch<'_> {
             let blank = Bound::Buffer(Span::blank(is_writable));
             bound.extend(pages.map(|it| page(it).unwrap_or(blank)));
         }
+        let marks_faults = self.faults.filter(|_| bound.contains(&Bound::FaultMarks));
         let launch = Launch {
             shader: Shader::Kernel(self.pipeline),
             bound,
             header: self.interface.header.iter().map(|word| self.word(*word)).collect(),
             values,
-            grid: self.plan.caps.grid(self.groups),
+            grid: self.grid,
             timer: self.timer,
             monitor: self.monitor.map(|monitor| (monitor, self.items.start)),
         };
-        let merges = (0..stage.buffers.len()).any(|field| self.binding(field).is_merged);
-        let merge = merges.then(|| {
-            let header =
-                self.interface.header.iter().map(|word| self.word_of_merge(*word)).collect();
-            Launch { header, grid: [1; 3], ..launch.clone() }
-        });
-        commands.run.push(Command::Launch(launch));
-        commands.run.extend(merge.map(Command::Launch));
-        let Some((record, number)) = self.faults else { return };
-        if self.plan.variants[self.stage].faults.marks_texture {
-            commands.run.push(Command::Launch(self.gather_marks(record, number)));
-        }
-        commands.download.push(Command::ReadFaults(record));
+        commands.push(Command::Launch(launch));
+        commands.extend(
+            marks_faults.map(|(record, number)| Command::Launch(self.gather_marks(record, number))),
+        );
     }
 
     fn gather_marks(&self, record: Span, number: u32) -> Launch {
         let (plan, start) = (self.plan, self.items.start);
-        let in_launch = self.groups * u64::from(plan.variants[self.stage].workgroup_size);
+        let in_launch = plan.groups(self.stage, &self.items)
+            * u64::from(plan.variants[self.stage].workgroup_size);
         let threads = if plan.job.grid.is_some() { 1 } else { in_launch.min(MAX_MARKING_THREADS) };
         let per_thread = plan.items_per_thread(self.stage);
         let header = vec![number, start as u32, (start >> 32) as u32, threads as u32, per_thread];
@@ -124,21 +125,7 @@ impl StageLaunch<'_> {
     }
 
     fn binding(&self, field: usize) -> &Binding<'_> {
-        &self.bindings[self.plan.job.stages[self.stage].buffers[field]]
-    }
-
-    /// A word of the launch that runs no items, and merges the partial results of this one.
-    fn word_of_merge(&self, word: Word) -> u32 {
-        let per_round = self.plan.variants[self.stage].workgroup_size * MERGE_FAN_IN;
-        match word {
-            Word::Items => 0,
-            Word::Groups => 1,
-            Word::Rounds => (self.groups as u32).div_ceil(per_round),
-            Word::Field(field, FieldWord::Len) if self.binding(field).is_merged => {
-                self.groups as u32
-            }
-            other => self.word(other),
-        }
+        &self.bindings[self.plan.job.stages[self.stage].buffer(field)]
     }
 
     fn word(&self, word: Word) -> u32 {
@@ -152,15 +139,15 @@ impl StageLaunch<'_> {
             Word::StartLow => start as u32,
             Word::StartHigh => (start >> 32) as u32,
             Word::Launch => self.faults.map_or(0, |(_, number)| number),
-            Word::Shape(axis) => job.shape[axis] as u32,
-            Word::Origin(axis) => job.coordinate(start, axis) as u32,
+            Word::Shape(axis) => job.stages[self.stage].shape[axis] as u32,
+            Word::Origin(axis) => job.stages[self.stage].coordinate(start, axis) as u32,
             Word::Zero => 0,
             Word::Replay => self.is_replay.into(),
             Word::FirstPusher => self.pushers.as_ref().map_or(0, |it| it.start),
             Word::Pushers => self.pushers.as_ref().map_or(u32::MAX, |it| it.end - it.start),
             Word::Field(field, fact) => {
                 let binding = self.binding(field);
-                let buffer = &job.buffers[job.stages[self.stage].buffers[field]];
+                let buffer = &job.fields(self.stage)[field];
                 match fact {
                     FieldWord::Value(number) => {
                         let bytes =
@@ -172,6 +159,8 @@ impl StageLaunch<'_> {
                     FieldWord::Lead => binding.lead,
                     FieldWord::Cyclic => binding.is_cyclic.into(),
                     FieldWord::Starts => binding.starts.into(),
+                    FieldWord::Store => binding.store as u32,
+                    FieldWord::Checked => buffer.starts.is_some().into(),
                     FieldWord::Extent => buffer.extent as u32,
                     FieldWord::Rows => buffer.len.checked_div(buffer.extent).unwrap_or(0) as u32,
                 }

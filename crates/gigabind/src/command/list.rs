@@ -6,14 +6,14 @@
 
 use std::ops::{Deref, DerefMut};
 
-use gigabind_codegen::{OrderedLog, TextureType};
+use gigabind_codegen::TextureType;
 
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
 use crate::base::tuning::BUS_WORKGROUPS;
 use crate::plan::Caps;
 
 /// The most iterations of its loop that a copying invocation takes, far below where some drivers cut loops.
-const MOST_ITERATIONS: u64 = 4096;
+pub(super) const MOST_ITERATIONS: u64 = 4096;
 
 /// Copies, clears and writes take whole words.
 ///
@@ -37,11 +37,19 @@ pub(crate) struct Launch {
     pub header: Vec<u32>,
     /// The parameters that are inline data, in that same order.
     pub values: Vec<Vec<u8>>,
-    pub grid: [u32; 3],
+    pub grid: Grid,
     /// Consecutive launches with the same timer are timed together.
     pub timer: Option<ResourceId>,
     /// Who is told if the device stops the launch, and the launch's first item.
     pub monitor: Option<(ResourceId, u64)>,
+}
+
+/// The workgroups of a launch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Grid {
+    Given([u32; 3]),
+    /// Those that an earlier launch has left in [`Span::indirect`].
+    Indirect,
 }
 
 impl Launch {
@@ -51,7 +59,7 @@ impl Launch {
         header: Vec<u32>,
         grid: [u32; 3],
     ) -> Self {
-        let shader = Shader::Builtin(builtin);
+        let (shader, grid) = (Shader::Builtin(builtin), Grid::Given(grid));
         Self { shader, bound, header, values: Vec::new(), grid, timer: None, monitor: None }
     }
 }
@@ -119,25 +127,6 @@ impl CommandList {
         let grid = grid.map(|groups| groups.min(caps.grid_axis as u32));
         let launch = Launch::builtin(Builtin::ClearTexture(ty), vec![texture], Vec::new(), grid);
         self.push(Command::Launch(launch));
-    }
-
-    /// Copies the pushes in the ordered log at `from`, which has space for `capacity`, to `to`.
-    pub(crate) fn order_pushes(
-        &mut self,
-        caps: &Caps,
-        log: OrderedLog,
-        capacity: u64,
-        from: Span,
-        to: Span,
-    ) {
-        let per_block =
-            (capacity * log.value_words).div_ceil(u64::from(caps.workgroup_size) * MOST_ITERATIONS);
-        let parts = per_block.min(caps.grid_axis.saturating_pow(2) / log.blocks().max(1)).max(1);
-        let header = [log.groups, capacity, log.value_words, parts].map(|it| it as u32).into();
-        let bound =
-            [from, to].map(|span| Bound::Buffer(span.binding(caps.offset_align, 4).0)).into();
-        let grid = caps.grid(log.blocks() * parts);
-        self.push(Command::Launch(Launch::builtin(Builtin::OrderPushes, bound, header, grid)));
     }
 
     /// With nothing to copy `from`, it clears.

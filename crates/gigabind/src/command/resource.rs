@@ -1,6 +1,6 @@
 //! How commands name buffers, textures and the rest.
 
-use gigabind_codegen::TextureType;
+use gigabind_codegen::{INDIRECT_BYTES, TextureType};
 
 use crate::base::TextureSampler;
 
@@ -16,6 +16,8 @@ pub(crate) enum BufferId {
     Allocated(ResourceId),
     /// The host memory of this number, which the device borrows for one submission.
     Borrowed(usize),
+    /// Holds the size of the indirect launch at hand.
+    Indirect,
     /// What is bound for a field that has no data, as a binding cannot be empty.
     Blank {
         is_writable: bool,
@@ -40,6 +42,10 @@ impl Span {
 
     pub(crate) fn blank(is_writable: bool) -> Self {
         Self::new(BufferId::Blank { is_writable }, BLANK_BYTES)
+    }
+
+    pub(crate) fn indirect() -> Self {
+        Self::new(BufferId::Indirect, INDIRECT_BYTES)
     }
 
     pub(crate) fn part(self, skip: u64, len: u64) -> Self {
@@ -83,4 +89,12 @@ pub(crate) enum Builtin {
     GatherFaults,
     /// Copies the pushes in an ordered log to staging.
     OrderPushes,
+    /// Copies them onto a list.
+    AppendPushes,
+    /// Adds them to the list's length.
+    CountPushes,
+    /// Sizes an indirect launch from a count of items.
+    PrepareItems,
+    /// Sizes one from a grid.
+    PrepareGrid,
 }

@@ -9,12 +9,12 @@ use wgpu::Features;
 
 use super::chunk::ChunkCommands;
 use super::launch::{Binding, StageLaunch};
-use super::list::{Command, CommandList, Launch};
+use super::list::{Command, CommandList, Grid, Launch};
 use super::resource::{Bound, BufferId, Builtin, ResourceId, Shader, Span};
 use crate::kernel::checked::Kernel;
 use crate::plan::buffer::Buffer;
 use crate::plan::caps::Caps;
-use crate::plan::job::Job;
+use crate::plan::job::{Job, Selection};
 use crate::plan::planner::plan_job;
 use crate::plan::roles::role::Domain;
 use crate::plan::stage::Stage;
@@ -129,19 +129,25 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
     ];
     let source = Source::new("", "fn kernel() { y = x * by + index(); }");
     let kernel = &Kernel::new(Signature { fields, ..Signature::default() }, vec![source]).unwrap();
-    let stages = vec![Stage::new(kernel, [0, 1, 2]), Stage::new(kernel, [1, 3, 4])];
+    let stages = vec![Stage::new(kernel, 0), Stage::new(kernel, 3)];
     let buffers = Buffer::all(&stages).into_iter().map(|it| Buffer { len: 5000, ..it }).collect();
-    let job = Job::new(buffers, stages, Domain::Items { shape: Vec::new() }, None, 7).unwrap();
+    let job = Job::new(
+        buffers,
+        stages,
+        Domain::Items,
+        Selection { first_index: 7, ..Selection::default() },
+    )
+    .unwrap();
     let caps = caps();
     let plan = plan_job(&job, &caps, u64::MAX, Default::default()).unwrap();
     let span = |index: usize| Span::new(BufferId::Allocated(ResourceId(index as u64)), 8192);
-    let values = [0, 0, 11, 0, 13_u32].map(u32::to_le_bytes);
+    let values = [0, 0, 11, 0, 0, 13_u32].map(u32::to_le_bytes);
     let bind =
         |(index, value): (usize, _)| Binding { value, ..Binding::of(&caps, Some(span(index)), 16) };
     let bindings = Vec::from_iter(values.iter().map(|it| &it[..]).enumerate().map(bind));
 
     let mut commands = ChunkCommands::default();
-    for (stage, buffers, by) in [(0, [0, 1], 11), (1, [1, 3], 13)] {
+    for (stage, buffers, by) in [(0, [0, 1], 11), (1, [3, 4], 13)] {
         let interface = &kernel.program.generate(&plan.variants[stage]).interface;
         let launch = StageLaunch {
             plan: &plan,
@@ -150,6 +156,7 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
             interface,
             bindings: &bindings,
             items: 1000..3048,
+            grid: Grid::Given(caps.grid(plan.groups(stage, &(0..2048)))),
             groups: plan.groups(stage, &(0..2048)),
             is_replay: false,
             pushers: None,
@@ -157,11 +164,11 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
             monitor: None,
             timer: None,
         };
-        launch.add_to(&mut commands);
+        launch.add_to(&mut commands.run);
         let Command::Launch(launch) = &commands.run[stage] else { panic!("{commands:?}") };
         assert_eq!(launch.bound, buffers.map(|it| Bound::Buffer(span(it))));
         // Each of 256 invocations takes four items.
-        assert_eq!(launch.grid, [2, 1, 1]);
+        assert_eq!(launch.grid, Grid::Given([2, 1, 1]));
         let word =
             |word| launch.header[interface.header.iter().position(|it| *it == word).unwrap()];
         assert_eq!(

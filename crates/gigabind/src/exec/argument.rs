@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bytes::Bytes;
-use crate::backend::{Device, Image};
-use crate::base::{Error, GpuType, Integer, Result, TextureSampler, bytes_of_mut, zero};
+use gigabind_codegen::Field;
+
+use super::bytes::{Bytes, Chained};
+use crate::backend::{Device, Image, List};
+use crate::base::{Error, FileRange, GpuType, Integer, Result, TextureSampler, bytes_of_mut, zero};
 use crate::kernel::Kernel;
 use crate::plan::Stage;
 
-/// One for each buffer. For a single kernel, that is one for each field, in order.
+/// One for each buffer: those of the fields in order, and then any arrays that stages share.
 pub type Arguments<'a> = Vec<Argument<'a>>;
 
 /// Kernels, and the data for one run of them.
@@ -21,7 +23,17 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub(crate) fn new(kernel: &'a Arc<Kernel>, arguments: Arguments<'a>) -> Self {
-        Self { stages: vec![Stage::new(kernel, 0..arguments.len())], arguments }
+        Self { stages: vec![Stage::new(kernel, 0)], arguments }
+    }
+
+    /// What messages call it.
+    pub(crate) fn name(&self) -> &'a str {
+        self.stages[0].kernel.name()
+    }
+
+    /// Those of all its stages, in order.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &'a Field> {
+        self.stages.iter().flat_map(|it| &it.program().signature().fields)
     }
 }
 
@@ -47,8 +59,30 @@ pub(crate) enum Data<'a> {
     Read(Bytes<'a, &'a [u8]>),
     Write(Bytes<'a, &'a mut [u8]>),
     Vector(&'a mut dyn Growable),
-    Texture { image: &'a Image, is_mutable: bool },
+    /// A list to push onto.
+    List(&'a List),
+    /// The array that is the argument at this index, and that several stages share.
+    View(usize),
+    /// This many bytes of zeros, which exist only chunk by chunk.
+    Temporary(u64),
+    Texture {
+        image: &'a Image,
+        is_mutable: bool,
+    },
     Sampler(TextureSampler),
+}
+
+impl Data<'_> {
+    /// Only `len` of its bytes, from `offset` on.
+    pub(super) fn part(self, offset: u64, len: u64) -> Self {
+        let range = offset as usize..(offset + len) as usize;
+        match self {
+            Self::Read(bytes) => Self::Read(bytes.part(range, 1)),
+            Self::Write(bytes) => Self::Write(bytes.part(range, 1)),
+            Self::Temporary(_) => Self::Temporary(len),
+            other => other,
+        }
+    }
 }
 
 /// A `Vec` of any element type.
@@ -93,6 +127,9 @@ impl<'a> Argument<'a> {
             Data::Read(bytes) => Data::Read(bytes),
             Data::Write(ref bytes) => Data::Read(bytes.to_read()),
             Data::Vector(_) => Data::Read(Bytes::Host(&[])),
+            Data::List(list) => Data::List(list),
+            Data::View(array) => Data::View(array),
+            Data::Temporary(len) => Data::Temporary(len),
             Data::Texture { image, is_mutable } => Data::Texture { image, is_mutable },
             Data::Sampler(sampler) => Data::Sampler(sampler),
         };
@@ -109,10 +146,55 @@ impl<'a> Argument<'a> {
         }
     }
 
+    /// Its array, if it is one.
+    pub(super) fn bytes(&self) -> Option<Bytes<'_, &[u8]>> {
+        match &self.data {
+            Data::Read(bytes) => Some(*bytes),
+            Data::Write(bytes) => Some(bytes.to_read()),
+            _ => None,
+        }
+    }
+
+    /// The bytes of that.
+    pub(super) fn len(&self) -> u64 {
+        self.bytes().map_or(0, |it| it.len())
+    }
+
+    pub(super) fn file(&self) -> Option<FileRange<'a>> {
+        match &self.data {
+            Data::Read(bytes) => bytes.file(),
+            Data::Write(bytes) => bytes.file(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn chained(&self) -> Option<Chained> {
+        if let Bytes::Chained(chained) = self.bytes()? { Some(chained) } else { None }
+    }
+
+    /// The list that it reads.
+    pub(super) fn read_list(&self) -> Option<&'a List> {
+        if let Data::Read(Bytes::List { list, is_whole: true }) = self.data {
+            Some(list)
+        } else {
+            None
+        }
+    }
+
+    /// Leaves out any bytes of its array from `len` on.
+    pub(super) fn truncate(&mut self, len: u64) {
+        if self.len() > len {
+            self.data = std::mem::replace(&mut self.data, Data::Temporary(0)).part(0, len);
+        }
+    }
+
     /// Whether it lies on `device`, if it lies on any.
     pub(super) fn is_on(&self, device: &Device) -> Option<bool> {
         match self.inspect().data {
             Data::Read(Bytes::Device { storage, .. }) => Some(storage.is_on(&device.memory)),
+            Data::Read(Bytes::List { list, .. }) | Data::List(list) => {
+                Some(list.count.is_on(&device.memory))
+            }
             Data::Texture { image, .. } => Some(image.is_on(&device.memory)),
             _ => None,
         }

@@ -12,7 +12,7 @@ use super::roles::texture;
 use super::unpack::Unpacked;
 use crate::backend::Device;
 use crate::base::{Error, Mismatch, Mode, Result};
-use crate::plan::{Choice, Domain, Job, Placement, plan_job};
+use crate::plan::{Choice, Domain, Job, Placement, Residency, Selection, plan_job};
 
 /// Whether the fields are still borrowed when the user's work is submitted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,12 @@ pub(crate) async fn with_bind_group<T>(
     let interface = interface.ok_or_else(|| mismatch(Mismatch::NotBindable))?;
     let Unpacked { stages, buffers, inputs, outputs } =
         Unpacked::new(device, stages, arguments, false)?;
-    let job = Job::new(buffers, stages, Domain::Bindings, None, 0)?;
+    if let Some(buffer) = buffers.iter().find(|it| matches!(it.residency, Residency::File)) {
+        let (field, expected) =
+            (buffer.field.name.clone(), "in memory, and not in a file".to_owned());
+        return Err(mismatch(Mismatch::Value { field, expected }));
+    }
+    let job = Job::new(buffers, stages, Domain::Bindings, Selection::default())?;
     let take = |budget| {
         let plan = plan_job(&job, device.caps(), budget, Choice::default())?;
         let mut copied = plan.tables.iter().filter(|it| it.placement == Placement::Copy);
@@ -43,11 +48,12 @@ pub(crate) async fn with_bind_group<T>(
             let field = job.buffers[table.buffer].field.name.clone();
             return Err(mismatch(Mismatch::NeedsCopy { field }));
         }
-        let context = Context { device, plan, inputs: &inputs, is_first_rank: true };
+        let context =
+            Context { device, plan, inputs: &inputs, indirect: None, is_first_rank: true };
         Ok((Table::all(&context)?, context))
     };
     let deadline = device.deadline(Mode::Blocking);
-    inherit_faults(device, (&job, &inputs), is_scoped, Mode::Blocking).await?;
+    inherit_faults(device, (&job, &inputs), None, is_scoped, Mode::Blocking).await?;
     // A tuple drops in order, so the tables go back before anyone is told that the call has ended.
     let mut admitted = device.admit(deadline, false, take).await?;
     let (tables, context) = &mut admitted.0;

@@ -43,7 +43,7 @@ pub(super) fn submit_borrowing(
                 BorrowedBuffer::Write(table.map_or(&mut [], |(_, bytes)| words_mut(bytes)))
             }
             (false, true) => {
-                let [Range { start, end }, _] = buffer.window(items).ranges;
+                let [_, Range { start, end }, _] = buffer.pieces(&buffer.window(items).ranges[0]);
                 BorrowedBuffer::Read(words(&inputs[index].bytes[start as usize..end as usize]))
             }
             (false, false) => BorrowedBuffer::Read(words(inputs[index].bytes)),

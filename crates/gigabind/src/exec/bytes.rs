@@ -1,10 +1,10 @@
-//! The memory of an array with its type erased, on either side of the bus.
+//! The memory of an array with its type erased, on either side of the bus or in a file.
 
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
-use crate::backend::{Device, Region, Storage};
-use crate::base::{Error, Mismatch, Result};
+use crate::backend::{Device, List, Region, Storage};
+use crate::base::{Error, FileRange, Mismatch, Result};
 
 /// The memory of a slice. `H` borrows it if it is the host's.
 #[derive(Clone, Copy)]
@@ -15,12 +15,28 @@ pub(crate) enum Bytes<'a, H> {
         offset: u64,
         len: u64,
     },
+    /// The elements of a list, of which only the device knows the number. A part of them is no use.
+    List {
+        list: &'a List,
+        is_whole: bool,
+    },
+    File(FileRange<'a>),
+    Chained(Chained),
     /// A range that its array did not hold, reported when the slice is used.
     OutOfRange {
         start: u64,
         end: u64,
         len: u64,
     },
+}
+
+/// Some bytes of an array of a chain.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chained {
+    pub chain: u64,
+    pub array: usize,
+    pub offset: u64,
+    pub len: u64,
 }
 
 /// The memory of a slice, once known to be usable.
@@ -33,7 +49,10 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
     pub(crate) fn len(&self) -> u64 {
         match self {
             Self::Host(bytes) => bytes.as_ref().len() as u64,
-            Self::Device { len, .. } => *len,
+            Self::Device { len, .. }
+            | Self::File(FileRange { len, .. })
+            | Self::Chained(Chained { len, .. }) => *len,
+            Self::List { list, .. } => list.elements.len(),
             Self::OutOfRange { .. } => 0,
         }
     }
@@ -42,11 +61,26 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
         Self::Device { storage, offset: 0, len: storage.len() }
     }
 
-    pub(crate) fn map<U>(self, convert: impl FnOnce(H) -> U) -> Bytes<'a, U> {
+    pub(crate) fn file(&self) -> Option<FileRange<'a>> {
+        if let Self::File(range) = self { Some(*range) } else { None }
+    }
+
+    /// The same bytes, with `host` in the place of any host memory.
+    pub(crate) fn with_host<'s, U>(&'s self, host: impl FnOnce(&'s H) -> U) -> Bytes<'a, U> {
+        match *self {
+            Self::Host(ref bytes) => Bytes::Host(host(bytes)),
+            Self::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
+            Self::List { list, is_whole } => Bytes::List { list, is_whole },
+            Self::File(range) => Bytes::File(range),
+            Self::Chained(chained) => Bytes::Chained(chained),
+            Self::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        }
+    }
+
+    pub(crate) fn map<U: Default>(self, convert: impl FnOnce(H) -> U) -> Bytes<'a, U> {
         match self {
             Self::Host(bytes) => Bytes::Host(convert(bytes)),
-            Self::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Self::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+            other => other.with_host(|_| U::default()),
         }
     }
 
@@ -67,6 +101,8 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
             Bound::Excluded(&end) => end as u64,
             Bound::Unbounded => len,
         };
+        let (skip, bytes) =
+            (start.saturating_mul(size), end.saturating_sub(start).saturating_mul(size));
         match self {
             Self::OutOfRange { .. } => self,
             _ if start > end || end > len => Self::OutOfRange { start, end, len },
@@ -74,24 +110,50 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
                 Self::Host(cut(bytes, (start * size) as usize..(end * size) as usize))
             }
             Self::Device { storage, offset, .. } => {
-                Self::Device { storage, offset: offset + start * size, len: (end - start) * size }
+                Self::Device { storage, offset: offset + skip, len: bytes }
+            }
+            Self::List { list, is_whole } => {
+                Self::List { list, is_whole: is_whole && end - start == len }
+            }
+            Self::File(it) => Self::File(FileRange { offset: it.offset + skip, len: bytes, ..it }),
+            Self::Chained(it) => {
+                Self::Chained(Chained { offset: it.offset + skip, len: bytes, ..it })
             }
         }
     }
 
     /// Checks that `device` can use it as `field` of `operation`.
+    pub(crate) fn check(&self, device: &Device, operation: &str, field: &str) -> Result<()> {
+        match self.file() {
+            Some(_) => Ok(()),
+            None => self.with_host(|_| [0; 0]).locate(device, operation, field).map(drop),
+        }
+    }
+
+    /// The same for what has to be memory.
     pub(crate) fn locate(
         self,
         device: &Device,
         operation: &str,
         field: &str,
     ) -> Result<Located<H>> {
+        let needs = |expected: &str| Mismatch::Value {
+            field: field.to_owned(),
+            expected: expected.to_owned(),
+        };
         let problem = match self {
             Self::Host(bytes) => return Ok(Located::Host(bytes)),
             Self::Device { storage, offset, len } if storage.is_on(&device.memory) => {
                 return Ok(Located::Device(Region::new(Arc::clone(storage), offset, len)));
             }
             Self::Device { .. } => Mismatch::OtherDevice { field: field.to_owned() },
+            Self::List { .. } => {
+                needs("an array whose length the host knows, such as `list.as_slice()?`")
+            }
+            Self::File(_) => needs("in memory, and not in a file"),
+            Self::Chained(_) => {
+                needs("in memory: an array of a chain serves only the kernels of that chain")
+            }
             Self::OutOfRange { start, end, len } => Mismatch::Range { start, end, len },
         };
         Err(Error::mismatch(operation, problem))
@@ -103,6 +165,22 @@ impl Bytes<'_, &[u8]> {
     pub(crate) fn part(self, range: impl RangeBounds<usize>, size: u64) -> Self {
         self.narrow(range, size, |bytes, range| &bytes[range])
     }
+
+    /// Whether both are the very same bytes.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && match (self, other) {
+                (Bytes::Host(a), Bytes::Host(b)) => a.as_ptr() == b.as_ptr(),
+                (
+                    Bytes::Device { storage: a, offset: x, .. },
+                    Bytes::Device { storage: b, offset: y, .. },
+                ) => Arc::ptr_eq(a, b) && x == y,
+                (Bytes::File(a), Bytes::File(b)) => {
+                    std::ptr::addr_eq(a.file, b.file) && a.offset == b.offset
+                }
+                _ => false,
+            }
+    }
 }
 
 impl Bytes<'_, &mut [u8]> {
@@ -112,18 +190,13 @@ impl Bytes<'_, &mut [u8]> {
     }
 
     pub(crate) fn to_read(&self) -> Bytes<'_, &[u8]> {
-        match *self {
-            Bytes::Host(ref bytes) => Bytes::Host(&**bytes),
-            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
-        }
+        self.with_host(|bytes| &**bytes)
     }
 
     pub(crate) fn reborrow(&mut self) -> Bytes<'_, &mut [u8]> {
-        match *self {
-            Bytes::Host(ref mut bytes) => Bytes::Host(&mut **bytes),
-            Bytes::Device { storage, offset, len } => Bytes::Device { storage, offset, len },
-            Bytes::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+        match self {
+            Bytes::Host(bytes) => Bytes::Host(bytes),
+            other => other.with_host(|_| Default::default()),
         }
     }
 }

@@ -10,6 +10,11 @@ pub(super) struct Chunk<'a> {
     /// For each buffer, the host memory that these items alone write, if it is split; or else nothing.
     /// Those after the last that has any are left out.
     pub shares: Vec<&'a mut [u8]>,
+    /// For each buffer that is updated and has margins, what lay before and after its share when the job began.
+    /// A neighbouring chunk may overwrite that at any time. Those after the last that has any are left out.
+    pub margins: Vec<[Vec<u8>; 2]>,
+    /// For each buffer that is written to a file, its index and the memory that takes its results.
+    pub blocks: Vec<(usize, Vec<u8>)>,
     pub pass: Pass,
 }
 
@@ -22,7 +27,7 @@ pub(super) struct Pass {
     pub logs_read: u64,
     /// For each buffer, the records that those passes have read. It is empty if there were none.
     pub earlier_pushes: Vec<Vec<u8>>,
-    /// The invocations whose pushes count, if not all.
+    /// The items or invocations whose pushes count, if not all.
     pub pushers: Option<Range<u32>>,
     /// Whether these items have run before, and their atomic updates stand.
     pub is_replay: bool,
@@ -35,7 +40,7 @@ pub(super) struct Pass {
 pub(super) struct Merge {
     pub buffer: usize,
     pub partials: Vec<u8>,
-    pub groups: u64,
+    pub count: u64,
 }
 
 impl<'a> Chunk<'a> {
@@ -55,14 +60,36 @@ impl<'a> Chunk<'a> {
         };
         let shares = self.shares.iter_mut().zip(&job.buffers).map(take).collect();
         self.items.start = items.end;
-        Self { items, shares, pass: Pass::default() }
+        let mut taken = Self { items, shares, ..Self::default() };
+        for (index, buffer) in job.indexed().take(self.shares.len()) {
+            if buffer.is_read() && buffer.is_written() && buffer.split().reach > 0 {
+                self.save_margins(&mut taken, index, (buffer.split().reach * buffer.size) as usize);
+            }
+        }
+        taken
     }
 
-    /// How many workgroups of `stage` run, if that stage is launched.
+    /// Gives both itself and the chunk that was `taken` from its start `bytes` of the other, for the buffer at `index`.
+    fn save_margins(&mut self, taken: &mut Self, index: usize, bytes: usize) {
+        self.margins.resize_with(self.margins.len().max(index + 1), Default::default);
+        let ([before, after], share, rest) =
+            (&mut self.margins[index], &*taken.shares[index], &*self.shares[index]);
+        let ahead = [
+            &rest[..rest.len().min(bytes)],
+            &after[..after.len().min(bytes.saturating_sub(rest.len()))],
+        ];
+        let kept = before.len().min(bytes.saturating_sub(share.len()));
+        let behind =
+            [&before[before.len() - kept..], &share[share.len().saturating_sub(bytes)..]].concat();
+        taken.margins.resize_with(index, Default::default);
+        taken.margins.push([std::mem::replace(before, behind), ahead.concat()]);
+    }
+
+    /// How many workgroups of `stage` leave results, if that stage is launched. For a merge, how many results it takes in.
     pub(super) fn groups(&self, plan: &Plan, stage: usize) -> Option<u64> {
         match &self.pass.merge {
-            Some(merge) => (plan.job.buffers[merge.buffer].stage == stage).then_some(merge.groups),
-            None => Some(plan.groups(stage, &self.items)),
+            Some(merge) => (plan.job.buffers[merge.buffer].stage == stage).then_some(merge.count),
+            None => Some(plan.groups(stage, &plan.job.stages[stage].items(&self.items))),
         }
     }
 }

@@ -55,7 +55,8 @@ pub(super) trait Work: Send + Sync {
         false
     }
 
-    fn next_chunk(&mut self) -> Option<Self::Chunk>;
+    /// The chunk is copied in before this is called again.
+    fn next_chunk(&mut self) -> Result<Option<Self::Chunk>>;
 
     /// For each buffer of a slot, what the host copies out for one chunk and in for another.
     fn host_copies<'c>(
@@ -115,7 +116,7 @@ pub(super) async fn run_chunks<W: Work>(
         Ring { slots: idle.len(), in_flight: VecDeque::new(), filled: None, is_drained: false };
     while !ring.is_drained || ring.len() > 0 {
         // Copy in.
-        if let Some(chunk) = ring.next_chunk(work) {
+        if let Some(chunk) = ring.next_chunk(work)? {
             if !matches!(sink, Sink::Awaited) {
                 // Its data is all on the device, so there is nothing to copy or to wait for.
                 if matches!(sink, Sink::Queued) {
@@ -148,7 +149,7 @@ pub(super) async fn run_chunks<W: Work>(
         }
 
         // Copy out, and refill the slot in the same sweep.
-        let next = ring.next_chunk(work);
+        let next = ring.next_chunk(work)?;
         next.iter().try_for_each(|_| deadline.check())?;
         work.gather(&mut oldest)?;
         let (slot, outgoing) = (&mut oldest.slot, Some(&mut oldest.chunk));
@@ -197,11 +198,11 @@ impl<C> Ring<C> {
     }
 
     /// The next chunk, if one more may be in flight.
-    fn next_chunk(&mut self, work: &mut impl Work<Chunk = C>) -> Option<C> {
-        let chunk =
-            (!self.is_drained && self.len() < self.depth(work)).then(|| work.next_chunk())?;
-        self.is_drained = chunk.is_none();
-        chunk
+    fn next_chunk(&mut self, work: &mut impl Work<Chunk = C>) -> Result<Option<C>> {
+        if self.is_drained || self.len() >= self.depth(work) {
+            return Ok(None);
+        }
+        work.next_chunk().inspect(|chunk| self.is_drained = chunk.is_none())
     }
 
     /// Has the copy pool empty and refill `slot`, while this thread submits the chunk that was filled before.

@@ -3,7 +3,7 @@
 use super::chunk::Chunk;
 use super::inputs::Input;
 use super::slot::Slot;
-use crate::backend::Device;
+use crate::backend::{Device, Region};
 use crate::base::{Boxed, Result};
 use crate::command::ChunkCommands;
 use crate::plan::Plan;
@@ -14,6 +14,8 @@ pub(super) struct Context<'r> {
     pub plan: Box<Plan<'r>>,
     /// For each buffer.
     pub inputs: &'r [Input<'r>],
+    /// Where the count of items or the grid lies, if the job is indirect.
+    pub indirect: Option<&'r Region>,
     /// Whether no other rank has earlier items. Only then do reductions build on what they hold.
     pub is_first_rank: bool,
 }

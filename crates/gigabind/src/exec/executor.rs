@@ -1,29 +1,33 @@
 //! One device's share of a job: what comes before its chunks and after, and what the chunk loop calls for each.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use web_time::Instant;
 use wgpu::Features;
 
 use super::borrow::{submit_borrowing, undo_fault};
-use super::chunk::{Chunk, Pass};
+use super::chunk::Chunk;
 use super::chunk_loop::{InFlight, Sink, Work, run_chunks};
 use super::context::{Context, RunAlone};
 use super::cost_key::cost_key;
+use super::files::FileBlocks;
 use super::inputs::Input;
 use super::ranks::peers::Peers;
 use super::roles::append::{PushRate, Replay};
 use super::roles::results::Results;
 use super::roles::table::Table;
-use super::roles::{append, bind_buffers, split, texture};
+use super::roles::{append, bind_buffers, list, split, texture};
 use super::schedule::{CommitGuard, FailOnPanic, Schedule};
 use super::slot::{HostCopy, Slot};
 use super::stage::CompiledStage;
 use super::tuning::{self, Trial};
-use crate::backend::{Device, FaultRecords, Fence, Permit, Queue, Region, TIMER_BYTES, Timer};
+use crate::backend::{
+    Device, FaultQuery, FaultRecords, Fence, Permit, Queue, Region, TIMER_BYTES, Timer,
+};
 use crate::base::tuning::{SLOTS, TRIAL_MARGIN};
 use crate::base::{Boxed, Deadline, Error, Mode, Report, Result};
-use crate::command::{ChunkCommands, CommandList};
+use crate::command::{Builtin, ChunkCommands, CommandList};
 use crate::plan::{Buffer, Job, PerStage, ThroughputEstimate, plan_job};
 
 /// One job, as every device that works on it sees it.
@@ -31,6 +35,7 @@ use crate::plan::{Buffer, Job, PerStage, ThroughputEstimate, plan_job};
 pub(super) struct SharedJob<'r, 'a> {
     pub job: &'r Job<'r>,
     pub inputs: &'r [Input<'r>],
+    pub indirect: Option<&'r Region>,
     pub schedule: &'r Schedule<'a>,
     pub peers: Option<&'r Peers<'r>>,
     pub mode: Mode,
@@ -53,6 +58,7 @@ pub(super) struct Executor<'r, 'a> {
     estimate: Option<ThroughputEstimate>,
     trial: Option<Trial>,
     pushes: PushRate,
+    blocks: FileBlocks,
     /// Held from a chunk's `gather` to its `commit`.
     guard: Option<CommitGuard<'r, 'a>>,
     /// Last, so that it ends after the buffers have gone back.
@@ -86,7 +92,10 @@ impl<'r, 'a> Executor<'r, 'a> {
         }
         if mode == Mode::Async {
             let mut builtins = texture::clear_kernels(job, inputs);
-            builtins.extend(append::builtins(&first_plan));
+            builtins.extend(append::builtins(&first_plan).into_iter().chain(list::builtins(job)));
+            let prepare =
+                if job.grid.is_some() { Builtin::PrepareGrid } else { Builtin::PrepareItems };
+            builtins.extend(job.is_indirect.then_some(prepare));
             device.pipelines.prepare_builtins(builtins).await;
         }
         // Compiling is not the device's time, and happens once.
@@ -97,7 +106,8 @@ impl<'r, 'a> Executor<'r, 'a> {
         let mut take = |budget| {
             let plan = first_plan.take().filter(|_| budget == first_budget);
             let plan = plan.map_or_else(|| plan_within(budget), Ok)?;
-            let context = Context { device, plan, inputs, is_first_rank };
+            let context =
+                Context { device, plan, inputs, indirect: shared.indirect, is_first_rank };
             let tables = Table::all(&context)?;
             let slot = || Slot::new(&device.memory, &context.plan.staging, is_timed);
             let mut slots = vec![if takes_memory { slot()? } else { Slot::default() }];
@@ -115,7 +125,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             false => (take(first_budget)?, Permit::default()),
         };
         let report = Report::new(device.driver.info.clone(), is_timed);
-        let (estimate, pushes, guard) = Default::default();
+        let (estimate, pushes, blocks, guard) = Default::default();
         Ok(Self {
             shared,
             context,
@@ -127,6 +137,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             estimate,
             trial,
             pushes,
+            blocks,
             guard,
             _permit,
         })
@@ -192,6 +203,14 @@ impl<'r, 'a> Executor<'r, 'a> {
             let mut guard = self.shared.schedule.guard_now();
             Box::pin(guard.results.read_from_device(&self.context, deadline)).await?;
         }
+        let job = self.shared.job;
+        if job.items() == 0 && job.buffers.iter().any(Buffer::is_gathered_on_device) {
+            // Results that start afresh do so even then.
+            let chunk = Chunk { items: job.range.clone(), ..Chunk::default() };
+            let ChunkCommands { mut run, mut commit, .. } = self.commands(&self.slots[0], &chunk);
+            run.append(&mut commit);
+            sink.enqueue(&device.queue, run, Duration::ZERO)?;
+        }
         let mut slots = std::mem::take(&mut self.slots);
         let outcome = run_chunks(self, &device.queue, &mut slots, sink, deadline).await;
         self.slots = slots;
@@ -229,9 +248,27 @@ impl<'r, 'a> Executor<'r, 'a> {
             Box::pin(self.write_back(&mut guard.results)).await?;
         }
         guard.results.finish();
+        if !job.is_resident {
+            FileBlocks::flush(&self.context)?;
+            Box::pin(self.check_lists()).await?;
+        }
         schedule.set_ahead(false);
         let is_complete = guard.committed == job.range.end;
         if is_complete { Ok(()) } else { Err(Error::Cancelled { resume_at: None }) }
+    }
+
+    /// A call that has waited anyway tells of an overflow at once.
+    async fn check_lists(&mut self) -> Result<()> {
+        let (device, job) = (self.context.device, self.shared.job);
+        let pushing =
+            (0..job.stages.len()).filter(|stage| list::lists(job, *stage).next().is_some());
+        let guards = pushing.filter_map(|stage| self.stages[stage].unchecked.take());
+        match Vec::from_iter(guards.map(|guard| Arc::clone(&guard.0))) {
+            launches if launches.is_empty() => Ok(()),
+            launches => {
+                device.faults.check(&device.queue, FaultQuery::Read(&launches), self.deadline).await
+            }
+        }
     }
 
     async fn write_back(&mut self, results: &mut Results<'a>) -> Result<()> {
@@ -312,13 +349,13 @@ impl<'a> Work for Executor<'_, 'a> {
         self.context.plan.is_duplex()
     }
 
-    fn next_chunk(&mut self) -> Option<Chunk<'a>> {
+    fn next_chunk(&mut self) -> Result<Option<Chunk<'a>>> {
         let plan = &self.context.plan;
         let cut =
             |start| plan.cut(start, self.allowed_items().min(self.pushes.items_that_fit(plan)));
-        let chunk = self.shared.schedule.claim(plan.job, cut)?;
-        let pass = Pass { pushes_per_item: self.pushes.per_item, ..Pass::default() };
-        Some(Chunk { pass, ..chunk })
+        let Some(mut chunk) = self.shared.schedule.claim(plan.job, cut) else { return Ok(None) };
+        chunk.pass.pushes_per_item = self.pushes.per_item;
+        self.blocks.read(&self.context, &chunk).map(|()| Some(chunk))
     }
 
     fn host_copies<'c>(
@@ -326,7 +363,7 @@ impl<'a> Work for Executor<'_, 'a> {
         outgoing: Option<&'c mut Chunk<'a>>,
         incoming: Option<&'c Chunk<'a>>,
     ) -> Vec<HostCopy<'c>> {
-        split::host_copies(&self.context, outgoing, incoming)
+        split::host_copies(&self.context, &self.blocks, outgoing, incoming)
     }
 
     fn note_copy_times(&mut self, [time_in, time_out]: [Duration; 2]) {
@@ -336,10 +373,10 @@ impl<'a> Work for Executor<'_, 'a> {
 
     fn commands(&self, slot: &Slot, chunk: &Chunk<'a>) -> ChunkCommands {
         let mut commands = ChunkCommands::default();
-        let bindings = bind_buffers(&self.context, &self.tables, slot, chunk, &mut commands);
-        self.stages
-            .iter()
-            .for_each(|it| it.add_launch(&self.context, (slot, chunk), &bindings, &mut commands));
+        let mut bindings = bind_buffers(&self.context, &self.tables, slot, chunk, &mut commands);
+        self.stages.iter().for_each(|it| {
+            it.add_launches(&self.context, (slot, chunk), &mut bindings, &mut commands)
+        });
         commands.download.extend(slot.timer.iter().flat_map(Timer::download));
         if commands.writes_early {
             self.shared.schedule.set_ahead(true);
@@ -403,6 +440,7 @@ impl<'a> Work for Executor<'_, 'a> {
         let guard = self.guard.insert(self.shared.schedule.guard_for(done.chunk.items.start)?);
         self.report.bytes_downloaded +=
             guard.results.gather(&self.context.plan, &done.slot, &done.chunk)?;
+        self.blocks.lend(&self.context, &mut done.chunk)?;
         if !done.commands.commit.is_empty() {
             self.shared.schedule.set_ahead(true);
             let commit = std::mem::take(&mut done.commands.commit);
@@ -414,6 +452,7 @@ impl<'a> Work for Executor<'_, 'a> {
     fn commit<'s>(&'s mut self, done: &'s mut InFlight<Chunk<'a>>) -> Boxed<'s, Result<()>> {
         Box::pin(async move {
             let Some(mut guard) = self.guard.take() else { return Ok(()) };
+            self.blocks.write(&self.context, &mut done.chunk)?;
             self.report.chunks += 1;
             guard.commit(done.chunk.items.end);
             guard.results.compact(self, &mut done.slot).await
@@ -434,6 +473,7 @@ impl<'a> RunAlone<'a> for Executor<'_, 'a> {
         Box::pin(async move {
             let queue = &self.context.device.queue;
             self.deadline.check()?;
+            self.blocks.read(&self.context, chunk)?;
             let ((), times) = slot.copy(self.host_copies(None, Some(chunk)), || ())?;
             self.note_copy_times(times);
             let mut commands = self.commands(slot, chunk);

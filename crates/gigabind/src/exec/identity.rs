@@ -7,12 +7,15 @@ use gigabind_codegen::{Field, Kind, Signature};
 use super::argument::{Call, Data, Extent};
 use super::bytes::Bytes;
 use crate::base::{Error, Mismatch, Result};
-use crate::plan::{Buffer, Stage, role_of};
+use crate::plan::{Buffer, Stage, offsets_of, role_of};
 
 /// Whether each item's results depend on its own elements and position alone, and go to those.
 pub(crate) fn is_separable(call: &Call) -> bool {
-    let ties_items =
-        |it: &Field| role_of(it).reads_neighbours || it.is_writable() && !it.role.is_split();
+    let ties_items = |it: &Field| {
+        role_of(it).reads_neighbours
+            || offsets_of(it).is_some()
+            || it.is_writable() && !it.role.is_split()
+    };
     call.stages.iter().map(Stage::program).all(|program| {
         let Signature { shape, fields, .. } = program.signature();
         program.kind() == Kind::Items && shape.is_none() && !fields.iter().any(ties_items)

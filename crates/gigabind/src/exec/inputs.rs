@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::argument::Growable;
+use super::bytes::Located;
 use crate::backend::{Dependencies, Device, FaultQuery, Image, Region, UncheckedLaunches};
-use crate::base::{FileBlock, Mode, Result, TextureSampler};
+use crate::base::{FileBlock, FileRange, Mode, Result, TextureSampler};
 use crate::plan::Job;
 
 #[derive(Default)]
@@ -13,6 +14,11 @@ pub(super) struct Input<'a> {
     pub bytes: &'a [u8],
     /// The device's view of the array, if it has one.
     pub region: Option<Region>,
+    /// The length of a list, whose elements are the `region`.
+    pub count: Option<Region>,
+    pub file: Option<FileRange<'a>>,
+    /// What other ranks have sent of a halo: before the array, and after it.
+    pub edges: Option<Box<[Located<&'a [u8]>; 2]>>,
     pub image: Option<&'a Image>,
     pub sampler: Option<TextureSampler>,
     /// Present if the array is one block of a file.
@@ -26,8 +32,9 @@ pub(super) enum Output<'a> {
 }
 
 impl Input<'_> {
-    fn dependencies(&self) -> Option<&Dependencies> {
-        self.image.map(|it| &it.dependencies).or(self.region.as_ref().map(Region::dependencies))
+    fn dependencies(&self) -> impl Iterator<Item = &Dependencies> {
+        let regions = self.region.iter().chain(&self.count).map(Region::dependencies);
+        regions.chain(self.image.map(|it| &it.dependencies))
     }
 }
 
@@ -36,11 +43,14 @@ impl Input<'_> {
 pub(super) async fn inherit_faults(
     device: &Device,
     (job, inputs): (&Job<'_>, &[Input<'_>]),
+    indirect: Option<&Region>,
     checks: bool,
     mode: Mode,
 ) -> Result<()> {
     let mut launches = Vec::new();
-    inputs.iter().filter_map(Input::dependencies).for_each(|it| launches.append(&mut it.get()));
+    let sources =
+        inputs.iter().flat_map(Input::dependencies).chain(indirect.map(Region::dependencies));
+    sources.for_each(|it| launches.append(&mut it.get()));
     if checks && job.reads_back() {
         let query = FaultQuery::Read(&launches);
         Box::pin(device.faults.check(&device.queue, query, device.deadline(mode))).await?;
@@ -52,5 +62,5 @@ pub(super) async fn inherit_faults(
 /// Makes what the job writes on the device depend on `launches`.
 pub(super) fn add_dependencies(job: &Job, inputs: &[Input], launches: &[Arc<UncheckedLaunches>]) {
     let written = job.buffers.iter().zip(inputs).filter(|(buffer, _)| buffer.is_written());
-    written.filter_map(|(_, input)| input.dependencies()).for_each(|it| it.add(launches));
+    written.flat_map(|(_, input)| input.dependencies()).for_each(|it| it.add(launches));
 }

@@ -3,18 +3,22 @@
 use std::panic::resume_unwind;
 use std::pin::pin;
 
+use gigabind_codegen::Field;
 use tracing::Instrument;
 use web_time::Instant;
 
-use super::argument::{Call, Extent};
+use super::argument::{Argument, Call, Extent};
+use super::bytes::Bytes;
 use super::executor::{Executor, SharedJob};
-use super::inputs::inherit_faults;
+use super::indirect::{Waiting, size_grid, size_lists};
+use super::inputs::{Input, inherit_faults};
 use super::ranks::peers::Peers;
 use super::schedule::{ProgressCallback, Schedule};
+use super::stand_ins::StandIns;
 use super::unpack::Unpacked;
-use crate::backend::{Device, DrainGuard};
+use crate::backend::{Device, DrainGuard, Region};
 use crate::base::{Boxed, Error, Mismatch, Mode, Report, Result, without_yielding};
-use crate::plan::{Buffer, Residency};
+use crate::plan::{Buffer, Residency, Selection, offsets_of};
 
 /// What a caller adds to a job's arguments.
 #[derive(Default)]
@@ -25,13 +29,40 @@ pub(crate) struct Options<'a> {
     /// Present if the job is only recorded.
     pub encoder: Option<&'a mut wgpu::CommandEncoder>,
     pub share: Option<Share<'a>>,
+    /// Present if a workgroup kernel's grid lies in memory.
+    pub grid: Option<Bytes<'a, &'a [u8]>>,
 }
 
 /// Present if other ranks run the rest of the job.
 pub(crate) struct Share<'a> {
     pub(super) peers: &'a Peers<'a>,
-    /// For each buffer, where its array starts in the whole one, and how long that is.
-    pub(super) places: Vec<(u64, u64)>,
+    /// For each buffer.
+    pub(super) places: Vec<Place<'a>>,
+}
+
+/// Where a rank's array lies in the whole one.
+pub(super) struct Place<'a> {
+    /// The first element that the rank has, and the elements on all ranks together.
+    pub first: u64,
+    pub len: u64,
+    /// What it has of a halo before its own array, and after it.
+    pub edges: Option<[Bytes<'a, &'a [u8]>; 2]>,
+}
+
+impl<'a> Place<'a> {
+    fn apply(&self, device: &Device, buffer: &mut Buffer, input: &mut Input<'a>) -> Result<()> {
+        if let Some([before, after]) = self.edges {
+            buffer.own_bytes = [before.len(), before.len() + buffer.len * buffer.size];
+            input.edges =
+                Some(Box::new([before.locate(device, "", "")?, after.locate(device, "", "")?]));
+            // The device cannot reach edges that lie in ordinary host memory.
+            if let Residency::Pinned(_) = buffer.residency {
+                (buffer.residency, input.region) = (Residency::Host, None);
+            }
+        }
+        (buffer.first, buffer.len) = (self.first, self.len);
+        Ok(())
+    }
 }
 
 /// Runs a job on one device, in the mode of whoever awaits it.
@@ -54,28 +85,72 @@ pub(crate) fn run_blocking<'a>(
     without_yielding(pin!(run_job(devices, call, options, Mode::Blocking)))?
 }
 
-async fn run_job<'a>(
+pub(super) async fn run_job<'a>(
     devices: &[&Device],
     call: Call<'a>,
     options: Options<'a>,
     mode: Mode,
 ) -> Result<Report> {
+    let is_special = |it: &Argument| it.file().is_some() || it.read_list().is_some();
+    let is_ragged = |it: &Field| offsets_of(it).is_some();
+    if options.grid.is_some()
+        || call.arguments.iter().any(is_special)
+        || call.fields().any(is_ragged)
+    {
+        return Box::pin(prepare_and_run(devices, call, options, mode)).await;
+    }
+    run_prepared(devices, call, options, None, mode).await
+}
+
+/// Finds out what the host has to know of the job's size, and copies what cannot be used where it lies.
+async fn prepare_and_run<'a>(
+    devices: &[&Device],
+    mut call: Call<'a>,
+    mut options: Options<'a>,
+    mode: Mode,
+) -> Result<Report> {
+    let (started, device) = (Instant::now(), participants(devices, &call)[0]);
+    let is_needed = options.on_progress.is_some() || options.share.is_some();
+    let waiting = Waiting { mode, is_allowed: options.encoder.is_none(), is_needed };
+    let count = size_lists(device, &mut call, &options.extent, waiting).await?;
+    let indirect = match options.grid {
+        Some(grid) => size_grid(device, (&call, &mut options.extent), grid, waiting).await?,
+        None => count,
+    };
+    let mut stand_ins = StandIns::new(device, &call, waiting).await?;
+    let report =
+        run_prepared(devices, stand_ins.substitute(&mut call), options, indirect, mode).await?;
+    stand_ins.write_back(device, call, waiting).await?;
+    Ok(Report { elapsed: started.elapsed(), ..report })
+}
+
+/// `indirect` is where the device finds the job's size, if the host does not know that.
+async fn run_prepared<'a>(
+    devices: &[&Device],
+    call: Call<'a>,
+    options: Options<'a>,
+    indirect: Option<Region>,
+    mode: Mode,
+) -> Result<Report> {
     let (started, devices) = (Instant::now(), participants(devices, &call));
-    let Options { extent, on_progress, is_timed, encoder, share } = options;
+    let Options { extent, on_progress, is_timed, encoder, share, .. } = options;
     let (device, name, runs_now) = (devices[0], call.stages[0].kernel.name(), encoder.is_none());
     devices.iter().filter(|_| runs_now).try_for_each(|it| it.driver.check_can_wait(mode, name))?;
     // Only a lone device may work in the user's memory, so several stage it.
     let is_alone = mode == Mode::Blocking && devices.len() == 1;
     let mut unpacked = Unpacked::new(device, call.stages, call.arguments, is_alone && runs_now)?;
-    for (buffer, place) in unpacked.buffers.iter_mut().zip(share.iter().flat_map(|it| &it.places)) {
-        (buffer.first, buffer.len) = *place;
+    for (index, place) in share.iter().flat_map(|it| &it.places).enumerate() {
+        place.apply(device, &mut unpacked.buffers[index], &mut unpacked.inputs[index])?;
     }
-    let (job, inputs, outputs) = unpacked.into_job(devices, &extent, mode).await?;
+    let (reduces_on_host, indirect) = (share.is_some(), indirect.as_ref());
+    let selection =
+        Selection { reduces_on_host, is_indirect: indirect.is_some(), ..Selection::default() };
+    let (job, inputs, outputs) = unpacked.into_job(devices, &extent, selection, mode).await?;
     if let Some(buffer) = job.buffers.iter().find(|it| !runs_now && it.needs_host()) {
         let field = buffer.field.name.clone();
         return Err(Error::mismatch(name, Mismatch::NeedsHost { field }));
     }
-    inherit_faults(device, (&job, &inputs), runs_now, mode).await?;
+    inherit_faults(device, (&job, &inputs), indirect, runs_now, mode).await?;
 
     let peers = share.map(|share| share.peers);
     let is_independent = is_alone && on_progress.is_none() && peers.is_none();
@@ -87,6 +162,7 @@ async fn run_job<'a>(
     let shared = SharedJob {
         job: &job,
         inputs: &inputs,
+        indirect,
         schedule,
         peers,
         mode,

@@ -8,7 +8,7 @@ use gigabind_codegen::{Access, Field, Kind};
 use super::argument::Extent;
 use super::inputs::Input;
 use crate::base::{Error, FileBlock, Mismatch, Result};
-use crate::plan::{Buffer, Stage, role_of};
+use crate::plan::{Buffer, Stage, offsets_of, role_of};
 
 /// What `index()` gives for the job's first item.
 pub(super) fn first_index(
@@ -72,6 +72,8 @@ fn objection(field: &Field, is_block: bool, is_on_file: bool) -> Option<String> 
     let (name, role) = (&field.name, role_of(field));
     if role.reads_neighbours {
         Some(format!("the halo of `{name}` cannot reach into the next part"))
+    } else if is_on_file && offsets_of(field).is_some() {
+        Some(format!("a block may end inside a row of `{name}`"))
     } else if field.role.is_split() || role.concatenates && !is_on_file {
         // A part's results are its share of the whole, for a caller who has made the cuts.
         None

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use gigabind_codegen::{Field, Kind, Strategy, Variant};
 
-use super::argument::{Call, Extent};
+use super::argument::{Call, Data, Extent};
+use super::bytes::Bytes;
 use super::tuning;
 use super::unpack::Unpacked;
 use crate::backend::Device;
 use crate::base::{Error, JobPlan, KernelInfo, Mismatch, Mode, Result, block_on};
 use crate::kernel::Kernel;
-use crate::plan::{Buffer, Job, Plan, Stage, choose_variant, plan_job};
+use crate::plan::{Buffer, Choice, Job, Plan, Selection, Stage, choose_variant, plan_job};
 
 /// Compiles the variant that runs a small job, unless its data is unaligned or paged.
 pub(crate) async fn compile_default(
@@ -53,17 +54,44 @@ async fn compile(
 
 /// Compiles the variant that would run the call. Arguments that make no job by themselves, such as those of a
 /// workgroup kernel, only set the overrides.
-pub(crate) fn inspect_kernel(
-    device: &Device,
-    Call { stages, arguments }: Call,
-) -> Result<KernelInfo> {
-    let unpacked = Unpacked::new(device, stages, arguments, true)?;
+pub(crate) fn inspect_kernel(device: &Device, call: Call) -> Result<KernelInfo> {
+    let unpacked = unpack(device, call)?;
     let stage = unpacked.stages[0].clone();
-    let job = block_on(unpacked.into_job(&[device], &Extent::default(), Mode::Blocking));
-    match job.as_ref().ok().and_then(|(job, ..)| plan_now(device, job).ok()) {
+    let job = into_job(device, unpacked, &Extent::default());
+    match job.as_ref().ok().and_then(|job| plan_now(device, job).ok()) {
         Some(plan) => block_on(compile(device, stage.kernel, &plan.variants[0], Mode::Blocking)),
         None => block_on(compile_default(device, &stage, Mode::Blocking)),
     }
+}
+
+/// A list counts as full.
+fn unpack<'a>(device: &Device, mut call: Call<'a>) -> Result<Unpacked<'a>> {
+    for argument in &mut call.arguments {
+        if let Some(list) = argument.read_list() {
+            argument.data = Data::Read(Bytes::all(&list.elements));
+        }
+    }
+    Unpacked::new(device, call.stages, call.arguments, true)
+}
+
+fn into_job<'a>(device: &Device, unpacked: Unpacked<'a>, extent: &Extent) -> Result<Job<'a>> {
+    Ok(block_on(unpacked.into_job(&[device], extent, Selection::default(), Mode::Blocking))?.0)
+}
+
+/// The items of a call whose arguments fit together. Those of a list are not known yet.
+pub(super) fn count_items(device: &Device, call: Call, extent: &Extent) -> Result<u64> {
+    match call.arguments.iter().any(|it| it.read_list().is_some()) {
+        true => Ok(0),
+        false => into_job(device, unpack(device, call)?, extent).map(|job| job.items()),
+    }
+}
+
+/// Whether the call makes a job that `device` can run.
+pub(super) fn has_plan(device: &Device, call: Call, extent: &Extent) -> bool {
+    let job = unpack(device, call).and_then(|it| into_job(device, it, extent));
+    job.is_ok_and(|job| {
+        plan_job(&job, device.caps(), device.memory.free_eventually(), Choice::default()).is_ok()
+    })
 }
 
 fn plan_now<'a>(device: &'a Device, job: &'a Job) -> Result<Box<Plan<'a>>> {
@@ -76,13 +104,8 @@ fn plan_now<'a>(device: &'a Device, job: &'a Job) -> Result<Box<Plan<'a>>> {
 }
 
 /// What a blocking run would do, without doing it.
-pub(crate) fn preview_job(
-    device: &Device,
-    Call { stages, arguments }: Call,
-    extent: &Extent,
-) -> Result<JobPlan> {
-    let unpacked = Unpacked::new(device, stages, arguments, true)?;
-    let (job, ..) = block_on(unpacked.into_job(&[device], extent, Mode::Blocking))?;
+pub(crate) fn preview_job(device: &Device, call: Call, extent: &Extent) -> Result<JobPlan> {
+    let job = into_job(device, unpack(device, call)?, extent)?;
     let plan = plan_now(device, &job)?;
     let mut preview =
         JobPlan { items: job.items(), memory_bytes: plan.memory_bytes(), ..JobPlan::default() };

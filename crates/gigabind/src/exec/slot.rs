@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use smallvec::SmallVec;
 use web_time::Instant;
 use wgpu::WriteOnly;
 
@@ -34,10 +35,11 @@ pub(super) struct StagingBuffers {
 /// What the host copies for one of a slot's buffers.
 #[derive(Default)]
 pub(super) struct HostCopy<'c> {
-    /// These go in, end to end.
-    pub sources: [&'c [u8]; 2],
-    /// This takes what comes out.
+    /// These go in, end to end. None is empty.
+    pub sources: SmallVec<[&'c [u8]; 3]>,
+    /// This takes what comes out, from byte `skip` on.
     pub destination: &'c mut [u8],
+    pub skip: usize,
 }
 
 impl Slot {
@@ -93,21 +95,34 @@ impl Slot {
         // Nothing is copied until every view is had, so that a failure leaves the user's memory as it was.
         let mut views = Vec::new();
         for (copy, staging) in host_copies.into_iter().zip(&mut self.staging) {
-            let (goes_in, comes_out) = (!copy.sources[0].is_empty(), !copy.destination.is_empty());
+            let (goes_in, comes_out) = (!copy.sources.is_empty(), !copy.destination.is_empty());
             let upload = staging.upload.as_mut().filter(|_| goes_in || comes_out);
             let readback = staging.readback.as_ref().filter(|_| comes_out);
             let writer = upload.map(HostBuffer::writer).transpose()?;
             views.push((copy, writer, readback.map(HostBuffer::reader).transpose()?));
         }
-        let (mut copies, mut bytes_in, mut bytes_out) = (Copies::default(), 0, 0);
-        for (HostCopy { sources: [first, second], destination }, writer, reader) in &mut views {
-            bytes_in += first.len() + second.len();
-            bytes_out += destination.len();
+        let bytes_in: usize = views.iter().flat_map(|it| &it.0.sources).map(|it| it.len()).sum();
+        let bytes_out: usize = views.iter().map(|it| it.0.destination.len()).sum();
+        // An imported buffer serves both ways. One sweep does both only if they cover it alike.
+        let mut first = Copies::default();
+        for (copy, writer, _) in &mut views {
+            if let Some(Writer::Imported(staging)) = writer
+                && (copy.sources.len() > 1 || copy.skip > 0)
+            {
+                first.unstage(&staging[copy.skip..], std::mem::take(&mut copy.destination));
+            }
+        }
+        first.run();
+        let mut copies = Copies::default();
+        for (HostCopy { sources, destination, skip }, writer, reader) in &mut views {
             let staging = match writer {
-                // An imported buffer serves both ways, but never for a window that wraps.
                 Some(Writer::Imported(staging)) => {
                     if !destination.is_empty() {
-                        copies.swap(destination, staging, first);
+                        copies.swap(
+                            destination,
+                            staging,
+                            sources.first().copied().unwrap_or_default(),
+                        );
                         continue;
                     }
                     Some(WriteOnly::from_mut(&mut **staging))
@@ -116,11 +131,10 @@ impl Slot {
                 None => None,
             };
             if let Some(staging) = staging {
-                let rest = copies.stage(first, staging);
-                copies.stage(second, rest);
+                sources.iter().fold(staging, |rest, source| copies.stage(source, rest));
             }
             if let Some(staging) = reader {
-                copies.unstage(staging, destination);
+                copies.unstage(&staging[*skip..], destination);
             }
         }
         let (value, time) = (copies.run_beside(beside), started.elapsed());

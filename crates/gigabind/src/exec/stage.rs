@@ -1,5 +1,6 @@
-//! One stage on one device: its pipeline, and where its launches report their faults.
+//! One stage on one device: its pipelines, its launches for a chunk, and where those report their faults.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gigabind_codegen::FaultRecord;
@@ -7,18 +8,21 @@ use gigabind_codegen::FaultRecord;
 use super::chunk::Chunk;
 use super::context::Context;
 use super::inputs::add_dependencies;
+use super::roles::{list, reduce, split};
 use super::slot::Slot;
 use crate::backend::{Device, FaultSink, Handle, LaunchGuard, Monitor, SharedPipeline};
 use crate::base::{Deadline, Error, Mode, Result};
-use crate::command::{Binding, ChunkCommands, StageLaunch};
+use crate::command::{Binding, ChunkCommands, Command, CommandList, Grid, Reporter, StageLaunch};
 use crate::plan::Plan;
 
 pub(super) struct CompiledStage {
     index: usize,
     pipeline: SharedPipeline,
-    /// Present if its launches may have faults to report.
-    sink: Option<Arc<FaultSink>>,
-    /// Present if nothing waits for them, so that a later call must look.
+    /// For each buffer whose results the device merges.
+    merges: Vec<(usize, SharedPipeline)>,
+    /// Present if its launches may have faults to report, and the call waits for them.
+    awaited: Option<Arc<FaultSink>>,
+    /// Present if it has anything to report that no chunk waits for, so that a later call must look.
     pub unchecked: Option<LaunchGuard>,
     monitor: Option<Handle<Monitor>>,
 }
@@ -30,9 +34,17 @@ impl CompiledStage {
         index: usize,
         mode: Mode,
     ) -> Result<Self> {
-        let kernel = plan.job.stages[index].kernel;
-        let pipeline = device.pipelines.get(kernel, &plan.variants[index], mode).await?;
-        Ok(Self { index, pipeline, sink: None, unchecked: None, monitor: None })
+        let (stage, mut merges) = (&plan.job.stages[index], Vec::new());
+        let pipeline = device.pipelines.get(stage.kernel, &plan.variants[index], mode).await?;
+        for buffer in stage.buffers.clone().filter(|it| plan.job.buffers[*it].is_merged_by_device())
+        {
+            let variant = plan.merge_variant(buffer);
+            merges.push((
+                buffer,
+                Box::pin(device.pipelines.get(stage.kernel, &variant, mode)).await?,
+            ));
+        }
+        Ok(Self { index, pipeline, merges, awaited: None, unchecked: None, monitor: None })
     }
 
     /// Readies its reports, if it may have any. The call waits for its launches if it has a `deadline`.
@@ -42,23 +54,23 @@ impl CompiledStage {
         deadline: Option<Deadline>,
     ) -> Result<()> {
         let Context { device, plan, inputs, .. } = context;
-        let job = plan.job;
-        let (kernel, variant) = (job.stages[self.index].kernel, &plan.variants[self.index]);
+        let (job, stage) = (plan.job, &plan.job.stages[self.index]);
+        let (kernel, variant) = (stage.kernel, &plan.variants[self.index]);
         let is_monitored =
             variant.is_checked || device.timeout.is_some() && plan.caps.stops_kernels;
-        if !variant.faults.any() && !is_monitored {
-            return Ok(());
-        }
-        let sink = if deadline.is_some() {
-            device.faults.sinks.take(kernel)?
-        } else {
+        let reports = variant.faults.any() || is_monitored;
+        let reports_later = job.is_indirect && job.grid.is_some()
+            || job.keeps_order && list::lists(job, self.index).next().is_some();
+        if reports_later || reports && deadline.is_none() {
             let LaunchGuard(launches) =
                 self.unchecked.insert(device.faults.begin_launches(kernel)?);
             add_dependencies(job, inputs, std::slice::from_ref(launches));
-            Arc::clone(&launches.sink)
-        };
-        self.monitor = is_monitored.then(|| {
-            let grid = job.grid.and_then(|_| job.shape[..].try_into().ok());
+        }
+        if reports && deadline.is_some() {
+            self.awaited = Some(device.faults.sinks.take(kernel)?);
+        }
+        self.monitor = self.sink().filter(|_| is_monitored).map(|sink| {
+            let grid = job.grid.and_then(|_| stage.shape[..].try_into().ok());
             device.driver.resources.register(Monitor {
                 kernel: Arc::clone(kernel),
                 variant: variant.clone(),
@@ -68,34 +80,123 @@ impl CompiledStage {
                 stopped: Arc::clone(&sink.stopped),
             })
         });
-        self.sink = Some(sink);
         Ok(())
     }
 
-    pub(super) fn add_launch(
+    /// Where its kernel reports.
+    fn sink(&self) -> Option<&FaultSink> {
+        self.awaited.as_deref().or(self.unchecked.as_ref().map(|it| &*it.0.sink))
+    }
+
+    /// Adds all that it does for `chunk`.
+    pub(super) fn add_launches(
         &self,
         context: &Context,
         (slot, chunk): (&Slot, &Chunk),
-        bindings: &[Binding],
+        bindings: &mut [Binding],
         commands: &mut ChunkCommands,
     ) {
-        let Some(groups) = chunk.groups(&context.plan, self.index) else { return };
-        let reports = self.sink.as_ref().filter(|_| context.plan.variants[self.index].faults.any());
-        let launch = StageLaunch {
-            plan: &context.plan,
-            stage: self.index,
-            pipeline: self.pipeline.id,
-            interface: &self.pipeline.value.interface,
-            bindings,
-            items: chunk.items.clone(),
-            groups,
-            is_replay: chunk.pass.is_replay,
-            pushers: chunk.pass.pushers.clone(),
-            faults: reports.map(|sink| (sink.span(), context.device.faults.sinks.next_launch())),
-            monitor: self.monitor.as_ref().map(|it| it.id),
-            timer: slot.timer.as_ref().map(|timer| timer.queries.id),
+        let (plan, stage) = (&*context.plan, &context.plan.job.stages[self.index]);
+        let Some(groups) = chunk.groups(plan, self.index) else { return };
+        let reporter = |sink: &FaultSink| (sink.span(), context.device.faults.sinks.next_launch());
+        let faults = self.sink().filter(|_| plan.variants[self.index].faults.any());
+        let later = self.unchecked.as_ref().map(|it| &*it.0.sink);
+        let launch = |pipeline: &SharedPipeline,
+                      bindings: &[Binding],
+                      items,
+                      (grid, is_margin),
+                      run: &mut CommandList| {
+            let launch = StageLaunch {
+                plan,
+                stage: self.index,
+                pipeline: pipeline.id,
+                interface: &pipeline.value.interface,
+                bindings,
+                items,
+                grid,
+                groups: if is_margin { 0 } else { groups },
+                is_replay: chunk.pass.is_replay || is_margin,
+                pushers: if is_margin { Some(0..0) } else { chunk.pass.pushers.clone() },
+                faults: faults.map(reporter),
+                monitor: self.monitor.as_ref().map(|it| it.id),
+                timer: slot.timer.as_ref().map(|timer| timer.queries.id),
+            };
+            launch.add_to(run);
         };
-        launch.add_to(commands);
+        let own = stage.items(&chunk.items);
+        if plan.job.is_indirect {
+            self.prepare(context, &own, later.map(reporter), &mut commands.run);
+        }
+        for (items, is_margin) in
+            self.launches(plan, chunk).into_iter().filter(|it| !it.0.is_empty())
+        {
+            let grid = match plan.job.is_indirect {
+                true => Grid::Indirect,
+                false => Grid::Given(plan.caps.grid(if items == own {
+                    groups
+                } else {
+                    plan.groups(self.index, &items)
+                })),
+            };
+            split::bind_views(plan, self.index, (own.start, &items), bindings, &mut commands.run);
+            launch(&self.pipeline, bindings, items, (grid, is_margin), &mut commands.run);
+        }
+        for (buffer, pipeline) in &self.merges {
+            for step in reduce::merge_steps(plan, *buffer, chunk) {
+                (bindings[*buffer].lead, bindings[*buffer].store) = (step.stride, step.store);
+                launch(
+                    pipeline,
+                    bindings,
+                    own.clone(),
+                    (Grid::Given(plan.caps.grid(step.groups)), false),
+                    &mut commands.run,
+                );
+            }
+        }
+        if let Some(sink) = later.filter(|_| plan.job.keeps_order) {
+            list::lists(plan.job, self.index)
+                .for_each(|it| list::commit(context, it, (slot, chunk), reporter(sink), commands));
+        }
+        commands.download.extend(faults.map(|sink| Command::ReadFaults(sink.span())));
+    }
+
+    /// The items of each launch of its kernel, and whether they only fill the chunk's margins. Results that are
+    /// not split must count each item once, so a kernel that has any runs its margins apart.
+    fn launches(&self, plan: &Plan, chunk: &Chunk) -> [(Range<u64>, bool); 3] {
+        let stage = &plan.job.stages[self.index];
+        let own = stage.items(&chunk.items);
+        let all = if stage.margin == 0 || own.is_empty() {
+            own.clone()
+        } else {
+            stage.widened_items(&chunk.items)
+        };
+        let gathers =
+            || plan.job.fields(self.index).iter().any(|it| it.is_written() && it.array.is_none());
+        let own = if all == own || gathers() { own } else { all.clone() };
+        [(all.start..own.start, true), (own.clone(), false), (own.end..all.end, true)]
+    }
+
+    /// Has the device size the launch for `items`.
+    fn prepare(
+        &self,
+        context: &Context,
+        items: &Range<u64>,
+        reporter: Option<Reporter>,
+        commands: &mut CommandList,
+    ) {
+        let (plan, size) = (&context.plan, context.indirect.and_then(|it| it.spans().next()));
+        match (size, plan.job.grid.zip(reporter)) {
+            (Some(size), Some((grid, reporter))) => {
+                commands.prepare_grid(plan.caps, size, grid.most_workgroups, reporter)
+            }
+            (Some(size), None) => commands.prepare_items(
+                plan.caps,
+                size,
+                items.clone(),
+                plan.items_per_group(self.index),
+            ),
+            (None, _) => {}
+        }
     }
 
     /// Its fault in `chunk`, if it had one. It takes its record from `records`, if it has asked for one.
@@ -105,15 +206,13 @@ impl CompiledStage {
         chunk: &Chunk,
         records: &mut impl Iterator<Item = Option<FaultRecord>>,
     ) -> Option<Error> {
-        let sink = chunk.groups(plan, self.index).and(self.sink.as_ref())?;
+        let sink = chunk.groups(plan, self.index).and(self.awaited.as_ref())?;
         let has_record = plan.variants[self.index].faults.any();
         sink.fault(if has_record { records.next().flatten() } else { None })
     }
 
     /// Lets other jobs use its record. All its launches must be known to have had no fault.
     pub(super) fn reuse_record(&self, device: &Device) {
-        if let (Some(sink), None) = (&self.sink, &self.unchecked) {
-            device.faults.sinks.reuse(sink);
-        }
+        self.awaited.iter().for_each(|sink| device.faults.sinks.reuse(sink));
     }
 }

@@ -3,55 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bytes::{Bytes, Located};
+use super::bytes::Located;
 use super::chunk_loop::{Sink, Work, run_chunks};
 use super::slot::{HostCopy, Slot};
-use crate::backend::{Device, DrainGuard, FaultQuery, Lifetime, Memory, PooledBuffer, Region};
-use crate::base::{Boxed, Deadline, Error, Mismatch, Mode, Result, block_on, copy_on_host};
+use crate::backend::{Device, DrainGuard, Lifetime, Memory, PooledBuffer, Region};
+use crate::base::{Deadline, Mode, Result, copy_on_host};
 use crate::command::{ChunkCommands, CommandList, Span};
 use crate::plan::{BufferKind, Direction, TransferPlan, memory_time};
 
 /// The most bytes in one chunk of a copy within the device.
 const DEVICE_CHUNK_BYTES: u64 = 1 << 30;
-
-/// Copies between two arrays of elements of `size` bytes, as a call of its own.
-pub(crate) fn copy_array<'a>(
-    device: &'a Device,
-    (from, to): (Bytes<'a, &'a [u8]>, Bytes<'a, &'a mut [u8]>),
-    size: u64,
-    mode: Mode,
-) -> Boxed<'a, Result<()>> {
-    let span = tracing::debug_span!("transfer", bytes = from.len());
-    let copy = async move {
-        device.driver.check_can_wait(mode, "copy")?;
-        if mode == Mode::Async {
-            device.pipelines.prepare_builtins(Vec::new()).await;
-        }
-        let (items, other_items) = (to.len() / size, from.len() / size);
-        let deadline = device.deadline(mode);
-        let (from, to) = (from.locate(device, "copy", "from")?, to.locate(device, "copy", "to")?);
-        if items != other_items {
-            let (field, other) = ("to".to_owned(), "from".to_owned());
-            let problem = Mismatch::Items { field, items, other, other_items };
-            return Err(Error::mismatch("copy", problem));
-        }
-        if let Located::Device(from) = &from {
-            let launches = from.dependencies().get();
-            let query = FaultQuery::Read(&launches);
-            match &to {
-                Located::Host(_) => device.faults.check(&device.queue, query, deadline).await?,
-                Located::Device(to) => to.dependencies().add(&launches),
-            }
-        }
-        transfer(device, from, to, deadline).await
-    };
-    mode.start(tracing::Instrument::instrument(copy, span))
-}
-
-/// [`copy_array`] of bytes, for a caller that blocks.
-pub(super) fn copy_bytes(device: &Device, from: Bytes<&[u8]>, to: Bytes<&mut [u8]>) -> Result<()> {
-    block_on(copy_array(device, (from, to), 1, Mode::Blocking))
-}
 
 /// Queues zeros for all of `region`.
 pub(crate) async fn clear_region(
@@ -174,14 +135,14 @@ impl<'t> Work for Transfer<'t> {
     /// Its bytes, and the host memory that takes them if there is any.
     type Chunk = (Range<u64>, &'t mut [u8]);
 
-    fn next_chunk(&mut self) -> Option<Self::Chunk> {
+    fn next_chunk(&mut self) -> Result<Option<Self::Chunk>> {
         let (start, len) = (self.left.start, self.chunk_bytes.min(self.left.end - self.left.start));
         self.left.start += len;
         let share = match &mut self.to {
-            Located::Host(rest) => rest.split_off_mut(..len as usize)?,
+            Located::Host(rest) => rest.split_off_mut(..len as usize).unwrap_or_default(),
             Located::Device(_) => &mut [],
         };
-        (len > 0).then_some((start..start + len, share))
+        Ok((len > 0).then_some((start..start + len, share)))
     }
 
     fn host_copies<'c>(
@@ -191,12 +152,12 @@ impl<'t> Work for Transfer<'t> {
     ) -> Vec<HostCopy<'c>> {
         let source = match (&self.from, incoming) {
             (Some(Located::Host(from)), Some((bytes, _))) => {
-                &from[bytes.start as usize..bytes.end as usize]
+                Some(&from[bytes.start as usize..bytes.end as usize])
             }
-            _ => &[],
+            _ => None,
         };
         let destination = outgoing.map_or(&mut [][..], |(_, share)| share);
-        vec![HostCopy { sources: [source, &[]], destination }]
+        vec![HostCopy { sources: source.into_iter().collect(), destination, skip: 0 }]
     }
 
     fn commands(&self, slot: &Slot, (bytes, _): &Self::Chunk) -> ChunkCommands {

@@ -58,7 +58,7 @@ impl Trial {
 fn admits_lengths(device: &Device, job: &Job) -> bool {
     let bounded = job.buffers.iter().filter(|it| role_of(it.field).has_bound);
     let lengths = bounded.flat_map(|it| {
-        [it.extent, if it.is_split() { 0 } else { it.len.min(CONSTANT_TABLE_LEN + 1) }]
+        [it.extent, if it.field.role.is_split() { 0 } else { it.len.min(CONSTANT_TABLE_LEN + 1) }]
     });
     let lengths = lengths.fold(0, fingerprint::mix);
     lengths == 0 || device.tuner.admits_lengths(job.stages[0].kernel.id, lengths)
@@ -71,7 +71,7 @@ fn is_tunable(device: &Device, job: &Job) -> bool {
     let program = stage.program();
     caps.tuning == Tuning::Measured
         && caps.features.contains(Features::TIMESTAMP_QUERY)
-        && !(IS_WEB || caps.is_for_cpu || job.can_overflow)
+        && !(IS_WEB || caps.is_for_cpu || job.keeps_order || job.is_indirect)
         && program.kind() == Kind::Items
         && program.is_precise()
         && !program.profile().uses_teams
@@ -83,7 +83,7 @@ fn is_tunable(device: &Device, job: &Job) -> bool {
 /// The magnitudes that make one kind of job.
 fn sizes<'j>(job: &'j Job) -> impl Iterator<Item = u64> + 'j {
     let tables = job.buffers.iter().map(|it| if it.is_split() { it.extent } else { it.len });
-    let all = [job.items()].into_iter().chain(job.shape.first().copied()).chain(tables);
+    let all = [job.items()].into_iter().chain(job.stages[0].shape.first().copied()).chain(tables);
     all.map(|size| (u64::BITS - size.leading_zeros()).into())
 }
 

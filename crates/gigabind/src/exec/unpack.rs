@@ -4,36 +4,48 @@ use gigabind_codegen::{BindingKind, BindingMode, Kind, Scalar, Type, Variant};
 use wgpu::Features;
 
 use super::argument::{Argument, Arguments, Data, Extent};
-use super::bytes::Located;
+use super::bytes::{Bytes, Located};
 use super::inputs::{Input, Output};
 use super::part::first_index;
+use super::roles::ragged::link_offsets;
 use crate::backend::{Device, Region};
 use crate::base::{Error, FileBlock, Mismatch, Mode, Result, read_all};
 use crate::kernel::Kernel;
-use crate::plan::{Buffer, Domain, Job, Residency, Stage, role_of};
+use crate::plan::{Buffer, Domain, Job, Residency, Selection, Stage, role_of};
 
 /// `inputs` and `outputs` have an entry for each buffer.
-pub(super) struct Unpacked<'k, 'a> {
-    pub stages: Vec<Stage<'k>>,
-    pub buffers: Vec<Buffer<'k>>,
+pub(super) struct Unpacked<'a> {
+    pub stages: Vec<Stage<'a>>,
+    pub buffers: Vec<Buffer<'a>>,
     pub inputs: Vec<Input<'a>>,
     pub outputs: Vec<Output<'a>>,
 }
 
-impl<'k, 'a> Unpacked<'k, 'a> {
+impl<'a> Unpacked<'a> {
     /// `uses_host_memory` says whether the device may work in the caller's own memory.
     pub(super) fn new(
         device: &Device,
-        mut stages: Vec<Stage<'k>>,
+        mut stages: Vec<Stage<'a>>,
         arguments: Arguments<'a>,
         uses_host_memory: bool,
     ) -> Result<Self> {
         let mut buffers = Buffer::all(&stages);
+        // Data that passes through several stages, or goes with a file's, has to be staged in any case.
+        let uses_host_memory =
+            uses_host_memory && stages.len() == 1 && arguments.iter().all(|it| it.file().is_none());
+        if stages.len() > 1 {
+            add_shared_arrays(&mut buffers, &arguments);
+        }
         let mut inputs = Vec::with_capacity(buffers.len());
         let mut outputs = Vec::with_capacity(buffers.len());
         let can_overflow = buffers.iter().any(|it| role_of(it.field).can_overflow);
         for (buffer, Argument { data, extent }) in buffers.iter_mut().zip(arguments) {
             let (kernel, field) = (stages[buffer.stage].kernel, buffer.field);
+            let temporary = match data {
+                Data::Temporary(bytes) => Some(bytes),
+                Data::View(_) => Some(0),
+                _ => None,
+            };
             let (mut input, output) = locate(device, kernel, buffer, data)?;
             let negative = || {
                 let field = field.name.clone();
@@ -43,8 +55,8 @@ impl<'k, 'a> Unpacked<'k, 'a> {
                 Output::Bytes(bytes) if !bytes.is_empty() => bytes,
                 _ => input.bytes,
             };
-            buffer.len =
-                input.region.as_ref().map_or(on_host.len() as u64, Region::len) / buffer.size;
+            let elsewhere = input.region.as_ref().map(Region::len).or(input.file.map(|it| it.len));
+            buffer.len = temporary.or(elsewhere).unwrap_or(on_host.len() as u64) / buffer.size;
             (buffer.extent, input.block) = (extent.ok_or_else(negative)?, FileBlock::at(on_host));
             if let (Ok(word), true) = (on_host.try_into(), role_of(field).is_setting) {
                 let is_signed = field.ty == Type::Scalar(Scalar::I32);
@@ -68,26 +80,23 @@ impl<'k, 'a> Unpacked<'k, 'a> {
                 buffer.residency = Residency::Device(region.paged());
             } else if input.image.is_some() {
                 buffer.residency = Residency::Texture;
+            } else if input.file.is_some() {
+                buffer.residency = Residency::File;
+            } else if temporary.is_some() {
+                buffer.residency = Residency::Temporary;
             }
             inputs.push(input);
             outputs.push(output);
         }
         separate_aliases(&mut buffers, &mut inputs);
-        stages.iter_mut().for_each(|stage| stage.overrides = overrides(stage, &inputs));
-        Ok(Self { stages, buffers, inputs, outputs })
-    }
-
-    /// The extent along each axis, if the job has a shape.
-    pub(super) fn shape(&self) -> Vec<u64> {
-        let signatures = self.stages.iter().map(|stage| (stage, stage.program().signature()));
-        let mut shaped =
-            signatures.filter_map(|(stage, it)| Some((stage.buffers[it.shape?], it.axes())));
-        let Some((buffer, axes)) = shaped.next() else { return Vec::new() };
-        let Input { bytes, image, .. } = &self.inputs[buffer];
-        match image {
-            Some(image) => image.size().map(u64::from)[..axes].to_vec(),
-            None => bytes.as_chunks().0.iter().map(|it| u32::from_ne_bytes(*it).into()).collect(),
+        for stage in &mut stages {
+            (stage.overrides, stage.shape) = (overrides(stage, &inputs), shape(stage, &inputs));
+            link_offsets(stage, &mut buffers, &inputs)?;
+            for view in stage.buffers.clone() {
+                buffers[view].len = buffers[buffers[view].array.unwrap_or(view)].len;
+            }
         }
+        Ok(Self { stages, buffers, inputs, outputs })
     }
 
     /// Checks the lengths of the job against each other, and its workgroups against each of `devices`.
@@ -95,13 +104,14 @@ impl<'k, 'a> Unpacked<'k, 'a> {
         self,
         devices: &[&Device],
         extent: &Extent,
+        selection: Selection,
         mode: Mode,
-    ) -> Result<(Job<'k>, Vec<Input<'a>>, Vec<Output<'a>>)> {
+    ) -> Result<(Job<'a>, Vec<Input<'a>>, Vec<Output<'a>>)> {
         let first_index = first_index(&self.stages, &self.buffers, &self.inputs, extent)?;
         let Stage { kernel, overrides, .. } = &self.stages[0];
         let refuse = |problem| Err(Error::mismatch(kernel.name(), problem));
         let domain = match (kernel.program.kind(), extent.grid) {
-            (Kind::Items, None) => Domain::Items { shape: self.shape() },
+            (Kind::Items, None) => Domain::Items,
             (Kind::Workgroups, Some(workgroups)) => {
                 let variant = Variant { overrides: overrides.clone(), ..Variant::default() };
                 let reflection = kernel.reflect(variant, mode).await?;
@@ -113,8 +123,33 @@ impl<'k, 'a> Unpacked<'k, 'a> {
             (Kind::Workgroups, _) => return refuse(Mismatch::NoGrid),
             (Kind::Bindings, _) => return refuse(Mismatch::NoShader),
         };
-        let job = Job::new(self.buffers, self.stages, domain, extent.range.clone(), first_index)?;
+        let reduces_on_host = selection.reduces_on_host || !devices[0].caps().keeps_results();
+        let selection =
+            Selection { range: extent.range.clone(), first_index, reduces_on_host, ..selection };
+        let job = Job::new(self.buffers, self.stages, domain, selection)?;
         Ok((job, self.inputs, self.outputs))
+    }
+}
+
+/// Links each view to its array, and adds a buffer for that.
+fn add_shared_arrays(buffers: &mut Vec<Buffer>, arguments: &[Argument]) {
+    for (buffer, argument) in buffers.iter_mut().zip(arguments) {
+        buffer.array = if let Data::View(array) = argument.data { Some(array) } else { None };
+    }
+    let shared = Vec::from_iter(
+        (buffers.len()..arguments.len()).filter_map(|it| Buffer::shared(buffers, it)),
+    );
+    buffers.extend(shared);
+}
+
+/// The extent along each axis, if `stage` has a shape.
+fn shape(stage: &Stage, inputs: &[Input]) -> Vec<u64> {
+    let signature = stage.program().signature();
+    let Some(field) = signature.shape else { return Vec::new() };
+    let Input { bytes, image, .. } = &inputs[stage.buffer(field)];
+    match image {
+        Some(image) => image.size().map(u64::from)[..signature.axes()].to_vec(),
+        None => bytes.as_chunks().0.iter().map(|it| u32::from_ne_bytes(*it).into()).collect(),
     }
 }
 
@@ -128,6 +163,18 @@ fn locate<'a>(
     let (mut input, mut output) = (Input::default(), Output::Bytes(&mut []));
     let (name, field) = (kernel.name(), &buffer.field.name);
     match data {
+        Data::Read(Bytes::File(range)) | Data::Write(Bytes::File(range)) => {
+            input.file = Some(range)
+        }
+        Data::View(_) | Data::Temporary(_) => {}
+        Data::List(list) => {
+            let region = |storage| {
+                Bytes::<&[u8]>::all(storage)
+                    .locate(device, name, field)
+                    .map(|it| it.region().cloned())
+            };
+            (input.region, input.count) = (region(&list.elements)?, region(&list.count)?);
+        }
         Data::Read(bytes) => match bytes.locate(device, name, field)? {
             Located::Host(bytes) => input.bytes = bytes,
             Located::Device(region) => input.region = Some(region),
@@ -190,9 +237,9 @@ fn separate_aliases(buffers: &mut [Buffer], inputs: &mut [Input]) {
 /// The values of the fields that set overrides, as a variant holds them.
 fn overrides(stage: &Stage, inputs: &[Input]) -> Vec<u64> {
     let program = stage.program();
-    let fields = program.signature().fields.iter().zip(&stage.buffers).enumerate();
+    let fields = program.signature().fields.iter().zip(stage.buffers.clone()).enumerate();
     let set = fields
         .filter(|(index, _)| matches!(program.binding_mode(*index), BindingMode::Override { .. }));
-    let values = set.flat_map(|(_, (field, buffer))| read_all(&field.ty, inputs[*buffer].bytes));
+    let values = set.flat_map(|(_, (field, buffer))| read_all(&field.ty, inputs[buffer].bytes));
     values.map(|it| it.to_f64().to_bits()).collect()
 }

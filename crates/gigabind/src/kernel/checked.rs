@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gigabind_codegen::{
-    ConstantIndices, Diagnostic, FaultCause, FaultRecord, Interface, Place, Program, Reflection,
-    Shader, Signature, Source, Variant, check_bounds,
+    ConstantIndices, Diagnostic, FaultCause, FaultRecord, Interface, Part, Place, Program,
+    Reflection, Shader, Signature, Source, Variant, check_bounds,
 };
 use hashlink::LruCache;
 
@@ -21,8 +21,19 @@ pub(crate) struct Kernel {
     pub program: Program,
     /// What is left to check of a kernel that is built at run time. The derive has done that for others.
     pub constant_indices: ConstantIndices,
+    /// The kernels that it is fused from, if any.
+    parts: Vec<Arc<Self>>,
     reflections: Mutex<LruCache<Variant, Arc<Reflection>>>,
     bare: OnceLock<Option<Interface>>,
+}
+
+/// Element-wise kernels to run as one.
+#[derive(Clone)]
+pub(crate) struct Fusion {
+    /// Each with the number of the array of each field that is an element.
+    pub parts: Vec<(Arc<Kernel>, Vec<Option<usize>>)>,
+    /// For each array, whether nothing else uses it.
+    pub is_temporary: Vec<bool>,
 }
 
 impl Kernel {
@@ -48,16 +59,38 @@ impl Kernel {
         read: impl FnOnce(Signature, Vec<Source>) -> Result<(Program, ConstantIndices), Vec<Diagnostic>>
         + Send,
     ) -> Result<Arc<Self>> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let name = &signature.name.clone();
         let (program, constant_indices) = in_compiler(name, || {
             read(signature, sources.clone())
                 .map(|(program, indices)| (program.analysed(), indices))
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
+        Ok(Self::of_program(program, constant_indices, Vec::new()))
+    }
+
+    /// One kernel for all of `fusion`, if their texts can stand together.
+    pub(super) fn fused(fusion: &Fusion) -> Option<Arc<Self>> {
+        let parts = fusion
+            .parts
+            .iter()
+            .map(|(kernel, arrays)| Part { program: &kernel.program, arrays: arrays.clone() });
+        let parts = Vec::from_iter(parts);
+        let fuse =
+            || Ok(Program::fuse(&parts, |array| fusion.is_temporary[array]).map(Program::analysed));
+        let program = in_compiler("a chain", fuse).ok()??;
+        let kernels = fusion.parts.iter().map(|(kernel, _)| Arc::clone(kernel)).collect();
+        Some(Self::of_program(program, ConstantIndices::default(), kernels))
+    }
+
+    fn of_program(
+        program: Program,
+        constant_indices: ConstantIndices,
+        parts: Vec<Arc<Self>>,
+    ) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let reflections = Mutex::new(LruCache::new(MOST_REFLECTIONS));
-        Ok(Arc::new(Self { id, program, constant_indices, reflections, bare: OnceLock::new() }))
+        Arc::new(Self { id, program, constant_indices, parts, reflections, bare: OnceLock::new() })
     }
 
     /// The bindings for a pipeline of the user's own, if it can have one.
@@ -99,7 +132,19 @@ impl Kernel {
     /// The error for a fault that one of its shaders has reported.
     pub(crate) fn explain(&self, record: &FaultRecord) -> Error {
         let (program, item) = (&self.program, record.item);
+        if let Some((part, record)) = record.in_part(program) {
+            return self.parts[part].explain(&record);
+        }
         match record.cause(program) {
+            FaultCause::Offsets { field, message } => {
+                let problem =
+                    Diagnostic::new(Place::Kernel(None), format!("{message}, in item {item}"));
+                let field = program.signature().fields.get(field).map(|it| &*it.name);
+                Error::fault(program, Fault::OutOfRange, field, Some(item), &problem)
+            }
+            FaultCause::Limit { subject, limit, needed, available } => {
+                Error::limit(&subject, limit, needed.into(), available.into())
+            }
             FaultCause::OutOfRange { field, place, message } => {
                 let help = "if reading zero and dropping writes is meant, give the field `out_of_range = zero`";
                 let message = format!("{message}, in item {item}");

@@ -4,6 +4,6 @@ mod cache;
 pub(crate) mod checked;
 pub(crate) mod derived;
 
-pub(crate) use cache::cached_kernel;
-pub(crate) use checked::Kernel;
+pub(crate) use cache::{cached_kernel, fused_kernel};
+pub(crate) use checked::{Fusion, Kernel};
 pub(crate) use derived::LazyKernel;

@@ -1,6 +1,6 @@
 //! A device's limits and the user's settings, in the form that planning needs.
 
-use gigabind_codegen::Reflection;
+use gigabind_codegen::{FAULT_RECORD_BYTES, Reflection};
 use std::cmp::min_by_key;
 
 use wgpu::{Features, Limits};
@@ -121,6 +121,11 @@ impl Caps {
     /// Whether an invocation should run as few items as it can, as the driver limits its iterations.
     pub(crate) fn spares_iterations(&self) -> bool {
         self.loop_limit.is_some() && !matches!(self.tuning, Tuning::Candidate(_))
+    }
+
+    /// Whether it has the bindings for the kernels that finish results on the device.
+    pub(crate) fn keeps_results(&self) -> bool {
+        self.storage_bindings >= 4 && self.binding_bytes >= FAULT_RECORD_BYTES as u64
     }
 
     /// The largest power of two that a workgroup along x can be.

@@ -136,6 +136,7 @@ impl Plan<'_> {
     pub(crate) fn is_overwritten(&self, index: usize) -> bool {
         let buffer = &self.job.buffers[index];
         buffer.split().is_tiled
+            || self.job.is_shared(index)
             || self.variants[buffer.stage].overwritten.contains(&buffer.field_index)
     }
 
@@ -160,10 +161,41 @@ impl Plan<'_> {
 
     /// How many items the chunk at `start` takes, given that time allows it `allowed`.
     pub(crate) fn cut(&self, start: u64, allowed: u64) -> u64 {
-        let items = self.longest_cut(start, allowed);
+        let items = self.within_ragged_rows(start, self.longest_cut(start, allowed));
         let ends_short = |it: &Buffer| (start + items).saturating_mul(it.split().per_item) > it.len;
         let is_isolated = self.caps.is_browser && items > 1;
         items - u64::from(is_isolated && self.job.buffers.iter().any(ends_short))
+    }
+
+    /// As many of `items` as have their ragged rows fit. Any one row does.
+    fn within_ragged_rows(&self, start: u64, items: u64) -> u64 {
+        let mut ragged = self.job.indexed().filter(|(_, it)| it.starts.is_some()).peekable();
+        if ragged.peek().is_none() {
+            return items;
+        }
+        let fits = |count: u64| {
+            ragged.clone().all(|(index, buffer)| {
+                let staged =
+                    Some(self.staging[index].bytes).filter(|it| *it > 0).unwrap_or(u64::MAX);
+                buffer.window(&(start..start + count)).bytes()
+                    <= staged.min(self.caps.max_chunk_bytes)
+            })
+        };
+        match largest(items, fits) {
+            fewer if fewer < items => self.rounded(fewer).min(self.staged_items),
+            _ => items,
+        }
+    }
+
+    /// The items from `start` on that read what other ranks have sent, if the rest could be bound where they lie.
+    fn edge_items(&self, start: u64) -> Option<u64> {
+        let halos = self.job.split_buffers().map(|(_, buffer)| buffer);
+        let at_edge = halos.filter(|it| {
+            let is_reachable =
+                matches!(it.residency, Residency::Device(_) | Residency::Borrowed(_));
+            is_reachable && it.window(&(start..start + 1)).ranges[0].start < it.own_bytes[0]
+        });
+        at_edge.map(|it| it.split().reach.max(1).next_multiple_of(self.granule)).max()
     }
 
     fn longest_cut(&self, start: u64, allowed: u64) -> u64 {
@@ -175,8 +207,7 @@ impl Plan<'_> {
             return allowed.min(self.head_items - (start - range.start)).min(self.staged_items);
         }
         // Another device, or a lack of memory, may have ended a chunk inside the items of one invocation.
-        let tiles = (0..self.variants.len()).filter_map(|stage| self.box_tile(stage));
-        let per_thread = tiles.map(|tile| u64::from(tile.items[0])).max().unwrap_or(1);
+        let per_thread = self.box_tile(0).map_or(1, |_| granule);
         let allowed = match start % per_thread {
             0 => allowed,
             inside => allowed.min(per_thread - inside),
@@ -188,7 +219,7 @@ impl Plan<'_> {
             return most;
         }
         match largest(most / granule, |granules| is_direct(granules * granule)) {
-            0 => allowed.min(self.staged_items),
+            0 => allowed.min(self.staged_items).min(self.edge_items(start).unwrap_or(u64::MAX)),
             granules => granules * granule,
         }
     }
@@ -226,15 +257,13 @@ impl Plan<'_> {
 
     /// The bytes in which kernels read and write the buffer at `index`.
     pub(crate) fn unit(&self, index: usize) -> u64 {
-        let is_tiled = self.job.buffers[index].split().is_tiled;
-        let units = self.job.uses(index).map(|(stage, field)| {
-            let (program, variant) = (self.job.stages[stage].program(), &self.variants[stage]);
-            match is_tiled {
-                true => program.access_bytes(field, variant),
-                false => program.vector_bytes(field, variant).unwrap_or(4),
-            }
-        });
-        units.fold(4, u64::max)
+        let buffer = &self.job.buffers[index];
+        let (program, variant) =
+            (self.job.stages[buffer.stage].program(), &self.variants[buffer.stage]);
+        match buffer.split().is_tiled {
+            true => program.access_bytes(buffer.field_index, variant).max(4),
+            false => program.vector_bytes(buffer.field_index, variant).unwrap_or(4).max(4),
+        }
     }
 
     pub(super) fn is_direct(&self, index: usize, items: &Range<u64>) -> bool {
@@ -247,7 +276,12 @@ impl Plan<'_> {
             return false;
         }
         let (window, split) = (buffer.window(items), buffer.split());
-        let (first, bytes) = (window.ranges[0].start, window.bytes());
+        let (bytes, [own_start, own_end]) = (window.bytes(), buffer.own_bytes);
+        let first = window.ranges[0]
+            .start
+            .checked_sub(own_start)
+            .filter(|_| window.ranges[0].end <= own_end);
+        let Some(first) = first else { return false };
         let (start, page_bytes) = match buffer.residency {
             Residency::Device(paged) | Residency::Pinned(paged) => {
                 ((paged.offset + first) % paged.page_bytes, paged.page_bytes)
@@ -258,6 +292,7 @@ impl Plan<'_> {
             Residency::Borrowed(lead) => ((lead + first) | bytes).is_multiple_of(4),
             // The device must not so much as rewrite a byte that the host may be using.
             Residency::Pinned(_) => (start | bytes).is_multiple_of(self.unit(index)),
+            Residency::Device(paged) if self.job.is_shared(index) => paged.is_in_vectors(16),
             _ => !split.is_tiled || start.is_multiple_of(self.unit(index)),
         };
         let is_indexable = !split.is_signed || bytes / buffer.size <= MAX_SIGNED_WINDOW;
@@ -269,25 +304,21 @@ impl Plan<'_> {
     pub(super) fn streams_over_bus(&self, index: usize) -> bool {
         let buffer = &self.job.buffers[index];
         self.caps.shares_memory
-            || buffer.split().is_tiled
-                && buffer.item_bytes() * self.granule == self.unit(index)
-                && self.job.uses(index).count() == 1
+            || buffer.split().is_tiled && buffer.item_bytes() * self.granule == self.unit(index)
     }
 
     /// Has kernels take the buffer word by word unless it lies in whole vectors: in `paged` if it is
     /// bound there, and with rows of `row_bytes`.
     pub(super) fn align_vectors(&mut self, index: usize, paged: Option<Paged>, row_bytes: u64) {
-        let job = self.job;
-        for (stage, field) in job.uses(index) {
-            let (program, variant) = (job.stages[stage].program(), &mut self.variants[stage]);
-            let Some(bytes) = program.vector_bytes(field, variant) else { continue };
-            let is_aligned =
-                row_bytes.is_multiple_of(bytes) && paged.is_none_or(|it| it.is_in_vectors(bytes));
-            if !is_aligned || self.caps.tuning == Tuning::Plain {
-                variant.misaligned.push(field);
-            } else if program.is_in_quads(field) && !job.buffers[index].len.is_multiple_of(4) {
-                variant.has_short_quads = true;
-            }
+        let Buffer { stage, field_index: field, len, .. } = self.job.buffers[index];
+        let (program, variant) = (self.job.stages[stage].program(), &mut self.variants[stage]);
+        let Some(bytes) = program.vector_bytes(field, variant) else { return };
+        let is_aligned =
+            row_bytes.is_multiple_of(bytes) && paged.is_none_or(|it| it.is_in_vectors(bytes));
+        if !is_aligned || self.caps.tuning == Tuning::Plain {
+            variant.misaligned.push(field);
+        } else if program.is_in_quads(field) && !len.is_multiple_of(4) {
+            variant.has_short_quads = true;
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gigabind_codegen::{Mapping, Strategy, Tile};
 
 use super::chunks::Plan;
+use super::stage::Stage;
 use crate::base::tuning::{ATOMIC_ROUNDS, REDUCE_ROUNDS};
 
 /// The most workgroups that a chunk of `items` takes in tiles, wherever it starts in `shape`.
@@ -20,25 +21,30 @@ fn tiles(tile: Tile, shape: &[u64], slowest: u64) -> u64 {
 }
 
 impl Plan<'_> {
-    /// How many workgroups of `stage` run `items`.
+    /// How many workgroups of `stage` run these of its own `items`.
     pub(crate) fn groups(&self, stage: usize, items: &Range<u64>) -> u64 {
-        let (count, shape) = (items.end - items.start, &self.job.shape);
+        let (count, shape) = (items.end - items.start, &self.job.stages[stage].shape);
         match (self.job.grid, self.box_tile(stage)) {
             (Some(grid), _) => count * grid.groups_per_item,
             (_, Some(tile)) if count > 0 => {
-                let slowest = |item| self.job.coordinate(item, shape.len() - 1);
+                let slowest = |item| self.job.stages[stage].coordinate(item, shape.len() - 1);
                 tiles(tile, shape, slowest(items.end - 1) - slowest(items.start) + 1)
             }
             _ => count.div_ceil(self.items_per_group(stage) * self.rounds(stage, count)),
         }
     }
 
-    /// The most workgroups of an item kernel's `stage` that run `items` or fewer.
+    /// The most workgroups of `stage` in a launch for `items` of the job, or fewer.
     pub(super) fn most_groups(&self, stage: usize, items: u64) -> u64 {
+        let Stage { shape, scale, margin, .. } = &self.job.stages[stage];
+        let items = (items + 2 * margin).saturating_mul(*scale);
+        if let Some(grid) = self.job.grid {
+            return items.saturating_mul(grid.groups_per_item);
+        }
         let (plain, (groups, rounds)) =
             (items.div_ceil(self.items_per_group(stage)), self.round_limits(stage));
         match (self.variants[stage].mapping, self.box_tile(stage)) {
-            (_, Some(tile)) => most_tiles(tile, &self.job.shape, items),
+            (_, Some(tile)) => most_tiles(tile, shape, items),
             (Mapping::Rounds, _) => plain.min(groups.max(plain.div_ceil(rounds))),
             _ => plain,
         }
@@ -66,7 +72,7 @@ impl Plan<'_> {
     }
 
     /// The items that a workgroup runs in one round.
-    pub(super) fn items_per_group(&self, stage: usize) -> u64 {
+    pub(crate) fn items_per_group(&self, stage: usize) -> u64 {
         u64::from(self.variants[stage].teams() * self.items_per_thread(stage))
     }
 

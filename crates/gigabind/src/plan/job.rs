@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use gigabind_codegen::Reflection;
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, Split, Usage};
 use super::roles::role::{Domain, Subject};
 use super::roles::role_of;
 use super::stage::Stage;
+use super::stages::line_up;
 use crate::base::{Error, Mismatch, Result, within};
 
 #[derive(Debug)]
@@ -19,14 +20,29 @@ pub(crate) struct Job<'a> {
     pub range: Range<u64>,
     /// What `index()` gives for item zero.
     pub first_index: u64,
-    /// The extent along each axis, in items or in workgroups. It is empty if the job has no shape.
-    pub shape: Vec<u64>,
     /// Present for a workgroup kernel.
     pub grid: Option<Grid>,
     /// Whether the buffers are only bound, and no kernel of ours runs.
     pub is_bindings_only: bool,
     /// Whether a chunk may have to run again, so that its writes must be ones that can be dropped.
     pub can_overflow: bool,
+    /// Whether it has pushes, so that a workgroup must run consecutive items.
+    pub keeps_order: bool,
+    /// Whether all its data, and all its results, stay on the device.
+    pub is_resident: bool,
+    /// Whether the device decides how many of the items run, or what the grid is.
+    pub is_indirect: bool,
+}
+
+/// What a call says of a job, beside its data.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    /// With none, the job is all the items that its buffers or its domain hold.
+    pub range: Option<Range<u64>>,
+    pub first_index: u64,
+    /// Whether the host must see the results of reductions.
+    pub reduces_on_host: bool,
+    pub is_indirect: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,40 +50,72 @@ pub(crate) struct Grid {
     pub groups_per_item: u64,
     /// The invocations in one workgroup.
     pub threads: u64,
+    /// The most workgroups along each axis that the kernel could tell apart.
+    pub most_workgroups: [u64; 3],
 }
 
 impl<'a> Job<'a> {
-    /// With no `range`, the job is all the items that its buffers or its domain hold.
+    /// The `buffers` are those of the fields, and then any arrays that stages share.
     pub(crate) fn new(
         mut buffers: Vec<Buffer<'a>>,
         stages: Vec<Stage<'a>>,
         domain: Domain,
-        range: Option<Range<u64>>,
-        first_index: u64,
+        selection: Selection,
     ) -> Result<Self> {
-        for buffer in &mut buffers {
+        let fields = stages.last().map_or(0, |it| it.buffers.end);
+        for buffer in &mut buffers[..fields] {
+            let stage = &stages[buffer.stage];
             let subject =
-                Subject { program: stages[buffer.stage].program(), buffer, domain: &domain };
-            buffer.usage = (role_of(buffer.field).usage)(&subject)?;
+                Subject { program: stage.program(), shape: &stage.shape, buffer, domain: &domain };
+            buffer.usage = match (role_of(buffer.field).usage)(&subject)? {
+                Usage::Split(split) if buffer.array.is_some() => Usage::View(split),
+                usage => usage,
+            };
         }
         let mut job = Self {
             can_overflow: buffers.iter().any(|it| role_of(it.field).can_overflow),
+            keeps_order: buffers.iter().any(|it| role_of(it.field).keeps_order),
             is_bindings_only: matches!(domain, Domain::Bindings),
             buffers,
             stages,
             range: 0..0,
-            first_index,
-            shape: Vec::new(),
+            first_index: selection.first_index,
             grid: None,
+            is_resident: false,
+            is_indirect: selection.is_indirect,
         };
         let total = match domain {
-            Domain::Items { shape } => job.count_items(shape)?,
+            Domain::Items if job.stages.len() > 1 => Some(job.line_up_stages()?),
+            Domain::Items => job.count_items(0)?,
             Domain::Grid { workgroups, reflection } => {
                 Some(job.count_workgroups(workgroups, &reflection)?)
             }
             Domain::Bindings => Some(0),
         };
-        job.select(range, total).map(|()| job)
+        if !selection.reduces_on_host {
+            job.keep_results_on_device();
+        }
+        job.select(selection.range, total).map(|()| job)
+    }
+
+    fn line_up_stages(&mut self) -> Result<u64> {
+        for stage in 0..self.stages.len() {
+            self.stages[stage].most_items = self.count_items(stage)?.unwrap_or(0);
+        }
+        let items = line_up(&mut self.buffers, &mut self.stages);
+        items.ok_or_else(|| Error::mismatch(self.name(), Mismatch::Stages))
+    }
+
+    /// Has the device finish the results that lie there, unless the job waits for the host anyway.
+    fn keep_results_on_device(&mut self) {
+        let stays =
+            |it: &Buffer| !(it.is_on_host() && it.needs_host()) || role_of(it.field).is_setting;
+        self.is_resident = self.buffers.iter().all(stays);
+        for buffer in self.buffers.iter_mut().filter(|_| self.is_resident) {
+            if let Usage::Gathered(gathered) = &mut buffer.usage {
+                *gathered = gathered.kept_on_device().unwrap_or(*gathered);
+            }
+        }
     }
 
     /// What messages call it.
@@ -81,20 +129,32 @@ impl<'a> Job<'a> {
 
     /// A measure of its work: its items, or the elements that it has of any one buffer.
     pub(crate) fn elements(&self) -> u64 {
-        let elements = |it: &Buffer| {
-            if it.is_split() { self.items().saturating_mul(it.split().per_item) } else { it.len }
+        let elements = |it: &Buffer| match it.usage {
+            Usage::Split(split) if it.starts.is_none() => {
+                self.items().saturating_mul(split.per_item)
+            }
+            Usage::Gathered(_) => 0,
+            _ => it.len,
         };
         self.buffers.iter().map(elements).fold(self.items(), u64::max)
     }
 
-    /// How many invocations make up one item.
+    /// How many invocations make up one item, at most.
     pub(crate) fn threads_per_item(&self) -> u64 {
-        self.grid.map_or(1, |grid| grid.groups_per_item.saturating_mul(grid.threads).max(1))
+        match self.grid {
+            Some(grid) => grid.groups_per_item.saturating_mul(grid.threads).max(1),
+            None => self.stages.iter().map(|it| it.scale).fold(1, u64::max),
+        }
     }
 
-    /// The coordinate of `item` along `axis`, in a job that has a shape.
-    pub(crate) fn coordinate(&self, item: u64, axis: usize) -> u64 {
-        item / self.shape[..axis].iter().product::<u64>().max(1) % self.shape[axis].max(1)
+    /// The buffers of the fields of `stage`.
+    pub(crate) fn fields(&self, stage: usize) -> &[Buffer<'a>] {
+        &self.buffers[self.stages[stage].buffers.clone()]
+    }
+
+    /// Whether the buffer at `index` is an array that stages share, and no field's own.
+    pub(crate) fn is_shared(&self, index: usize) -> bool {
+        !self.stages[self.buffers[index].stage].buffers.contains(&index)
     }
 
     /// Each buffer, with its index.
@@ -106,16 +166,9 @@ impl<'a> Job<'a> {
         self.indexed().filter(|(_, buffer)| buffer.is_split())
     }
 
-    /// The stage and the index of each field that uses `buffer`.
-    pub(crate) fn uses(&self, buffer: usize) -> impl Iterator<Item = (usize, usize)> {
-        self.stages.iter().enumerate().filter_map(move |(stage, it)| {
-            Some((stage, it.buffers.iter().position(|used| *used == buffer)?))
-        })
-    }
-
     /// Whether the job gives the host results of data that lies on the device.
     pub(crate) fn reads_back(&self) -> bool {
-        self.buffers.iter().any(|it| !it.is_on_host())
+        self.buffers.iter().any(|it| !it.is_on_host() && !it.is_temporary())
             && self.buffers.iter().any(|it| it.is_written() && it.is_on_host())
     }
 
@@ -124,22 +177,21 @@ impl<'a> Job<'a> {
         self.buffers.iter().any(Buffer::is_borrowed)
     }
 
-    /// The number of items that the shape and all split buffers agree on, if there are any.
-    fn count_items(&mut self, shape: Vec<u64>) -> Result<Option<u64>> {
+    /// The number of items that the shape and all split buffers of `stage` agree on, if there are any.
+    fn count_items(&self, stage: usize) -> Result<Option<u64>> {
+        let (shape, signature) =
+            (&self.stages[stage].shape, self.stages[stage].program().signature());
         let in_shape = shape.iter().fold(1_u64, |items, extent| items.saturating_mul(*extent));
-        let mut agreed = self.stages.iter().find_map(|stage| {
-            let signature = stage.program().signature();
-            Some((&signature.fields[signature.shape?], in_shape))
-        });
-        self.shape = shape;
-        for buffer in &self.buffers {
+        let mut agreed = signature.shape.map(|field| (&signature.fields[field], in_shape));
+        for buffer in self.fields(stage) {
+            let Split { per_item, surplus, .. } = buffer.split();
             // Any number of empty rows makes an empty array.
-            let Some(items) = buffer.len.checked_div(buffer.split().per_item) else { continue };
+            let Some(items) = (buffer.len - surplus).checked_div(per_item) else { continue };
             let (other, other_items) = *agreed.get_or_insert((buffer.field, items));
             if items != other_items {
                 let (field, other) = (buffer.field.name.clone(), other.name.clone());
                 let problem = Mismatch::Items { field, items, other, other_items };
-                return Err(Error::mismatch(self.name(), problem));
+                return Err(Error::mismatch(&signature.name, problem));
             }
         }
         Ok(agreed.map(|(_, items)| items))
@@ -150,7 +202,10 @@ impl<'a> Job<'a> {
         let subject = || format!("the grid of `{name}`, with this y and z,");
         within(x, u64::MAX / (y * z).max(1), "the range of u64 along x", subject)?;
         let size = reflection.workgroup_size.map(u64::from);
-        if self.stages[0].program().profile().uses_index {
+        let uses_index = self.stages[0].program().profile().uses_index;
+        let most_workgroups =
+            size.map(|size| if uses_index { (1 << 32) / size.max(1) } else { u64::MAX });
+        if uses_index {
             let subject = || format!("`{name}`, which takes `global_invocation_id`,");
             let mut threads = [x, y, z].into_iter().zip(size).map(|(groups, size)| groups * size);
             threads
@@ -158,8 +213,8 @@ impl<'a> Job<'a> {
         }
         let is_by_rows = self.split_buffers().next().is_some();
         let (items, groups_per_item) = if is_by_rows { (x, y * z) } else { (x * y * z, 1) };
-        self.shape = vec![x, y, z];
-        self.grid = Some(Grid { groups_per_item, threads: size.iter().product() });
+        self.stages[0].shape = vec![x, y, z];
+        self.grid = Some(Grid { groups_per_item, threads: size.iter().product(), most_workgroups });
         Ok(items)
     }
 

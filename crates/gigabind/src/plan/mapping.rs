@@ -41,7 +41,7 @@ impl Plan<'_> {
         &self,
         stage: usize,
     ) -> impl Iterator<Item = (usize, &Buffer<'_>)> + Clone {
-        self.job.stages[stage].buffers.iter().map(|buffer| &self.job.buffers[*buffer]).enumerate()
+        self.job.fields(stage).iter().enumerate()
     }
 
     pub(super) fn has_strategies(&self, stage: usize) -> bool {
@@ -63,9 +63,8 @@ impl Plan<'_> {
             + shared_bytes(variant);
         Situation {
             buffers: &self.job.buffers,
-            shape: &self.job.shape,
             first_item: self.job.range.start,
-            can_overflow: self.job.can_overflow,
+            keeps_order: self.job.keeps_order,
             caps: self.caps,
             choice: self.choice,
             stage: &self.job.stages[stage],
@@ -90,7 +89,10 @@ impl Plan<'_> {
         }
         if program.profile().uses_teams {
             form_teams(self.job, stage, caps, self.choice, &mut self.variants[stage]);
-        } else if has_strategies && let Some(tile) = halo::tile_for(&self.situation(stage)) {
+        } else if has_strategies
+            && let Some(tile) = halo::tile_for(&self.situation(stage))
+            && self.allows_items_per_thread(stage, tile.items[0])
+        {
             let variant = &mut self.variants[stage];
             variant.mapping = Mapping::Tiles(tile);
             variant.items_per_thread = Some(tile.items[0]);
@@ -112,7 +114,10 @@ impl Plan<'_> {
         }
         let may_have_rounds = variant.mapping == Mapping::Linear
             && variant.workgroup_size >= LEAST_ROUNDS_WORKGROUP
-            && !(marks_texture || self.caps.is_for_cpu || self.job.can_overflow);
+            && !(marks_texture
+                || self.caps.is_for_cpu
+                || self.job.keeps_order
+                || self.job.is_indirect);
         if may_have_rounds && self.has_strategies(stage) && self.gains_from_rounds(stage) {
             self.variants[stage].mapping = Mapping::Rounds;
         }
@@ -124,12 +129,13 @@ impl Plan<'_> {
     }
 
     fn workgroup_size(&self, stage: usize) -> u32 {
-        let (program, items) = (self.job.stages[stage].program(), self.job.items());
+        let (program, items) =
+            (self.job.stages[stage].program(), self.job.items() * self.job.stages[stage].scale);
         let profile = program.profile();
         let merges =
             items >= CONSTANT_ELEMENTS && !profile.has_own_loops && self.gains_from_rounds(stage);
         let is_long_table = |(field, it): (usize, &Buffer)| {
-            !it.is_split()
+            it.field.role.is_table()
                 && it.len > CONSTANT_TABLE_LEN
                 && program.loop_bounds().any(|it| it == field)
         };
@@ -142,6 +148,11 @@ impl Plan<'_> {
         size.filter(fits).unwrap_or(self.variants[stage].workgroup_size)
     }
 
+    /// In a job of several stages, a launch may start on any item of the job.
+    fn allows_items_per_thread(&self, stage: usize, count: u32) -> bool {
+        self.job.stages.len() == 1 || self.job.stages[stage].scale.is_multiple_of(count.into())
+    }
+
     /// The choice's number, if it suits the kernel and is not its usual one.
     fn chosen_items_per_thread(&self, stage: usize) -> Option<u32> {
         let (program, count) = (self.job.stages[stage].program(), self.choice.items_per_thread?);
@@ -151,6 +162,7 @@ impl Plan<'_> {
         let suits = count >= profile.least_items_per_thread
             && (count <= MOST_LOOPING_ITEMS || !profile.has_own_loops)
             && widest * u64::from(count) <= MOST_BYTES_PER_THREAD
+            && self.allows_items_per_thread(stage, count)
             && !profile.is_large;
         (suits && count != program.items_per_thread(&self.variants[stage])).then_some(count)
     }

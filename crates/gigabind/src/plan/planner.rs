@@ -1,6 +1,6 @@
 //! Makes a plan: chooses each stage's variant, places the tables, gives each field its strategy, and sizes the staging.
 
-use gigabind_codegen::{FaultChecks, Variant};
+use gigabind_codegen::{FaultChecks, Merge, Variant};
 use wgpu::Features;
 
 use super::buffer::{Buffer, Residency};
@@ -11,6 +11,8 @@ use super::job::Job;
 use super::layout::{Paged, StagingLayout};
 use super::mapping::plain_workgroup_size;
 use super::roles::halo::cpu_strategies;
+use super::roles::role_of;
+use super::roles::unordered::is_unordered;
 use super::stage::{PerStage, Stage};
 use super::staging::size_staging;
 use super::tables::{place_tables, storage_fields};
@@ -38,16 +40,28 @@ pub(crate) fn plan_job<'a>(
         is_in_place: false,
     });
     for (index, stage) in job.stages.iter().enumerate() {
-        let bound = |field: usize| match &job.buffers[stage.buffers[field]] {
-            buffer if buffer.is_split() => buffer.extent,
+        let bound = |field: usize| match &job.fields(index)[field] {
+            buffer if buffer.field.role.is_split() => buffer.extent,
             buffer => buffer.len,
         };
-        let variant = choose_variant(stage, caps, bound)?;
-        let faults = if job.is_bindings_only { FaultChecks::default() } else { variant.faults };
-        plan.variants.push(Variant { faults, ..variant });
+        let mut variant = choose_variant(stage, caps, bound)?;
+        if job.is_bindings_only {
+            variant.faults = FaultChecks::default();
+        }
+        variant.is_indirect = job.is_indirect;
+        variant.may_repeat |=
+            stage.margin > 0 || job.can_overflow && !is_unordered(stage.program());
+        // The log of a list has a place for each invocation of a workgroup.
+        if let Some(grid) =
+            job.grid.filter(|_| job.buffers.iter().any(Buffer::is_gathered_on_device))
+        {
+            variant.workgroup_size = grid.threads as u32;
+        }
+        plan.variants.push(variant);
         plan.map_items(index);
-        plan.granule = plan.granule.max(plan.items_per_thread(index).into());
     }
+    // The items of a job with several stages are whole invocations already.
+    plan.granule = if job.stages.len() == 1 { plan.items_per_thread(0).into() } else { 1 };
     align(&mut plan);
     place_tables(&mut plan, budget)?;
     for stage in 0..job.stages.len() {
@@ -82,6 +96,8 @@ pub(crate) fn choose_variant(
         is_for_cpu,
         is_checked,
         faults,
+        may_repeat: !is_unordered(program)
+            && program.signature().fields.iter().any(|it| role_of(it).can_overflow),
         isolates_short_row: is_browser,
         strategies: cpu_strategies(program, caps),
         float_atomics: caps.features.contains(Features::SHADER_FLOAT32_ATOMIC),
@@ -89,6 +105,40 @@ pub(crate) fn choose_variant(
         overrides: stage.overrides.clone(),
         ..Variant::default()
     })
+}
+
+impl Plan<'_> {
+    pub(crate) fn merge_workgroup_size(&self, stage: usize) -> u32 {
+        plain_workgroup_size(self.job.stages[stage].program(), self.caps)
+    }
+
+    /// The variant that merges the partial results of the buffer at `index`.
+    pub(crate) fn merge_variant(&self, index: usize) -> Variant {
+        let buffer = &self.job.buffers[index];
+        let Variant {
+            is_for_cpu,
+            is_checked,
+            is_indirect,
+            immediate_bytes,
+            faults,
+            ref overrides,
+            ..
+        } = self.variants[buffer.stage];
+        Variant {
+            merge: Some(Merge {
+                field: buffer.field_index,
+                stores: buffer.is_gathered_on_device(),
+            }),
+            workgroup_size: self.merge_workgroup_size(buffer.stage),
+            faults: FaultChecks { loops: faults.loops, ..FaultChecks::default() },
+            overrides: overrides.clone(),
+            is_for_cpu,
+            is_checked,
+            is_indirect,
+            immediate_bytes,
+            ..Variant::default()
+        }
+    }
 }
 
 /// Chooses between a short first chunk and narrow accesses, for buffers that start unaligned.
@@ -118,9 +168,12 @@ fn align(plan: &mut Plan) {
         _ => true,
     });
     plan.variants.iter_mut().for_each(|variant| variant.aligned = aligned);
-    for (index, buffer) in job.split_buffers().filter(|(_, it)| !it.split().is_tiled) {
+    let is_bound_as_rows = |(index, it): &(usize, &Buffer)| {
+        (it.is_split() || it.array.is_some()) && !it.split().is_tiled && !job.is_shared(*index)
+    };
+    for (index, buffer) in job.indexed().filter(is_bound_as_rows) {
         let paged =
             if let Residency::Device(paged) = buffer.residency { Some(paged) } else { None };
-        plan.align_vectors(index, paged, buffer.item_bytes());
+        plan.align_vectors(index, paged, buffer.item_alignment());
     }
 }

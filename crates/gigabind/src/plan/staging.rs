@@ -8,6 +8,7 @@ use super::buffer::{Buffer, ChunkSize, MAX_SIGNED_WINDOW, Residency, Usage};
 use super::chunks::{Plan, largest};
 use super::layout::{BufferKind, StagingLayout, footprint};
 use super::roles::role_of;
+use super::stage::Stage;
 use crate::base::tuning::{
     CHUNK_BYTES, IN_PLACE_BYTES, MIN_CHUNK_BYTES, PINNED_CHUNK_BYTES, SCATTERED_BYTES,
     SEARCH_CHUNK_FACTOR, SLOTS, STAGING_BYTES,
@@ -16,6 +17,9 @@ use crate::base::{Error, Result, within};
 
 /// Keeps an item's position in its chunk, and that of every spare invocation, inside an `i32`.
 const MOST_CHUNK_ITEMS: u64 = 1 << 30;
+
+/// The temporaries of a chunk take at most this many times what it carries each way.
+const TEMPORARY_CHUNKS: u64 = 4;
 
 /// The memory that the host copies a chunk through.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +35,7 @@ enum StagingMemory {
 pub(super) fn size_staging(plan: &mut Plan, budget: u64) -> Result<()> {
     let (job, max_chunk_bytes) = (plan.job, plan.caps.max_chunk_bytes);
     for (_, buffer) in job.split_buffers().filter(|_| job.items() > 0) {
-        within(buffer.item_bytes(), max_chunk_bytes, "max_chunk_bytes", || {
+        within(buffer.longest_item_bytes(), max_chunk_bytes, "max_chunk_bytes", || {
             plan.one_item_of(buffer)
         })?;
     }
@@ -66,12 +70,18 @@ impl Plan<'_> {
                     faults if faults.any() => MAX_REPORTING_ITEMS / u64::from(variant.team_size()),
                     _ => MOST_CHUNK_ITEMS,
                 };
-                largest(most, |items| self.most_groups(stage, items) <= groups)
+                let Stage { scale, margin, .. } = self.job.stages[stage];
+                largest((most / scale).saturating_sub(2 * margin), |items| {
+                    self.most_groups(stage, items) <= groups
+                })
             });
-            return Ok(of_stages.fold(u64::MAX, u64::min));
+            let items = of_stages.fold(u64::MAX, u64::min);
+            let subject = || format!("one chunk of `{}`", self.job.name());
+            return within(self.job.items().min(1), items, "the items of one launch", subject)
+                .map(|()| items);
         };
         // Results that can overflow are logged with their invocation's position in the chunk.
-        let positions = if self.job.can_overflow { grid.threads } else { 1 };
+        let positions = if self.job.keeps_order { grid.threads } else { 1 };
         let groups = groups.min(MOST_CHUNK_ITEMS / positions);
         let subject = || format!("one row of `{}`", self.job.name());
         within(grid.groups_per_item, groups, "the workgroups of one launch", subject)?;
@@ -92,11 +102,13 @@ impl Plan<'_> {
             Usage::Split(split) if job.items() > 0 && buffer.len > 0 => split,
             _ => return false,
         };
-        // A chunk that overflows is cut anywhere, and so may end inside a thread's tile too.
+        // A chunk that overflows, or has ragged rows, may end inside a thread's tile too.
+        let is_cut_anywhere =
+            || job.can_overflow || job.buffers.iter().any(|it| it.starts.is_some());
         let may_cut_a_tile =
-            capacity < self.granule || self.head_items > 0 || split.is_tiled && job.can_overflow;
+            capacity < self.granule || self.head_items > 0 || split.is_tiled && is_cut_anywhere();
         let stays_direct = match buffer.residency {
-            Residency::Borrowed(_) => buffer.item_bytes().is_multiple_of(4),
+            Residency::Borrowed(_) => buffer.item_alignment().is_multiple_of(4),
             residency => matches!(residency, Residency::Device(_)),
         };
         // The first and last chunks of a buffer may wrap, though the job as a whole does not.
@@ -124,7 +136,7 @@ impl Plan<'_> {
         // A chunk that borrows has run by the time it is submitted.
         let overlaps = self.job.items() > alone
             && !self.tables.iter().any(|table| table.has_backup)
-            && !self.job.borrows();
+            && !(self.job.borrows() || self.job.is_resident);
         let options = [if self.caps.imports { Imported } else { Mapped }, Mapped];
         let mut sized =
             options.into_iter().filter(|_| overlaps).map(|it| (it, SLOTS, most_items(it, SLOTS)));
@@ -135,7 +147,13 @@ impl Plan<'_> {
             });
         self.staged_items = self.rounded(items);
         self.staging = self.slot_for(self.staged_items, memory);
-        let affordable = (STAGING_BYTES / footprint(&self.staging).max(1)).max(1);
+        // It is the host's memory that is scarce.
+        let is_free =
+            |index: usize| self.job.buffers[index].is_temporary() && !self.caps.shares_memory;
+        let counted = (0..self.staging.len())
+            .filter(|it| !is_free(*it))
+            .flat_map(|it| self.staging[it].sizes());
+        let affordable = (STAGING_BYTES / counted.sum::<u64>().max(1)).max(1);
         let chunks = self.job.items().div_ceil(self.staged_items).max(1);
         self.slots = slots.min(affordable).min(chunks) as usize;
         Ok(())
@@ -156,7 +174,12 @@ impl Plan<'_> {
             // A search only reads what is on the device. It has just a log to fill, which has space to spare while pushes are rare.
             self.direct_items.min(SEARCH_CHUNK_FACTOR * self.staged_items)
         } else if gathered().next().is_some()
-            || residencies().any(|it| matches!(it, Residency::Host | Residency::Aliased))
+            || residencies().any(|it| {
+                matches!(
+                    it,
+                    Residency::Host | Residency::File | Residency::Aliased | Residency::Temporary
+                )
+            })
         {
             self.staged_items
         } else if residencies()
@@ -177,8 +200,14 @@ impl Plan<'_> {
     /// The items in a chunk beyond which a larger one would only take more memory.
     fn worthwhile_items(&self) -> u64 {
         let (mut up, mut down, mut halo_bytes, mut prefix) = (0_u64, 0_u64, 0_u64, 0_u64);
+        let mut temporary = 0_u64;
         for (_, buffer) in self.staged_buffers(u64::MAX) {
             let mut bytes = buffer.item_bytes();
+            if buffer.is_temporary() {
+                temporary = temporary.saturating_add(bytes);
+                halo_bytes = halo_bytes.max(2 * buffer.split().reach * buffer.size);
+                continue;
+            }
             if let Usage::Gathered(gathered) = buffer.usage {
                 bytes =
                     gathered.bytes_per_item(&buffer.field.ty, self.chunk_size(buffer, u64::MAX));
@@ -188,7 +217,7 @@ impl Plan<'_> {
             down = down.saturating_add(if buffer.is_written() { bytes } else { 0 });
             halo_bytes += 2 * buffer.split().reach * buffer.size;
         }
-        let per_item = up.max(down);
+        let per_item = up.max(down).max(temporary.div_ceil(TEMPORARY_CHUNKS));
         // Several chunks let copies overlap the bus, and a halo is sent with each.
         let share =
             (self.job.items().saturating_mul(per_item) / 16).clamp(MIN_CHUNK_BYTES, CHUNK_BYTES);
@@ -211,6 +240,7 @@ impl Plan<'_> {
             field_index: buffer.field_index,
             items_per_group: self.items_per_group(buffer.stage),
             threads_per_item: self.job.threads_per_item(),
+            len: buffer.len,
             binding_bytes: self.caps.binding_bytes,
         }
     }
@@ -274,7 +304,11 @@ impl Plan<'_> {
             let scratch = self.scratch(buffer, capacity, bytes);
             let empty = StagingLayout { bytes, scratch, ..StagingLayout::default() };
             slot[index] = match memory {
-                _ if buffer.is_split() && !buffer.is_on_host() => StagingLayout { device, ..empty },
+                _ if buffer.is_split() && !buffer.is_on_host()
+                    || buffer.is_gathered_on_device() =>
+                {
+                    StagingLayout { device, ..empty }
+                }
                 StagingMemory::InPlace if self.suits_the_bus(index, bytes) => {
                     StagingLayout { upload, ..empty }
                 }
@@ -313,7 +347,7 @@ impl Plan<'_> {
         let buffer = &self.job.buffers[index];
         let is_write_only = match (buffer.usage, buffer.residency) {
             (Usage::Gathered(gathered), _) => gathered.is_write_only(),
-            (_, Residency::Host) => buffer.split().is_write_only,
+            (_, Residency::Host | Residency::File) => buffer.split().is_write_only,
             _ => false,
         };
         // Nothing waits for a store, so a few may lie anywhere.
@@ -329,7 +363,7 @@ impl Plan<'_> {
                 let StagingLayout { upload, device, .. } = slot[*index];
                 buffer.access == access
                     && !buffer.split().wraps
-                    && matches!(buffer.residency, Residency::Host)
+                    && matches!(buffer.residency, Residency::Host | Residency::File)
                     && matches!((upload, device), (Some((BufferKind::Imported, _)), Some(_)))
             });
             buffers.map(|(index, _)| index).collect::<Vec<_>>()

@@ -2,7 +2,7 @@
 //!
 //! A small job keeps the plain code, so a short program compiles one shader for each kernel.
 
-use gigabind_codegen::{Columns, KnownBound, SMALL_BOUND, Strategy};
+use gigabind_codegen::{KnownBound, SMALL_BOUND, Strategy};
 
 use super::buffer::Buffer;
 use super::chunks::Plan;
@@ -13,7 +13,7 @@ impl Plan<'_> {
     /// Gives each field of `stage` its strategy, once the data's alignment and the tables' pages are known.
     pub(super) fn choose_strategies(&mut self, stage: usize) {
         let program = self.job.stages[stage].program();
-        let buffer = |field: usize| &self.job.buffers[self.job.stages[stage].buffers[field]];
+        let buffer = |field: usize| &self.job.fields(stage)[field];
         let large =
             program.loop_bounds().filter(|field| buffer(*field).length().abs() >= SMALL_BOUND);
         self.variants[stage].large_bounds = large.collect();
@@ -74,16 +74,10 @@ impl Plan<'_> {
     }
 
     fn overwritten(&self, stage: usize) -> Vec<usize> {
-        let stage_of_job = &self.job.stages[stage];
-        let is_covered = |(field, buffer): &(usize, &Buffer)| {
-            stage_of_job.program().cover(*field).is_some_and(|cover| match cover.columns {
-                Columns::Constant(columns) => columns >= buffer.extent,
-                Columns::Of(other) => {
-                    self.job.buffers[stage_of_job.buffers[other]].length()
-                        >= buffer.extent.cast_signed()
-                }
-            })
+        let (program, buffers) = (self.job.stages[stage].program(), self.job.fields(stage));
+        let is_overwritten = |field: &usize| {
+            (role_of(buffers[*field].field).is_overwritten)(program, *field, buffers)
         };
-        self.fields(stage).filter(is_covered).map(|(field, _)| field).collect()
+        (0..buffers.len()).filter(is_overwritten).collect()
     }
 }

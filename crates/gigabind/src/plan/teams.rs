@@ -5,9 +5,11 @@
 
 use gigabind_codegen::{Mapping, Profile, TEAM_SHARE_BYTES, Variant};
 
+use super::buffer::Buffer;
 use super::caps::Caps;
 use super::choice::Choice;
 use super::job::Job;
+use super::roles::ragged::offsets_of;
 use super::roles::role_of;
 use crate::base::tuning::{LEAST_WORKGROUP_TEAM, MOST_TEAM_SHARES, team_for_row};
 
@@ -62,16 +64,21 @@ pub(super) fn shared_bytes(variant: &Variant) -> u64 {
     }
 }
 
-/// The longest row. With no rows, a team is taken to share out an item's part of the largest table, or its halo.
+/// The longest row, where ragged ones count as their average. With no rows, a team is taken to share out an item's
+/// part of the largest table, or its halo.
 fn row_length(job: &Job, stage: usize) -> u64 {
-    let buffers = job.stages[stage].buffers.iter().map(|index| &job.buffers[*index]);
-    let rows =
-        buffers.clone().filter(|it| it.is_split() && it.split().reach == 0).map(|it| it.extent);
-    let items =
-        buffers.clone().find(|it| it.is_split()).map(|it| it.len / it.split().per_item.max(1));
-    let items = items.or((!job.shape.is_empty()).then(|| job.shape.iter().product()));
+    let (buffers, shape) = (job.fields(stage).iter(), &job.stages[stage].shape);
+    let items = buffers
+        .clone()
+        .find_map(|it| (it.len - it.split().surplus).checked_div(it.split().per_item));
+    let items = items.or((!shape.is_empty()).then(|| shape.iter().product()));
+    let is_halo = |it: &Buffer| role_of(it.field).reads_neighbours;
+    let rows = buffers
+        .clone()
+        .filter(|it| it.field.role.is_split() && !is_halo(it))
+        .map(|it| offsets_of(it.field).and(items).map_or(it.extent, |items| it.len / items.max(1)));
     let others = buffers.filter(|it| role_of(it.field).has_bound).map(|it| match items {
-        _ if it.is_split() => 2 * it.extent,
+        _ if it.field.role.is_split() => 2 * it.extent,
         Some(items) => it.extent.max(it.len / items.max(1)),
         // The range of the job is all that counts its items, and that must not matter.
         None if it.extent == 0 => it.len.min(USUAL_STRETCH),

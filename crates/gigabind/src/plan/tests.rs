@@ -16,7 +16,7 @@ use super::buffer::{Buffer, Residency};
 use super::caps::{BINDING_ARRAYS, Caps};
 use super::choice::CANDIDATES;
 use super::chunks::{Placement, Plan, Route};
-use super::job::Job;
+use super::job::{Job, Selection};
 use super::layout::Paged;
 use super::planner::plan_job;
 use super::roles::role::Domain;
@@ -205,8 +205,8 @@ fn job<'a>(
 ) -> Job<'a> {
     let fields = &kernel.program.signature().fields;
     let (total, domain) = match items.clone() {
-        Items::Flat(total) => (total, Domain::Items { shape: Vec::new() }),
-        Items::Shaped(shape) => (shape.iter().product(), Domain::Items { shape }),
+        Items::Flat(total) => (total, Domain::Items),
+        Items::Shaped(shape) => (shape.iter().product(), Domain::Items),
         Items::Grid(workgroups) => {
             let axes = if fields.iter().any(|it| it.role == Role::Rows) { 1 } else { 3 };
             let reflection = Arc::new(Reflection {
@@ -220,7 +220,8 @@ fn job<'a>(
             )
         }
     };
-    let stages = vec![Stage::new(kernel, 0..fields.len())];
+    let shape = if let Items::Shaped(shape) = items { shape.clone() } else { Vec::new() };
+    let stages = vec![Stage { shape, ..Stage::new(kernel, 0) }];
     let mut buffers = Buffer::all(&stages);
     buffers.iter_mut().zip(arrays).for_each(|(buffer, array)| describe(buffer, array, total, caps));
     // A kernel that appends must not write in place, so it never borrows what it writes.
@@ -230,7 +231,8 @@ fn job<'a>(
     }
     let start = u64::from(cuts[0] % 3).min(1) * (u64::from(cuts[0]) % total);
     let end = total - u64::from(cuts[1] % 2) * (u64::from(cuts[1]) % (total - start));
-    Job::new(buffers, stages, domain, Some(start..end), 0).unwrap()
+    Job::new(buffers, stages, domain, Selection { range: Some(start..end), ..Selection::default() })
+        .unwrap()
 }
 
 /// The elements that `item` reads at the corners of its halo, and on its axes.
@@ -274,7 +276,8 @@ fn check_chunk(plan: &Plan, caps: &Caps, items: &Range<u64>) {
             assert_eq!(window.bytes(), count * buffer.item_bytes());
             continue;
         };
-        let shape = if job.shape.is_empty() { &[buffer.len][..] } else { &job.shape };
+        let shape =
+            if job.stages[0].shape.is_empty() { &[buffer.len][..] } else { &job.stages[0].shape };
         for item in [items.start, items.start.midpoint(items.end), items.end - 1] {
             for element in neighbours(shape, item, buffer.extent, edge) {
                 assert!(window.ranges.iter().any(|it| it.contains(&(element * buffer.size))));
@@ -363,7 +366,10 @@ fn traits_of(plan: &Plan) -> impl Iterator<Item = &'static str> {
         ("a table", !plan.tables.is_empty()),
         ("a paged table", !plan.variants[0].paging.is_empty()),
         ("a grid", plan.job.grid.is_some()),
-        ("a halo in a shape", !plan.job.shape.is_empty() && is_any(|it| it.split().reach > 0)),
+        (
+            "a halo in a shape",
+            !plan.job.stages[0].shape.is_empty() && is_any(|it| it.split().reach > 0),
+        ),
         ("aliased data", is_any(|it| matches!(it.residency, Residency::Aliased))),
         ("tiles", plan.box_tile(0).is_some()),
         ("teams", plan.variants[0].team_size() > 1),

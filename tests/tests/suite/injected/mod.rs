@@ -2,6 +2,7 @@
 
 mod arrays;
 mod panics;
+mod resident;
 mod roles;
 mod shortage;
 

@@ -8,7 +8,7 @@ use naga::{
 };
 
 use crate::check::uniformity::{Frame, Observer, Outcome, Rules, Search, Split};
-use crate::generate::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, helper_names, is_write};
+use crate::generate::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, changes_field, helper_names};
 use crate::statements::all_within;
 use crate::{Field, Program};
 
@@ -147,11 +147,6 @@ pub(super) fn increment(
     }
 }
 
-/// Whether the last argument of the accessor with this suffix is a value, and not an index.
-pub(super) fn takes_value(suffix: &str) -> bool {
-    is_write(suffix) || matches!(suffix, "add" | "min" | "max" | "push")
-}
-
 struct Recorder<'a> {
     callees: &'a Callees<'a>,
     subject: Subject<'a>,
@@ -173,7 +168,8 @@ impl Observer for Recorder<'_> {
                 (false, frame.varies(increment(frame.function, pointer, value).unwrap_or(value)))
             }
             (Statement::Call { arguments, .. }, Some(callee)) => {
-                let values = !matches!(callee, Callee::Accessor(_, suffix) if !takes_value(suffix));
+                let values =
+                    !matches!(callee, Callee::Accessor(_, suffix) if !changes_field(suffix));
                 let (indices, value) =
                     arguments.split_at(arguments.len().saturating_sub(values.into()));
                 (any(indices), any(value))

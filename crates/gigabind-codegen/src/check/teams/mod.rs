@@ -8,16 +8,17 @@ use std::collections::{BTreeMap, HashSet};
 use naga::{Module, Span, Statement};
 
 use super::{live_functions, writes};
-use crate::generate::{TEAM_SIZE, TEAM_SUM, is_write};
+use crate::generate::{TEAM_SIZE, TEAM_SUM, changes_field, is_write};
 use crate::sites::takes_index;
 use crate::statements::all_within;
 use crate::{Diagnostic, Field, Program, Shader};
-use facts::{Callee, Callees, Fact, Facts, Subject, takes_value};
+use facts::{Callee, Callees, Fact, Facts, Subject};
 
 /// Nobody reads more errors than this.
 const MOST_FOUND: usize = 20;
 
 const COMBINE: &str = "combine the lanes' values with `team_sum`, `team_min` or `team_max`";
+const ONE_LANE: &str = "do it in one lane, under `if team_lane() == 0u`";
 const STRIDE: &str = "start at `team_lane()`, and step by `team_size()`";
 
 /// A message and its help.
@@ -123,16 +124,18 @@ fn judge_access(
     let is_one_element = !call.possible_lanes.indices && !call.possible_lanes.is_split;
     Some(if call.lane_number.indices && lacks_step {
         (format!("the lanes share out `{name}` without asking for `team_size()`"), STRIDE)
-    } else if is_one_element && call.sizes.indices && takes_value(suffix) {
+    } else if is_one_element && call.sizes.indices && changes_field(suffix) {
         (format!("the lanes share out `{name}` without asking for `team_lane()`"), STRIDE)
-    } else if is_one_element && suffix == "add" && !call.possible_lanes.value {
-        (
-            format!("every lane of a team adds this to `{name}`"),
-            "do it in one lane, under `if team_lane() == 0u`",
-        )
+    } else if is_one_element && suffix.ends_with("add") && !call.possible_lanes.value {
+        (format!("every lane of a team adds this to `{name}`"), ONE_LANE)
+    } else if is_one_element
+        && matches!(suffix, "xor" | "fetch_xor" | "swap" | "compare_exchange")
+        && !call.possible_lanes.value
+    {
+        (format!("every lane of a team makes this update of `{name}`"), ONE_LANE)
     } else if is_one_element && is_write(suffix) && call.lanes.value {
         (format!("the lanes of a team write different values to one element of `{name}`"), COMBINE)
-    } else if is_one_element && !takes_value(suffix) && calls.written.contains(&**name) {
+    } else if is_one_element && !changes_field(suffix) && calls.written.contains(&**name) {
         (
             format!("every lane reads this element of `{name}`, while another may be writing it"),
             "read it in one lane, and share it with `team_sum`; or write to another field",

@@ -7,7 +7,7 @@ use naga::valid::ModuleInfo;
 
 use crate::generate::checks::Index;
 use crate::generate::{Generator, Subject};
-use crate::{Diagnostic, Field, FieldWord, Kind, Program};
+use crate::{Diagnostic, Field, FieldWord, Kind, Program, Role};
 
 /// What is wrong with a field: the option to blame, the message and the remedy.
 pub(crate) type Problem = (Option<&'static str>, String, &'static str);
@@ -30,6 +30,10 @@ pub(crate) struct RoleCodegen {
     pub bound: Option<FieldWord>,
     /// Whether it can move an element of 8 or 16 bytes, or a multiple of those, in vectors.
     pub has_vectors: bool,
+    /// Whether each item's row has a length of its own.
+    pub has_own_length: bool,
+    /// Whether what the field holds can be at fault, whatever the kernel does.
+    pub checks_its_data: bool,
     /// Whether what its accessor reads in range always comes from memory.
     pub reads_memory: fn(&Field) -> bool,
     /// Whether an `out` field is zeroed before the kernel runs, unless that is sure to write all of each row.
@@ -50,6 +54,8 @@ pub(crate) struct RoleCodegen {
     pub check_use: fn(&Program, usize) -> Vec<Diagnostic>,
     /// Checks the field at an index against an item kernel's complete shader.
     pub check_module: fn(&Program, usize, &Module, &ModuleInfo) -> Vec<Diagnostic>,
+    /// The role, with any WGSL that it has passed through a function.
+    pub renamed: fn(&Role, Rename) -> Role,
     /// The message and the remedy for an assignment to a read-only field of this name.
     pub refuse_write: fn(&str) -> (String, String),
     /// The arguments of an accessor that the row length or the radius bounds, by its suffix.
@@ -67,6 +73,8 @@ impl RoleCodegen {
         is_indexed: false,
         bound: None,
         has_vectors: false,
+        has_own_length: false,
+        checks_its_data: false,
         reads_memory: |_| false,
         is_zeroed_first: false,
         allows_own_binding: false,
@@ -77,6 +85,7 @@ impl RoleCodegen {
         check_field: |_, _| None,
         check_use: |_, _| Vec::new(),
         check_module: |_, _, _, _| Vec::new(),
+        renamed: |role, _| role.clone(),
         refuse_write: |name| {
             let message = format!("cannot assign to `{name}`, which is read-only");
             (message, "make the field a `&mut [T]` to write it".to_owned())
@@ -94,3 +103,6 @@ fn least_bound(suffix: &str, indices: &[Option<i64>]) -> Option<u64> {
     let index = u64::try_from((*indices.first()?)?).ok()?;
     Some(index.saturating_mul(if suffix.ends_with('4') { 4 } else { 1 }).saturating_add(1))
 }
+
+/// Gives WGSL with its top-level names changed.
+pub(crate) type Rename<'a> = &'a dyn Fn(&str) -> String;

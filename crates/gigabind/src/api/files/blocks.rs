@@ -129,10 +129,14 @@ fn spawn<'scope>(
     scope: &'scope thread::Scope<'scope, '_>,
     work: impl FnOnce() -> Result<()> + Send + 'scope,
 ) -> Result<thread::ScopedJoinHandle<'scope, Result<()>>> {
+    let thread = thread::Builder::new().name("gigabind-file".to_owned());
+    thread.spawn_scoped(scope, work).map_err(|_| no_thread())
+}
+
+pub(super) fn no_thread() -> Error {
     /// What the system failed to find for the thread.
     const STACK_BYTES: u64 = 2 << 20;
-    let thread = thread::Builder::new().name("gigabind-file".to_owned());
-    thread.spawn_scoped(scope, work).map_err(|_| Error::out_of_memory(STACK_BYTES, None))
+    Error::out_of_memory(STACK_BYTES, None)
 }
 
 /// Turns elements between the file's byte order and the host's.

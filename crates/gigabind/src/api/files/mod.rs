@@ -1,23 +1,25 @@
 //! Arrays in `.npy`, `.safetensors` and raw files of any size. It needs the feature `files`.
 //!
-//! Arrays stream in blocks, so memory does not grow with the file. What is written replaces its path
+//! An array is a kernel's field like any other. It streams, so memory does not grow with the file. What is written replaces its path
 //! only once it is whole and on the disk, so the output may be the input.
 //!
 //! ```no_run
 //! use gigabind::files::{ArrayFile, ArrayWriter, DType};
-//! use gigabind::{Gpu, GpuBindings};
+//! use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
 //!
 //! #[derive(GpuBindings)]
-//! #[gpu(wgsl = "fn kernel() { weight *= 0.5; }")]
+//! #[gpu(wgsl = "fn kernel() { half = 0.5 * weight; }")]
 //! struct Halve<'a> {
-//!     weight: &'a mut [f32],
+//!     weight: Slice<'a, f32>,
+//!     #[gpu(out)]
+//!     half: SliceMut<'a, f32>,
 //! }
 //!
 //! let (gpu, model) = (Gpu::new()?, ArrayFile::open("model.safetensors")?);
 //! let mut out = ArrayWriter::create("half.safetensors", model.header().clone())?;
 //! for array in model.arrays() {
 //!     match array.info().dtype {
-//!         DType::F32 => out.map(array, |_, weight| gpu.run(Halve { weight }).map(drop))?,
+//!         DType::F32 => _ = gpu.run(Halve { weight: array.as_slice()?, half: out.as_slice_mut()? })?,
 //!         _ => out.copy(array)?,
 //!     }
 //! }
@@ -31,8 +33,10 @@ mod dtype;
 mod encode;
 mod header;
 mod npy;
+mod output;
 mod reader;
 mod safetensors;
+mod scratch;
 mod source;
 mod writer;
 

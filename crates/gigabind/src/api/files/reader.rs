@@ -6,11 +6,15 @@ use std::sync::Arc;
 use super::blocks::{self, BlockSource};
 use super::dtype::DType;
 use super::header::{ArrayInfo, Header};
+use super::scratch::Scratch;
 use super::source::Source;
 use super::{npy, safetensors};
+use crate::api::slice::Slice;
 use crate::base::{
-    Error, FileProblem, Format, GpuType, Result, bytes_of_mut, elements_of_mut, zeroed_vec,
+    Error, FileArray, FileProblem, FileRange, Format, GpuType, Origin, Result, bytes_of_mut,
+    elements_of_mut, zeroed_vec,
 };
+use crate::exec::Bytes;
 
 /// An open file of arrays, whose size agrees with its header.
 ///
@@ -106,6 +110,12 @@ impl Array {
         &self.info
     }
 
+    /// Its elements as a kernel's field, or for whatever else takes a [`Slice`]. A job reads them chunk by chunk.
+    pub fn as_slice<T: GpuType>(&self) -> Result<Slice<'_, T>> {
+        self.check_view::<T>()?;
+        Ok(Slice::new(Bytes::File(FileRange { file: self, offset: 0, len: self.info.bytes() })))
+    }
+
     /// Fills `values` with the elements from number `first` on.
     pub fn read<T: GpuType>(&self, first: u64, values: &mut [T]) -> Result<()> {
         self.check_view::<T>()?;
@@ -156,6 +166,37 @@ impl BlockSource for Array {
 
     fn read_bytes(&self, first: u64, bytes: &mut [u8]) -> Result<()> {
         self.read(first, bytes)
+    }
+}
+
+impl FileArray for Array {
+    fn is_readable(&self) -> bool {
+        true
+    }
+
+    fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        let unit = self.info.dtype.unit();
+        let (first, lead) = (offset / unit as u64, (offset % unit as u64) as usize);
+        if lead == 0 && bytes.len().is_multiple_of(unit) {
+            return Self::read(self, first, bytes);
+        }
+        // A view as bytes can cut an element in two.
+        let mut whole = zeroed_vec::<u8>((lead + bytes.len()).next_multiple_of(unit))?;
+        Self::read(self, first, &mut whole)?;
+        bytes.copy_from_slice(&whole[lead..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn write(&self, _: u64, _: Vec<u8>) -> Result<Vec<u8>> {
+        Err(self.info.problem("is open only for reading").at(&self.source.path))
+    }
+
+    fn origin(&self) -> Option<Origin> {
+        Some(self.source.clone())
+    }
+
+    fn scratch(&self, len: u64) -> Result<Box<dyn FileArray>> {
+        Scratch::create(std::env::temp_dir(), len)
     }
 }
 

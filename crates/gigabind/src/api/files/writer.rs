@@ -2,14 +2,19 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::blocks;
 use super::destination::Destination;
 use super::header::{ArrayInfo, Header};
+use super::output::Output;
 use super::reader::Array;
 use super::source::Source;
-use crate::base::{Error, FileProblem, GpuType, Result, bytes_of, elements_of_mut};
+use crate::api::slice::SliceMut;
+use crate::base::{
+    Error, FileProblem, FileRange, GpuType, Result, bytes_of, elements_of_mut, lock,
+};
+use crate::exec::Bytes;
 
 /// Writes the arrays of a [`Header`] in its order.
 ///
@@ -31,7 +36,9 @@ use crate::base::{Error, FileProblem, GpuType, Result, bytes_of, elements_of_mut
 #[must_use = "a file that is not finished is discarded"]
 pub struct ArrayWriter {
     path: PathBuf,
-    destination: Destination,
+    destination: Arc<Mutex<Destination>>,
+    /// The next array, if it has been lent as a slice.
+    lent: Option<Output>,
     /// Those that are not whole yet, last first.
     arrays: Vec<ArrayInfo>,
     /// The bytes of the next that have been written; `None` if a failure has left that unknown.
@@ -69,12 +76,32 @@ impl ArrayWriter {
         };
         let destination = start().map_err(|problem: FileProblem| problem.at(path))?;
         let arrays = header.arrays.into_iter().rev().collect();
-        Ok(Self { path: path.to_owned(), destination, arrays, written: Some(0), replaced: None })
+        Ok(Self {
+            path: path.to_owned(),
+            destination: Arc::new(Mutex::new(destination)),
+            lent: None,
+            arrays,
+            written: Some(0),
+            replaced: None,
+        })
     }
 
     /// The array that the next call writes, if any is left. One with no elements takes a call too.
     pub fn pending(&self) -> Option<&ArrayInfo> {
-        self.arrays.last()
+        let is_whole = |it: &Output| it.written() == self.arrays.last().map(ArrayInfo::bytes);
+        self.arrays.iter().nth_back(usize::from(self.lent.as_ref().is_some_and(is_whole)))
+    }
+
+    /// The pending array as a kernel's `out` field, or for whatever else only writes a [`SliceMut`].
+    ///
+    /// It must be written once, from start to end, by one job or by several. The next array is then pending.
+    pub fn as_slice_mut<T: GpuType>(&mut self) -> Result<SliceMut<'_, T>> {
+        let info = self.require_pending()?.clone();
+        info.check_view::<T>().map_err(|problem| problem.at(&self.path))?;
+        let (len, destination) = (info.bytes(), Arc::clone(&self.destination));
+        let file =
+            self.lent.insert(Output::new(self.path.clone(), info, destination, self.written));
+        Ok(SliceMut::new(Bytes::File(FileRange { file, offset: 0, len })))
     }
 
     /// Writes the next elements of the pending array: all of them, or some.
@@ -90,7 +117,7 @@ impl ArrayWriter {
         }
         self.written = None;
         for piece in bytes.chunks(1 << 20) {
-            put(&mut self.destination, &self.path, &info, &mut piece.to_vec())?;
+            put(&self.destination, &self.path, &info, &mut piece.to_vec())?;
         }
         self.written = end;
         if end == Some(info.bytes()) {
@@ -112,7 +139,7 @@ impl ArrayWriter {
         mut work: impl FnMut(u64, &mut [T]) -> Result<(), E>,
     ) -> Result<(), E> {
         from.check_view::<T>()?;
-        let (info, dtype) = (self.require_pending()?, from.info().dtype);
+        let (info, dtype) = (&self.require_pending()?.clone(), from.info().dtype);
         if info.dtype != dtype {
             return Err(self
                 .refuse(info, format!("holds {}, and its source {dtype}", info.dtype))
@@ -140,16 +167,19 @@ impl ArrayWriter {
     ///
     /// If that replaces a file which it has streamed from, and something else has changed or replaced that
     /// meanwhile, it fails, as that change would be lost.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.take_back();
         if let Some(info) = self.pending() {
             return Err(self.refuse(info, "has not been written in full"));
         }
+        let closed = Destination::Stream(Box::new(std::io::sink()));
+        let destination = std::mem::replace(&mut *lock(&self.destination), closed);
         let finish = || match &self.replaced {
             Some(input) => {
-                self.destination.sync()?;
-                input.replace(|| self.destination.finish())
+                destination.sync()?;
+                input.replace(|| destination.finish())
             }
-            None => Ok(self.destination.finish()?),
+            None => Ok(destination.finish()?),
         };
         finish().map_err(|problem: FileProblem| problem.at(&self.path))
     }
@@ -174,7 +204,7 @@ impl ArrayWriter {
             self.replaced =
                 inputs.iter().map(|it| &it.source).find(|it| it.is_at(&self.path)).cloned();
         }
-        let write = |bytes: &mut [u8]| put(&mut self.destination, &self.path, info, bytes);
+        let write = |bytes: &mut [u8]| put(&self.destination, &self.path, info, bytes);
         blocks::stream(inputs, has_own_buffer.then_some(info), write, work)?;
         self.advance();
         Ok(())
@@ -185,7 +215,18 @@ impl ArrayWriter {
         self.written = Some(0);
     }
 
-    fn require_pending(&self) -> Result<&ArrayInfo> {
+    /// Takes note of what jobs have written of the array that was lent.
+    fn take_back(&mut self) {
+        let Some(output) = self.lent.take() else { return };
+        (self.written, self.replaced) =
+            (output.written(), self.replaced.take().or(output.replaced()));
+        if self.written == self.arrays.last().map(ArrayInfo::bytes) {
+            self.advance();
+        }
+    }
+
+    fn require_pending(&mut self) -> Result<&ArrayInfo> {
+        self.take_back();
         self.pending().ok_or_else(|| FileProblem::Complete.at(&self.path))
     }
 
@@ -195,13 +236,13 @@ impl ArrayWriter {
 }
 
 fn put(
-    destination: &mut Destination,
+    destination: &Mutex<Destination>,
     path: &Path,
     info: &ArrayInfo,
     bytes: &mut [u8],
 ) -> Result<()> {
     blocks::swap_if_needed(info, bytes);
-    destination.write_all(bytes).map_err(|error| FileProblem::from(error).at(path))
+    lock(destination).write_all(bytes).map_err(|error| FileProblem::from(error).at(path))
 }
 
 impl std::fmt::Debug for ArrayWriter {

@@ -4,6 +4,7 @@ use gigabind_codegen::{Field, Role, Scalar, Type};
 
 use super::kernel::{Kernel, position};
 use crate::api::bindings::KernelArguments;
+use crate::api::list::GpuList;
 use crate::api::slice::{Slice, SliceMut};
 use crate::api::texture::Texture;
 use crate::base::formats::TextureFormat;
@@ -12,7 +13,7 @@ use crate::exec::{Argument, Bytes, Call, Data};
 
 /// The data for each field of a [`Kernel`], by name.
 ///
-/// Its type must be the field's. On the host, bytes can stand for any type. A mistake is reported by
+/// Its type must be the field's. On the host and in a file, bytes can stand for any type. A mistake is reported by
 /// the call that runs the kernel.
 #[derive(Debug)]
 #[must_use]
@@ -59,6 +60,11 @@ impl<'a> Arguments<'a> {
         self.set(name, Argument::vector(vector), T::describe())
     }
 
+    /// What a field that was given [`append_to_list`](super::Field::append_to_list) pushes onto.
+    pub fn list<T: GpuType>(self, name: &str, list: &'a mut GpuList<T>) -> Self {
+        self.set(name, Argument::list(list), T::describe())
+    }
+
     /// A texture that is only read.
     pub fn texture<F: TextureFormat, const D: usize>(
         self,
@@ -101,9 +107,9 @@ impl<'a> Arguments<'a> {
 }
 
 fn fits(field: &Field, data: &Data, ty: &Type) -> bool {
-    let (size, is_parameter) = (field.ty.size() as usize, field.role == Role::Parameter);
+    let (size, is_parameter) = (field.ty.size(), field.role == Role::Parameter);
     let is_typed = *ty == field.ty;
-    let on_host = |len: usize| {
+    let on_host = |len: u64| {
         (is_typed || *ty == Type::Scalar(Scalar::U8))
             && if is_parameter { len == size } else { len.is_multiple_of(size) }
     };
@@ -113,9 +119,15 @@ fn fits(field: &Field, data: &Data, ty: &Type) -> bool {
         }
         (Role::Sampler, Data::Sampler(_)) => true,
         (Role::Append, Data::Vector(_)) => on_host(0),
-        (Role::Texture(_) | Role::Sampler | Role::Append, _) => false,
-        (_, Data::Read(Bytes::Host(bytes))) => !field.is_writable() && on_host(bytes.len()),
-        (_, Data::Write(Bytes::Host(bytes))) => field.is_writable() && on_host(bytes.len()),
+        (Role::List, Data::List(_)) => is_typed,
+        (Role::Texture(_) | Role::Sampler | Role::Append | Role::List, _) => false,
+        (_, Data::Read(bytes @ Bytes::Host(_))) => !field.is_writable() && on_host(bytes.len()),
+        (_, Data::Read(Bytes::File(range))) => {
+            !field.is_writable() && !is_parameter && on_host(range.len)
+        }
+        (_, Data::Write(bytes @ (Bytes::Host(_) | Bytes::File(_)))) => {
+            field.is_writable() && on_host(bytes.len())
+        }
         (_, Data::Read(_)) => !field.is_writable() && is_typed && !is_parameter,
         (_, Data::Write(_)) => field.is_writable() && is_typed,
         _ => false,

@@ -50,6 +50,8 @@ impl Type {
 pub struct Field {
     pub(super) inner: codegen::Field,
     pub(super) extent: u64,
+    /// The name of the field that has its rows' offsets, if it is ragged.
+    offsets: Option<String>,
     /// The methods that have given it a role.
     roles: Vec<&'static str>,
 }
@@ -57,7 +59,7 @@ pub struct Field {
 impl Field {
     fn new(name: &str, ty: Type, role: Role) -> Self {
         let inner = codegen::Field::new(name, ty.0, role, Access::Read);
-        Self { inner, extent: 0, roles: Vec::new() }
+        Self { inner, extent: 0, offsets: None, roles: Vec::new() }
     }
 
     /// `name: T`.
@@ -106,6 +108,24 @@ impl Field {
         Self { extent: len, ..self.with_role("rows", role) }
     }
 
+    /// `#[gpu(ragged = offsets)]`.
+    pub fn ragged(self, offsets: &str) -> Self {
+        Self {
+            offsets: Some(offsets.to_owned()),
+            ..self.with_role("ragged", Role::Ragged { offsets: 0 })
+        }
+    }
+
+    /// `#[gpu(offsets)]`.
+    pub fn offsets(self) -> Self {
+        self.with_role("offsets", Role::Offsets)
+    }
+
+    /// `#[gpu(scalar)]`.
+    pub fn scalar(self) -> Self {
+        self.with_role("scalar", Role::Scalar)
+    }
+
     /// `#[gpu(halo = radius, edge = edge)]`.
     pub fn halo(self, radius: u64, edge: Edge) -> Self {
         Self { extent: radius, ..self.with_role("halo", Role::Halo(edge)) }
@@ -143,7 +163,17 @@ impl Field {
         self.with_role("atomic", Role::Atomic).mutable()
     }
 
-    /// `#[gpu(append)]`.
+    /// `#[gpu(atomic, unordered)]`.
+    pub fn unordered_atomic(self) -> Self {
+        self.with_role("unordered_atomic", Role::Unordered).mutable()
+    }
+
+    /// `#[gpu(append)]` on a [`GpuList`](crate::GpuList).
+    pub fn append_to_list(self) -> Self {
+        self.with_role("append_to_list", Role::List).mutable()
+    }
+
+    /// `#[gpu(append)]` on a `Vec`.
     pub fn append(self) -> Self {
         self.with_role("append", Role::Append).mutable()
     }
@@ -158,6 +188,18 @@ impl Field {
         self.inner.role = role;
         self.roles.push(method);
         self
+    }
+
+    /// The field as codegen has it. `position` finds another field by its name.
+    pub(super) fn resolve(
+        &self,
+        position: impl Fn(&str) -> Result<usize>,
+    ) -> Result<codegen::Field> {
+        let mut field = self.inner.clone();
+        if let Some(name) = &self.offsets {
+            field.role = Role::Ragged { offsets: position(name)? };
+        }
+        Ok(field)
     }
 
     pub(super) fn check_roles(&self, kernel: &str) -> Result<()> {

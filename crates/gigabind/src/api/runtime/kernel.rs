@@ -96,7 +96,9 @@ impl KernelBuilder {
         let Self { mut signature, sources, fields, shape } = self;
         fields.iter().try_for_each(|field| field.check_roles(&signature.name))?;
         let extents: Arc<[u64]> = fields.iter().map(|field| field.extent).collect();
-        signature.fields = fields.into_iter().map(|field| field.inner).collect();
+        signature.fields = fields.iter().map(|field| field.inner.clone()).collect();
+        let resolved = fields.iter().map(|field| field.resolve(|name| position(&signature, name)));
+        signature.fields = resolved.collect::<Result<_>>()?;
         signature.shape = shape.map(|name| position(&signature, &name)).transpose()?;
         let inner = cached_kernel(signature, sources).await?;
         let (program, known) = (&inner.program, Vec::from_iter(extents.iter().copied().map(Some)));

@@ -17,6 +17,8 @@ use super::texture::texel_format;
 const FEATURES: Features = Features::SHADER_F16
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
+    .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::FLOAT32_FILTERABLE)
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)

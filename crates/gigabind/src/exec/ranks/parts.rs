@@ -9,7 +9,7 @@ use crate::backend::Device;
 use crate::base::{Error, Mismatch, Mode, Result, block_on};
 use crate::exec::argument::{Argument, Call, Extent};
 use crate::exec::unpack::Unpacked;
-use crate::plan::{Buffer, Job, role_of};
+use crate::plan::{Buffer, Job, Selection, Stage, offsets_of, role_of};
 
 pub(in crate::exec) struct Parts<'k> {
     pub device: &'k Device,
@@ -33,6 +33,10 @@ impl<'k> Parts<'k> {
             |it: &&Buffer| it.is_written() && !role_of(it.field).merges_across_ranks;
         if let Some(buffer) = Buffer::all(&call.stages).iter().find(is_unmergeable) {
             return refuse(Mismatch::NotShareable { field: buffer.field.name.clone() });
+        }
+        if let Some(field) = call.fields().find(|it| offsets_of(it).is_some()) {
+            let expected = "rows of one length, in a job across ranks".to_owned();
+            return refuse(Mismatch::Value { field: field.name.clone(), expected });
         }
         let arguments = call.arguments.iter().map(Argument::inspect).collect();
         let mut unpacked = Unpacked::new(device, call.stages.clone(), arguments, false)?;
@@ -58,7 +62,9 @@ impl<'k> Parts<'k> {
         let split =
             unpacked.buffers.iter_mut().enumerate().filter(|(_, it)| it.field.role.is_split());
         split.for_each(|(index, buffer)| buffer.len = lens(index).sum());
-        let (whole, ..) = block_on(unpacked.into_job(&[device], extent, Mode::Blocking))?;
+        let (whole, ..) =
+            block_on(unpacked.into_job(&[device], extent, Selection::default(), Mode::Blocking))?;
+        let whole = without_data(whole, call);
         let parts = Self { device, peers, held: held_items(&whole, peers.ranks(), lens), whole };
         for (index, buffer) in parts.whole.split_buffers() {
             for (rank, len) in lens(index).enumerate() {
@@ -89,7 +95,7 @@ impl<'k> Parts<'k> {
 /// A hash of the kernels and the extent. Then, for each buffer, its length and a hash of what must be
 /// the same on every rank.
 fn summary(unpacked: &Unpacked, extent: &Extent) -> Vec<[u64; 2]> {
-    let (name, shape) = (unpacked.stages[0].kernel.name(), unpacked.shape());
+    let (name, shape) = (unpacked.stages[0].kernel.name(), &unpacked.stages[0].shape);
     let texts =
         unpacked.stages.iter().flat_map(|it| it.program().sources()).map(|source| &*source.text);
     let job = texts
@@ -123,4 +129,15 @@ fn held_items<L: Iterator<Item = u64>>(
         }
     };
     ends.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+/// The same job, which borrows only the kernel of `call`. It has no ragged rows, and so needs no offsets.
+fn without_data<'k>(job: Job, call: &Call<'k>) -> Job<'k> {
+    let buffers = job.buffers.into_iter().zip(call.fields());
+    let stages = job.stages.into_iter().zip(&call.stages);
+    Job {
+        buffers: buffers.map(|(it, field)| Buffer { field, starts: None, ..it }).collect(),
+        stages: stages.map(|(it, own)| Stage { kernel: own.kernel, ..it }).collect(),
+        ..job
+    }
 }

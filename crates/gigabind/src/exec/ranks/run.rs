@@ -10,9 +10,9 @@ use super::peers::Peers;
 use crate::backend::Device;
 use crate::base::{Error, Network, Report, Result};
 use crate::exec::argument::{Call, Extent};
-use crate::exec::job::{Options, Share, participants, run_blocking};
+use crate::exec::job::{Options, Place, Share, participants, run_blocking};
 use crate::exec::roles::substitute::Substitute;
-use crate::plan::Buffer;
+use crate::exec::stored::Stored;
 
 /// `devices` are at least one.
 pub(crate) fn run_across(
@@ -38,20 +38,21 @@ fn run_part(devices: &[&Device], peers: &Peers, call: Call, options: Options) ->
     let substitute = |(index, argument)| Substitute::new(&parts, index, argument);
     let mut substitutes =
         arguments.iter().enumerate().map(substitute).collect::<Result<Vec<_>>>()?;
-    let place = |((index, buffer), it): ((usize, &Buffer), &Substitute)| {
-        let first_held = parts.held_bytes(index, peers.rank()).start / buffer.size;
-        (it.first().unwrap_or(first_held), buffer.len)
-    };
-    let share =
-        Some(Share { peers, places: parts.whole.indexed().zip(&substitutes).map(place).collect() });
-
-    let replaced =
-        arguments.iter_mut().zip(&mut substitutes).map(|(argument, it)| it.replace(argument));
+    let replace = |(argument, it)| Substitute::replace(it, argument);
+    let (replaced, neighbours): (Vec<_>, Vec<_>) =
+        arguments.iter_mut().zip(&mut substitutes).map(replace).unzip();
+    let places = parts.whole.indexed().zip(neighbours).map(|((index, buffer), neighbours)| Place {
+        first: neighbours
+            .map_or(parts.held_bytes(index, peers.rank()).start / buffer.size, |it| it.first),
+        len: buffer.len,
+        edges: neighbours.map(|it| it.edges.each_ref().map(Stored::bytes)),
+    });
+    let share = Some(Share { peers, places: places.collect() });
     let Options { extent, on_progress, is_timed, .. } = options;
     let extent = Extent { range: Some(parts.items(peers.rank())), ..extent };
     let on_progress = on_progress.map(|it| it as _);
-    let options = Options { extent, on_progress, is_timed, encoder: None, share };
-    let report = run_blocking(devices, Call { stages, arguments: replaced.collect() }, options)?;
+    let options = Options { extent, on_progress, is_timed, share, ..Options::default() };
+    let report = run_blocking(devices, Call { stages, arguments: replaced }, options)?;
 
     let mut merges = substitutes.into_iter().zip(arguments).enumerate();
     merges.try_for_each(|(index, (it, argument))| it.merge(&parts, index, argument))?;

@@ -7,13 +7,13 @@ use std::ops::Range;
 use gigabind_codegen::{APPEND_PREFIX_BYTES, Access, Field, Role, Strategy};
 
 use crate::base::{Error, Result, copy_on_host, within};
-use crate::command::{Binding, Builtin, ChunkCommands};
+use crate::command::{Binding, Builtin, ChunkCommands, PushLog};
 use crate::exec::argument::Growable;
 use crate::exec::chunk::{Chunk, Pass};
 use crate::exec::context::{Context, RunAlone};
 use crate::exec::ranks::parts::Parts;
 use crate::exec::slot::{Slot, StagingBuffers};
-use crate::plan::{Plan, log_record_bytes};
+use crate::plan::{Plan, is_unordered, log_record_bytes};
 
 /// Space for pushes beyond those expected, as running a chunk again costs far more.
 const HEADROOM: f64 = 1.5;
@@ -210,12 +210,18 @@ pub(super) fn bind(
     let (log, staging) = (Log::planned(plan, index, slot, chunk), slot.staging[index].spans());
     let (buffer, mut bound) = (&plan.job.buffers[index], staging.bound);
     if let Some((scratch, output)) = staging.scratch.zip(staging.bound) {
-        let (program, groups) =
-            (plan.job.stages[buffer.stage].program(), plan.groups(buffer.stage, &chunk.items));
+        let (program, groups) = (
+            plan.job.stages[buffer.stage].program(),
+            chunk.groups(plan, buffer.stage).unwrap_or(0),
+        );
         let ordered = program.ordered_log(buffer.field_index, &plan.variants[buffer.stage], groups);
         let scratch = scratch.part(0, ordered.bytes(log.capacity));
         commands.run.clear(plan.caps, [scratch.part(0, ordered.cleared_bytes())]);
-        commands.download.order_pushes(plan.caps, ordered, log.capacity, scratch, output);
+        commands.download.order_pushes(
+            plan.caps,
+            PushLog { layout: ordered, capacity: log.capacity, span: scratch },
+            output,
+        );
         bound = Some(scratch);
     } else {
         commands.run.clear(plan.caps, staging.bound(APPEND_PREFIX_BYTES));
@@ -340,6 +346,12 @@ async fn drain_item<'a>(
         let plan = &runner.context().plan;
         let logs = Log::all(plan, slot, item)?;
         let has_overflowed = logs.iter().any(Log::has_overflowed);
+        // With unordered atomics, no two runs of an item need push the same values.
+        for log in logs.iter().filter(|_| is_unordered(plan.job.stages[0].program())) {
+            let subject =
+                || format!("one item pushing to `{}`", plan.job.buffers[log.buffer].field.name);
+            within(log.pushes, log.capacity, "the pushes that one binding holds", subject)?;
+        }
         if has_overflowed && pushers.len() > 1 {
             let middle = pushers.start.midpoint(pushers.end);
             later.push(middle..std::mem::replace(&mut pushers.end, middle));

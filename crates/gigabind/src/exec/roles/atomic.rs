@@ -6,8 +6,8 @@ use gigabind_codegen::{Scalar, Type, Update};
 
 use crate::base::{Result, bytes_of, bytes_of_mut, zeroed_vec};
 use crate::exec::bytes::Bytes;
+use crate::exec::copy::copy_bytes;
 use crate::exec::ranks::parts::Parts;
-use crate::exec::transfer::copy_bytes;
 use crate::plan::Buffer;
 
 /// One rank's updates to an atomic field.

@@ -5,8 +5,10 @@
 
 pub(super) mod append;
 mod atomic;
-mod halo;
-mod reduce;
+pub(super) mod halo;
+pub(super) mod list;
+pub(super) mod ragged;
+pub(super) mod reduce;
 pub(super) mod results;
 pub(super) mod split;
 pub(super) mod substitute;
@@ -39,14 +41,21 @@ pub(super) fn bind_buffers<'r>(
             Role::Parameter => {
                 Binding { value: context.inputs[index].bytes, ..bind_table(commands) }
             }
-            Role::Texture(_) | Role::Sampler => texture::bind(context, index, chunk, commands),
             Role::Reduce(_) => reduce::bind(context, index, slot, chunk, commands),
-            // A merge runs no items, and so touches no array.
-            _ if chunk.pass.merge.is_some() => Binding::default(),
-            Role::Element | Role::Rows | Role::Halo(_) => {
+            Role::List => list::bind(&context.plan, index, slot, chunk, commands),
+            // With no items, nothing else is touched. A view is bound for each launch.
+            _ if chunk.len() == 0 || buffer.array.is_some() => Binding::default(),
+            Role::Temporary => Binding::default(),
+            Role::Texture(_) | Role::Sampler => texture::bind(context, index, commands),
+            Role::Ragged { .. } if !buffer.is_split() => bind_table(commands),
+            Role::Element | Role::Rows | Role::Ragged { .. } | Role::Offsets | Role::Halo(_) => {
                 split::bind(context, index, slot, chunk, commands)
             }
-            Role::Whole { .. } | Role::Atomic | Role::Plain { .. } => bind_table(commands),
+            Role::Whole { .. }
+            | Role::Atomic
+            | Role::Unordered
+            | Role::Scalar
+            | Role::Plain { .. } => bind_table(commands),
             Role::Append => append::bind(&context.plan, index, slot, chunk, commands),
         }
     };

@@ -1,9 +1,13 @@
 //! `#[gpu(reduce = …)]`: merges the partial results, one for each workgroup, in order.
+//!
+//! In a job whose data is all on the device, that does so for each chunk, and the host sees nothing.
 
 use std::ops::Add;
 use std::slice::Chunks;
 
-use gigabind_codegen::{Access, Field, Leaf, MERGE_FAN_IN, Mapping, Reduction, Role, Scalar, Type};
+use gigabind_codegen::{
+    Access, CARRY_LEN, Field, Leaf, Reduction, Scalar, Store, Type, merge_fan_in,
+};
 
 use crate::base::{Deadline, Number, Result, read_all, write_all};
 use crate::command::{Binding, ChunkCommands};
@@ -136,7 +140,7 @@ impl<'a> Reduced<'a> {
 
     pub(super) fn gather(&mut self, plan: &Plan, slot: &Slot, chunk: &Chunk) -> Result<()> {
         let groups = chunk.groups(plan, plan.job.buffers[self.buffer].stage).unwrap_or(0);
-        let groups = if is_merged_by_launch(plan, self.buffer, chunk) { 1 } else { groups };
+        let groups = if plan.job.buffers[self.buffer].is_merged_by_device() { 1 } else { groups };
         self.gathered = slot.staging[self.buffer]
             .read(|it| it[..(groups * self.partial.size()) as usize].to_vec())?;
         Ok(())
@@ -179,16 +183,14 @@ impl<'a> Reduced<'a> {
     ) -> Result<()> {
         let (buffer, size) = (self.buffer, self.partial.size());
         while let Some(pending) = self.unmerged().filter(|it| it.len() >= least) {
-            let (per_group, capacity) = merge_capacity(&runner.context().plan, buffer);
+            let capacity = (runner.context().plan.staging[buffer].bytes / size * size) as usize;
             let mut merged = Vec::new();
             for start in (0..pending.len().max(1)).step_by(capacity) {
                 let partials = pending[start..pending.len().min(start + capacity)].to_vec();
-                let groups = (partials.len() as u64 / size).div_ceil(per_group).max(1);
-                let pass =
-                    Pass { merge: Some(Merge { buffer, partials, groups }), ..Pass::default() };
+                let merge = Merge { buffer, count: partials.len() as u64 / size, partials };
+                let pass = Pass { merge: Some(merge), ..Pass::default() };
                 runner.run_alone(slot, &mut Chunk { pass, ..Chunk::default() }).await?;
-                slot.staging[buffer]
-                    .read(|it| merged.extend_from_slice(&it[..(groups * size) as usize]))?;
+                slot.staging[buffer].read(|it| merged.extend_from_slice(&it[..size as usize]))?;
             }
             self.state = State::Custom(merged);
         }
@@ -296,27 +298,46 @@ fn fold<T: Ordered>(
     }
 }
 
-/// The partial results that one workgroup merges, and the most bytes of them that one pass can.
-fn merge_capacity(plan: &Plan, index: usize) -> (u64, usize) {
-    let (stage, fan_in) = (plan.job.buffers[index].stage, u64::from(MERGE_FAN_IN));
-    let size = |index: usize| plan.job.buffers[index].field.ty.widened().size();
-    let records = |index: usize| plan.staging[index].bytes / size(index);
-    // Every reduction of the stage writes a result for each workgroup, wanted or not.
-    let of_stage = plan.job.indexed().filter(|(_, it)| it.stage == stage);
-    let reductions = of_stage.filter(|(_, it)| matches!(it.field.role, Role::Reduce(_)));
-    let groups =
-        reductions.map(|(other, _)| records(other).max(1)).fold(plan.caps.grid_axis, u64::min);
-    let per_group = u64::from(plan.variants[stage].teams()) * fan_in;
-    let inputs = (records(index) / (fan_in + 1) * fan_in).min(groups * per_group);
-    (per_group, (inputs * size(index)) as usize)
+/// One launch of a merge.
+pub(in crate::exec) struct MergeStep {
+    pub groups: u64,
+    /// From each of its inputs to the next.
+    pub stride: u32,
+    pub store: Store,
 }
 
-/// Whether a second launch leaves one partial result for all of `chunk`, which spares the host a wait for that.
-fn is_merged_by_launch(plan: &Plan, index: usize, chunk: &Chunk) -> bool {
+/// How many partial results `chunk` leaves for the buffer at `index`, or brings to be merged, if it concerns that buffer.
+fn partials(plan: &Plan, index: usize, chunk: &Chunk) -> Option<u64> {
     let buffer = &plan.job.buffers[index];
-    buffer.field.custom_reduction().is_some()
-        && plan.variants[buffer.stage].mapping == Mapping::Rounds
-        && plan.groups(buffer.stage, &chunk.items) > 1
+    let is_concerned = match &chunk.pass.merge {
+        Some(merge) => merge.buffer == index,
+        None => chunk.len() > 0 || buffer.is_gathered_on_device(),
+    };
+    chunk.groups(plan, buffer.stage).filter(|_| is_concerned)
+}
+
+/// The launches that leave one result in the place of the first of those.
+pub(in crate::exec) fn merge_steps(
+    plan: &Plan,
+    index: usize,
+    chunk: &Chunk,
+) -> impl Iterator<Item = MergeStep> {
+    let buffer = &plan.job.buffers[index];
+    let per_group = u64::from(plan.merge_workgroup_size(buffer.stage) * merge_fan_in(buffer.field));
+    let store = match chunk.items.start == plan.job.range.start {
+        _ if !buffer.is_gathered_on_device() => Store::Nothing,
+        false => Store::OntoCarry,
+        true if buffer.is_read() => Store::OntoValue,
+        true => Store::Fresh,
+    };
+    let count = partials(plan, index, chunk).filter(|count| *count != 1 || store != Store::Nothing);
+    let strides = std::iter::successors(count.map(|_| 1), move |stride| {
+        Some(stride * per_group).filter(|next| Some(*next) < count)
+    });
+    strides.map(move |stride| match count.unwrap_or(0).div_ceil(stride * per_group) {
+        0 | 1 => MergeStep { groups: 1, stride: stride as u32, store },
+        groups => MergeStep { groups, stride: stride as u32, store: Store::Nothing },
+    })
 }
 
 pub(super) fn bind(
@@ -326,21 +347,31 @@ pub(super) fn bind(
     chunk: &Chunk,
     commands: &mut ChunkCommands,
 ) -> Binding<'static> {
-    let plan = &context.plan;
-    let (buffer, staging) = (&plan.job.buffers[index], slot.staging[index].spans());
-    let Some(groups) = chunk.groups(plan, buffer.stage) else { return Binding::default() };
-    let size = buffer.field.ty.widened().size();
-    let mut binding = Binding::of(plan.caps, staging.bound, 4);
+    let (plan, caps, buffer) = (&context.plan, context.plan.caps, &context.plan.job.buffers[index]);
+    let Some(count) = partials(plan, index, chunk) else { return Binding::default() };
+    let (staging, size) = (slot.spans(index), buffer.field.ty.widened().size());
+    let mut binding = Binding::of(caps, staging.bound, 4);
     binding.starts =
         !buffer.is_read() && context.is_first_rank && chunk.items.start == plan.job.range.start;
-    let merge = chunk.pass.merge.as_ref().filter(|it| it.buffer == index);
-    if let Some((Merge { partials, .. }, bound)) = merge.zip(staging.bound) {
-        // The inputs lie behind the results.
-        commands.run.write(plan.caps, partials, bound.part(groups * size, partials.len() as u64));
-        binding.offset = (groups * size) as u32;
-        binding.len = (partials.len() as u64 / size) as u32;
+    if let Some((Merge { partials, .. }, bound)) = chunk.pass.merge.as_ref().zip(staging.bound) {
+        commands.run.write(caps, partials, bound);
     }
-    binding.is_merged = is_merged_by_launch(plan, index, chunk);
-    commands.download(plan.caps, staging, if binding.is_merged { size } else { groups * size });
+    if buffer.is_gathered_on_device() {
+        let value = Binding::of(
+            caps,
+            context.inputs[index].region.iter().flat_map(|it| it.spans()).next(),
+            4,
+        );
+        (binding.offset, binding.len) =
+            (value.offset, (plan.staging[index].bytes / size - CARRY_LEN) as u32);
+        binding.pages.extend(value.pages);
+        commands.writes_early = true;
+    } else {
+        commands.download(
+            caps,
+            staging,
+            if buffer.is_merged_by_device() { size } else { count * size },
+        );
+    }
     binding
 }

@@ -31,7 +31,7 @@ impl<'a> Results<'a> {
                 (Output::Vector(vector), _) => {
                     results.appends.push(Appended::new(index, buffer.field, vector))
                 }
-                (Output::Bytes(bytes), Role::Reduce(how)) => {
+                (Output::Bytes(bytes), Role::Reduce(how)) if buffer.needs_host() => {
                     results.reductions.push(Reduced::new(index, buffer.field, how, bytes))
                 }
                 (Output::Bytes([]), _) => {}
@@ -64,7 +64,9 @@ impl<'a> Results<'a> {
 
     /// Whether any result of `job` builds on a value that lies on the device.
     pub(in crate::exec) fn start_on_device(job: &Job) -> bool {
-        job.buffers.iter().any(|it| matches!(it.usage, Usage::Gathered(_)) && !it.is_on_host())
+        job.buffers
+            .iter()
+            .any(|it| matches!(it.usage, Usage::Gathered(_)) && !it.is_on_host() && it.needs_host())
     }
 
     pub(in crate::exec) async fn read_from_device(

@@ -4,7 +4,7 @@ use gigabind_codegen::Role;
 
 use super::append;
 use super::atomic::RankUpdates;
-use super::halo::WithNeighbours;
+use super::halo::Neighbours;
 use crate::base::{Result, bytes_of_mut};
 use crate::exec::argument::{Argument, Data};
 use crate::exec::bytes::Bytes;
@@ -12,7 +12,7 @@ use crate::exec::ranks::parts::Parts;
 
 pub(in crate::exec) enum Substitute {
     None,
-    Halo(WithNeighbours),
+    Halo(Neighbours),
     Atomic(RankUpdates),
     Append(Vec<u8>),
 }
@@ -21,7 +21,7 @@ impl Substitute {
     pub(in crate::exec) fn new(parts: &Parts, index: usize, argument: &Argument) -> Result<Self> {
         Ok(match (&parts.whole.buffers[index].field.role, argument.inspect().data) {
             (Role::Halo(_), Data::Read(own)) if parts.peers.ranks() > 1 => {
-                Self::Halo(WithNeighbours::new(parts, index, own)?)
+                Self::Halo(Neighbours::new(parts, index, own)?)
             }
             (Role::Atomic, Data::Read(held)) => Self::Atomic(RankUpdates::new(parts, index, held)?),
             (Role::Append, _) => Self::Append(Vec::new()),
@@ -29,19 +29,22 @@ impl Substitute {
         })
     }
 
-    /// Its first element's place in the whole array, if that differs from the user's data.
-    pub(in crate::exec) fn first(&self) -> Option<u64> {
-        if let Self::Halo(halo) = self { Some(halo.first) } else { None }
-    }
-
-    pub(in crate::exec) fn replace<'a>(&'a mut self, argument: &'a mut Argument) -> Argument<'a> {
+    /// What the kernel gets for `argument`, and the neighbours that go with that.
+    pub(in crate::exec) fn replace<'a>(
+        &'a mut self,
+        argument: &'a mut Argument,
+    ) -> (Argument<'a>, Option<&'a Neighbours>) {
+        let (extent, mut neighbours) = (argument.extent, None);
         let data = match self {
-            Self::None => return argument.reborrow(),
-            Self::Halo(halo) => Data::Read(halo.bytes()),
+            Self::None => argument.reborrow().data,
+            Self::Halo(halo) => {
+                let own = neighbours.insert(&*halo).own.clone();
+                argument.reborrow().data.part(own.start as u64, own.len() as u64)
+            }
             Self::Atomic(updates) => Data::Write(Bytes::Host(bytes_of_mut(&mut updates.words))),
             Self::Append(pushed) => Data::Vector(pushed),
         };
-        Argument { data, extent: argument.extent }
+        (Argument { data, extent }, neighbours)
     }
 
     /// Gives `argument` what every rank has written.

@@ -105,7 +105,7 @@ impl Table {
         let (caps, buffer) = (plan.caps, &plan.job.buffers[self.buffer()]);
         if let Some(backup) = &self.backup {
             let (from, to) =
-                if pass.undoes { (backup, &self.region) } else { (&self.region, backup) };
+                if pass.undoes { (backup, &self.bound) } else { (&self.bound, backup) };
             commands.run.copy(caps, from.spans(), to.spans());
         }
         commands.writes_early |= buffer.is_written();

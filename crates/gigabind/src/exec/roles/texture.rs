@@ -2,7 +2,6 @@
 
 use crate::backend::Image;
 use crate::command::{Binding, Bound, Builtin, ChunkCommands, CommandList};
-use crate::exec::chunk::Chunk;
 use crate::exec::context::Context;
 use crate::exec::inputs::Input;
 use crate::plan::Job;
@@ -14,10 +13,9 @@ pub(in crate::exec) fn bound(input: &Input) -> Option<Bound> {
 pub(super) fn bind(
     context: &Context,
     index: usize,
-    chunk: &Chunk,
     commands: &mut ChunkCommands,
 ) -> Binding<'static> {
-    commands.writes_early |= context.plan.job.buffers[index].is_written() && chunk.len() > 0;
+    commands.writes_early |= context.plan.job.buffers[index].is_written();
     Binding { pages: bound(&context.inputs[index]).into_iter().collect(), ..Binding::default() }
 }
 

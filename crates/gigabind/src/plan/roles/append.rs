@@ -9,6 +9,8 @@ pub(super) const APPEND: RolePlanner = RolePlanner {
     usage: |_| Ok(Usage::Gathered(&PushLog)),
     strategy,
     can_overflow: true,
+    keeps_order: true,
+    can_repeat: true,
     concatenates: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT

@@ -1,10 +1,11 @@
 //! `#[gpu(atomic)]`: a table that items update in any order.
 //!
-//! It needs no undo, as the shader leaves its updates out when a chunk runs again.
+//! The shader leaves its updates out when a chunk runs again. They need undoing only if they could then differ.
 
 use gigabind_codegen::{Mapping, Program, Scalar, Strategy, Type};
 
 use super::role::{RolePlanner, Situation, Subject};
+use super::unordered::is_unordered;
 use crate::base::Result;
 use crate::base::tuning::{PRIVATE_LEN_WITHOUT_ROUNDS, PRIVATE_WORDS};
 use crate::plan::buffer::{Buffer, TableUsage, Usage};
@@ -14,6 +15,7 @@ pub(super) const ATOMIC: RolePlanner = RolePlanner {
     strategy,
     gains_from_rounds: |situation, buffer| private_words(situation, buffer).is_some(),
     depends_on_grouping: Program::is_compensated,
+    can_repeat: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
 };
@@ -22,7 +24,8 @@ fn usage(subject: &Subject) -> Result<Usage> {
     let Buffer { field, len, .. } = *subject.buffer;
     // A sum of floats gathers each element's rounding errors behind the table.
     let scratch_len = if subject.program.is_compensated(field) { len } else { 0 };
-    Ok(Usage::Table(TableUsage { scratch_len, ..subject.indexed_table()? }))
+    let needs_undo = is_unordered(subject.program);
+    Ok(Usage::Table(TableUsage { scratch_len, needs_undo, ..subject.indexed_table()? }))
 }
 
 /// The workgroup memory for copies of the table, if one fits. Few sizes mean few shaders.

@@ -12,6 +12,10 @@ const MOST_UNITS: u64 = 32;
 pub(super) const ELEMENT: RolePlanner = RolePlanner {
     usage: |_| Ok(Usage::Split(Split { per_item: 1, is_tiled: true, ..Split::default() })),
     strategy,
+    elements_of: |items, _| Some(items),
+    allows_indirect: |_| true,
+    can_share: true,
+    can_repeat: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
 };

@@ -1,8 +1,8 @@
 //! `#[gpu(halo = r)]`: each item owns one element, and reads those within `r` of it along each axis.
 
-use gigabind_codegen::{Edge, Mapping, Program, Role, Strategy, Tile};
+use gigabind_codegen::{Edge, Field, Mapping, Program, Role, Strategy, Tile};
 
-use super::role::{Domain, RolePlanner, Situation, Subject};
+use super::role::{RolePlanner, Situation, Subject};
 use crate::base::tuning::{INTERIOR_WIDTH, MOST_CONSTANT_RADIUS, TILE_ITEMS, TILED_NEIGHBOURS};
 use crate::base::{Result, Tuning};
 use crate::plan::buffer::{Buffer, MAX_SIGNED_WINDOW, Split, Usage};
@@ -18,19 +18,26 @@ pub(super) const HALO: RolePlanner = RolePlanner {
     strategy,
     has_bound: true,
     reads_neighbours: true,
+    elements_of: |items, _| Some(items),
+    can_share: true,
     ..RolePlanner::DEFAULT
 };
 
 fn usage(subject: &Subject) -> Result<Usage> {
     let Buffer { field, len, extent: radius, .. } = *subject.buffer;
-    let shape = if let Domain::Items { shape } = subject.domain { &shape[..] } else { &[] };
+    let shape = subject.shape;
     let longest = shape.iter().copied().max().unwrap_or(0);
     subject.within("the halo of", "a halo's radius", radius, MAX_RADIUS)?;
     subject.within("the halo of", "a halo's axis", longest, MAX_SIGNED_WINDOW)?;
-    let wraps = field.role == Role::Halo(Edge::Wrap);
+    let wraps = wraps(field);
     let shape = if shape.is_empty() { std::slice::from_ref(&len) } else { shape };
     let reach = reach(shape, radius, wraps).min(len);
     Ok(Usage::Split(Split { per_item: 1, reach, wraps, is_signed: true, ..Split::default() }))
+}
+
+/// Whether `field` has a halo that carries on round the ends of its array.
+pub(crate) fn wraps(field: &Field) -> bool {
+    field.role == Role::Halo(Edge::Wrap)
 }
 
 /// How far from its own element an item may read, counting round the ends of the array if it wraps.
@@ -69,7 +76,7 @@ pub(in crate::plan) fn cpu_strategies(program: &Program, caps: &Caps) -> Vec<(us
 
 fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
     let program = situation.stage.program();
-    let is_wide = situation.shape.first().is_none_or(|width| *width >= INTERIOR_WIDTH);
+    let is_wide = situation.stage.shape.first().is_none_or(|width| *width >= INTERIOR_WIDTH);
     match situation.variant.mapping {
         _ if program.mentions_of(field, "at") == 0 => Strategy::Plain,
         Mapping::Tiles(tile) => {
@@ -88,11 +95,12 @@ fn tile_bytes(tile: Tile, buffer: &Buffer, axes: usize) -> u64 {
 
 /// The tile for a stage, if its halos are read often enough to pay for one, and fit workgroup memory.
 pub(in crate::plan) fn tile_for(situation: &Situation) -> Option<Tile> {
-    let Situation { stage, shape, variant, choice, caps, .. } = *situation;
+    let Situation { stage, variant, choice, caps, .. } = *situation;
+    let shape = &stage.shape;
     let (program, size) = (stage.program(), variant.workgroup_size);
     let (profile, axes) = (program.profile(), program.signature().axes());
     let halos =
-        Vec::from_iter(fields_with_reads(program).map(|it| &situation.buffers[stage.buffers[it]]));
+        Vec::from_iter(fields_with_reads(program).map(|it| &situation.buffers[stage.buffer(it)]));
     let reads: usize =
         fields_with_reads(program).map(|field| program.mentions_of(field, "at")).max()?;
     let pays = profile.has_own_loops || reads >= TILED_NEIGHBOURS;
@@ -103,7 +111,7 @@ pub(in crate::plan) fn tile_for(situation: &Situation) -> Option<Tile> {
     let fields = &program.signature().fields;
     // The items of a box are not consecutive, which the order of pushes and of custom reductions relies on.
     let needs_order =
-        situation.can_overflow || fields.iter().any(|it| it.custom_reduction().is_some());
+        situation.keeps_order || fields.iter().any(|it| it.custom_reduction().is_some());
     if steps == 0
         || needs_order && axes > 1
         || halos.iter().any(|it| it.extent > MOST_CONSTANT_RADIUS || it.size > 32)

@@ -3,12 +3,16 @@
 pub(crate) mod append;
 mod atomic;
 mod element;
-pub(super) mod halo;
+pub(crate) mod halo;
+pub(crate) mod list;
 mod parameter;
 mod plain;
+pub(crate) mod ragged;
 mod reduce;
 pub(crate) mod role;
 mod rows;
+mod scalar;
+pub(crate) mod unordered;
 mod whole;
 
 use gigabind_codegen::{Field, Role};
@@ -26,6 +30,15 @@ pub(crate) fn role_of(field: &Field) -> &'static RolePlanner {
         Role::Atomic => &atomic::ATOMIC,
         Role::Append => &append::APPEND,
         Role::Plain { .. } => &plain::PLAIN,
-        Role::Texture(_) | Role::Sampler => &RolePlanner::DEFAULT,
+        Role::Scalar => &scalar::SCALAR,
+        Role::Ragged { .. } => &ragged::RAGGED,
+        Role::Offsets => &ragged::OFFSETS,
+        Role::Unordered => &unordered::UNORDERED,
+        Role::List => &list::LIST,
+        // A texture is not restored when a chunk runs again.
+        Role::Texture(_) => {
+            &RolePlanner { forbids_replay: Field::is_writable, ..RolePlanner::DEFAULT }
+        }
+        Role::Sampler | Role::Temporary => &RolePlanner::DEFAULT,
     }
 }

@@ -1,6 +1,6 @@
 //! `#[gpu(reduce = …)]`: each workgroup leaves one partial result.
 
-use gigabind_codegen::{Field, MERGE_FAN_IN, Mapping, Reduction, Role, Strategy, Type};
+use gigabind_codegen::{CARRY_LEN, Field, Mapping, Reduction, Role, Strategy, Type};
 
 use super::role::{RolePlanner, SPARE_RECORDS, Situation, Subject};
 use crate::base::{Mismatch, Result};
@@ -12,6 +12,7 @@ pub(super) const REDUCE: RolePlanner = RolePlanner {
     gains_from_rounds: |_, _| true,
     depends_on_grouping: |_, field| is_inexact(field),
     binds_argument: false,
+    can_repeat: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
 };
@@ -52,18 +53,19 @@ enum Partials {
     MergedByHost,
     /// Only the shader has a custom reduction's function and identity.
     MergedByDevice,
+    /// The device also writes the user's value, so that nothing waits.
+    KeptOnDevice,
 }
 
 impl Gathered for Partials {
     fn bytes(&self, ty: &Type, size: ChunkSize) -> u64 {
-        let least = match self {
-            Self::MergedByHost => 1,
-            // Merging needs space for some inputs beside their result.
-            Self::MergedByDevice => {
-                (size.capacity.min(SPARE_RECORDS) / 4).max(u64::from(MERGE_FAN_IN) + 1)
-            }
+        let partials = match self {
+            Self::MergedByHost => size.groups.max(1),
+            // The results of many chunks come back to be merged at once.
+            Self::MergedByDevice => size.groups.max(size.capacity.min(SPARE_RECORDS) / 4).max(2),
+            Self::KeptOnDevice => size.groups.max(1) + CARRY_LEN,
         };
-        size.groups.max(least) * ty.widened().size()
+        partials * ty.widened().size()
     }
 
     fn bytes_per_item(&self, ty: &Type, size: ChunkSize) -> u64 {
@@ -75,6 +77,18 @@ impl Gathered for Partials {
     }
 
     fn is_always_needed(&self) -> bool {
-        *self == Self::MergedByDevice
+        self.is_merged_by_device()
+    }
+
+    fn is_merged_by_device(&self) -> bool {
+        *self != Self::MergedByHost
+    }
+
+    fn stays_on_device(&self) -> bool {
+        *self == Self::KeptOnDevice
+    }
+
+    fn kept_on_device(&self) -> Option<&'static dyn Gathered> {
+        Some(&Self::KeptOnDevice)
     }
 }

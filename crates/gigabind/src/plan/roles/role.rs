@@ -22,6 +22,20 @@ pub(crate) struct RolePlanner {
     pub gains_from_rounds: fn(&Situation, &Buffer) -> bool,
     /// Whether the bits of its result may depend on which items share a workgroup.
     pub depends_on_grouping: fn(&Program, &Field) -> bool,
+    /// Whether the kernel writes all of the `out` field at an index, given the buffers of all its fields.
+    pub is_overwritten: fn(&Program, usize, &[Buffer]) -> bool,
+    /// The elements that this many items have of a field with this extent, if that is all it depends on.
+    pub elements_of: fn(u64, u64) -> Option<u64>,
+    /// Whether the field is right in a launch whose number of items only the device knows.
+    pub allows_indirect: fn(&Field) -> bool,
+    /// Whether a kernel of another stage must not make its chunk run again.
+    pub forbids_replay: fn(&Field) -> bool,
+    /// Whether it can be a view of an array that several stages share.
+    pub can_share: bool,
+    /// Whether items that write it can run again for the margins of a chunk, with no effect counted twice.
+    pub can_repeat: bool,
+    /// Whether a workgroup must run consecutive items, and each of them once.
+    pub keeps_order: bool,
     /// Whether its accessors have a bound that a shader can be [told of](gigabind_codegen::KnownBound).
     pub has_bound: bool,
     /// Whether it is a setting of the kernel, and not data.
@@ -44,6 +58,13 @@ impl RolePlanner {
         strategy: |_, _, _| Strategy::Plain,
         gains_from_rounds: |_, _| false,
         depends_on_grouping: |_, _| false,
+        is_overwritten: |_, _, _| false,
+        elements_of: |_, _| None,
+        allows_indirect: |field| !field.role.is_split(),
+        forbids_replay: |_| false,
+        can_share: false,
+        can_repeat: false,
+        keeps_order: false,
         has_bound: false,
         is_setting: false,
         reads_neighbours: false,
@@ -58,9 +79,8 @@ impl RolePlanner {
 pub(crate) struct Situation<'a> {
     /// All of the job's.
     pub buffers: &'a [Buffer<'a>],
-    pub shape: &'a [u64],
     pub first_item: u64,
-    pub can_overflow: bool,
+    pub keeps_order: bool,
     pub caps: &'a Caps,
     pub choice: Choice,
     pub stage: &'a Stage<'a>,
@@ -102,8 +122,8 @@ impl Situation<'_> {
 
 /// What a job's items are.
 pub(crate) enum Domain {
-    /// Those of item kernels, with the extent along each axis if the job has a shape.
-    Items { shape: Vec<u64> },
+    /// Those of item kernels.
+    Items,
     /// Workgroups, with x fastest. With a split buffer, an item is all the workgroups of one x.
     Grid { workgroups: [u32; 3], reflection: Arc<Reflection> },
     /// There are none. The fields are only bound, for a pipeline of the user's own.
@@ -113,6 +133,8 @@ pub(crate) enum Domain {
 /// The buffer that a role is asked about.
 pub(crate) struct Subject<'a> {
     pub program: &'a Program,
+    /// That of the buffer's stage.
+    pub shape: &'a [u64],
     pub buffer: &'a Buffer<'a>,
     pub domain: &'a Domain,
 }

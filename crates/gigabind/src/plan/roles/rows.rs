@@ -1,7 +1,8 @@
 //! `#[gpu(rows = n)]`: each item owns `n` elements.
 
-use gigabind_codegen::{KnownBound, Strategy};
+use gigabind_codegen::{Access, Columns, KnownBound, Program, Strategy};
 
+use super::ragged::offsets_of;
 use super::role::{Domain, RolePlanner, Situation, Subject};
 use crate::base::tuning::{LINE_BYTES, UNROLLED_ROW_BYTES};
 use crate::base::{Mismatch, Result};
@@ -10,6 +11,12 @@ use crate::plan::buffer::{Buffer, Split, Usage};
 pub(super) const ROWS: RolePlanner = RolePlanner {
     usage,
     strategy,
+    is_overwritten,
+    elements_of: u64::checked_mul,
+    // The host zeroes `out` rows, and would not know where to stop.
+    allows_indirect: |field| field.access != Access::Out,
+    can_share: true,
+    can_repeat: true,
     has_bound: true,
     merges_across_ranks: true,
     ..RolePlanner::DEFAULT
@@ -31,6 +38,17 @@ fn usage(subject: &Subject) -> Result<Usage> {
     let is_write_only =
         field.is_writable() && size.is_multiple_of(4) && !subject.program.reads_elements(field);
     Ok(Usage::Split(Split { per_item: extent, is_write_only, ..Split::default() }))
+}
+
+fn is_overwritten(program: &Program, field: usize, buffers: &[Buffer]) -> bool {
+    let len = buffers[field].extent;
+    program.cover(field).is_some_and(|cover| match cover.columns {
+        Columns::Constant(columns) => columns >= len,
+        Columns::Of(other) => {
+            offsets_of(buffers[other].field).is_none()
+                && buffers[other].length() >= len.cast_signed()
+        }
+    })
 }
 
 fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {

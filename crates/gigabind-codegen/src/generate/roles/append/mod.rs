@@ -1,5 +1,8 @@
 //! `#[gpu(append)]`: the plain log takes values in any order, each with its item so that the host can sort.
+//!
+//! A list stays on the device, and so always has an ordered log.
 
+mod copy;
 mod ordered;
 
 use super::declare_called;
@@ -8,10 +11,11 @@ use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
 use crate::{
-    BindingKind, BindingMode, Diagnostic, FieldWord, Kind, Place, Program, Role, Strategy,
+    BindingKind, BindingMode, Diagnostic, Field, FieldWord, Kind, Place, Program, Role, Strategy,
     TextureAccess, Word,
 };
-pub use ordered::{OrderedLog, order_pushes};
+pub use copy::{LIST_COUNT_BYTES, append_pushes, count_pushes, order_pushes};
+pub use ordered::OrderedLog;
 
 pub(super) const APPEND: RoleCodegen = RoleCodegen {
     generate,
@@ -23,22 +27,38 @@ pub(super) const APPEND: RoleCodegen = RoleCodegen {
     ..RoleCodegen::DEFAULT
 };
 
+pub(super) const LIST: RoleCodegen =
+    RoleCodegen { shared_bytes: |_| 8, check_use: |_, _| Vec::new(), ..APPEND };
+
 pub(in crate::generate) fn has_append(program: &Program) -> bool {
-    program.signature().fields.iter().any(|field| field.role == Role::Append)
+    program.signature().fields.iter().any(|field| matches!(field.role, Role::Append | Role::List))
 }
 
 /// A chunk whose appends overflow runs again, and a texture is not restored for that.
 fn updated_textures(program: &Program, _: usize) -> Vec<Diagnostic> {
-    let updated = program.signature().fields.iter().enumerate().filter(|(index, _)| {
-        let mode = program.binding_mode(*index);
-        matches!(mode, BindingMode::Handle(BindingKind::Texture(_, TextureAccess::ReadWrite)))
-    });
-    let problems = updated.map(|(index, field)| {
-        let message = format!("a kernel that appends cannot both read and write `{}`", field.name);
-        Diagnostic::new(Place::Field(index, None), message)
-            .help("read one texture, and write another")
-    });
-    problems.collect()
+    let fields = &program.signature().fields;
+    let is_unordered = fields.iter().any(|it| it.role == Role::Unordered);
+    let problem = |(index, Field { name, .. }): (usize, &Field)| {
+        let BindingMode::Handle(BindingKind::Texture(_, access)) = program.binding_mode(index)
+        else {
+            return None;
+        };
+        let (message, help) = match access {
+            TextureAccess::ReadWrite => (
+                format!("a kernel that appends cannot both read and write `{name}`"),
+                "read one texture, and write another",
+            ),
+            TextureAccess::Write if is_unordered => (
+                format!(
+                    "a kernel with unordered atomics cannot both write `{name}` and append to a `Vec`"
+                ),
+                "append to a `GpuList`",
+            ),
+            _ => return None,
+        };
+        Some(Diagnostic::new(Place::Field(index, None), message).help(help))
+    };
+    fields.iter().enumerate().filter_map(problem).collect()
 }
 
 const LOG: &str = "\
@@ -62,25 +82,23 @@ fn $X_push(value: $T) {
 }";
 
 fn generate(generator: &mut Generator, subject: Subject) {
-    let is_team = generator.variant.team_size() > 1;
-    let first_lane = if is_team { "if gb_team_lane != 0u { return; }" } else { "" };
-    if generator.strategy(subject) == Strategy::OrderedOnDevice {
-        let push = ordered::declare(generator, subject, first_lane);
+    let pusher = if generator.program.kind() == Kind::Workgroups { "gb_pusher" } else { "gb_item" };
+    // Invocations push in any order, so a log that overflows is read again for a few of them at a time.
+    let (first, count) = (generator.word(Word::FirstPusher), generator.word(Word::Pushers));
+    let other_lane = if generator.variant.team_size() > 1 { " || gb_team_lane != 0u" } else { "" };
+    let is_list = subject.field.role == Role::List;
+    // A list's log is read only once, and so takes the pushes of all invocations or of none.
+    let left_out =
+        if is_list { format!("{count} == 0u") } else { format!("{pusher} - {first} >= {count}") };
+    let filter = format!("if {left_out}{other_lane} {{ return; }}");
+    if is_list || generator.strategy(subject) == Strategy::OrderedOnDevice {
+        let push = ordered::declare(generator, subject, &filter);
         return declare_called(generator, subject, &[("push", push)]);
     }
     generator.shared(LOG);
     let binding = generator.bind_field(subject);
     generator.declare(subject, &format!("{binding} gb_$X_log: gb_Log;"));
     Memory::plain("gb_$X_log.words").declare_access(generator, subject, &subject.field.ty);
-    // The invocations of a workgroup push in any order, so a log that overflows is read again for a
-    // few of them at a time.
-    let (pusher, filter) = match generator.program.kind() {
-        Kind::Workgroups => {
-            let (first, count) = (generator.word(Word::FirstPusher), generator.word(Word::Pushers));
-            ("gb_pusher", format!("if gb_pusher - {first} >= {count} {{ return; }}"))
-        }
-        _ => ("gb_item", first_lane.to_owned()),
-    };
     let push = wgsl!(
         PUSH,
         PUSHER = pusher,

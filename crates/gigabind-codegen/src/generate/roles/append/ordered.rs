@@ -1,21 +1,19 @@
-//! Puts the pushes of an item kernel in order on the device.
+//! Puts the pushes of a kernel in order on the device.
 //!
 //! An invocation holds its first pushes in registers, and links any more into a list in the log. At its end, a
-//! workgroup reserves one run in the log and writes all its values there in order. A second kernel,
-//! [`order_pushes`], then copies the runs to the output in the order of their workgroups.
+//! workgroup reserves one run in the log and writes all its values there in order. A
+//! [second kernel](super::copy) then copies the runs to the output in the order of their workgroups.
 //!
-//! The log is words: four counters, a count for each block of workgroups, each workgroup's run as its start and
-//! its count, the values of the runs, and the lists' nodes. Zeros in the first two parts make it empty.
+//! The log is words: four counters, the number of workgroups, a count for each block of workgroups, each workgroup's run as its start and
+//! its count, the values of the runs, and the lists' nodes. Zeros in the first three parts make it empty.
 
 use crate::generate::codec::codec;
 use crate::generate::template::{repeat, wgsl};
-use crate::generate::{Generator, Shader, Subject};
-use crate::{
-    Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, Program, Resource, Variant, Word,
-};
+use crate::generate::{Generator, Subject};
+use crate::{FieldWord, Program, Variant, Word};
 
-/// How many workgroups' runs one workgroup of [`order_pushes`] copies.
-const BLOCK: u64 = 64;
+/// How many workgroups' runs one workgroup of the second kernel copies.
+pub(super) const BLOCK: u64 = 64;
 
 /// The most words of pushes that an invocation holds in registers.
 const HELD_WORDS: u64 = 16;
@@ -39,7 +37,7 @@ impl OrderedLog {
 
     /// The bytes at its start that must be zero.
     pub fn cleared_bytes(self) -> u64 {
-        4 * (4 + self.blocks())
+        4 * (5 + self.blocks())
     }
 
     /// Its size, with space for `capacity` values.
@@ -56,23 +54,29 @@ impl Program {
         OrderedLog { groups, value_words, has_lists: self.held_pushes(index, variant).1 }
     }
 
+    /// The most pushes to the field at `index` that one item or invocation makes, if that is known.
+    pub fn most_pushes(&self, index: usize) -> Option<u64> {
+        self.most_calls(index, "push")
+    }
+
     /// How many pushes an invocation holds, and whether it may make more.
     fn held_pushes(&self, index: usize, variant: &Variant) -> (u64, bool) {
         let per_thread = u64::from(self.items_per_thread(variant));
-        let most = self.most_calls(index, "push").map(|calls| calls * per_thread);
+        let most = self.most_pushes(index).map(|calls| calls * per_thread);
         let fitting = HELD_WORDS / self.signature().fields[index].ty.words();
         let held = most.unwrap_or(per_thread.max(4)).min(fitting).max(1);
         (held, most.is_none_or(|most| most > held))
     }
 }
 
-const LAYOUT: &str = "\
+pub(super) const LAYOUT: &str = "\
 const gb_RESERVED = 0u;
 const gb_DROPPED = 1u;
 const gb_WRAPPED = 2u;
 const gb_NODES = 3u;
-fn gb_blockStart(group: u32) -> u32 { return 4u + group / $BLOCKu; }
-fn gb_runStart(group: u32) -> u32 { return 4u + ($GROUPS + $BLOCKu - 1u) / $BLOCKu + 2u * group; }";
+const gb_GROUPS = 4u;
+fn gb_blockStart(group: u32) -> u32 { return 5u + group / $BLOCKu; }
+fn gb_runStart(group: u32) -> u32 { return 5u + ($GROUPS + $BLOCKu - 1u) / $BLOCKu + 2u * group; }";
 
 /// The newest of the held values is first, as an index that varied would move them all out of the registers.
 const LOG: &str = "\
@@ -104,6 +108,7 @@ fn gb_$X_finish(group: u32, lane: u32) {
     }
     workgroupBarrier();
     if lane == 0u && group < $GROUPS {
+        if group == 0u { atomicStore(&gb_$X_log[gb_GROUPS], $GROUPS); }
         var count = 0u;
         for (var k = 0u; k < $SUMSu; k++) { count += gb_$X_sums[k]; }
         if count > 0u {
@@ -163,55 +168,6 @@ for (var left = gb_$X_kept; left > held; left--) {
     gb_$X_newest_node = atomicLoad(&gb_$X_log[at]);
 }";
 
-/// Each invocation copies words of the output, so that the stores are coalesced even across the bus.
-const ORDER: &str = "\
-struct Header { groups: u32, capacity: u32, words: u32, parts: u32 }
-@group(0) @binding(0) var<storage, read> log: array<u32>;
-@group(0) @binding(1) var<storage, read_write> output: array<u32>;
-@group(0) @binding(2) var<uniform> header: Header;
-$LAYOUT
-var<workgroup> before_block: atomic<u32>;
-var<workgroup> counts: array<u32, $BLOCK>;
-var<workgroup> starts: array<u32, $BLOCK>;
-
-@compute @workgroup_size($SIZE)
-fn $MAIN(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    let first_group = (id.y * grid.x + id.x) / header.parts * $BLOCKu;
-    let part = (id.y * grid.x + id.x) % header.parts;
-    if first_group >= header.groups { return; }
-    if lane == 0u { atomicStore(&before_block, 0u); }
-    if lane == 0u && first_group == 0u && part == 0u {
-        output[0] = log[gb_RESERVED] + log[gb_DROPPED];
-        output[1] = log[gb_WRAPPED] | u32(log[gb_RESERVED] > ~log[gb_DROPPED]);
-    }
-    for (var run = lane; run < $BLOCKu; run += $SIZEu) {
-        counts[run] = 0u;
-        if first_group + run < header.groups { counts[run] = log[gb_runStart(first_group + run) + 1u]; }
-    }
-    workgroupBarrier();
-    var earlier = 0u;
-    for (var at = gb_blockStart(0u) + lane; at < gb_blockStart(first_group); at += $SIZEu) { earlier += log[at]; }
-    if earlier > 0u { atomicAdd(&before_block, earlier); }
-    for (var run = lane; run < $BLOCKu; run += $SIZEu) {
-        var start = 0u;
-        for (var k = 0u; k < run; k++) { start += counts[k]; }
-        starts[run] = start;
-    }
-    workgroupBarrier();
-    let base = min(atomicLoad(&before_block), header.capacity);
-    let words = min(log[gb_blockStart(first_group)], header.capacity - base) * header.words;
-    for (var word = part * $SIZEu + lane; word < words; word += header.parts * $SIZEu) {
-        let value = word / header.words;
-        var run = 0u;
-        $SEARCH
-        let position = log[gb_runStart(first_group + run)] + value - starts[run];
-        if position < header.capacity {
-            let at = gb_runStart(header.groups) + position * header.words + word % header.words;
-            output[2u + base * header.words + word] = log[at];
-        }
-    }
-}";
-
 /// Declares the log, and returns the text of the field's `push`, which begins with `filter`.
 pub(super) fn declare(generator: &mut Generator, subject: Subject, filter: &str) -> String {
     let (held, has_lists) = generator.program.held_pushes(subject.index, generator.variant);
@@ -236,10 +192,10 @@ pub(super) fn declare(generator: &mut Generator, subject: Subject, filter: &str)
             &text,
             WORDS = words,
             HELD = held,
-            GROUP = group,
+            GROUP = group.next_multiple_of(span),
             GROUPS = groups,
             SPAN = span,
-            SUMS = group / span,
+            SUMS = group.div_ceil(span),
             N = codec(generator, &subject.field.ty),
             SKIP = generator.fact(subject, FieldWord::Lead),
             CAPACITY = generator.fact(subject, FieldWord::Len),
@@ -248,34 +204,4 @@ pub(super) fn declare(generator: &mut Generator, subject: Subject, filter: &str)
     generator.declare(subject, &log);
     generator.sections.finish.push(subject.fill("gb_$X_finish(gb_group, gb_lane);"));
     push
-}
-
-/// The shader that copies the runs of an ordered log to an output that begins as a plain log does.
-///
-/// Its header is the workgroups that filled the log, the log's capacity, the words of a value, and how many
-/// workgroups share each block.
-pub fn order_pushes(workgroup_size: u32) -> Shader {
-    let step = |level| format!("if starts[run + {0}u] <= value {{ run += {0}u; }}", 1 << level);
-    let wgsl = wgsl!(
-        ORDER,
-        LAYOUT = wgsl!(LAYOUT, BLOCK = BLOCK, GROUPS = "header.groups"),
-        SEARCH = (0..BLOCK.ilog2()).rev().map(step).collect::<Vec<_>>().join("\n"),
-        BLOCK = BLOCK,
-        SIZE = workgroup_size,
-        MAIN = ENTRY_POINT,
-    );
-    let field = |field| Resource::Field { field, page: 0 };
-    let resources = [
-        (field(0), BindingKind::Read),
-        (field(1), BindingKind::ReadWrite),
-        (Resource::Header, BindingKind::Uniform),
-    ];
-    let bind = |(index, (resource, kind))| Binding { group: 0, index, kind, resource };
-    let interface = Interface {
-        bindings: (0..).zip(resources).map(bind).collect(),
-        // Only the length of the header matters here.
-        header: vec![Word::Groups; 4],
-        ..Interface::default()
-    };
-    Shader { wgsl, interface, origins: Vec::new() }
 }

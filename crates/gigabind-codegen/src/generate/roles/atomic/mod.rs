@@ -2,7 +2,6 @@
 
 mod private;
 
-use super::append::has_append;
 use super::declare_called;
 use super::extremes::declare_extremes;
 use super::pages::Pages;
@@ -156,8 +155,7 @@ fn generate(generator: &mut Generator, subject: Subject) {
     };
 
     let len = generator.fact(subject, FieldWord::Len);
-    // A chunk runs again when its appends overflow, and must not count twice.
-    let unless = match has_append(generator.program) {
+    let unless = match generator.variant.may_repeat {
         true => format!(" && {} == 0u", generator.word(Word::Replay)),
         false => String::new(),
     };

@@ -1,8 +1,10 @@
 //! `#[gpu(reduce = …)]`: every item's share, combined into one partial result per workgroup.
 //!
 //! Shares combine in item order, so a custom function need not commute. Partial results keep the
-//! kernel's width; packed types are narrowed once, by the host. A custom identity never pads a gap, or
+//! kernel's width; packed types are narrowed once, at the end. A custom identity never pads a gap, or
 //! one that is not neutral would count as often as the job is cut.
+
+pub(super) mod merge;
 
 use naga::Module;
 use naga::valid::ModuleInfo;
@@ -15,8 +17,8 @@ use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
 use crate::text::{Token, TokenKind, tokens};
 use crate::{
-    Diagnostic, Field, FieldWord, Kind, MERGE_FAN_IN, Mapping, Place, Program, Reduction, Role,
-    Scalar, Strategy, Type, Word, reserved_name,
+    Diagnostic, Field, FieldWord, Kind, Mapping, Place, Program, Reduction, Role, Scalar, Strategy,
+    Type, Word, reserved_name,
 };
 
 pub(super) const REDUCE: RoleCodegen = RoleCodegen {
@@ -26,6 +28,13 @@ pub(super) const REDUCE: RoleCodegen = RoleCodegen {
     shared_bytes: |field| share(field).wgsl_stride(),
     check_field,
     check_module: impure_functions,
+    renamed: |role, rename| match role {
+        Role::Reduce(Reduction::Custom { function, identity }) => Role::Reduce(Reduction::Custom {
+            function: rename(function),
+            identity: rename(identity),
+        }),
+        _ => role.clone(),
+    },
     ..RoleCodegen::DEFAULT
 };
 
@@ -159,37 +168,46 @@ fn gb_$X_$RULE(left: $OF, right: $OF) -> $OF {
     return value;
 }";
 
-/// Only the device can run a custom function, so a launch with no items merges partial results.
-const MERGE: &str = "\
-for (var gb_k = gb_thread * $FANu; gb_k < (gb_thread + 1u) * $FANu; gb_k++) {
-    if gb_k >= $LEN { break; }
-    gb_$X_take(gb_$X_load($OFFSET + gb_k * $SIZEu), gb_k == gb_thread * $FANu);
-}";
-
 const TAKE: &str = "\
 fn gb_$X_take(gb_share: $T, gb_is_first: bool) {
     if gb_is_first { gb_$X_total = gb_share; } else { gb_$X_total = gb_$X_combine(gb_$X_total, gb_share); }
 }";
 
-/// How many threads have any item or partial result.
-const THREADS: &str = "($ITEMS + $PERu - 1u) / $PERu + ($LEN + $FANu - 1u) / $FANu";
-
 fn generate(generator: &mut Generator, subject: Subject) {
-    let Role::Reduce(reduction) = &subject.field.role else { return };
-    let (variant, partial) = (generator.variant, subject.field.ty.widened());
+    let variant = generator.variant;
+    // A custom function is given only what the threads that have items hold.
     let threads = subject.field.custom_reduction().map(|_| {
+        let per_thread = generator.program.items_per_thread(variant);
         wgsl!(
-            THREADS,
+            "($ITEMS + $PERu - 1u) / $PERu",
             ITEMS = generator.word(Word::Items),
-            PER = generator.program.items_per_thread(variant),
-            LEN = generator.fact(subject, FieldWord::Len),
-            FAN = MERGE_FAN_IN
+            PER = per_thread
         )
     });
     let is_shuffled = generator.strategy(subject) == Strategy::Shuffled;
     let width = if is_shuffled { variant.round_width() } else { variant.team_size() };
-    let count = variant.workgroup_size / width;
-    let filled = threads.as_ref().map(|it| format!(" && first + (left + gap) * step < {it}"));
+    declare_gather(generator, subject, width, threads.as_deref());
+    declare_rule(generator, subject);
+
+    generator.sections.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
+    generator.sections.before.push(subject.fill("$X = gb_$X_identity();"));
+    match threads {
+        Some(threads) => gather_in_order(generator, subject, &threads),
+        None => gather_in_any_order(generator, subject),
+    }
+    let store = wgsl!(
+        "if gb_lane == 0u && gb_group < $GROUPS { gb_$X_store(gb_group * $SIZEu, gb_$X_total); }",
+        GROUPS = generator.word(Word::Groups),
+        SIZE = subject.field.ty.widened().size(),
+    );
+    generator.sections.finish.push(subject.fill(&store));
+}
+
+/// Binds the partial results, and declares `gb_X_gather` for shares that each come from `width` lanes. With
+/// `threads`, it leaves out the shares of any beyond that many.
+fn declare_gather(generator: &mut Generator, subject: Subject, width: u32, threads: Option<&str>) {
+    let count = generator.variant.workgroup_size / width;
+    let filled = threads.map(|it| format!(" && first + (left + gap) * step < {it}"));
     let tree = wgsl!(
         TREE,
         WIDTH = width,
@@ -211,26 +229,19 @@ fn generate(generator: &mut Generator, subject: Subject) {
         COUNT = count,
     );
     generator.declare(subject, &declarations);
-    Memory::plain("gb_$X_words").declare_access(generator, subject, &partial);
+    Memory::plain("gb_$X_words").declare_access(generator, subject, &subject.field.ty.widened());
+}
 
-    generator.sections.setup.push(subject.fill("gb_$X_total = gb_$X_identity();"));
-    generator.sections.before.push(subject.fill("$X = gb_$X_identity();"));
-    let mut stores = format!("gb_lane == 0u && gb_group < {}", generator.word(Word::Groups));
-    match (reduction, threads) {
-        (Reduction::Custom { function, identity }, Some(threads)) => {
-            declare_custom(generator, subject, function, identity);
-            gather_in_order(generator, subject, &threads);
+/// Declares `gb_X_identity`, `gb_X_combine` and `gb_X_take`.
+fn declare_rule(generator: &mut Generator, subject: Subject) {
+    generator.declare(subject, TAKE);
+    match &subject.field.role {
+        Role::Reduce(Reduction::Custom { function, identity }) => {
+            declare_custom(generator, subject, function, identity)
         }
-        _ => {
-            declare_built_in(generator, subject, reduction);
-            gather_in_any_order(generator, subject);
-            // A launch that only merges another reduction must leave these results alone.
-            stores += &format!(" && {} != 0u", generator.word(Word::Items));
-        }
+        Role::Reduce(reduction) => declare_built_in(generator, subject, reduction),
+        _ => {}
     }
-    let size = partial.size();
-    let store = format!("if {stores} {{ gb_$X_store(gb_group * {size}u, gb_$X_total); }}");
-    generator.sections.finish.push(subject.fill(&store));
 }
 
 /// Each round has its own total, which keeps a chain of float additions short.
@@ -251,7 +262,13 @@ fn gather_in_any_order(generator: &mut Generator, subject: Subject) {
 
 /// The lanes that have consecutive items combine their shares after each round.
 fn gather_in_order(generator: &mut Generator, subject: Subject, threads: &str) {
-    let variant = generator.variant;
+    let (variant, starts) = (generator.variant, generator.fact(subject, FieldWord::Starts));
+    let mut take = format!("gb_$X_take($X, gb_slot == 0u && (gb_item != 0u || {starts} == 0u));");
+    if variant.team_size() > 1 {
+        // The function must not be given what the other lanes hold.
+        take = format!("if gb_team_lane == 0u {{ {take} }}");
+    }
+    generator.sections.after.push(subject.fill(&take));
     if variant.mapping != Mapping::Rounds {
         let gather = format!("gb_$X_gather(gb_lane, gb_group * {}u, 1u);", variant.teams());
         return generator.sections.finish.push(subject.fill(&gather));
@@ -277,28 +294,12 @@ fn gather_in_order(generator: &mut Generator, subject: Subject, threads: &str) {
 }
 
 fn declare_custom(generator: &mut Generator, subject: Subject, function: &str, identity: &str) {
-    generator.declare(subject, TAKE);
-    let starts = generator.fact(subject, FieldWord::Starts);
-    let mut take = format!("gb_$X_take($X, gb_slot == 0u && (gb_item != 0u || {starts} == 0u));");
-    if generator.variant.team_size() > 1 {
-        // The function must not be given what the other lanes hold.
-        take = format!("if gb_team_lane == 0u {{ {take} }}");
-    }
-    generator.sections.after.push(subject.fill(&take));
     let combine = "fn gb_$X_combine(gb_a: $T, gb_b: $T) -> $T { return $USER(gb_a, gb_b); }";
     let start = "fn gb_$X_identity() -> $T {\n    return $USER\n    ;\n}";
     for (option, template, text) in [("reduce", combine, function), ("identity", start, identity)] {
         let filled = wgsl!(&subject.fill(template), USER = text);
         generator.pieces.push((Place::Field(subject.index, Some(option)), filled));
     }
-    let merge = wgsl!(
-        MERGE,
-        FAN = MERGE_FAN_IN,
-        LEN = generator.fact(subject, FieldWord::Len),
-        OFFSET = generator.fact(subject, FieldWord::Offset),
-        SIZE = subject.field.ty.widened().size()
-    );
-    generator.sections.begin_round.push(subject.fill(&merge));
 }
 
 fn declare_built_in(generator: &mut Generator, subject: Subject, reduction: &Reduction) {

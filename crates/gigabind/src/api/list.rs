@@ -1,0 +1,163 @@
+//! Arrays whose length stays on the device.
+
+use std::marker::PhantomData;
+
+use gigabind_codegen::LIST_COUNT_BYTES;
+
+use super::gpu::Gpu;
+use super::slice::Slice;
+use crate::backend::{Lifetime, List, Region, Storage};
+use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes, within, zeroed_vec};
+use crate::exec::{Bytes, clear_region, copy_array, read_len};
+
+/// Positions in a list are 32 bits wide on the device, and the sum of two must not wrap.
+const MAX_CAPACITY: u64 = 1 << 31;
+
+/// An array in device memory that kernels push onto, and whose length the host need not know.
+///
+/// As `#[gpu(append)] next: &mut GpuList<T>` it takes a kernel's pushes, in item order. As a [`Slice`] it gives
+/// a job one item for each of its elements. Both stay queued if the job's other arrays are on the device too.
+///
+/// Pushing past its capacity is an [`Error::Limit`](crate::Error::Limit) that gives the capacity needed.
+///
+/// ```
+/// use gigabind::{Gpu, GpuBindings, GpuList, Slice};
+///
+/// #[derive(GpuBindings)]
+/// #[gpu(wgsl = "fn kernel() { if n % 2 == 0 { halves_push(n / 2); } }")]
+/// struct Halve<'a> {
+///     n: Slice<'a, u32>,
+///     #[gpu(append, out)]
+///     halves: &'a mut GpuList<u32>,
+/// }
+///
+/// let gpu = Gpu::new()?;
+/// let (mut once, mut twice) = (gpu.list(4)?, gpu.list(4)?);
+/// gpu.run(Halve { n: (&[4, 5, 6, 8]).into(), halves: &mut once })?;
+/// gpu.run(Halve { n: (&once).into(), halves: &mut twice })?;
+/// assert_eq!(twice.to_vec()?, [1, 2]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub struct GpuList<T> {
+    gpu: Gpu,
+    pub(super) inner: List,
+    element: PhantomData<T>,
+}
+
+impl Gpu {
+    /// A new, empty list on the device with space for `capacity` elements, which is at most 2³¹.
+    pub fn list<T: GpuType>(&self, capacity: usize) -> Result<GpuList<T>> {
+        block_on(self.list_async(capacity))
+    }
+
+    /// [`list`](Self::list), without blocking.
+    pub async fn list_async<T: GpuType>(&self, capacity: usize) -> Result<GpuList<T>> {
+        within(capacity as u64, MAX_CAPACITY, "a list's capacity", || "a list".to_owned())?;
+        let (device, deadline) = (&self.device, self.device.deadline(Mode::current()));
+        let allocate = |size, len| Storage::allocate(&device.memory, size, len, Lifetime::Resident);
+        let take = |_| {
+            let elements = allocate(element_bytes::<T>(), capacity as u64)?;
+            Ok(List { elements, count: allocate(LIST_COUNT_BYTES, 1)? })
+        };
+        let inner = device.admit(deadline, false, take).await?.0;
+        // A job that is sized on the device may load, though never use, what lies past the end.
+        clear_region(device, Region::all(inner.elements.clone()), deadline).await?;
+        let mut list = GpuList { gpu: self.clone(), inner, element: PhantomData };
+        list.clear_async().await.map(|()| list)
+    }
+}
+
+impl<T: GpuType> GpuList<T> {
+    /// How many elements it has space for.
+    pub fn capacity(&self) -> usize {
+        (self.inner.elements.len() / element_bytes::<T>()) as usize
+    }
+
+    /// The device it lives on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Waits for the work queued so far, and gives the number of its elements.
+    pub fn len(&self) -> Result<usize> {
+        block_on(self.len_async())
+    }
+
+    /// [`len`](Self::len), without blocking.
+    pub async fn len_async(&self) -> Result<usize> {
+        let len = read_len(&self.gpu.device, &self.inner, element_bytes::<T>(), Mode::current());
+        Ok(len.await? as usize)
+    }
+
+    /// Waits as [`len`](Self::len) does, and tells whether it has no elements.
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.len()? == 0)
+    }
+
+    /// Its length as one element on the device, for a `scalar` field. This does not wait.
+    pub fn count(&self) -> Slice<'_, u32> {
+        Slice::new(Bytes::all(&self.inner.count)).slice(..1)
+    }
+
+    /// Waits as [`len`](Self::len) does, and gives its elements as an ordinary array on the device.
+    pub fn as_slice(&self) -> Result<Slice<'_, T>> {
+        Ok(self.elements().slice(..self.len()?))
+    }
+
+    /// Waits for the work queued so far, and reads the elements.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        block_on(self.to_vec_async())
+    }
+
+    /// [`to_vec`](Self::to_vec), without blocking.
+    pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+        let mut values = zeroed_vec(self.len_async().await?)?;
+        let elements = self.elements().slice(..values.len());
+        self.gpu.copy_async(elements, &mut values).await.map(|()| values)
+    }
+
+    /// Removes every element, and forgets any overflow. It is queued.
+    pub fn clear(&mut self) -> Result<()> {
+        block_on(self.clear_async())
+    }
+
+    /// [`clear`](Self::clear), without blocking.
+    pub async fn clear_async(&mut self) -> Result<()> {
+        let (device, count) = (&self.gpu.device, Region::all(self.inner.count.clone()));
+        clear_region(device, count, device.deadline(Mode::current())).await
+    }
+
+    /// Waits as [`len`](Self::len) does, and adds `values` at the end.
+    pub fn extend_from_slice(&mut self, values: &[T]) -> Result<()> {
+        block_on(self.extend_from_slice_async(values))
+    }
+
+    /// [`extend_from_slice`](Self::extend_from_slice), without blocking.
+    pub async fn extend_from_slice_async(&mut self, values: &[T]) -> Result<()> {
+        let (device, size, start) =
+            (&self.gpu.device, element_bytes::<T>(), self.len_async().await?);
+        let end = start + values.len();
+        within(end as u64, self.capacity() as u64, "capacity", || "a list".to_owned())?;
+        let tail = Bytes::<&mut [u8]>::all(&self.inner.elements).part(start..end, size);
+        copy_array(device, (Bytes::Host(bytes_of(values)), tail), size, Mode::current()).await?;
+        let count = [end as u32; 2];
+        let ends = (Bytes::Host(bytes_of(&count)), Bytes::all(&self.inner.count));
+        copy_array(device, ends, 1, Mode::current()).await
+    }
+
+    fn elements(&self) -> Slice<'_, T> {
+        Slice::new(Bytes::all(&self.inner.elements))
+    }
+}
+
+impl<'a, T: GpuType> From<&'a GpuList<T>> for Slice<'a, T> {
+    fn from(list: &'a GpuList<T>) -> Self {
+        Self::new(Bytes::List { list: &list.inner, is_whole: true })
+    }
+}
+
+impl<T: GpuType> std::fmt::Debug for GpuList<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpuList").field("capacity", &self.capacity()).finish_non_exhaustive()
+    }
+}

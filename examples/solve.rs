@@ -1,0 +1,146 @@
+//! Solves a sparse linear system by conjugate gradients. The matrix is in CSR form, and every number stays on the
+//! device: the host waits only to test for the end.
+//!
+//! `cargo run --release --example solve -- [large]`
+
+use anyhow::{Result, ensure};
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind_examples::{noise, sized, timed};
+use gigabind_kernels::dot_into;
+
+const STEPS_PER_TEST: usize = 10;
+
+/// `q = A p`, and the product of `p` with that.
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn kernel() {
+    for (var k = 0u; k < values_len(); k++) { q += values_at(k) * p_at(columns_at(k)); }
+    pq = p_at(index()) * q;
+}")]
+struct Multiply<'a> {
+    #[gpu(offsets)]
+    starts: Slice<'a, u32>,
+    #[gpu(ragged = starts)]
+    columns: Slice<'a, u32>,
+    #[gpu(ragged = starts)]
+    values: Slice<'a, f32>,
+    #[gpu(whole)]
+    p: Slice<'a, f32>,
+    #[gpu(out)]
+    q: SliceMut<'a, f32>,
+    #[gpu(out, reduce = sum)]
+    pq: SliceMut<'a, f32>,
+}
+
+/// Moves `x` along `p`, and measures the residual `r` that is left.
+#[derive(GpuBindings)]
+#[gpu(wgsl = "
+fn kernel() {
+    // Steps past the exact solution must leave it alone.
+    let alpha = select(0.0, rr / pq, pq > 0.0);
+    x += alpha * p;
+    r -= alpha * q;
+    next_rr = r * r;
+}")]
+struct Advance<'a> {
+    #[gpu(scalar)]
+    rr: Slice<'a, f32>,
+    #[gpu(scalar)]
+    pq: Slice<'a, f32>,
+    p: Slice<'a, f32>,
+    q: Slice<'a, f32>,
+    x: SliceMut<'a, f32>,
+    r: SliceMut<'a, f32>,
+    #[gpu(out, reduce = sum)]
+    next_rr: SliceMut<'a, f32>,
+}
+
+#[derive(GpuBindings)]
+#[gpu(wgsl = "fn kernel() { p = r + select(0.0, next_rr / rr, rr > 0.0) * p; }")]
+struct Turn<'a> {
+    #[gpu(scalar)]
+    rr: Slice<'a, f32>,
+    #[gpu(scalar)]
+    next_rr: Slice<'a, f32>,
+    r: Slice<'a, f32>,
+    p: SliceMut<'a, f32>,
+}
+
+/// The entries of one row of the matrix: heat that spreads over a square plate, and leaks from it.
+fn entries(row: usize, side: usize) -> impl Iterator<Item = (usize, f32)> {
+    let (x, y) = (row % side, row / side);
+    let before =
+        [(y > 0, side), (x > 0, 1)].into_iter().filter(|it| it.0).map(move |it| (row - it.1, -1.0));
+    let after = [(x + 1 < side, 1), (y + 1 < side, side)]
+        .into_iter()
+        .filter(|it| it.0)
+        .map(move |it| (row + it.1, -1.0));
+    before.chain([(row, 4.01)]).chain(after)
+}
+
+fn main() -> Result<()> {
+    let side: usize = sized(37, 1000)?;
+    let (len, mut starts, mut columns, mut values) = (side * side, vec![0], Vec::new(), Vec::new());
+    for row in 0..len {
+        for (column, value) in entries(row, side) {
+            columns.push(column as u32);
+            values.push(value);
+        }
+        starts.push(values.len() as u32);
+    }
+    let b = Vec::from_iter((0..len).map(|row| (noise(row) % 2001) as f32 / 1000.0 - 1.0));
+    let bb: f64 = b.iter().map(|it| f64::from(*it).powi(2)).sum();
+
+    let gpu = Gpu::new()?;
+    let (starts, columns, values) =
+        (gpu.upload(&starts)?, gpu.upload(&columns)?, gpu.upload(&values)?);
+    let (mut x, mut q, mut r, mut p) =
+        (gpu.zeros(len)?, gpu.zeros(len)?, gpu.upload(&b)?, gpu.upload(&b)?);
+    let (mut rr, mut next_rr, mut pq) = (gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?);
+    let mut steps = 0;
+    timed(gpu.info(), || {
+        dot_into(&gpu, &r, &r, &mut rr)?;
+        while steps % STEPS_PER_TEST != 0 || f64::from(rr.to_vec()?[0]) > 1e-10 * bb && steps < len
+        {
+            let (starts, columns, values) = ((&starts).into(), (&columns).into(), (&values).into());
+            gpu.run(Multiply {
+                starts,
+                columns,
+                values,
+                p: (&p).into(),
+                q: (&mut q).into(),
+                pq: (&mut pq).into(),
+            })?;
+            gpu.run(Advance {
+                rr: (&rr).into(),
+                pq: (&pq).into(),
+                p: (&p).into(),
+                q: (&q).into(),
+                x: (&mut x).into(),
+                r: (&mut r).into(),
+                next_rr: (&mut next_rr).into(),
+            })?;
+            gpu.run(Turn {
+                rr: (&rr).into(),
+                next_rr: (&next_rr).into(),
+                r: (&r).into(),
+                p: (&mut p).into(),
+            })?;
+            std::mem::swap(&mut rr, &mut next_rr);
+            steps += 1;
+        }
+        anyhow::Ok(())
+    })?;
+
+    let x = x.to_vec()?;
+    let left = |row| {
+        f64::from(b[row])
+            - entries(row, side)
+                .map(|(column, value)| f64::from(value) * f64::from(x[column]))
+                .sum::<f64>()
+    };
+    let residual = ((0..len).map(|row| left(row).powi(2)).sum::<f64>() / bb).sqrt();
+    ensure!(residual < 1e-4, "the CPU finds a relative residual of {residual:e}");
+    println!("{len} unknowns in {steps} steps, with a relative residual of {residual:.1e}");
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! Chains, files, lists and reductions that stay on the device.
+
+use gigabind_kernels::{Keep, select_into, sum_into};
+
+use super::sweep;
+use crate::chains::{four_stages, one_by_one, saved};
+use crate::support::{assert_same, builder, noisy};
+
+#[test]
+fn a_chain_from_a_file_is_right_or_fails_and_can_run_again() {
+    let (values, size, folder) = (noisy(160), [4, 40], tempfile::tempdir().unwrap());
+    let (file, expected) =
+        (saved(&folder.path().join("x.npy"), &values), one_by_one(&values, size));
+    sweep("a chain", &builder().max_chunk_bytes(256).shared_memory(false), |trial| {
+        let (x, mut y) = (file.arrays()[0].as_slice().unwrap(), vec![0; values.len()]);
+        let outcome = trial.sabotage(|gpu| four_stages(gpu, x, (&mut y).into(), size));
+        if outcome.is_ok()
+            || trial.is_alive() && four_stages(&trial.gpu, x, (&mut y).into(), size).is_ok()
+        {
+            assert_same(&y, &expected);
+        } else {
+            assert!(!trial.is_alive());
+        }
+    });
+}
+
+#[test]
+fn a_list_and_its_sum_are_right_or_fail() {
+    let values = Vec::from_iter(noisy(150).iter().map(|it| it % 1000));
+    let expected: u32 = values.iter().filter(|it| **it > 500).sum();
+    sweep("a list", &builder().max_chunk_bytes(256), |trial| {
+        let outcome = trial.sabotage(|gpu| {
+            let (x, mut kept, mut sum) = (gpu.upload(&values)?, gpu.list(150)?, gpu.zeros(1)?);
+            select_into(gpu, &x, Keep::Above(500), &mut kept)?;
+            sum_into(gpu, &kept, &mut sum)?;
+            sum.to_vec()
+        });
+        assert!(outcome.is_err() || outcome.is_ok_and(|it| it == [expected]));
+    });
+}
