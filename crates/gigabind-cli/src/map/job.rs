@@ -73,7 +73,7 @@ impl<'a> Job<'a> {
         interrupt::check()?;
         outcome.map(drop).map_err(|error| match error {
             // The library's advice is for Rust, and a halo is the only field with an index.
-            Error::Fault { kind: Fault::OutOfRange, .. } => {
+            Error::Fault { fault: Fault::OutOfRange, .. } => {
                 anyhow!(
                     "{}\nhelp: raise --halo",
                     error.to_string().lines().next().unwrap_or_default()
