@@ -28,6 +28,7 @@ pub(crate) const CUT_LOOP: u32 = 1;
 pub(crate) const LIST_FULL: u32 = 2;
 pub(crate) const LOG_FULL: u32 = 3;
 pub(crate) const GRID_TOO_LARGE: u32 = 4;
+pub(crate) const LIST_CUT_SHORT: u32 = 5;
 
 /// Any other code is `CODES_PER_SITE * (site + 1)`, plus the kind of index. Behind the calls in the text, each
 /// field has a site for the checks of its data.
@@ -117,6 +118,7 @@ impl FaultRecord {
             let list = name(self.item as usize);
             let (subject, limit) = match self.code {
                 LIST_FULL => (format!("the list `{list}` of `{kernel}`"), "capacity"),
+                LIST_CUT_SHORT => (format!("the list that `{kernel}` reads"), "capacity"),
                 LOG_FULL => {
                     (format!("one launch of `{kernel}`"), "the pushes that one binding holds")
                 }

@@ -42,6 +42,16 @@ impl<'g> Call<'g> {
         array.check(self.gpu, self.name, field)
     }
 
+    /// A file is written once and in order, which a primitive that works in blocks cannot promise at every size.
+    pub(crate) fn check_written<T: GpuType>(self, field: &str, array: &SliceMut<T>) -> Result<()> {
+        self.require(
+            !array.as_slice().is_in_file(),
+            field,
+            "in memory; `Gpu::copy` can then write it to a file",
+        )?;
+        self.check(field, array.as_slice())
+    }
+
     pub(crate) fn words<'a, T: Number>(
         self,
         field: &str,
@@ -57,7 +67,7 @@ impl<'g> Call<'g> {
         array: impl Into<SliceMut<'a, T>>,
     ) -> Result<SliceMut<'a, u32>> {
         let words = array.into().cast();
-        self.check(field, words.as_slice()).map(|()| words)
+        self.check_written(field, &words).map(|()| words)
     }
 
     pub(crate) fn refuse(self, problem: Mismatch) -> Error {

@@ -75,6 +75,7 @@ pub async fn quantise_async<'a>(
 ) -> Result<()> {
     let call = Call::new(gpu, "quantise");
     let (data, mut codes, mut scales) = (call.words("data", data)?, codes.into(), scales.into());
+    call.check_written("codes", &codes).and_then(|()| call.check_written("scales", &scales))?;
     let layout = lay_out(call, data.len(), codes.as_slice(), scales.as_slice(), block)?;
     let Some(Teams { lanes, count: teams, cols }) = layout else {
         for (number, range) in cuts(data.len(), block).enumerate() {
@@ -122,7 +123,7 @@ pub async fn dequantise_async<'a>(
     let call = Call::new(gpu, "dequantise");
     let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
     let layout = lay_out(call, codes.len(), codes, scales, block)?;
-    call.check("out", out.as_slice())?;
+    call.check_written("out", &out)?;
     call.require_len("out", out.len(), codes.len())?;
     let Some(Teams { lanes, count: teams, cols }) = layout else {
         for (number, range) in cuts(codes.len(), block).enumerate() {

@@ -3,8 +3,9 @@
 use super::faults::record_in_builtin;
 use super::template::wgsl;
 use super::{Generator, Shader};
-use crate::fault_record::GRID_TOO_LARGE;
-use crate::{BindingKind, ENTRY_POINT, Resource, Word};
+use crate::BindingKind::{Read, ReadWrite, Uniform};
+use crate::fault_record::{GRID_TOO_LARGE, LIST_CUT_SHORT};
+use crate::{ENTRY_POINT, Resource, Word};
 
 /// The size of the buffer that holds such a launch's grid, and then the words of its header that depend on that.
 pub const INDIRECT_BYTES: u64 = 32;
@@ -29,7 +30,10 @@ fn $MAIN() {
 
 const OF_ITEMS: &str = "\
 launch.items = min(max(source[header.at], header.first) - header.first, header.most);
-launch.groups = (launch.items + header.per_group - 1u) / header.per_group;";
+launch.groups = (launch.items + header.per_group - 1u) / header.per_group;
+if source[header.at + 1u] > source[header.at] {
+    gb_record(0u, vec3($CODEu, source[header.at + 1u], source[header.at]));
+}";
 
 const OF_GRID: &str = "\
 let shape = vec3(source[header.at], source[header.at + 1u], source[header.at + 2u]);
@@ -52,28 +56,28 @@ impl Generator<'_> {
             _ => return None,
         };
         if self.interface.bindings.iter().all(|it| it.resource != Resource::Indirect) {
-            let binding = self.bind(Resource::Indirect, BindingKind::Uniform);
+            let binding = self.bind(Resource::Indirect, Uniform);
             self.shared(format!("{STRUCT}\n{binding} gb_indirect: gb_Indirect;"));
         }
         Some(format!("gb_indirect.{member}"))
     }
 }
 
-/// The shader that sizes one chunk of an item kernel from a count of items.
+/// The shader that sizes one chunk of an item kernel from the count of a list, and reports a list that has overflowed.
 ///
 /// Its header is the count's word in its binding, the most workgroups along an axis, the chunk's first item,
-/// the most items that it takes, and the items of a workgroup.
+/// the most items that it takes, the items of a workgroup, and the launch's [`Word::Launch`].
 pub fn prepare_items() -> Shader {
-    let members = "first: u32, most: u32, per_group: u32";
+    let members = "first: u32, most: u32, per_group: u32, launch: u32";
     let wgsl = wgsl!(
         PREPARE,
         STRUCT = STRUCT,
         MEMBERS = members,
-        RECORD = "",
-        MEASURE = OF_ITEMS,
+        RECORD = record_in_builtin(3),
+        MEASURE = wgsl!(OF_ITEMS, CODE = LIST_CUT_SHORT),
         MAIN = ENTRY_POINT
     );
-    Shader::builtin(wgsl, &[BindingKind::Read, BindingKind::ReadWrite, BindingKind::Uniform], 5)
+    Shader::builtin(wgsl, &[Read, ReadWrite, Uniform, ReadWrite], 6)
 }
 
 /// The shader that sizes the launch of a workgroup kernel from three words, and reports a grid that is too large.
@@ -89,6 +93,5 @@ pub fn prepare_grid() -> Shader {
         MEASURE = wgsl!(OF_GRID, CODE = GRID_TOO_LARGE),
         MAIN = ENTRY_POINT,
     );
-    use BindingKind::{Read, ReadWrite, Uniform};
     Shader::builtin(wgsl, &[Read, ReadWrite, Uniform, ReadWrite], 7)
 }

@@ -63,6 +63,11 @@ impl<'a, T: GpuType> Slice<'a, T> {
         matches!(self.bytes, Bytes::Device { .. } | Bytes::List { .. })
     }
 
+    /// Whether it lies in a file.
+    pub fn is_in_file(&self) -> bool {
+        self.bytes.file().is_some()
+    }
+
     /// A part of it. A range that is out of bounds is an error in the call that uses the part.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         Self::new(self.bytes.part(range, element_bytes::<T>()))

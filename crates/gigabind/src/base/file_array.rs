@@ -23,6 +23,9 @@ pub(crate) trait FileArray: Send + Sync {
         Ok(())
     }
 
+    /// Makes sure that what has been written never counts as a whole array.
+    fn abandon(&self) {}
+
     fn origin(&self) -> Option<Origin> {
         None
     }

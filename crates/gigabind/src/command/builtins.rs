@@ -115,10 +115,12 @@ impl CommandList {
         count: Span,
         items: std::ops::Range<u64>,
         per_group: u64,
+        (record, launch): Reporter,
     ) {
         let at = count.offset % caps.offset_align / 4;
-        let header = [at, caps.grid_axis, items.start, items.end - items.start, per_group];
-        self.launch(caps, Builtin::PrepareItems, &[count, Span::indirect()], &header, 1);
+        let header =
+            [at, caps.grid_axis, items.start, items.end - items.start, per_group, launch.into()];
+        self.launch(caps, Builtin::PrepareItems, &[count, Span::indirect(), record], &header, 1);
     }
 
     /// Sizes a launch for the three words at `grid`, which may be at most `most` along each axis.

@@ -59,8 +59,8 @@ impl CompiledStage {
         let is_monitored =
             variant.is_checked || device.timeout.is_some() && plan.caps.stops_kernels;
         let reports = variant.faults.any() || is_monitored;
-        let reports_later = job.is_indirect && job.grid.is_some()
-            || job.keeps_order && list::lists(job, self.index).next().is_some();
+        let reports_later =
+            job.is_indirect || job.keeps_order && list::lists(job, self.index).next().is_some();
         if reports_later || reports && deadline.is_none() {
             let LaunchGuard(launches) =
                 self.unchecked.insert(device.faults.begin_launches(kernel)?);
@@ -185,17 +185,11 @@ impl CompiledStage {
         commands: &mut CommandList,
     ) {
         let (plan, size) = (&context.plan, context.indirect.and_then(|it| it.spans().next()));
-        match (size, plan.job.grid.zip(reporter)) {
-            (Some(size), Some((grid, reporter))) => {
-                commands.prepare_grid(plan.caps, size, grid.most_workgroups, reporter)
-            }
-            (Some(size), None) => commands.prepare_items(
-                plan.caps,
-                size,
-                items.clone(),
-                plan.items_per_group(self.index),
-            ),
-            (None, _) => {}
+        let Some((size, reporter)) = size.zip(reporter) else { return };
+        let per_group = || plan.items_per_group(self.index);
+        match plan.job.grid {
+            Some(grid) => commands.prepare_grid(plan.caps, size, grid.most_workgroups, reporter),
+            None => commands.prepare_items(plan.caps, size, items.clone(), per_group(), reporter),
         }
     }
 

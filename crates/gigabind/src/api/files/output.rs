@@ -104,6 +104,12 @@ impl FileArray for Output {
         self.wait(&mut lock(&self.state)).map(drop)
     }
 
+    fn abandon(&self) {
+        let state = &mut *lock(&self.state);
+        drop(self.wait(state));
+        state.written = None;
+    }
+
     fn note_origin(&self, origin: Origin) {
         if let Some(source) = origin.downcast::<Source>().ok().filter(|it| it.is_at(&self.path)) {
             lock(&self.state).replaced = Some(source);

@@ -92,7 +92,7 @@ impl ArrayWriter {
         self.arrays.iter().nth_back(usize::from(self.lent.as_ref().is_some_and(is_whole)))
     }
 
-    /// The pending array as a kernel's `out` field, or for whatever else only writes a [`SliceMut`].
+    /// The pending array as a kernel's `out` field, or for [`Gpu::copy`](crate::Gpu::copy) to write.
     ///
     /// It must be written once, from start to end, by one job or by several. The next array is then pending.
     pub fn as_slice_mut<T: GpuType>(&mut self) -> Result<SliceMut<'_, T>> {

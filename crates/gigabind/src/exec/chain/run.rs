@@ -93,6 +93,13 @@ impl<'a> ChainRun<'a> {
                 );
             } else if let Some(bytes) = array.bytes().filter(|_| !self.is_used[it.array]) {
                 check_readable(name, field, &Argument::new(Data::Read(bytes)))?;
+                // The file gets all of the array, so what no kernel has written would become zeros.
+                if array.is_write_only() && !step.covers(it, &self.arrays) {
+                    return refuse(
+                        field,
+                        "all of its array, as that lies in a file; give `output` only the part to write",
+                    );
+                }
             }
         }
         let items = self.count_items(device, &step, &uses)?;
@@ -136,7 +143,7 @@ impl<'a> ChainRun<'a> {
             of_arrays.chain(steps.iter().flat_map(|it| &it.arguments).filter_map(Argument::file)),
         );
         note_origins(files.iter().copied());
-        let file = files.into_iter().min_by_key(|it| it.file.is_readable());
+        let file = files.iter().copied().min_by_key(|it| it.file.is_readable());
         let items = steps.iter().map(|it| it.items).max().unwrap_or(0);
         let progress = Progress {
             done: 0,
@@ -155,8 +162,13 @@ impl<'a> ChainRun<'a> {
             }
             Ok(Report { items, elapsed: started.elapsed(), ..report })
         };
-        // A chain is several jobs, so the position within one means nothing.
-        mode.start(async { Box::pin(run).await.map_err(|error: Error| error.resuming_at(None)) })
+        let fail = move |error: Error| {
+            // An earlier pass may have written all of a file, which must not then replace anything.
+            files.iter().for_each(|it| it.file.abandon());
+            // A chain is several jobs, so the position within one means nothing.
+            error.resuming_at(None)
+        };
+        mode.start(async { Box::pin(run).await.map_err(fail) })
     }
 
     /// Makes the arrays that `call` borrows for itself the chain's, where they can stream.

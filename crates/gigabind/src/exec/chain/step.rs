@@ -94,15 +94,24 @@ impl Step<'_> {
         )
     }
 
+    /// Whether all its items run, and the field of `it` has all of its array.
+    pub(super) fn covers(&self, it: &Use, arrays: &[Array]) -> bool {
+        let len = self.arguments[it.field].len();
+        len == arrays[it.array].bytes && self.extent.range.is_none() && !self.reads_list(arrays)
+    }
+
+    fn reads_list(&self, arrays: &[Array]) -> bool {
+        let is_list = |it: Use| matches!(arrays[it.array].bytes(), Some(Bytes::List { .. }));
+        self.arguments.iter().any(|it| it.read_list().is_some()) || self.uses(arrays).any(is_list)
+    }
+
     /// Whether every split field streams, so that it can work on the chunks of other steps.
     pub(super) fn streams(&self, arrays: &[Array]) -> bool {
         let split = self.fields().iter().filter(|it| it.role.is_split()).count();
-        let is_plain = |it: &Argument| it.file().is_none() && it.read_list().is_none();
-        let has_list = |it: Use| matches!(arrays[it.array].bytes(), Some(Bytes::List { .. }));
         (self.extent.range.is_none() && self.extent.grid.is_none())
             && self.uses(arrays).filter(|it| it.streams).count() == split
-            && self.arguments.iter().all(is_plain)
-            && !self.uses(arrays).any(has_list)
+            && self.arguments.iter().all(|it| it.file().is_none())
+            && !self.reads_list(arrays)
             && split > 0
     }
 }
