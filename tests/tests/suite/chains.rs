@@ -453,3 +453,29 @@ fn ragged_rows_and_primitives_read_files() {
         assert_eq!(gigabind_kernels::max(case.gpu, v).unwrap(), values.iter().copied().max());
     });
 }
+
+#[test]
+fn a_file_is_finished_only_if_a_chain_has_written_all_of_it_and_succeeded() {
+    let (folder, values) = (tempfile::tempdir().unwrap(), noisy(100));
+    let (path, stages) = (folder.path().join("y.npy"), stages());
+    let mut writer = ArrayWriter::create(&path, header(100)).unwrap();
+    let in_part = gpu().chain(|chain| {
+        let y = chain.output(writer.as_slice_mut()?);
+        chain.run_range(Scale { x: (&values).into(), y: y.into(), by: 1 }, 0..50)
+    });
+    assert!(in_part.unwrap_err().to_string().contains("all of its array"));
+    let refused = gigabind_kernels::random::<u32>(gpu(), 1, 0, writer.as_slice_mut().unwrap());
+    assert!(refused.unwrap_err().to_string().contains("in memory"));
+
+    // The second stage reads a table from its end, and has one item too many.
+    let (mut side, mut longer) = (Vec::new(), vec![0; 101]);
+    let outcome = gpu().chain(|chain| {
+        chain.run(Scale { x: (&values).into(), y: writer.as_slice_mut()?, by: 1 })?;
+        chain.run_range(
+            stages[5].arguments((&values).into(), (&mut longer).into(), &mut side),
+            0..101,
+        )
+    });
+    assert!(matches!(outcome, Err(Error::Fault { .. })), "{outcome:?}");
+    assert!(writer.finish().is_err() && !path.exists());
+}

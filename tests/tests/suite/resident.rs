@@ -171,6 +171,8 @@ fn an_overflow_gives_the_capacity_needed_until_the_list_is_cleared() {
             gpu.run(Spread { x: x.get(), next: &mut list }).and_then(|_| gpu.wait()).unwrap_err(),
         );
         is_overflow(list.len().unwrap_err());
+        let mut sum = case.place(&[0]);
+        is_overflow(sum_into(gpu, &list, sum.get_mut()).and_then(|()| gpu.wait()).unwrap_err());
         list.clear().unwrap();
         assert_eq!(list.len().unwrap(), 0);
     });

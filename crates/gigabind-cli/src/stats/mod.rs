@@ -45,9 +45,8 @@ pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
         arrays::open(&options.input, RawTypes { declared: options.raw, default: options.dtype })?;
     let is_selected = options.selection.among(&file)?;
     let arrays = || file.arrays().iter().filter(|array| is_selected(array.info()));
-    let elements =
-        arrays().map(|it| it.info()).filter(|it| device::takes(it.dtype)).map(ArrayInfo::len).sum();
-    let gpu = faster_device(device, elements)?;
+    let taken = Vec::from_iter(arrays().map(|it| it.info()).filter(|it| device::takes(it.dtype)));
+    let gpu = faster_device(device, &taken)?;
     let bar = terminal::progress(
         summary::PASSES * arrays().map(|array| array.info().bytes()).sum::<u64>(),
     );
@@ -65,13 +64,17 @@ pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
     Ok(terminal::print(&text::render(&entries))?)
 }
 
-/// The device for this many elements, if the user has named one or they pay for opening a GPU.
-fn faster_device(device: &Device, elements: u64) -> Result<Option<Gpu>> {
-    /// A core takes about as long over this many as a GPU takes to open.
-    const ELEMENTS_PER_CORE: u64 = 1 << 27;
+/// The device for `arrays`, if the user has named one or a GPU would be done sooner than the CPU's cores.
+fn faster_device(device: &Device, arrays: &[&ArrayInfo]) -> Result<Option<Gpu>> {
+    // These are seconds, as measured with an H200. A GPU is bound by reading the file.
+    const CORE_PER_ELEMENT: f64 = 8e-9;
+    const GPU_PER_BYTE: f64 = 0.5e-9;
+    const GPU_TO_OPEN: f64 = 0.7;
+    let total = |of: fn(&ArrayInfo) -> u64| arrays.iter().map(|it| of(it) as f64).sum::<f64>();
+    let on_cpu = total(ArrayInfo::len) * CORE_PER_ELEMENT / rayon::current_num_threads() as f64;
     let is_named = device.0.is_some();
-    if elements == 0
-        || !is_named && elements < ELEMENTS_PER_CORE * rayon::current_num_threads() as u64
+    if arrays.is_empty()
+        || !is_named && on_cpu < GPU_TO_OPEN + total(ArrayInfo::bytes) * GPU_PER_BYTE
     {
         return Ok(None);
     }

@@ -105,3 +105,24 @@ fn check_takes_complete_shaders_too() {
 fn the_demo_checks_its_result() {
     assert_eq!(Folder::with(&[]).text("demo --mib 8").matches("every element right").count(), 2);
 }
+
+#[test]
+fn stats_on_a_device_are_those_of_the_cpu() {
+    let special = [f32::NAN, f32::INFINITY, -f32::NAN, 1e-42, -3e-45];
+    let floats =
+        Vec::from_iter((0..5000).map(|at| (at * at % 977) as f32 / 8.0 - 50.0).chain(special));
+    let folder = Folder::with(&[("wide", &bytes(&floats)), ("tiny", &bytes(&special))]);
+    for (name, dtype) in
+        [("wide", "f32"), ("tiny", "f32"), ("wide", "f16"), ("wide", "i8"), ("wide", "u32")]
+    {
+        let summary = |device: &str| {
+            let text = folder.text(&format!("stats {name} --raw {dtype} --bins 7 --json{device}"));
+            let mut array =
+                serde_json::from_str::<serde_json::Value>(&text).unwrap()["arrays"][0].take();
+            (array["mean"].take().as_f64().unwrap(), array)
+        };
+        let ((mean, rest), (expected_mean, expected)) = (summary(""), summary(" --device cpu"));
+        assert_eq!(rest, expected);
+        assert!((mean - expected_mean).abs() <= 1e-12 * expected_mean.abs(), "{mean}");
+    }
+}
