@@ -56,8 +56,9 @@ pub(crate) const INLINE_WRITE_BYTES: u64 = 64 << 10;
 /// How long one submission should take. Windows resets a GPU after two seconds.
 pub(crate) const SUBMISSION_TIME: Duration = Duration::from_millis(100);
 
-/// Queued work is submitted once it is expected to take this long.
-pub(crate) const BATCH_TIME: Duration = Duration::from_millis(2);
+/// Queued work is submitted once it is expected to take this long. A submission costs the host about 90 µs on
+/// an H200, and short kernels take far less than their estimates. Longer batches would leave the device idle at first.
+pub(crate) const BATCH_TIME: Duration = Duration::from_millis(6);
 
 /// Work this long is submitted at once if the device is idle, so that it runs while more is queued.
 pub(crate) const EAGER_TIME: Duration = Duration::from_micros(200);

@@ -6,13 +6,16 @@ use std::time::Duration;
 use hashlink::LruCache;
 
 use crate::base::lock;
-use crate::base::tuning::{BATCH_TIME, SUBMISSION_TIME};
+use crate::base::tuning::SUBMISSION_TIME;
 
 /// The first chunk of a kernel that loops, and its least. Fewer items would be no quicker.
 const LOOPING_PROBE: u64 = 1 << 10;
 
 /// The first chunk of a kernel with no loop, whose items cannot be slow.
 const STRAIGHT_PROBE: u64 = 1 << 22;
+
+/// What that is taken to cost until it has been measured.
+const STRAIGHT_PROBE_TIME: Duration = Duration::from_millis(2);
 
 /// Its least chunk. If that is slow, the cause is other work on the device.
 const STRAIGHT_LEAST: u64 = 1 << 16;
@@ -41,7 +44,7 @@ impl ThroughputEstimate {
             true => (LOOPING_PROBE, LOOPING_PROBE, 0),
             false => (STRAIGHT_PROBE, STRAIGHT_LEAST, 2),
         };
-        let sample = (STRAIGHT_PROBE, BATCH_TIME);
+        let sample = (STRAIGHT_PROBE, STRAIGHT_PROBE_TIME);
         Self { allowed, least, latency: None, sample, evidence, is_final: false }
     }
 
