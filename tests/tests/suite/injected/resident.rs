@@ -1,5 +1,6 @@
-//! Chains, files, lists and reductions that stay on the device.
+//! Chains, files, ragged rows, and results that stay on the device.
 
+use gigabind::{GpuBindings, Slice};
 use gigabind_kernels::{Keep, select_into, sum_into};
 
 use super::sweep;
@@ -36,5 +37,40 @@ fn a_list_and_its_sum_are_right_or_fail() {
             sum.to_vec()
         });
         assert!(outcome.is_err() || outcome.is_ok_and(|it| it == [expected]));
+    });
+}
+
+#[test]
+fn ragged_rows_and_unordered_atomics_are_right_or_fail_at_an_exact_item() {
+    #[derive(GpuBindings)]
+    #[gpu(
+        wgsl = "fn kernel() { for (var k = 0u; k < v_len(); k++) { _ = sums_fetch_add(k, v_at(k)); } }"
+    )]
+    struct Columns<'a> {
+        #[gpu(offsets)]
+        starts: Slice<'a, u32>,
+        #[gpu(ragged = starts)]
+        v: &'a [u32],
+        #[gpu(atomic, unordered)]
+        sums: &'a mut [u32],
+    }
+    let starts = Vec::from_iter((0..=60).map(|row| 2 * row + row % 3 / 2));
+    let values = Vec::from_iter(noisy(120).iter().map(|it| it % 1000));
+    sweep("ragged rows", &builder().max_chunk_bytes(128).shared_memory(false), |trial| {
+        let (mut sums, mut expected, on_device) =
+            ([0; 3], [0; 3], trial.gpu.upload(&starts).unwrap());
+        let outcome = trial.sabotage(|gpu| {
+            gpu.run(Columns { starts: (&on_device).into(), v: &values, sums: &mut sums })
+        });
+        let Some(rows) = outcome.map_or_else(|error| error.resume_at(), |_| Some(60)) else {
+            return;
+        };
+        for &[start, end] in starts.array_windows().take(rows as usize) {
+            expected
+                .iter_mut()
+                .zip(&values[start as usize..end as usize])
+                .for_each(|(sum, it)| *sum += it);
+        }
+        assert_eq!(sums, expected);
     });
 }
