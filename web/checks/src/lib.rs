@@ -4,6 +4,7 @@ mod calls;
 mod floats;
 mod primitives;
 mod roles;
+mod several;
 
 use std::fmt::Debug;
 
@@ -62,6 +63,7 @@ pub async fn check_device(device: &str) -> Result<(), JsError> {
     for (name, gpu) in [("own", gpu), ("adopted", &bare)] {
         #[rustfmt::skip]
         run_each!(format!("{device}, {name}"), gpu, [
+            several::lists_and_chains, several::ragged_and_unordered,
             primitives::reductions, primitives::scans, primitives::selections, primitives::sorts,
             primitives::matrices, primitives::conversions, floats::bounds, floats::order,
         ]);
