@@ -9,7 +9,7 @@ use super::pinned::PinnedVec;
 use super::slice::{Slice, SliceMut};
 use super::vec::GpuVec;
 use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes};
-use crate::exec::{Argument, Bytes, Call, Options, clear_region, copy_array, start_job};
+use crate::exec::{Argument, Bytes, Call, Options, copy_array, start_job, zeroed_storage};
 use crate::kernel::{Kernel, cached_kernel};
 
 impl Gpu {
@@ -43,8 +43,8 @@ impl Gpu {
 
     /// [`zeros`](Self::zeros), without blocking.
     pub async fn zeros_async<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
-        let (vec, deadline) = (self.allocate(len).await?, self.device.deadline(Mode::current()));
-        clear_region(&self.device, vec.region(), deadline).await.map(|()| vec)
+        let zeros = zeroed_storage(&self.device, element_bytes::<T>(), len as u64, Mode::current());
+        Ok(GpuVec::new(self, zeros.await?))
     }
 
     /// A new array of `len` zeros in host memory that the device can reach itself.

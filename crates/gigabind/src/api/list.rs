@@ -6,9 +6,9 @@ use gigabind_codegen::LIST_COUNT_BYTES;
 
 use super::gpu::Gpu;
 use super::slice::Slice;
-use crate::backend::{Lifetime, List, Region, Storage};
+use crate::backend::{List, Region};
 use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes, within, zeroed_vec};
-use crate::exec::{Bytes, clear_region, copy_array, read_len};
+use crate::exec::{Bytes, clear_region, copy_array, read_len, zeroed_storage};
 
 /// Positions in a list are 32 bits wide on the device, and the sum of two must not wrap.
 const MAX_CAPACITY: u64 = 1 << 31;
@@ -53,17 +53,11 @@ impl Gpu {
     /// [`list`](Self::list), without blocking.
     pub async fn list_async<T: GpuType>(&self, capacity: usize) -> Result<GpuList<T>> {
         within(capacity as u64, MAX_CAPACITY, "a list's capacity", || "a list".to_owned())?;
-        let (device, deadline) = (&self.device, self.device.deadline(Mode::current()));
-        let allocate = |size, len| Storage::allocate(&device.memory, size, len, Lifetime::Resident);
-        let take = |_| {
-            let elements = allocate(element_bytes::<T>(), capacity as u64)?;
-            Ok(List { elements, count: allocate(LIST_COUNT_BYTES, 1)? })
-        };
-        let inner = device.admit(deadline, false, take).await?.0;
+        let (device, mode) = (&self.device, Mode::current());
         // A job that is sized on the device may load, though never use, what lies past the end.
-        clear_region(device, Region::all(inner.elements.clone()), deadline).await?;
-        let mut list = GpuList { gpu: self.clone(), inner, element: PhantomData };
-        list.clear_async().await.map(|()| list)
+        let elements = zeroed_storage(device, element_bytes::<T>(), capacity as u64, mode).await?;
+        let count = zeroed_storage(device, LIST_COUNT_BYTES, 1, mode).await?;
+        Ok(GpuList { gpu: self.clone(), inner: List { elements, count }, element: PhantomData })
     }
 }
 

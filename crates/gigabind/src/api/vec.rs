@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut, from_owner};
-use crate::backend::{Lifetime, Region, Storage};
+use crate::backend::{Lifetime, Storage};
 use crate::base::{GpuType, Mode, Result, block_on, bytes_of_mut, element_bytes, zeroed_vec};
 use crate::exec::{Bytes, copy_array};
 
@@ -28,11 +28,15 @@ pub struct GpuVec<T> {
 }
 
 impl<T: GpuType> GpuVec<T> {
+    pub(super) fn new(gpu: &Gpu, storage: Arc<Storage>) -> Self {
+        Self { gpu: gpu.clone(), storage, element: PhantomData }
+    }
+
     /// A vector that holds whatever its buffers last did.
     pub(crate) fn unwritten(gpu: &Gpu, len: usize) -> Result<Self> {
         let size = element_bytes::<T>();
         let storage = Storage::allocate(&gpu.device.memory, size, len as u64, Lifetime::Resident)?;
-        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+        Ok(Self::new(gpu, storage))
     }
 
     /// Uses all of `buffer`, with no copy. It does not count towards the memory budget.
@@ -49,7 +53,7 @@ impl<T: GpuType> GpuVec<T> {
     /// ```
     pub fn from_buffer(gpu: &Gpu, buffer: wgpu::Buffer) -> Result<Self> {
         let storage = Storage::adopt(&gpu.device.memory, buffer, element_bytes::<T>())?;
-        Ok(Self { gpu: gpu.clone(), storage, element: PhantomData })
+        Ok(Self::new(gpu, storage))
     }
 
     /// The buffer that holds the elements from its start on, for use as storage, vertices, indices,
@@ -103,10 +107,6 @@ impl<T: GpuType> GpuVec<T> {
         let ends = (self.bytes(), Bytes::Host(bytes_of_mut(&mut values)));
         copy_array(&self.gpu.device, ends, element_bytes::<T>(), Mode::current()).await?;
         Ok(values)
-    }
-
-    pub(crate) fn region(&self) -> Region {
-        Region::all(Arc::clone(&self.storage))
     }
 
     fn bytes<H: AsRef<[u8]>>(&self) -> Bytes<'_, H> {

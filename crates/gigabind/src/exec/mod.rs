@@ -42,4 +42,4 @@ pub(crate) use job::{Options, run_blocking, start_job};
 pub(crate) use preview::{compile_default, inspect_kernel, preview_job};
 pub(crate) use ranks::run::run_across;
 pub(crate) use schedule::ProgressCallback;
-pub(crate) use transfer::clear_region;
+pub(crate) use transfer::{clear_region, zeroed_storage};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::bytes::Bytes;
-use super::transfer::clear_region;
-use crate::backend::{Device, Lifetime, Region, Storage};
+use super::transfer::zeroed_storage;
+use crate::backend::{Device, Storage};
 use crate::base::{FileArray, FileRange, Mode, Result, zeroed_vec};
 
 /// Each starts as zeros.
@@ -22,11 +22,7 @@ impl Stored {
         bytes: u64,
         mode: Mode,
     ) -> Result<Self> {
-        let take = |_| Storage::allocate(&device.memory, size, bytes / size, Lifetime::Resident);
-        let (storage, deadline) =
-            (device.admit(device.deadline(mode), false, take).await?.0, device.deadline(mode));
-        clear_region(device, Region::all(Arc::clone(&storage)), deadline).await?;
-        Ok(Self::Device(storage))
+        zeroed_storage(device, size, bytes / size, mode).await.map(Self::Device)
     }
 
     pub(super) fn on_host(bytes: u64) -> Result<Self> {

@@ -6,13 +6,26 @@ use std::sync::Arc;
 use super::bytes::Located;
 use super::chunk_loop::{Sink, Work, run_chunks};
 use super::slot::{HostCopy, Slot};
-use crate::backend::{Device, DrainGuard, Lifetime, Memory, PooledBuffer, Region};
+use crate::backend::{Device, DrainGuard, Lifetime, Memory, PooledBuffer, Region, Storage};
 use crate::base::{Deadline, Mode, Result, copy_on_host};
 use crate::command::{ChunkCommands, CommandList, Span};
 use crate::plan::{BufferKind, Direction, TransferPlan, memory_time};
 
 /// The most bytes in one chunk of a copy within the device.
 const DEVICE_CHUNK_BYTES: u64 = 1 << 30;
+
+/// Device memory for `len` elements of `size` bytes, with their zeros queued.
+pub(crate) async fn zeroed_storage(
+    device: &Device,
+    size: u64,
+    len: u64,
+    mode: Mode,
+) -> Result<Arc<Storage>> {
+    let take = |_| Storage::allocate(&device.memory, size, len, Lifetime::Resident);
+    let storage = device.admit(device.deadline(mode), false, take).await?.0;
+    clear_region(device, Region::all(Arc::clone(&storage)), device.deadline(mode)).await?;
+    Ok(storage)
+}
 
 /// Queues zeros for all of `region`.
 pub(crate) async fn clear_region(
