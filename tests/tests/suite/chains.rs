@@ -8,7 +8,7 @@ use gigabind::runtime::{Arguments, Edge, Field, Kernel, Type};
 use gigabind::{Error, Gpu, GpuBindings, Slice, SliceMut};
 
 use crate::support::{
-    Case, assert_same, builder, copying, for_all_cases, for_each_choice, gpu, noisy,
+    Case, assert_same, builder, copying, counting, for_all_cases, for_each_choice, gpu, noisy,
 };
 
 /// Every array has a multiple of this many elements.
@@ -478,4 +478,25 @@ fn a_file_is_finished_only_if_a_chain_has_written_all_of_it_and_succeeded() {
     });
     assert!(matches!(outcome, Err(Error::Fault { .. })), "{outcome:?}");
     assert!(writer.finish().is_err() && !path.exists());
+}
+
+#[test]
+fn neighbouring_element_wise_stages_become_one_shader() {
+    let (gpu, stages, values) = (builder().build().unwrap(), stages(), noisy(100));
+    let (x, mut y, mut sides) =
+        (gpu.upload(&values).unwrap(), gpu.zeros(100).unwrap(), [Vec::new(), Vec::new()]);
+    let counts = counting(|| {
+        let outcome = gpu.chain(|chain| {
+            let (between, [first, second]) = (chain.temporary(100), &mut sides);
+            chain.run(stages[0].arguments((&x).into(), between.into(), first))?;
+            chain.run(stages[1].arguments(between.into(), (&mut y).into(), second))
+        });
+        outcome.unwrap();
+    });
+    assert_eq!(counts.compilations, 1);
+    let mut expected = values;
+    stages[..2]
+        .iter()
+        .for_each(|it| (it.reference)(&expected.clone(), &mut expected, &mut Vec::new()));
+    assert_same(&y.to_vec().unwrap(), &expected);
 }

@@ -200,8 +200,8 @@ fn select_into_keeps_what_a_filter_keeps() {
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) grid: vec3u, @builtin(local_invocation_index) lane: u32) {
     if lane == 0u { marks[(id.z * grid.y + id.y) * grid.x + id.x] += 1u + id.x + 10u * id.y + 100u * id.z; }
 }")]
-struct Mark<'a> {
-    marks: SliceMut<'a, u32>,
+pub(crate) struct Mark<'a> {
+    pub marks: SliceMut<'a, u32>,
 }
 
 #[test]

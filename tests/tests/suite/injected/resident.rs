@@ -5,6 +5,7 @@ use gigabind_kernels::{Keep, select_into, sum_into};
 
 use super::sweep;
 use crate::chains::{four_stages, one_by_one, saved};
+use crate::resident::Mark;
 use crate::support::{assert_same, builder, noisy};
 
 #[test]
@@ -72,5 +73,17 @@ fn ragged_rows_and_unordered_atomics_are_right_or_fail_at_an_exact_item() {
                 .for_each(|(sum, it)| *sum += it);
         }
         assert_eq!(sums, expected);
+    });
+}
+
+#[test]
+fn an_indirect_grid_is_right_or_fails() {
+    sweep("an indirect grid", &builder(), |trial| {
+        let outcome = trial.sabotage(|gpu| {
+            let (grid, mut marks) = (gpu.upload(&[[2, 2, 1]])?, gpu.zeros(5)?);
+            gpu.dispatch_indirect(Mark { marks: (&mut marks).into() }, &grid)?;
+            marks.to_vec()
+        });
+        assert!(outcome.is_err() || outcome.is_ok_and(|it| it == [1, 2, 11, 12, 0]));
     });
 }

@@ -127,3 +127,41 @@ fn a_fingerprint_follows_the_kernel_the_parameters_and_the_data() {
     let job = gpu().job(Stamp { value: (&mut resident).into() });
     assert!(job.is_separable() && job.fingerprint(&mut DefaultHasher::new()).is_err());
 }
+
+#[test]
+fn a_halo_needs_no_memory_for_a_copy_of_a_ranks_stretch() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { rises = u32(x > x_at(-1)); }")]
+    struct Rises<'a> {
+        #[gpu(halo = 1, edge = clamp)]
+        x: gigabind::Slice<'a, u32>,
+        #[gpu(reduce = sum)]
+        rises: &'a mut u32,
+    }
+    const LEN: usize = 160_000;
+    let values = noisy(2 * LEN);
+    on_ranks(2, |network| {
+        let gpu = builder().memory_budget(6 * LEN as u64).build().unwrap();
+        let (x, mut rises) = (gpu.upload(&values[network.rank * LEN..][..LEN]).unwrap(), 0);
+        gpu.job(Rises { x: (&x).into(), rises: &mut rises }).run_across(network).unwrap();
+        assert_eq!(rises as usize, values.array_windows().filter(|[a, b]| b > a).count());
+    });
+}
+
+#[test]
+fn unordered_atomics_are_refused() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { ticket = next_fetch_add(0u, 1u); }")]
+    struct Draw<'a> {
+        ticket: &'a mut [u32],
+        #[gpu(atomic, unordered)]
+        next: &'a mut [u32],
+    }
+    on_ranks(2, |network| {
+        let outcome = gpu().job(Draw { ticket: &mut [0; 4], next: &mut [0] }).run_across(network);
+        assert!(matches!(
+            outcome,
+            Err(Error::Mismatch { problem: gigabind::Mismatch::NotShareable { .. }, .. })
+        ));
+    });
+}
