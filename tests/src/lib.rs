@@ -1,4 +1,6 @@
-//! Element types that the suite uses from another crate, and the docs' examples as tests.
+//! Element types and helpers that the suite uses from another crate, and the docs' examples as tests.
+
+pub mod helpers;
 
 use gigabind::GpuType;
 

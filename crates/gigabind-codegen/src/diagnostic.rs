@@ -34,9 +34,8 @@ pub struct Excerpt {
     pub line: usize,
     /// The column in characters, from 1.
     pub column: usize,
-    before: String,
-    marked: String,
-    after: String,
+    /// What is before the marked characters, those, and what is after them.
+    quoted: Option<[String; 3]>,
 }
 
 impl Diagnostic {
@@ -53,7 +52,11 @@ impl Diagnostic {
     /// The message in the compiler's style, with the line it points into if there is one.
     pub fn render(&self, excerpt: Option<&Excerpt>) -> String {
         let mut text = self.message.clone();
-        if let Some(Excerpt { path, line, column, before, marked, after }) = excerpt {
+        if let Some(Excerpt { path, line, column, quoted: None }) = excerpt {
+            let _ = write!(text, "\n --> {path}:{line}:{column}");
+        }
+        if let Some(Excerpt { path, line, column, quoted: Some([before, marked, after]) }) = excerpt
+        {
             let gutter = " ".repeat(line.to_string().len());
             let indent = " ".repeat(before.chars().count());
             let carets = "^".repeat(marked.chars().count().max(1));
@@ -89,10 +92,17 @@ impl Excerpt {
             path: path.to_owned(),
             line: text[..start].matches('\n').count() + 1,
             column: columns_before + 1,
-            before: shown(&text[line_start..start], columns_before.saturating_sub(Self::CONTEXT)),
-            marked: shown(&text[start..end], 0),
-            after: shown(&text[end..line_end], 0),
+            quoted: Some([
+                shown(&text[line_start..start], columns_before.saturating_sub(Self::CONTEXT)),
+                shown(&text[start..end], 0),
+                shown(&text[end..line_end], 0),
+            ]),
         }
+    }
+
+    /// A place in a file whose text is not at hand.
+    pub fn unquoted(path: &str, line: u32, column: u32) -> Self {
+        Self { path: path.to_owned(), line: line as usize, column: column as usize, quoted: None }
     }
 
     /// The same place, where the text itself begins at `line` and `column` of its file.

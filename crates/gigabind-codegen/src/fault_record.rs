@@ -6,7 +6,7 @@
 //! below. `atomicMax` then leaves the same item's bits in every word, with no lock. Zeros mean no fault.
 
 use crate::generate::{Index, describe_index};
-use crate::{Format, Place, Program, Signature, TextureType};
+use crate::{Failure, Format, Place, Program, Signature, TextureType};
 
 /// The size of a record.
 pub const FAULT_RECORD_BYTES: usize = 112;
@@ -60,6 +60,15 @@ pub enum FaultCause {
         place: Place,
         /// The index, and what it should have been within.
         message: String,
+    },
+    /// An assertion of a kernel in Rust has failed.
+    Assertion {
+        /// The call.
+        place: Place,
+        /// What has failed.
+        message: String,
+        /// Whether that is an index or a range.
+        is_out_of_range: bool,
     },
     /// The offsets of ragged rows fall, or pass the end.
     Offsets {
@@ -135,10 +144,17 @@ impl FaultRecord {
             let field = site - program.sites.len();
             return FaultCause::Offsets { field, message: describe(field) };
         };
-        FaultCause::OutOfRange {
-            field: site.field,
-            place: Place::Text(site.source, site.name.clone()),
-            message: describe(site.field),
+        let place = Place::Text(site.source, site.name.clone());
+        if let Some(field) = site.field {
+            return FaultCause::OutOfRange { field, place, message: describe(field) };
+        }
+        let origin = program.sources()[site.source].origin_of(site.name.start);
+        let failure = origin.and_then(|it| it.failure.as_ref()).unwrap_or(&Failure::Index);
+        let is_out_of_range = !matches!(failure, Failure::Panic(_));
+        FaultCause::Assertion {
+            place,
+            message: failure.describe(self.value, self.bound),
+            is_out_of_range,
         }
     }
 }

@@ -18,6 +18,7 @@ mod generate;
 mod interface;
 mod link;
 mod loops;
+mod origin;
 mod profile;
 mod program;
 mod reflect;
@@ -35,7 +36,7 @@ mod widening;
 pub use analysis::{Columns, Cover};
 pub use check::{
     Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
-    readable_error, reserved_name,
+    readable_error, reserved_name, usable_name,
 };
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
@@ -56,6 +57,7 @@ pub use interface::{
 };
 pub use link::{BindingMode, Sizes};
 pub use loops::{Assumption, SMALL_BOUND, bound_loops};
+pub use origin::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, FAILED_FUNCTION, Failure, Origin};
 pub use profile::Profile;
 pub use program::Program;
 pub use reflect::Reflection;

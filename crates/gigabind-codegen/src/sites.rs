@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use crate::generate::{helper_names, role_of};
 use crate::text::{Keyword, Token, tokens};
-use crate::{Field, Kind, OutOfRange, Program};
+use crate::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, Excerpt, Field, Kind, OutOfRange, Program};
 
-/// One call of an accessor that takes an index.
+/// One call of an accessor that takes an index, or of [`ASSERT_FUNCTION`].
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
-    pub field: usize,
+    /// Absent for an assertion.
+    pub field: Option<usize>,
     pub source: usize,
     /// The accessor's name.
     pub name: Range<usize>,
@@ -23,7 +24,7 @@ pub(crate) struct Site {
 
 /// Whether the helper that ends in `suffix` takes an index.
 pub(crate) fn takes_index(suffix: &str) -> bool {
-    !matches!(suffix, "len" | "rows" | "size" | "sample" | "push")
+    !matches!(suffix, "len" | "rows" | "size" | "sample" | "push" | COLUMNS_ACCESSOR)
 }
 
 /// The accessors that report faults, by name, each with its field's index and its suffix.
@@ -50,17 +51,24 @@ pub(crate) fn all(program: &Program) -> Vec<Site> {
         let (text, is_live) =
             (&program.sources()[function.source].text, program.is_live(&function.name));
         for call in function.mentions.iter().filter(|it| it.called) {
-            let Some((field, suffix)) = accessors.get(&call.name) else { continue };
-            let role = role_of(&program.signature().fields[*field]);
+            let accessor = accessors.get(&call.name);
+            if accessor.is_none() && call.name != ASSERT_FUNCTION {
+                continue;
+            }
             // The bracket, and three signed literals with a mark after each.
             let next: Vec<_> = tokens(&text[call.range.end..]).take(10).collect();
             sites.push(Site {
-                field: *field,
+                field: accessor.map(|it| it.0),
                 source: function.source,
                 name: call.range.clone(),
                 arguments: call.range.end + next[0].range().end,
                 is_live,
-                least_bound: (role.least_bound)(suffix, &literals(&next[1..])),
+                least_bound: accessor.and_then(|(field, suffix)| {
+                    (role_of(&program.signature().fields[*field]).least_bound)(
+                        suffix,
+                        &literals(&next[1..]),
+                    )
+                }),
             });
         }
     }
@@ -88,11 +96,23 @@ fn literals(mut tokens: &[Token]) -> Vec<Option<i64>> {
 }
 
 impl Program {
-    /// Whether an accessor could be out of range, if `bound` gives each field's row length, halo
+    /// The field that a kernel in Rust indexes at `place`.
+    pub fn field_at(&self, place: &Excerpt) -> Option<&str> {
+        let is_there = |site: &&Site| {
+            self.sources()[site.source].excerpt(site.name.clone()).as_ref() == Some(place)
+        };
+        Some(
+            &self.signature().fields[self.sites.iter().filter(is_there).find_map(|it| it.field)?]
+                .name,
+        )
+    }
+
+    /// Whether an accessor could be out of range or an assertion fail, if `bound` gives each field's row length, halo
     /// radius or table length.
     pub fn can_leave_range(&self, bound: impl Fn(usize) -> u64) -> bool {
         let mut live = self.sites.iter().filter(|site| site.is_live);
-        live.any(|site| site.least_bound.is_none_or(|least| least > bound(site.field)))
-            || self.signature().fields.iter().any(|it| role_of(it).checks_its_data)
+        live.any(|site| {
+            site.least_bound.zip(site.field).is_none_or(|(least, field)| least > bound(field))
+        }) || self.signature().fields.iter().any(|it| role_of(it).checks_its_data)
     }
 }

@@ -1,7 +1,5 @@
 //! A compiled shader, and what a run of it is given.
 
-use std::num::NonZeroUsize;
-
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::ModuleInfo;
@@ -31,6 +29,9 @@ pub struct Checks {
     pub watched: Option<String>,
 }
 
+/// Runs some work on the calling thread and on up to so many others, and returns when all have finished.
+pub type Pool = dyn Fn(usize, &(dyn Fn() + Sync)) + Sync;
+
 /// How to run a kernel.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -39,8 +40,8 @@ pub struct Dispatch<'a> {
     pub workgroups: [u32; 3],
     /// The words of `var<immediate>`.
     pub immediates: &'a [u32],
-    /// The most threads to use. By default, one for each core.
-    pub threads: Option<NonZeroUsize>,
+    /// With none, the calling thread does all the work.
+    pub pool: Option<&'a Pool>,
     /// Ends the run once it holds. It is asked before each batch, and in each iteration of a loop.
     pub stop: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
@@ -54,7 +55,7 @@ impl std::fmt::Debug for Dispatch<'_> {
 impl Dispatch<'_> {
     /// A run over a grid of `workgroups`.
     pub fn new(workgroups: [u32; 3]) -> Self {
-        Self { workgroups, immediates: &[], threads: None, stop: None }
+        Self { workgroups, immediates: &[], pool: None, stop: None }
     }
 }
 

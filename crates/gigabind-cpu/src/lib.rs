@@ -34,7 +34,7 @@ mod resource;
 mod schedule;
 
 pub use error::{CompileError, Fault, FaultKind, RunError};
-pub use kernel::{Checks, Dispatch, Kernel, Options};
+pub use kernel::{Checks, Dispatch, Kernel, Options, Pool};
 pub use naga;
 pub use resource::{Address, Memory, Resource, Sampler, TexelFormat, Texture, atomics};
 

@@ -10,8 +10,8 @@ use crate::code::Program;
 use crate::machine::{Machine, View};
 use crate::{Dispatch, Resource, RunError};
 
-/// About 100 µs of steps, which is a few times what starting a thread costs.
-const STEPS_PER_THREAD: u64 = 2_000;
+/// About 50 µs of steps, which is a few times what waking a thread costs.
+const STEPS_PER_THREAD: u64 = 1_000;
 
 /// A loop's length is unknown, and too few threads cost more than too many.
 const LOOP_WEIGHT: u64 = 100;
@@ -46,7 +46,7 @@ pub(crate) fn run(
     let per_row = x.div_ceil(program.workgroups_per_batch.into());
     let batches = per_row.checked_mul(y * z).filter(|&it| it < 1 << 63).ok_or(RunError::Grid)?;
     let weight = program.steps as u64 * if program.loops { LOOP_WEIGHT } else { 1 };
-    let most = dispatch.threads.unwrap_or(*CORES).get() as u64;
+    let most = dispatch.pool.map_or(1, |_| CORES.get() as u64);
     let threads = (batches.saturating_mul(weight) / STEPS_PER_THREAD).min(batches).clamp(1, most);
     let grain = 1 << (batches / threads / GRAINS_PER_THREAD).clamp(1, LARGEST_GRAIN).ilog2();
     let grains = if threads > 1 { batches / grain } else { 1 };
@@ -62,15 +62,10 @@ pub(crate) fn run(
         end: AtomicU64::new(batches),
         failure: Mutex::new(None),
     };
-    // Threads of its own, as the caller may be one of a pool's and hold what other jobs there need.
-    thread::scope(|scope| {
-        for _ in 1..threads {
-            // If the system has no more threads, the rest do the work.
-            let helper = thread::Builder::new().name("gigabind-cpu".to_owned());
-            let _ = helper.spawn_scoped(scope, || schedule.work());
-        }
-        schedule.work();
-    });
+    match dispatch.pool {
+        Some(pool) => pool(threads as usize - 1, &|| schedule.work()),
+        None => schedule.work(),
+    }
     schedule.failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
 }
 

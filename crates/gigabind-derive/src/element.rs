@@ -1,12 +1,13 @@
 //! From the spelling of an element or parameter type to its layout.
 
 use gigabind_codegen::{Scalar, Type, fingerprint};
+use gigabind_rust::Answer;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Error, Expr, ExprLit, Field, Lit, Path};
 
-use crate::lookup::{Answer, Known};
+use crate::lookup::{Known, has_glam};
 
 /// Why a derive cannot produce its real output.
 pub(crate) enum Stop {
@@ -113,9 +114,11 @@ fn resolve_path(path: &Path, known: &Known) -> Result<Type, Stop> {
         _ if is_generic => WHAT_CAN,
         _ => match known.get(path) {
             None => return Err(Stop::Ask(path.clone())),
-            Some(Answer::Described(ty)) => return Ok(ty.clone()),
+            Some(Answer::Item(id)) if let Some(ty) = known.imports.items.layout(id) => {
+                return Ok(ty);
+            }
             Some(Answer::Broken) => return Err(Stop::Failed(Vec::new())),
-            Some(Answer::Unknown) => {
+            Some(_) => {
                 "add `#[derive(Clone, Copy, GpuType)]` and `#[repr(C)]` to it; \
                  if it is an alias, name what it stands for with `#[gpu(as = Type)]`"
             }
@@ -144,16 +147,12 @@ fn glam(name: &str) -> Option<Type> {
     })
 }
 
-/// A bare `Vec3` is glam's in a package whose manifest mentions glam. Going by gigabind's feature
-/// instead would let one crate change the meaning of another's own `Vec3`.
 fn is_from_glam(path: &Path) -> bool {
-    if path.get_ident().is_none() {
-        return path.segments.iter().any(|segment| segment.ident == "glam");
+    if path.get_ident().is_some() {
+        has_glam()
+    } else {
+        path.segments.iter().any(|it| it.ident == "glam")
     }
-    let manifest =
-        std::env::var_os("CARGO_MANIFEST_PATH").and_then(|it| std::fs::read_to_string(it).ok());
-    manifest
-        .is_some_and(|text| text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "glam"))
 }
 
 /// Has the compiler confirm that `spelled` means the type that the derive took it for.

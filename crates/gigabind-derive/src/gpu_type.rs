@@ -7,19 +7,25 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Field, Ident, Path};
 
 use crate::element::{Stop, assert_meaning, fail, gather, named_fields, resolve};
-use crate::lookup::{Answer, Derive, Known, answering_macro};
-use crate::options::{AS, CRATE, NAME, Options, crate_path};
+use crate::lookup::{Known, answering_macro};
+use crate::options::{AS, CRATE, MARKED, NAME, Options, crate_path};
+
+pub(crate) const TASK: &str = "element";
 
 pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
     let krate = crate_path(&item.attrs);
     let errors = match read(item, known) {
-        Ok((layout, fields)) => return implement(item, &krate, layout, &fields),
-        Err(Stop::Ask(path)) => return known.ask(Derive::Type, item, &krate, &path),
+        Ok((layout, fields)) => {
+            let (answer, implementation) =
+                (describe(item, &krate, known), implement(item, &krate, layout, &fields));
+            return quote!(#answer #implementation);
+        }
+        Err(Stop::Ask(path)) => return known.ask(TASK, &item.to_token_stream(), &krate, &[path]),
         Err(Stop::Failed(errors)) => errors,
     };
     // The build fails, so this placeholder only keeps one mistake to one error.
     let errors = errors.iter().map(syn::Error::to_compile_error);
-    let answer = answering_macro(item, &Answer::Broken);
+    let answer = (!is_marked(item)).then(|| answering_macro(&item.ident, &item.vis, None));
     let ident = &item.ident;
     let stand_in = item.generics.params.is_empty().then(|| {
         quote! {
@@ -32,6 +38,22 @@ pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
     quote!(#(#errors)* #answer #stand_in)
 }
 
+/// Whether `#[gpu]` describes the struct, with its methods.
+fn is_marked(item: &DeriveInput) -> bool {
+    Options::parse(&item.attrs, &[NAME, CRATE, MARKED]).is_ok_and(|it| it.has(MARKED.0))
+}
+
+/// The struct's own macro, through which kernels and other structs learn of it.
+fn describe(item: &DeriveInput, krate: &Path, known: &Known) -> Option<TokenStream> {
+    let items =
+        [syn::parse2(quote!(#[derive(GpuType)] #item)).ok().filter(|_| !is_marked(item))?];
+    Some(crate::marked::answers(
+        &items,
+        gigabind_rust::define(known.context(krate), &items),
+        |it| it.declarations,
+    ))
+}
+
 /// A member as Rust has it.
 struct RustMember<'a> {
     field: &'a Field,
@@ -40,7 +62,7 @@ struct RustMember<'a> {
 }
 
 fn read<'a>(item: &'a DeriveInput, known: &Known) -> Result<(Struct, Vec<RustMember<'a>>), Stop> {
-    let name = checked_name(&Options::parse(&item.attrs, &[NAME, CRATE])?, &item.ident)?;
+    let name = checked_name(&Options::parse(&item.attrs, &[NAME, CRATE, MARKED])?, &item.ident)?;
     let fields = named_fields(item, "GpuType")?;
     if !item.generics.params.is_empty() {
         return fail(
@@ -153,10 +175,8 @@ fn implement(item: &DeriveInput, krate: &Path, layout: Struct, rust: &[RustMembe
             "alignment leaves a hole in this struct: put the most aligned members first, or fill it",
         );
     };
-    let answer = answering_macro(item, &Answer::Described(ty));
     // Sound because the struct is `repr(C)`, each member is a `GpuType`, and together they fill it.
     quote! {
-        #answer
         #(#checks)*
         #has_no_holes
         #[automatically_derived]

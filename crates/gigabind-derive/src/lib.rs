@@ -1,45 +1,49 @@
-//! The derive macros of `gigabind`, which re-exports and documents them.
+//! The macros of `gigabind`, which re-exports and documents them.
 //!
-//! They turn tokens into a signature, let `gigabind-codegen` judge it, and turn the verdict back
-//! into tokens.
+//! They turn tokens into a signature, let `gigabind-rust` and `gigabind-codegen` judge the kernel, and turn
+//! the verdict back into tokens.
 
 #![forbid(unsafe_code)]
 
 mod bindings;
-mod description;
 mod element;
 mod gpu_type;
 mod lookup;
+mod marked;
 mod options;
 
-use lookup::{Derive, Known};
+use lookup::{Known, State};
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
 
 /// Makes a struct the arguments of a kernel, and checks its shader.
 #[proc_macro_derive(GpuBindings, attributes(gpu))]
 pub fn derive_gpu_bindings(input: TokenStream) -> TokenStream {
-    expand(Derive::Bindings, &parse_macro_input!(input), &Known::default())
+    bindings::expand(&parse_macro_input!(input), &Known::default()).into()
 }
 
 /// Makes a `#[repr(C)]` struct an element or parameter type.
 #[proc_macro_derive(GpuType, attributes(gpu))]
 pub fn derive_gpu_type(input: TokenStream) -> TokenStream {
-    expand(Derive::Type, &parse_macro_input!(input), &Known::default())
+    gpu_type::expand(&parse_macro_input!(input), &Known::default()).into()
 }
 
-/// Carries on with a derive once one more of its types has described itself.
+/// Lets kernels use a function, a constant, a type or a module.
+#[proc_macro_attribute]
+pub fn gpu(options: TokenStream, item: TokenStream) -> TokenStream {
+    marked::mark(&options.into(), item.into()).into()
+}
+
+/// Carries on with one of those, once more of the items that it names have described themselves.
 #[doc(hidden)]
 #[proc_macro]
 pub fn resume(input: TokenStream) -> TokenStream {
-    let lookup::State { derive, item, known } = parse_macro_input!(input);
-    expand(derive, &item, &known)
-}
-
-fn expand(derive: Derive, item: &syn::DeriveInput, known: &Known) -> TokenStream {
-    match derive {
-        Derive::Bindings => bindings::expand(item, known),
-        Derive::Type => gpu_type::expand(item, known),
-    }
-    .into()
+    let State { task, input, known } = parse_macro_input!(input);
+    let output = match &*task.to_string() {
+        bindings::TASK => syn::parse2(input).map(|item| bindings::expand(&item, &known)),
+        gpu_type::TASK => syn::parse2(input).map(|item| gpu_type::expand(&item, &known)),
+        marked::TASK => syn::parse2(input).map(|unit| marked::define(&unit, &known)),
+        _ => syn::parse2(input).map(|path| marked::unmarked::explain(&path, &known)),
+    };
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -1,93 +1,113 @@
-//! Learns the layout of structs that are declared elsewhere.
+//! Learns about items that are declared elsewhere.
 //!
-//! A derive sees one item's tokens. So `GpuType` also defines a macro under the type's own name,
-//! which appends the type's description to whatever it is given. A derive that meets an unknown
-//! type hands its whole state to that macro, and `resume!` starts it again knowing one type more.
+//! A macro sees the tokens of one item. So `GpuType` and `#[gpu]` also define a macro under the item's own name,
+//! which appends the item's description to whatever it is given. A macro that meets unknown names hands its whole
+//! state down a chain of those macros, and `resume!` at the end starts it again with their answers.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gigabind_codegen::{Type, fingerprint};
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use gigabind_codegen::fingerprint;
+use gigabind_rust::{Answer, Context, Imports, Location, path_key};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{DeriveInput, Ident, LitStr, Path, Token, Visibility, braced};
+use syn::{Ident, LitStr, Path, Visibility, braced, bracketed};
 
-use crate::description;
-
-#[derive(Clone, Copy)]
-pub(crate) enum Derive {
-    Bindings,
-    Type,
-}
-
-/// What a type's macro said.
-#[derive(Clone)]
-pub(crate) enum Answer {
-    Described(Type),
-    /// It has no macro, so it does not derive `GpuType`.
-    Unknown,
-    /// Its own derive failed, and has said why.
-    Broken,
-}
-
-/// The answers so far, by the path that the item spells.
+/// The answers so far.
 #[derive(Default)]
-pub(crate) struct Known(Vec<(String, Answer)>);
+pub(crate) struct Known {
+    pub imports: Imports,
+    /// The same as they came: each path's key, and its answer.
+    tokens: Vec<(String, TokenTree)>,
+}
 
+/// What `resume!` is given.
 pub(crate) struct State {
-    pub derive: Derive,
-    pub item: DeriveInput,
+    /// Which macro is to go on.
+    pub task: Ident,
+    pub input: TokenStream,
     pub known: Known,
 }
 
 impl Known {
-    pub(crate) fn get(&self, path: &Path) -> Option<&Answer> {
-        let wanted = key(path);
-        self.0.iter().find(|(key, _)| *key == wanted).map(|(_, answer)| answer)
+    pub(crate) fn get(&self, path: &Path) -> Option<Answer> {
+        self.imports.answers.get(&path_key(path)).copied()
     }
 
-    /// Code that asks the type at `path` to describe itself, and resumes the derive.
+    pub(crate) fn context<'a>(&'a self, krate: &'a Path) -> Context<'a> {
+        Context { krate, has_glam: has_glam(), locate, imports: &self.imports }
+    }
+
+    fn state(&self, task: &str, input: &TokenStream, paths: &[Path]) -> TokenStream {
+        let keys = self.tokens.iter().map(|it| it.0.clone()).chain(paths.iter().map(path_key));
+        let (task, answers) = (format_ident!("{task}"), self.tokens.iter().map(|it| &it.1));
+        quote!(#task { #input } [#(#keys)*] #(#answers)*)
+    }
+
+    /// Code that asks the items at `paths`, and resumes `task`. What that gives lands beside the item, so it can define
+    /// a macro. If one of them has no macro, rustc says so, and nothing is resumed.
     pub(crate) fn ask(
         &self,
-        derive: Derive,
-        item: &DeriveInput,
+        task: &str,
+        input: &TokenStream,
+        krate: &Path,
+        paths: &[Path],
+    ) -> TokenStream {
+        let (state, first, rest) = (self.state(task, input, paths), &paths[0], &paths[1..]);
+        quote!(#first! { #([#rest])* [#krate::__private::resume] #state })
+    }
+
+    /// The same inside a block, where an item that has no macro answers too.
+    pub(crate) fn ask_in_block(
+        &self,
+        task: &str,
+        input: &TokenStream,
         krate: &Path,
         path: &Path,
     ) -> TokenStream {
-        let answers = self.0.iter().map(|(key, answer)| quote!(#key #answer));
-        let key = key(path);
-        let state = quote!({ #item } #(#answers)* #key);
-        match derive {
-            // The result defines a macro beside the item, so it cannot be inside a block.
-            Derive::Type => quote!(#path! { [#krate::__private::resume] element #state }),
-            // The inner import hides the outer one only if the type has a macro.
-            Derive::Bindings => quote! {
-                #[allow(unused_imports)]
-                const _: () = {
-                    use #krate::__private::unknown_type as __GigabindType;
-                    {
-                        use #path as __GigabindType;
-                        { __GigabindType! { [#krate::__private::resume] bindings #state } }
-                    }
-                };
-            },
+        let state = self.state(task, input, std::slice::from_ref(path));
+        // The inner import hides the outer one only if the item has a macro.
+        quote! {
+            #[allow(unused_imports)]
+            const _: () = {
+                use #krate::__private::unmarked as __GigabindItem;
+                {
+                    use #path as __GigabindItem;
+                    { __GigabindItem! { [#krate::__private::resume] #state } }
+                }
+            };
         }
     }
 }
 
-fn key(path: &Path) -> String {
-    let segments: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-    segments.join("::")
+fn locate(span: Span) -> Location {
+    // The fuzzer runs this code with no compiler.
+    let Some(span) = proc_macro::is_available().then(|| span.unwrap()) else {
+        return Location::default();
+    };
+    Location { file: span.file(), line: span.line() as u32, column: span.column() as u32 }
 }
 
-/// The macro through which `item` gives `answer`.
-pub(crate) fn answering_macro(item: &DeriveInput, answer: &Answer) -> TokenStream {
-    // Exported macros share the crate's root, and a macro can stamp out one struct many times.
+/// A bare `Vec3` is glam's in a package whose manifest mentions glam. Going by gigabind's feature
+/// instead would let one crate change the meaning of another's own `Vec3`.
+pub(crate) fn has_glam() -> bool {
+    let manifest =
+        std::env::var_os("CARGO_MANIFEST_PATH").and_then(|it| std::fs::read_to_string(it).ok());
+    manifest
+        .is_some_and(|text| text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "glam"))
+}
+
+/// The macro through which the item `ident` gives `text`. With none, it says that it is broken.
+pub(crate) fn answering_macro(ident: &Ident, vis: &Visibility, text: Option<&str>) -> TokenStream {
+    // Exported macros share the crate's root, and a macro can stamp out one item many times.
     static COUNT: AtomicU64 = AtomicU64::new(0);
-    let DeriveInput { ident, vis, .. } = item;
-    let hash = fingerprint::text(COUNT.fetch_add(1, Ordering::Relaxed), &quote!(#item).to_string());
-    let name = format_ident!("__gigabind_type_{hash:x}", span = Span::call_site());
+    let hash = fingerprint::text(
+        COUNT.fetch_add(1, Ordering::Relaxed),
+        &format!("{ident} {:?}", locate(ident.span())),
+    );
+    let name = format_ident!("__gigabind_item_{hash:x}", span = Span::call_site());
     let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    let answer = text.map_or(quote!(!), |text| quote!(#text));
     quote! {
         #export
         #[doc(hidden)]
@@ -101,34 +121,35 @@ pub(crate) fn answering_macro(item: &DeriveInput, answer: &Answer) -> TokenStrea
     }
 }
 
-impl ToTokens for Answer {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(match self {
-            Self::Described(ty) => description::print(ty),
-            Self::Unknown => quote!(?),
-            Self::Broken => quote!(!),
-        });
-    }
-}
-
 impl Parse for State {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        let derive =
-            if input.parse::<Ident>()? == "element" { Derive::Type } else { Derive::Bindings };
-        let item;
-        braced!(item in input);
+    fn parse(stream: ParseStream) -> syn::Result<Self> {
+        let (task, input, keys);
+        task = stream.parse()?;
+        braced!(input in stream);
+        bracketed!(keys in stream);
         let mut known = Known::default();
-        while !input.is_empty() {
-            let key = input.parse::<LitStr>()?.value();
-            let answer = if input.parse::<Option<Token![?]>>()?.is_some() {
-                Answer::Unknown
-            } else if input.parse::<Option<Token![!]>>()?.is_some() {
-                Answer::Broken
-            } else {
-                Answer::Described(description::parse(input)?)
+        while !keys.is_empty() {
+            let (key, token) = (keys.parse::<LitStr>()?.value(), stream.parse::<TokenTree>()?);
+            let answer = match &token {
+                TokenTree::Punct(mark) if mark.as_char() == '?' => Answer::Unmarked,
+                TokenTree::Punct(_) => Answer::Broken,
+                text => {
+                    let text = syn::parse2::<LitStr>(text.clone().into())?.value();
+                    let message = format!(
+                        "`{key}` was built with another version of gigabind\nhelp: make every crate depend on the same one"
+                    );
+                    Answer::Item(
+                        known
+                            .imports
+                            .items
+                            .read(&text)
+                            .ok_or_else(|| syn::Error::new(Span::call_site(), message))?,
+                    )
+                }
             };
-            known.0.push((key, answer));
+            known.imports.answers.insert(key.clone(), answer);
+            known.tokens.push((key, token));
         }
-        Ok(Self { derive, item: item.parse()?, known })
+        Ok(Self { task, input: input.parse()?, known })
     }
 }

@@ -19,6 +19,8 @@ pub(crate) enum Form {
     Expression,
     Type,
     Path,
+    /// WGSL as text, or a Rust item by its path.
+    TextOrPath,
     /// `(T = [u32, f32], …)`.
     TypeLists,
 }
@@ -29,6 +31,9 @@ pub(crate) type Spec = (&'static str, Form, &'static str);
 pub(crate) const NAME: Spec = ("name", Form::Text, "name = \"other\"");
 pub(crate) const AS: Spec = ("as", Form::Type, "as = f32");
 pub(crate) const CRATE: Spec = ("crate", Form::Path, "crate = gigabind");
+
+/// What `#[gpu]` adds to a struct that derives `GpuType`.
+pub(crate) const MARKED: Spec = ("__marked", Form::Flag, "");
 
 /// The options on one item or field, each with a value that parses in its form.
 #[derive(Default)]
@@ -43,7 +48,10 @@ pub(crate) struct TypeList {
 impl Options {
     pub(crate) fn parse(attributes: &[Attribute], specs: &[Spec]) -> syn::Result<Self> {
         let mut options = Self::default();
-        for attribute in attributes.iter().filter(|it| it.path().is_ident("gpu")) {
+        for attribute in attributes
+            .iter()
+            .filter(|it| it.path().is_ident("gpu") && !matches!(it.meta, syn::Meta::Path(_)))
+        {
             attribute.parse_args_with(|input: ParseStream| {
                 while !input.is_empty() {
                     options.parse_one(input, specs)?;
@@ -57,7 +65,11 @@ impl Options {
     fn parse_one(&mut self, input: ParseStream, specs: &[Spec]) -> syn::Result<()> {
         let key = Ident::parse_any(input)?;
         let Some(&(name, form, example)) = specs.iter().find(|(name, ..)| key == name) else {
-            let names: Vec<_> = specs.iter().map(|(name, ..)| format!("`{name}`")).collect();
+            let names: Vec<_> = specs
+                .iter()
+                .filter(|it| it.0 != MARKED.0)
+                .map(|(name, ..)| format!("`{name}`"))
+                .collect();
             let message =
                 format!("there is no option `{key}` here\nhelp: there are {}", names.join(", "));
             return Err(Error::new(key.span(), message));
@@ -151,6 +163,8 @@ fn parse_value(input: ParseStream, form: Form) -> syn::Result<TokenStream> {
         Form::Expression => assigned::<Expr>(input),
         Form::Type => assigned::<syn::Type>(input),
         Form::Path => assigned::<Path>(input),
+        Form::TextOrPath if input.peek2(LitStr) => assigned::<LitStr>(input),
+        Form::TextOrPath => assigned::<Path>(input),
         Form::Texts => {
             input.parse::<Token![=]>()?;
             bracketed!(inner in input);

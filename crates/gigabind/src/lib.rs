@@ -76,11 +76,13 @@ pub use base::info::{Capacity, DeviceInfo, KernelInfo};
 pub use base::injection;
 pub use base::mismatch::Mismatch;
 pub use base::network::Network;
-pub use base::report::{JobPlan, Progress, Report};
+pub use base::numeric::{Float, Integer, Number};
+pub use base::report::{Engine, JobPlan, Progress, Report};
 pub use base::sampler::TextureSampler;
 pub use base::settings::Tuning;
 pub use base::sync::mode::block_on;
 pub use base::sync::task::Task;
+pub use base::view;
 pub use gigabind_codegen::Strategy;
 pub use half::{bf16, f16};
 pub use {bytemuck, wgpu};
@@ -135,25 +137,72 @@ pub use gigabind_derive::GpuBindings;
 /// ```
 pub use gigabind_derive::GpuType;
 
-/// What the derives expand to. It is no part of the API.
+/// On a function, it makes that a kernel or a kernel's helper. It stays an ordinary function, which host code and
+/// tests can call. A struct runs it with `#[gpu(kernel = path)]`, and its parameters are named after the fields.
+///
+/// ```
+/// use gigabind::{Gpu, GpuBindings, gpu};
+///
+/// #[gpu]
+/// const LIMIT: f32 = 10.0;
+///
+/// #[gpu]
+/// fn scale(value: &mut f32, by: f32) {
+///     *value = (*value * by).min(LIMIT);
+/// }
+///
+/// #[derive(GpuBindings)]
+/// #[gpu(kernel = scale)]
+/// struct Scale<'a> {
+///     value: &'a mut [f32],
+///     by: f32,
+/// }
+///
+/// let mut values = [1.0, 8.0];
+/// Gpu::new()?.run(Scale { value: &mut values, by: 2.0 })?;
+/// assert_eq!(values, [2.0, 10.0]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+///
+/// Every function, constant, struct and enum that a kernel uses needs it, but for a [`GpuType`]. On an inline module
+/// it marks all of those, and their methods too; `#[gpu(host)]` exempts an item there. It takes `crate = path`.
+/// [`view`] has the parameters of the other roles, and the guide is `docs/rust.md`.
+pub use gigabind_derive::gpu;
+
+/// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::option::Option;
+    pub use std::vec::Vec;
+
     pub use gigabind_codegen::{
-        Access, Edge, Field, Format, OutOfRange, Reduction, Role, Signature, TextureType, Type,
+        Access, Edge, Field, Format, OutOfRange, Reduction, Role, Signature, Source, TextureType,
+        Type,
     };
     pub use gigabind_derive::resume;
+    #[cfg(feature = "glam")]
+    pub use glam;
+    pub use half::{bf16, f16};
 
-    pub use crate::__gigabind_unknown_type as unknown_type;
+    pub use crate::__gigabind_unmarked as unmarked;
+    pub use crate::base::element::zero;
+    pub use crate::base::native::audit::{Declared, agree, id_of, same_type};
+    pub use crate::base::native::block::{NativeField, NativeKernel, fold, vectorised};
     pub use crate::base::operands::{AnyOperands, Operands};
+    pub use crate::base::view;
     pub use crate::exec::argument::{Argument, Arguments, Call};
-    pub use crate::kernel::derived::LazyKernel;
+    pub use crate::kernel::derived::{LazyKernel, translated};
+
+    pub mod bounds {
+        pub use crate::base::numeric::{Float, Integer, Number};
+    }
 
     pub const BOOL: Type = Type::Scalar(gigabind_codegen::Scalar::Bool);
 }
 
-/// Answers for a type that does not derive `GpuType`, so that the derive can say so.
+/// Answers for an item that has no macro of its own, so that the one that asks can say so.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __gigabind_unknown_type {
+macro_rules! __gigabind_unmarked {
     ([$($resume:tt)*] $($state:tt)*) => { $($resume)*! { $($state)* ? } };
 }

@@ -33,6 +33,7 @@ mod ranks;
 mod refusals;
 mod resident;
 mod run_time;
+mod rust;
 mod shader_size;
 mod strategies;
 mod support;

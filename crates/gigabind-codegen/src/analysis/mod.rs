@@ -14,7 +14,9 @@ use crate::check::written_pointers_of;
 use crate::generate::{TEAM_LANE, helper_names, role_of};
 use crate::loops::{Assumption, used_in_bounds};
 use crate::profile::HEAVY_MENTIONS;
-use crate::{Access, Field, Kind, KnownBound, Program, Role, Scalar, Type, Variant};
+use crate::{
+    Access, COLUMNS_ACCESSOR, Field, Kind, KnownBound, Program, Role, Scalar, Type, Variant,
+};
 pub use cover::{Columns, Cover};
 
 /// Each list has an entry for each field, unless it is empty.
@@ -149,7 +151,7 @@ impl Program {
             );
             let lengths = (role_of(field).accessors)(field)
                 .iter()
-                .filter(|it| matches!(**it, "len" | "rows"));
+                .filter(|it| matches!(**it, "len" | "rows" | COLUMNS_ACCESSOR));
             let names = lengths.map(|suffix| format!("{}_{suffix}", field.name));
             candidates.extend(
                 names

@@ -29,7 +29,7 @@ pub(super) fn whole_function(name: &str) -> &str {
 }
 
 fn split(shader: &Shader) -> Option<Shader> {
-    let sources = [Source { path: String::new(), text: shader.wgsl.clone() }];
+    let sources = [Source::new("", &shader.wgsl)];
     let outline = Outline::new(&sources).ok()?;
     let functions = outline.declarations.iter().filter(|it| it.keyword == Keyword::Function);
     let long = functions.map(|it| it.tokens(&sources)).filter(|it| it.len() > 2 * PART_TOKENS);

@@ -24,7 +24,7 @@ use crate::generate::{self, RoleCodegen, Scope, role_of};
 use crate::{Diagnostic, Kind, Program, Shader, Variant};
 pub use indices::ConstantIndices;
 use long_functions::{in_parts, whole_function};
-pub use names::reserved_name;
+pub use names::{reserved_name, usable_name};
 pub use size::{MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES};
 pub use standalone::check_standalone;
 pub(crate) use validate::parse;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use naga::keywords::wgsl::RESERVED;
+use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
 
-use crate::generate::{helper_names, role_of};
+use crate::generate::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, helper_names, role_of};
 use crate::text::{Keyword, TokenKind, tokens};
-use crate::{Diagnostic, Field, Place, Program, Type};
+use crate::{Diagnostic, Field, Place, Program, Signature, Type};
 
 /// The prefix of every generated name.
 const PREFIX: &str = "gb_";
@@ -67,6 +67,26 @@ fn unavailable(name: &str) -> Option<String> {
     }
     name.starts_with(PREFIX)
         .then(|| format!("names that begin with `{PREFIX}` belong to the generated code"))
+}
+
+/// Whether the field at `index` can have its name in a kernel that was translated from Rust, and so may call any function.
+pub fn usable_name(Signature { fields, .. }: &Signature, index: usize) -> bool {
+    const OURS: [&str; 6] = ["kernel", "index", "index64", "coord", "is_nan", "is_finite"];
+    let name = &fields[index].name;
+    let is_struct = |ty: &Type| matches!(ty, Type::Struct(it) if it.name == *name);
+    let is_taken = |(other, it): (usize, &Field)| {
+        other != index && it.name == *name
+            || helper_names(it).contains(name)
+            || it.ty.contains(is_struct)
+    };
+    reserved_name(name).or_else(|| unavailable(name)).is_none()
+        && !BUILTIN_IDENTIFIERS.contains(&&**name)
+        && !OURS
+            .into_iter()
+            .chain([TEAM_LANE, TEAM_SIZE])
+            .chain(TEAM_OPERATIONS)
+            .any(|it| it == name)
+        && !fields.iter().enumerate().any(is_taken)
 }
 
 /// What a top-level name of the signature stands for.
@@ -155,7 +175,7 @@ pub(super) fn in_text(program: &Program) -> Vec<Diagnostic> {
                 .help("rename this, or the field with `#[gpu(name = \"…\")]`")
         }));
     }
-    for declaration in program.kept() {
+    for declaration in program.kept().filter(|it| program.sources()[it.source].origins.is_none()) {
         let mentions = declaration.mentions.iter().filter(|it| it.name.starts_with(PREFIX));
         let names = mentions.map(|it| (&it.name, &it.range));
         let mut names = [(&declaration.name, &declaration.name_range)].into_iter().chain(names);

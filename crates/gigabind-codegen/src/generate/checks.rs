@@ -6,7 +6,7 @@
 use super::template::wgsl;
 use super::{Generator, Subject, role_of};
 use crate::fault_record::CODES_PER_SITE;
-use crate::{Kind, OutOfRange, Program};
+use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program};
 
 /// A checked variant calls this with `false` at an access out of range, and then what
 /// [`Program::describe_check`] takes.
@@ -29,6 +29,8 @@ fn gb_note(holds: bool, code: u32, value: u32) {
     gb_fault.y = select(gb_fault.y, value, is_first);
     gb_failed |= !holds;
 }";
+
+const ASSERT: &str = "fn $NAME($SITEholds: bool, value: u32, bound: u32) { $NOTE }";
 
 const RESOLVE: &str = "\
 if gb_failed {
@@ -130,6 +132,30 @@ impl Generator<'_> {
             None => (what, format!("gb_fault.z = select({bound}, gb_fault.z, gb_failed); ")),
         };
         format!("{keep}gb_note({holds}, {site} + {code}u, u32({value}));")
+    }
+
+    /// Declares the functions through which a kernel that was translated from Rust makes checks of its own.
+    pub(super) fn declare_assertions(&mut self) {
+        let checks = self.variant.faults.indices;
+        if self.program.call_of(ASSERT_FUNCTION).is_some() {
+            let note =
+                checks.then(|| self.note("holds", ("gb_site", 0), ["value", "bound"], false));
+            let site = if checks { "gb_site: u32, " } else { "" };
+            self.shared(wgsl!(
+                ASSERT,
+                NAME = ASSERT_FUNCTION,
+                SITE = site,
+                NOTE = note.unwrap_or_default()
+            ));
+        }
+        if self.program.call_of(FAILED_FUNCTION).is_some() {
+            let state = match (checks, self.variant.is_for_cpu) {
+                (false, _) => "false",
+                (true, false) => "gb_failed",
+                (true, true) => "gb_fault.x != 0u",
+            };
+            self.shared(format!("fn {FAILED_FUNCTION}() -> bool {{ return {state}; }}"));
+        }
     }
 
     /// A statement that checks what the field itself holds, or nothing if the variant does not check.

@@ -115,6 +115,7 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
     for (index, field) in arrays.chain(parameters.into_iter().filter(|_| has_parameters)) {
         roles::generate(&mut generator, Subject { index, field });
     }
+    generator.declare_assertions();
     if scope != Scope::Bare {
         match (&program.compute, merged.zip(variant.merge)) {
             (Some(entry), _) => workgroups::generate(&mut generator, entry),

@@ -10,6 +10,9 @@ mod lexer;
 mod outline;
 mod zero_values;
 
+use std::ops::Range;
+
+use crate::{Excerpt, Origin};
 pub use bounds::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, check_bounds};
 pub(crate) use entry::{ComputeEntry, Parameter};
 pub use expansion::MAX_CONSTANT_VALUES;
@@ -24,11 +27,37 @@ pub struct Source {
     pub path: String,
     /// The WGSL.
     pub text: String,
+    /// Present if it was translated from Rust. They are in the order of the text.
+    pub origins: Option<Vec<Origin>>,
 }
 
 impl Source {
     /// A source, without the byte order mark that some editors write.
     pub fn new(path: &str, text: &str) -> Self {
-        Self { path: path.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() }
+        Self {
+            path: path.to_owned(),
+            text: text.trim_start_matches('\u{feff}').to_owned(),
+            origins: None,
+        }
+    }
+
+    /// A source that was translated from Rust.
+    pub fn translated(path: &str, text: &str, origins: Vec<Origin>) -> Self {
+        Self { origins: Some(origins), ..Self::new(path, text) }
+    }
+
+    /// The Rust code behind the byte at `offset`, if that is known.
+    pub fn origin_of(&self, offset: usize) -> Option<&Origin> {
+        self.origins.as_ref()?.iter().find(|it| it.bytes.contains(&offset))
+    }
+
+    /// What a message shows of these bytes: their line, or where they are in Rust.
+    pub fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
+        match self.origins {
+            Some(_) => self
+                .origin_of(range.start)
+                .map(|it| Excerpt::unquoted(&it.file, it.line, it.column)),
+            None => Some(Excerpt::new(&self.path, &self.text, range)),
+        }
     }
 }

@@ -9,16 +9,16 @@ use syn::{Attribute, DeriveInput, Ident, Path};
 use super::field::{FieldModel, Holder};
 use super::instance::{Instance, substitute};
 use super::model::Model;
-use super::text::Text;
 use crate::element::assert_meaning;
 
 const BOOL: Type = Type::Scalar(Scalar::Bool);
 
+/// `sources` and `native` are expressions for what `LazyKernel` takes.
 pub(super) fn implementation(
     krate: &Path,
     model: &Model,
     instance: &Instance,
-    texts: &[Text],
+    (sources, native): (TokenStream, TokenStream),
     wgsl: &str,
 ) -> TokenStream {
     let DeriveInput { ident, generics, .. } = model.item;
@@ -31,8 +31,6 @@ pub(super) fn implementation(
         .filter(|(_, it)| it.ty != BOOL)
         .map(|(element, it)| assert_meaning(krate, element, &it.ty));
     let signature = signature(krate, instance);
-    let paths = texts.iter().map(|text| &text.source.path);
-    let contents = texts.iter().map(Text::expression);
     let (inspect, reborrow) =
         (arguments_of(krate, model, instance, false), arguments_of(krate, model, instance, true));
     quote! {
@@ -42,7 +40,7 @@ pub(super) fn implementation(
             const WGSL: &'static ::core::primitive::str = #wgsl;
             fn __kernel() -> &'static #krate::__private::LazyKernel {
                 static KERNEL: #krate::__private::LazyKernel =
-                    #krate::__private::LazyKernel::new(|| #signature, &[#((#paths, #contents)),*]);
+                    #krate::__private::LazyKernel::new(|| #signature, || #sources, #native);
                 &KERNEL
             }
             fn __inspect(&self) -> #krate::__private::Arguments<'_> { #inspect }
@@ -108,7 +106,7 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
 }
 
 /// The name of an enum's variant that has no fields.
-fn variant(value: &impl std::fmt::Debug) -> Ident {
+pub(super) fn variant(value: &impl std::fmt::Debug) -> Ident {
     format_ident!("{}", format!("{value:?}"))
 }
 

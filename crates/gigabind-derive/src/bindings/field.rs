@@ -15,8 +15,8 @@ const OPTIONS: &[Spec] = &[
     ("halo", Form::Expression, "halo = 1"),
     ("edge", Form::Word, "edge = clamp"),
     ("whole", Form::Flag, "whole"),
-    ("reduce", Form::Word, "reduce = sum"),
-    ("identity", Form::Text, "identity = \"1.0\""),
+    ("reduce", Form::Path, "reduce = sum"),
+    ("identity", Form::TextOrPath, "identity = \"1.0\""),
     ("atomic", Form::Flag, "atomic"),
     ("unordered", Form::Flag, "unordered"),
     ("append", Form::Flag, "append"),
@@ -288,9 +288,13 @@ fn reduction(options: &Options) -> Result<Reduction, Stop> {
         "max" => Some(Reduction::Max),
         _ => None,
     };
-    match (built_in, options.value::<LitStr>("identity")) {
+    match (built_in, options.tokens("identity")) {
         (Some(reduction), None) => Ok(reduction),
-        (None, Some(identity)) => Ok(Reduction::Custom { function, identity: identity.value() }),
+        (None, Some(identity)) => {
+            let identity =
+                options.value::<LitStr>("identity").map_or(identity.to_string(), |it| it.value());
+            Ok(Reduction::Custom { function, identity })
+        }
         (Some(_), Some(identity)) => fail(
             identity,
             format!("`{function}` has an identity of its own\nhelp: remove `identity`"),
@@ -299,7 +303,7 @@ fn reduction(options: &Options) -> Result<Reduction, Stop> {
             at,
             format!(
                 "`{function}` is not `sum`, `min` or `max`\n\
-                 help: if it is a function of the shader, add the value it starts from: `identity = \"…\"`"
+                 help: if it is your own function, add the value that it starts from: `identity = \"…\"` in WGSL, or `identity = CONSTANT` in Rust"
             ),
         ),
     }

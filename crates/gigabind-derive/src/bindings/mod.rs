@@ -7,58 +7,86 @@ mod field;
 mod handle;
 mod instance;
 mod model;
+mod native;
+mod rust;
 mod text;
 
-use gigabind_codegen::{Checked, Diagnostic, Program};
+use gigabind_codegen::{Checked, Diagnostic, Program, Source};
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::DeriveInput;
+use quote::{ToTokens, quote};
+use syn::{DeriveInput, Path};
 
 use crate::element::Stop;
-use crate::lookup::{Derive, Known};
+use crate::lookup::Known;
 use crate::options::crate_path;
+use instance::Instance;
 use model::Model;
+use rust::Function;
+
+pub(crate) const TASK: &str = "bindings";
 
 pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
     let krate = crate_path(&item.attrs);
     let mut rebuild_triggers = dump::trigger();
     let outcome = Model::read(item).and_then(|model| {
-        let sources = text::load(&model)?;
-        rebuild_triggers.extend(sources.iter().map(text::Text::trigger));
-        let instances = instance::all(&model, known)?;
+        let texts = text::load(&model)?;
+        rebuild_triggers.extend(texts.iter().map(text::Text::trigger));
+        let (instances, function) = (instance::all(&model, known)?, Function::find(&model, known)?);
         let mut unused = Vec::from_iter(0..model.fields.len());
-        let implement = |instance: &instance::Instance| {
-            let (program, checked) = check(&model, instance, &sources)
-                .map_err(|problems| text::report(&model, instance, &sources, &problems))?;
-            unused.retain(|index| checked.unused.contains(index));
-            dump::write(&program, &sources)?;
-            Ok(emit::implementation(&krate, &model, instance, &sources, &program.published().wgsl))
+        let implement = |instance| {
+            let (implementation, own) = match &function {
+                Some(function) => function.implement(&krate, &model, instance, known)?,
+                None => implement_wgsl(&krate, &model, &instance, &texts)?,
+            };
+            unused.retain(|index| own.contains(index));
+            Ok(implementation)
         };
         // One type's errors are enough: the others' are mostly the same.
         let implementations =
-            instances.iter().map(implement).collect::<Result<TokenStream, Stop>>()?;
+            instances.into_iter().map(implement).collect::<Result<TokenStream, Stop>>()?;
         let warnings = emit::unused_warnings(&model, &unused);
         Ok(quote!(#implementations #warnings))
     });
     match outcome {
         Ok(implementations) => quote!(#rebuild_triggers #implementations),
-        Err(Stop::Ask(path)) => known.ask(Derive::Bindings, item, &krate, &path),
+        Err(Stop::Ask(path)) => known.ask_in_block(TASK, &item.to_token_stream(), &krate, &path),
         Err(Stop::Failed(errors)) => {
+            let last_resort =
+                errors.is_empty().then(|| crate::marked::unmarked::last_resort(&item.ident));
             let errors = errors.iter().map(syn::Error::to_compile_error);
             let stand_in = emit::stand_in(&krate, item);
-            quote!(#(#errors)* #rebuild_triggers #stand_in)
+            quote!(#(#errors)* #last_resort #rebuild_triggers #stand_in)
         }
     }
 }
 
+/// The implementation for one choice of types, and the fields that nothing uses.
+fn implement_wgsl(
+    krate: &Path,
+    model: &Model,
+    instance: &Instance,
+    texts: &[text::Text],
+) -> Result<(TokenStream, Vec<usize>), Stop> {
+    let sources = texts.iter().map(|it| it.source.clone()).collect();
+    let (program, checked) = check(model, instance, sources)
+        .and_then(|it| it.1.constant_indices.check(&it.0, &model.constant_extents()).map(|()| it))
+        .map_err(|problems| text::report(model, instance, (texts, &[]), &problems))?;
+    dump::write(&program, texts)?;
+    let (paths, contents) =
+        (texts.iter().map(|it| &it.source.path), texts.iter().map(text::Text::expression));
+    let sources = quote!(::core::convert::From::from([#(#krate::__private::Source::new(#paths, #contents)),*]));
+    let parts = (sources, quote!(::core::option::Option::None));
+    Ok((
+        emit::implementation(krate, model, instance, parts, &program.published().wgsl),
+        checked.unused,
+    ))
+}
+
 fn check(
     model: &Model,
-    instance: &instance::Instance,
-    texts: &[text::Text],
+    instance: &Instance,
+    sources: Vec<Source>,
 ) -> Result<(Program, Checked), Vec<Diagnostic>> {
-    let sources = texts.iter().map(|it| it.source.clone()).collect();
     let program = Program::new(instance.signature.clone(), sources)?;
-    let checked = program.check(&model.extent_inputs())?;
-    checked.constant_indices.check(&program, &model.constant_extents())?;
-    Ok((program, checked))
+    program.check(&model.extent_inputs()).map(|checked| (program, checked))
 }

@@ -7,6 +7,7 @@ use crate::element::{Stop, fail, gather, named_fields};
 use crate::options::{CRATE, Form, Options, Spec};
 
 const OPTIONS: &[Spec] = &[
+    ("kernel", Form::Path, "kernel = add"),
     ("wgsl", Form::Text, "wgsl = \"fn kernel() { … }\""),
     ("shader", Form::Text, "shader = \"kernels/add.wgsl\""),
     ("include", Form::Texts, "include = [\"kernels/shared.wgsl\"]"),

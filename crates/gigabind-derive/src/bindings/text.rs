@@ -19,9 +19,21 @@ pub(super) struct Text {
     literal: LitStr,
 }
 
-/// The kernel's own text, then its includes; or nothing, for bindings only.
+/// The kernel's own text, then its includes; or nothing, for bindings only or a kernel in Rust.
 pub(super) fn load(model: &Model) -> Result<Vec<Text>, Stop> {
     let options = &model.options;
+    if let Some(other) = ["wgsl", "shader", "include", "entry"]
+        .iter()
+        .find_map(|it| options.key(it))
+        .filter(|_| options.has("kernel"))
+    {
+        return fail(
+            other,
+            format!(
+                "`{other}` is for a kernel in WGSL, and `kernel` names one in Rust\nhelp: remove one"
+            ),
+        );
+    }
     let own = match (options.value::<LitStr>("wgsl"), options.value("shader")) {
         (Some(literal), None) => {
             Ok(Text { source: Source::new("wgsl", &literal.value()), file: None, literal })
@@ -133,7 +145,7 @@ fn offset_in_token(token: &str, offset: usize) -> usize {
 pub(super) fn report(
     model: &Model,
     instance: &Instance,
-    texts: &[Text],
+    (texts, sources): (&[Text], &[Source]),
     problems: &[Diagnostic],
 ) -> Stop {
     let error = |problem: &Diagnostic| {
@@ -146,6 +158,10 @@ pub(super) fn report(
             Place::Field(index, Some(option)) => {
                 let field = &model.fields[*index];
                 field.options.tokens(option).unwrap_or_else(|| field.ident.to_token_stream())
+            }
+            Place::Text(source, range) if texts.is_empty() => {
+                excerpt = sources[*source].excerpt(range.clone());
+                model.options.tokens("kernel").unwrap_or_default()
             }
             Place::Text(source, range) => {
                 excerpt = Some(texts[*source].excerpt(range.clone()));

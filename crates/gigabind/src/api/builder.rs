@@ -104,6 +104,15 @@ impl GpuBuilder {
         self
     }
 
+    /// Whether the CPU backend runs a kernel that is written in Rust as native code, which it does by default.
+    ///
+    /// With `false` it interprets the kernel's shader. That follows a GPU more closely, and can be faster in a
+    /// build that is not optimised.
+    pub fn native(mut self, is_native: bool) -> Self {
+        self.settings.interprets = !is_native;
+        self
+    }
+
     /// Lets kernels use cooperative matrices, where the adapter has them and `consent` is enabled.
     ///
     /// wgpu counts them as experimental and checks none of their bounds, so it has you vouch for your

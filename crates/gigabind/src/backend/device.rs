@@ -8,6 +8,7 @@ use gigabind_codegen::Arithmetic;
 use super::choice_cache::ChoiceCache;
 use super::driver::Driver;
 use super::exit::{self, DropGuard};
+use super::extensions::BorrowedBuffer;
 use super::host_pages::HostPages;
 use super::memory::Memory;
 use super::pipeline_cache::PipelineCache;
@@ -62,6 +63,15 @@ impl Device {
 
     pub(crate) fn caps(&self) -> &Caps {
         &self.driver.caps
+    }
+
+    /// See [`Extensions::lend`](super::extensions::Extensions::lend).
+    pub(crate) fn lend(
+        &self,
+        buffers: &[(&wgpu::Buffer, bool)],
+        work: &mut dyn FnMut(&mut [BorrowedBuffer]),
+    ) {
+        self.driver.extensions.lend(&self.driver.raw, buffers, work);
     }
 
     /// Starts the clock of one call.

@@ -10,8 +10,7 @@ use crate::base::{DeviceInfo, Error, Result, Settings};
 use crate::kernel::Kernel;
 use crate::plan::Caps;
 
-/// Host memory that a device works in where it lies.
-#[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "only the CPU backend looks inside"))]
+/// Memory that is worked in where it lies.
 pub(crate) enum BorrowedBuffer<'a> {
     Read(&'a [u32]),
     Write(&'a mut [u32]),
@@ -68,6 +67,16 @@ pub(crate) trait Extensions: Sync {
     ) -> bool {
         submit();
         false
+    }
+
+    /// Calls `work` with the memory of `buffers`, while no submission runs. Each says whether it is written, and
+    /// one that is must be there only once. Only a backend that [runs native code](Caps::runs_native) is asked.
+    fn lend(
+        &self,
+        _: &wgpu::Device,
+        _buffers: &[(&wgpu::Buffer, bool)],
+        _work: &mut dyn FnMut(&mut [BorrowedBuffer]),
+    ) {
     }
 
     /// Loses `device` as a failing driver would, for a test.

@@ -207,6 +207,15 @@ impl Region {
         self.spans_of(0, self.len)
     }
 
+    /// Its buffer and its bytes there, unless it spans several. An empty one has neither.
+    pub(crate) fn contiguous(&self) -> Option<Option<(&wgpu::Buffer, std::ops::Range<usize>)>> {
+        let Storage { buffers, page_bytes, .. } = &*self.storage;
+        let Some(span) = self.spans().next() else { return Some(None) };
+        let buffer = buffers.get((self.offset / page_bytes) as usize).or(buffers.last())?;
+        (span.len == self.len)
+            .then(|| Some((buffer.raw(), span.offset as usize..(span.offset + span.len) as usize)))
+    }
+
     /// Every page that it touches, in full.
     pub(crate) fn pages(&self) -> impl Iterator<Item = Span> {
         let Storage { pages, page_bytes, .. } = &*self.storage;

@@ -94,13 +94,26 @@ pub(crate) fn bytes_of_mut<T: GpuType>(values: &mut [T]) -> &mut [u8] {
     bytemuck::cast_slice_mut(Plain::wrap_slice_mut(values))
 }
 
-/// `bytes` must be aligned for `T`, and be a whole number of them.
-#[cfg(feature = "files")]
-pub(crate) fn elements_of_mut<T: GpuType>(bytes: &mut [u8]) -> &mut [T] {
-    Plain::peel_slice_mut(bytemuck::cast_slice_mut(bytes))
+/// `bytes` must be aligned for `T`, unless they are none, and be a whole number of them.
+#[inline]
+pub(crate) fn elements_of<T: GpuType>(bytes: &[u8]) -> &[T] {
+    if bytes.is_empty() { &[] } else { Plain::peel_slice(bytemuck::cast_slice(bytes)) }
 }
 
-pub(crate) fn zero<T: GpuType>() -> T {
+#[inline]
+pub(crate) fn elements_of_mut<T: GpuType>(bytes: &mut [u8]) -> &mut [T] {
+    if bytes.is_empty() { &mut [] } else { Plain::peel_slice_mut(bytemuck::cast_slice_mut(bytes)) }
+}
+
+/// `bytes` must be as many as one `T` has, and may lie anywhere.
+#[inline]
+pub(crate) fn from_bytes<T: GpuType>(bytes: &[u8]) -> T {
+    bytemuck::pod_read_unaligned::<Plain<T>>(bytes).0
+}
+
+/// The value whose bytes are all zero.
+#[inline]
+pub fn zero<T: GpuType>() -> T {
     Plain::zeroed().0
 }
 

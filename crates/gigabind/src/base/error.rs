@@ -77,7 +77,7 @@ pub enum Error {
         /// See [`Error::position`].
         position: Option<SourcePosition>,
     },
-    /// A kernel went out of range, had its loops cut by the driver, or failed one of the checks that
+    /// A kernel went out of range, panicked, had its loops cut by the driver, or failed one of the checks that
     /// [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
     #[error("`{kernel}` failed a check: {message}")]
     #[non_exhaustive]
@@ -164,9 +164,11 @@ pub enum Fault {
     Barrier,
     /// The driver ended a loop early. See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
     LoopLimit,
+    /// A kernel in Rust has panicked for another reason, such as an `assert!`, an `unwrap` or a division by zero.
+    Panic,
 }
 
-/// A place in a shader's text.
+/// A place in a shader's text, or in the Rust file of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SourcePosition {
@@ -232,6 +234,15 @@ impl Error {
         let kernel = program.signature().name.clone();
         let field = field.map(|name| Box::new(name.to_owned()));
         Self::Fault { kernel, fault, field, item, message, position, resume_at: None }
+    }
+
+    /// The same fault, with its message followed by this place.
+    pub(crate) fn at(mut self, place: Option<Excerpt>) -> Self {
+        if let (Self::Fault { message, position, .. }, Some(place)) = (&mut self, place) {
+            *message = Diagnostic::new(Place::Kernel(None), &**message).render(Some(&place));
+            *position = Some(SourcePosition { line: place.line, column: place.column });
+        }
+        self
     }
 
     /// Adds the size of a request to the driver's refusal of it.
@@ -327,9 +338,7 @@ impl std::fmt::Debug for Error {
 fn render(problems: &[Diagnostic], sources: &[Source]) -> (String, Option<SourcePosition>) {
     const MOST_SHOWN: usize = 10;
     let excerpt = |problem: &Diagnostic| match &problem.place {
-        Place::Text(source, range) => {
-            Some(Excerpt::new(&sources[*source].path, &sources[*source].text, range.clone()))
-        }
+        Place::Text(source, range) => sources[*source].excerpt(range.clone()),
         _ => None,
     };
     let messages: Vec<_> =

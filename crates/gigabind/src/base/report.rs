@@ -5,10 +5,23 @@ use std::time::Duration;
 
 use super::info::DeviceInfo;
 
+/// What has run a job's kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// A driver, which has compiled the shader.
+    Driver,
+    /// The CPU backend's interpreter of shaders.
+    Interpreter,
+    /// The kernel's own Rust function.
+    Native,
+}
+
 /// What a finished job did.
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(crate) device: DeviceInfo,
+    pub(crate) engine: Engine,
     /// Empty unless there were several.
     pub(crate) devices: Vec<DeviceInfo>,
     pub(crate) items: u64,
@@ -25,6 +38,7 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(device: DeviceInfo, is_timed: bool) -> Self {
         Self {
+            engine: if device.is_embedded() { Engine::Interpreter } else { Engine::Driver },
             device,
             devices: Vec::new(),
             items: 0,
@@ -42,6 +56,11 @@ impl Report {
     /// The device that ran the job, or the first of several.
     pub fn device(&self) -> &DeviceInfo {
         &self.device
+    }
+
+    /// What ran the kernel there. For a chain, it is that of its last pass.
+    pub fn engine(&self) -> Engine {
+        self.engine
     }
 
     /// Each device that took part, in the order of its group.
@@ -104,6 +123,7 @@ impl Report {
 
     /// Adds one more pass of a chain.
     pub(crate) fn add_pass(&mut self, pass: &Self) {
+        self.engine = pass.engine;
         self.chunks += pass.chunks;
         self.copy_in += pass.copy_in;
         self.copy_out += pass.copy_out;
@@ -135,6 +155,9 @@ impl fmt::Display for Report {
             "{items} items in {chunks} chunks and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down, on {}",
             self.device
         )?;
+        if self.engine == Engine::Native {
+            write!(f, ", as native code")?;
+        }
         self.devices().iter().skip(1).try_for_each(|device| write!(f, " and {device}"))
     }
 }

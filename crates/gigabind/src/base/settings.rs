@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub dump_folder: Option<PathBuf>,
     pub tuning: Tuning,
     pub checks: bool,
+    /// Whether the CPU backend runs even a kernel in Rust through its shader.
+    pub interprets: bool,
     /// Enabled if cooperative matrices are wanted.
     pub experimental: wgpu::ExperimentalFeatures,
     pub injector: Option<Injector>,

@@ -154,3 +154,15 @@ pub(crate) const FILE_BLOCK_BYTES: usize = 32 << 20;
 /// One block is read, one is worked on and one is written.
 #[cfg(feature = "files")]
 pub(crate) const FILE_BLOCKS: usize = 3;
+
+/// The most bytes of any one array in a block of native items. Claiming it then costs under 1% of running it.
+pub(crate) const NATIVE_BLOCK_BYTES: u64 = 256 << 10;
+
+/// The same for the shares of a reduction, which are read again and so should stay in the nearest caches.
+pub(crate) const NATIVE_SHARE_BYTES: u64 = 64 << 10;
+
+/// The fewest blocks that a native job is cut into, if its items loop.
+pub(crate) const NATIVE_BLOCKS: u64 = 1024;
+
+/// The longest atomic table of which each thread has a copy. A longer one sees little contention.
+pub(crate) const NATIVE_PRIVATE_LEN: u64 = 1 << 16;

@@ -12,6 +12,7 @@ use super::bytes::Bytes;
 use super::executor::{Executor, SharedJob};
 use super::indirect::{Waiting, size_grid, size_lists};
 use super::inputs::{Input, inherit_faults};
+use super::native::NativeJob;
 use super::ranks::peers::Peers;
 use super::schedule::{ProgressCallback, Schedule};
 use super::stand_ins::StandIns;
@@ -133,7 +134,7 @@ async fn run_prepared<'a>(
     mode: Mode,
 ) -> Result<Report> {
     let (started, devices) = (Instant::now(), participants(devices, &call));
-    let Options { extent, on_progress, is_timed, encoder, share, .. } = options;
+    let Options { extent, mut on_progress, is_timed, encoder, share, .. } = options;
     let (device, name, runs_now) = (devices[0], call.stages[0].kernel.name(), encoder.is_none());
     devices.iter().filter(|_| runs_now).try_for_each(|it| it.driver.check_can_wait(mode, name))?;
     // Only a lone device may work in the user's memory, so several stage it.
@@ -145,12 +146,20 @@ async fn run_prepared<'a>(
     let (reduces_on_host, indirect) = (share.is_some(), indirect.as_ref());
     let selection =
         Selection { reduces_on_host, is_indirect: indirect.is_some(), ..Selection::default() };
-    let (job, inputs, outputs) = unpacked.into_job(devices, &extent, selection, mode).await?;
+    let (job, inputs, mut outputs) = unpacked.into_job(devices, &extent, selection, mode).await?;
     if let Some(buffer) = job.buffers.iter().find(|it| !runs_now && it.needs_host()) {
         let field = buffer.field.name.clone();
         return Err(Error::mismatch(name, Mismatch::NeedsHost { field }));
     }
     inherit_faults(device, (&job, &inputs), indirect, runs_now, mode).await?;
+
+    let may_be_native = is_alone && runs_now && share.is_none() && indirect.is_none();
+    if let Some(native) =
+        may_be_native.then(|| NativeJob::new(device, &job, &inputs, &mut outputs)).flatten()
+        && let Some(report) = Box::pin(native.run(on_progress.as_mut(), is_timed)).await?
+    {
+        return Ok(Report { items: job.items(), elapsed: started.elapsed(), ..report });
+    }
 
     let peers = share.map(|share| share.peers);
     let is_independent = is_alone && on_progress.is_none() && peers.is_none();
@@ -176,10 +185,7 @@ async fn run_prepared<'a>(
     }
     let span = tracing::debug_span!("job", kernel = name, items = job.items());
     let report = pin!(run_on_devices(devices, shared)).instrument(span).await.map_err(|error| {
-        // Running the rest would start such a buffer afresh again.
-        let restarts = job.buffers.iter().any(|it| !it.is_read() && !it.is_split());
-        let position = schedule.exact_position();
-        error.resuming_at(position.filter(|&item| item == job.range.start || !restarts))
+        error.resuming_at(schedule.exact_position().and_then(|item| job.resumes_at(item)))
     })?;
     Ok(Report { items: job.items(), elapsed: started.elapsed(), ..report })
 }

@@ -19,6 +19,7 @@ mod identity;
 mod indirect;
 mod inputs;
 mod job;
+mod native;
 mod part;
 mod preview;
 mod ranks;

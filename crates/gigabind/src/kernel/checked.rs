@@ -9,7 +9,7 @@ use gigabind_codegen::{
 };
 use hashlink::LruCache;
 
-use crate::base::{Error, Fault, Mode, Result, in_compiler, lock};
+use crate::base::{Error, Fault, Mode, NativeKernel, Panic, Result, in_compiler, lock};
 
 /// Each value of an override has its own facts, so only the latest are kept.
 const MOST_REFLECTIONS: usize = 64;
@@ -21,6 +21,8 @@ pub(crate) struct Kernel {
     pub program: Program,
     /// What is left to check of a kernel that is built at run time. The derive has done that for others.
     pub constant_indices: ConstantIndices,
+    /// Present if it is written in Rust.
+    pub native: Option<NativeKernel>,
     /// The kernels that it is fused from, if any.
     parts: Vec<Arc<Self>>,
     reflections: Mutex<LruCache<Variant, Arc<Reflection>>>,
@@ -38,15 +40,19 @@ pub(crate) struct Fusion {
 
 impl Kernel {
     /// For text that the derive has checked.
-    pub(crate) fn new(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
-        Self::build(signature, sources, |signature, sources| {
+    pub(crate) fn new(
+        signature: Signature,
+        sources: Vec<Source>,
+        native: Option<NativeKernel>,
+    ) -> Result<Arc<Self>> {
+        Self::build(signature, sources, native, |signature, sources| {
             Ok((Program::new(signature, sources)?, ConstantIndices::default()))
         })
     }
 
     /// For text that comes at run time.
     pub(crate) fn checked(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
-        Self::build(signature, sources, |signature, sources| {
+        Self::build(signature, sources, None, |signature, sources| {
             check_bounds(&signature, &sources).map_err(|problem| vec![problem])?;
             let program = Program::new(signature, sources)?;
             program.check(&[]).map(|checked| (program, checked.constant_indices))
@@ -56,6 +62,7 @@ impl Kernel {
     fn build(
         signature: Signature,
         sources: Vec<Source>,
+        native: Option<NativeKernel>,
         read: impl FnOnce(Signature, Vec<Source>) -> Result<(Program, ConstantIndices), Vec<Diagnostic>>
         + Send,
     ) -> Result<Arc<Self>> {
@@ -65,7 +72,7 @@ impl Kernel {
                 .map(|(program, indices)| (program.analysed(), indices))
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
-        Ok(Self::of_program(program, constant_indices, Vec::new()))
+        Ok(Self::of_program(program, constant_indices, native, Vec::new()))
     }
 
     /// One kernel for all of `fusion`, if their texts can stand together.
@@ -79,18 +86,27 @@ impl Kernel {
             || Ok(Program::fuse(&parts, |array| fusion.is_temporary[array]).map(Program::analysed));
         let program = in_compiler("a chain", fuse).ok()??;
         let kernels = fusion.parts.iter().map(|(kernel, _)| Arc::clone(kernel)).collect();
-        Some(Self::of_program(program, ConstantIndices::default(), kernels))
+        Some(Self::of_program(program, ConstantIndices::default(), None, kernels))
     }
 
     fn of_program(
         program: Program,
         constant_indices: ConstantIndices,
+        native: Option<NativeKernel>,
         parts: Vec<Arc<Self>>,
     ) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let reflections = Mutex::new(LruCache::new(MOST_REFLECTIONS));
-        Arc::new(Self { id, program, constant_indices, parts, reflections, bare: OnceLock::new() })
+        Arc::new(Self {
+            id,
+            program,
+            constant_indices,
+            native,
+            parts,
+            reflections,
+            bare: OnceLock::new(),
+        })
     }
 
     /// The bindings for a pipeline of the user's own, if it can have one.
@@ -148,9 +164,24 @@ impl Kernel {
             FaultCause::OutOfRange { field, place, message } => {
                 let help = "if reading zero and dropping writes is meant, give the field `out_of_range = zero`";
                 let message = format!("{message}, in item {item}");
-                let problem = Diagnostic { message, place, help: vec![help.to_owned()] };
+                let is_wgsl = program.sources().iter().all(|it| it.origins.is_none());
+                let problem = Diagnostic {
+                    message,
+                    place,
+                    help: Vec::from_iter(is_wgsl.then(|| help.to_owned())),
+                };
                 let field = &*program.signature().fields[field].name;
                 Error::fault(program, Fault::OutOfRange, Some(field), Some(item), &problem)
+            }
+            FaultCause::Assertion { place, message, is_out_of_range } => {
+                let fault = if is_out_of_range { Fault::OutOfRange } else { Fault::Panic };
+                Error::fault(
+                    program,
+                    fault,
+                    None,
+                    Some(item),
+                    &Diagnostic::new(place, format!("{message}, in item {item}")),
+                )
             }
             FaultCause::CutLoop => {
                 let message =
@@ -165,6 +196,25 @@ impl Kernel {
                 Error::fault(program, Fault::LoopLimit, None, None, &problem)
             }
         }
+    }
+
+    /// The error for a panic of its native code. A reduction's function may panic between items.
+    pub(crate) fn explain_panic(&self, item: Option<u64>, panic: Panic) -> Error {
+        let fault = if panic.is_out_of_range() { Fault::OutOfRange } else { Fault::Panic };
+        let field = panic
+            .place
+            .as_ref()
+            .filter(|_| panic.is_out_of_range())
+            .and_then(|it| self.program.field_at(it));
+        let message = panic.message + &item.map(|it| format!(", in item {it}")).unwrap_or_default();
+        Error::fault(
+            &self.program,
+            fault,
+            field,
+            item,
+            &Diagnostic::new(Place::Kernel(None), message),
+        )
+        .at(panic.place)
     }
 
     pub(crate) fn name(&self) -> &str {

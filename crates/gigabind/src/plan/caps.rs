@@ -52,6 +52,8 @@ pub(crate) struct Caps {
     pub shares_memory: bool,
     /// Whether it can borrow any host memory, for a call that blocks.
     pub borrows: bool,
+    /// Whether it runs a kernel that is written in Rust as machine code.
+    pub runs_native: bool,
     /// Whether it can stop a kernel that runs out of time.
     pub stops_kernels: bool,
     /// See [`Capacity::loop_turns`](crate::Capacity::loop_turns).
@@ -186,6 +188,7 @@ impl Caps {
             imports: false,
             shares_memory: false,
             borrows: false,
+            runs_native: false,
             stops_kernels: false,
             loop_limit: None,
             is_for_cpu: false,

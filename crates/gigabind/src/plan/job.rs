@@ -127,6 +127,12 @@ impl<'a> Job<'a> {
         self.range.end - self.range.start
     }
 
+    /// `item`, unless running the rest from there would start a buffer afresh again.
+    pub(crate) fn resumes_at(&self, item: u64) -> Option<u64> {
+        (item == self.range.start || self.buffers.iter().all(|it| it.is_read() || it.is_split()))
+            .then_some(item)
+    }
+
     /// A measure of its work: its items, or the elements that it has of any one buffer.
     pub(crate) fn elements(&self) -> u64 {
         let elements = |it: &Buffer| match it.usage {

@@ -7,7 +7,7 @@ use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Strategy};
+use crate::{COLUMNS_ACCESSOR, FieldWord, Strategy};
 
 pub(super) const WHOLE: RoleCodegen = RoleCodegen {
     generate: |generator, subject| generate(generator, subject, false),
@@ -22,7 +22,7 @@ pub(super) const WHOLE: RoleCodegen = RoleCodegen {
 /// With `rows` too, accessors take a row and a column.
 pub(super) const WHOLE_BY_ROWS: RoleCodegen = RoleCodegen {
     generate: |generator, subject| generate(generator, subject, true),
-    accessors: |_| &["at", "set", "len", "rows"],
+    accessors: |_| &["at", "set", "len", "rows", COLUMNS_ACCESSOR],
     bounded_arguments: |_| Some((Index::Column, 1..2)),
     least_bound: |_, _| None,
     bound: Some(FieldWord::Extent),
@@ -86,6 +86,8 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
     let (index, flatten, inside, rows) = if by_rows {
         let width = generator.fact(subject, FieldWord::Extent);
         let rows = generator.fact(subject, FieldWord::Rows);
+        let columns = format!("fn $X_{COLUMNS_ACCESSOR}() -> u32 {{ return {width}; }}");
+        declare_called(generator, subject, &[(COLUMNS_ACCESSOR, columns)]);
         checks.push(generator.check(subject, Index::Row, "row", &rows));
         checks.push(generator.check(subject, Index::Column, "k", &width));
         let inside = format!("row < {rows} && k < {width}");

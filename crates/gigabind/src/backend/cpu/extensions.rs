@@ -24,6 +24,7 @@ impl Extensions for CpuExtensions {
         (caps.is_checked, caps.stops_kernels) = (settings.checks, true);
         // A chunk that stops midway must not have written the user's memory.
         caps.borrows = caps.shares_memory && settings.timeout.is_none() && !settings.checks;
+        caps.runs_native = caps.borrows && !settings.interprets;
         Ok(())
     }
 
@@ -65,6 +66,32 @@ impl Extensions for CpuExtensions {
         device
             .as_custom::<Device>()
             .is_some_and(|it| it.queue.timeline().run_borrowing(borrowed, submit))
+    }
+
+    fn lend(
+        &self,
+        device: &wgpu::Device,
+        buffers: &[(&wgpu::Buffer, bool)],
+        work: &mut dyn FnMut(&mut [BorrowedBuffer]),
+    ) {
+        if buffers.is_empty() {
+            return work(&mut []);
+        }
+        self.run_borrowing(device, &mut [], &mut || {
+            let stores = Vec::from_iter(
+                buffers
+                    .iter()
+                    .filter_map(|(it, writes)| Some((&it.as_custom::<Buffer>()?.store, *writes))),
+            );
+            // One that is read needs no lock, so several fields can share it.
+            let mut held = Vec::from_iter(stores.iter().map(|(store, writes)| {
+                if *writes { Ok(store.words()) } else { Err(Arc::clone(&store.words())) }
+            }));
+            work(&mut Vec::from_iter(held.iter_mut().map(|it| match it {
+                Ok(guard) => BorrowedBuffer::Write(&mut Arc::make_mut(guard)[..]),
+                Err(words) => BorrowedBuffer::Read(words),
+            })));
+        });
     }
 
     fn lose(&self, device: &wgpu::Device) {

@@ -12,7 +12,7 @@ use super::pipeline::Pipeline;
 use super::resource::{Bound, Place};
 use super::store::Store;
 use crate::backend::extensions::{BorrowedBuffer, Monitor};
-use crate::base::{Error, Result, lock};
+use crate::base::{Error, Result, lock, share};
 
 /// A `size` is a box of words, rows and images. The words of a `Write` lie end to end.
 pub(super) enum Operation {
@@ -110,6 +110,7 @@ impl Launch {
         let stops = || stop.is_some_and(|it| it.load(Ordering::Relaxed)) || is_late();
         dispatch.immediates = &self.immediates;
         dispatch.stop = Some(&stops);
+        dispatch.pool = Some(&|helpers, work| share(helpers, || (), work));
         let mut stores: Vec<_> = self.bound.iter().filter_map(Bound::store).collect();
         stores.sort_by_key(|store| Arc::as_ptr(store));
         stores.dedup_by_key(|store| Arc::as_ptr(store));

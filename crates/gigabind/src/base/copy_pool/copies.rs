@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wgpu::WriteOnly;
 
-use super::{non_temporal, workers};
+use super::non_temporal;
 use crate::base::sync::lock::lock;
-use crate::base::tuning::{PARALLEL_COPY_BYTES, PIECE_BYTES};
+use crate::base::tuning::{MOST_COPY_THREADS, PARALLEL_COPY_BYTES, PIECE_BYTES};
+use crate::base::workers::share;
 
 /// Copies between the user's memory and staging, which may run in any order.
 #[derive(Default)]
@@ -89,7 +90,7 @@ impl<'a> Copies<'a> {
             return value;
         }
         let (next, count) = (AtomicUsize::new(0), self.pieces.len());
-        workers::share(count - 1, other, || {
+        share((count - 1).min(MOST_COPY_THREADS - 1), other, || {
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             for number in numbers.take_while(|number| *number < count) {
                 // Staging may lie across the bus. Taking from both ends overlaps its copies with others.

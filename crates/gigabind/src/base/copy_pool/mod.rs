@@ -3,4 +3,3 @@
 pub(crate) mod copies;
 #[cfg_attr(not(target_arch = "x86_64"), path = "portable.rs")]
 mod non_temporal;
-mod workers;

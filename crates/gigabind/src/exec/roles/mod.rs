@@ -7,6 +7,7 @@ pub(super) mod append;
 mod atomic;
 pub(super) mod halo;
 pub(super) mod list;
+pub(super) mod native;
 pub(super) mod ragged;
 pub(super) mod reduce;
 pub(super) mod results;
@@ -14,6 +15,7 @@ pub(super) mod split;
 pub(super) mod substitute;
 pub(super) mod table;
 pub(super) mod texture;
+mod totals;
 
 use gigabind_codegen::Role;
 

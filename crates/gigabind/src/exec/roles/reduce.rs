@@ -2,13 +2,9 @@
 //!
 //! In a job whose data is all on the device, that does so for each chunk, and the host sees nothing.
 
-use std::ops::Add;
-use std::slice::Chunks;
+use gigabind_codegen::{Access, CARRY_LEN, Field, Reduction, Store, Type, merge_fan_in};
 
-use gigabind_codegen::{
-    Access, CARRY_LEN, Field, Leaf, Reduction, Scalar, Store, Type, merge_fan_in,
-};
-
+use super::totals::Totals;
 use crate::base::{Deadline, Number, Result, read_all, write_all};
 use crate::command::{Binding, ChunkCommands};
 use crate::exec::bytes::Located;
@@ -19,8 +15,6 @@ use crate::exec::slot::Slot;
 use crate::exec::transfer::transfer;
 use crate::plan::Plan;
 
-const BLOCK_BYTES: usize = 16 << 10;
-
 /// Partial results of a custom reduction are merged once they take this much host memory.
 const MOST_UNMERGED_BYTES: usize = 4 << 20;
 
@@ -30,17 +24,15 @@ pub(super) struct Reduced<'a> {
     /// The user's value; empty if that lies on the device.
     target: &'a mut [u8],
     ty: Type,
-    /// The type of a partial result, and its scalars.
+    /// The type of a partial result.
     partial: Type,
-    leaves: Vec<Leaf>,
     state: State,
     /// The partial results of the chunk that is about to be committed.
     gathered: Vec<u8>,
 }
 
 enum State {
-    /// Each scalar so far. Floats are `f64` here, whatever they are on the device.
-    BuiltIn(Reduction, Vec<Number>),
+    BuiltIn(Totals),
     /// Partial results that only the device can merge.
     Custom(Vec<u8>),
 }
@@ -53,13 +45,11 @@ impl<'a> Reduced<'a> {
         target: &'a mut [u8],
     ) -> Self {
         let (ty, partial) = (field.ty.clone(), field.ty.widened());
-        let identities = ty.leaves().into_iter().map(|it| identity(reduction, it.scalar));
         let state = match reduction {
             Reduction::Custom { .. } => State::Custom(Vec::new()),
-            _ => State::BuiltIn(reduction.clone(), identities.collect()),
+            _ => State::BuiltIn(Totals::new(reduction, &ty)),
         };
-        let (leaves, gathered) = (partial.leaves(), Vec::new());
-        let mut reduced = Self { buffer, target, ty, leaves, partial, state, gathered };
+        let mut reduced = Self { buffer, target, ty, partial, state, gathered: Vec::new() };
         if field.access == Access::ReadWrite && !reduced.target.is_empty() {
             let held = reduced.target.to_vec();
             reduced.start_from(&held);
@@ -76,8 +66,7 @@ impl<'a> Reduced<'a> {
     pub(super) fn take(&mut self) -> Vec<u8> {
         match &mut self.state {
             State::Custom(pending) => std::mem::take(pending),
-            State::BuiltIn(reduction, totals) => (totals.iter_mut().zip(&self.leaves))
-                .map(|(total, leaf)| std::mem::replace(total, identity(reduction, leaf.scalar)))
+            State::BuiltIn(totals) => (totals.take().numbers.into_iter())
                 .flat_map(|total| match total {
                     Number::Integer(value) => value.to_le_bytes(),
                     Number::Float(value) => u128::from(value.to_bits()).to_le_bytes(),
@@ -88,29 +77,20 @@ impl<'a> Reduced<'a> {
 
     /// Takes in what [`take`](Self::take) gave, here or on another rank. Nothing is rounded on the way.
     fn restore(&mut self, taken: &[u8]) {
-        let State::BuiltIn(reduction, totals) = &mut self.state else { return self.absorb(taken) };
-        for (total, bits) in totals.iter_mut().zip(taken.as_chunks().0) {
-            let share = match (*total, i128::from_le_bytes(*bits)) {
+        let State::BuiltIn(totals) = &mut self.state else { return self.absorb(taken) };
+        let share = totals.numbers.iter().zip(taken.as_chunks().0).map(|(total, bits)| {
+            match (total, i128::from_le_bytes(*bits)) {
                 (Number::Integer(_), value) => Number::Integer(value),
                 (Number::Float(_), bits) => Number::Float(f64::from_bits(bits as u64)),
-            };
-            *total = fold(reduction, *total, [share], Number::plus);
-        }
+            }
+        });
+        totals.add(Vec::from_iter(share));
     }
 
     fn absorb(&mut self, partials: &[u8]) {
         match &mut self.state {
             State::Custom(pending) => pending.extend_from_slice(partials),
-            State::BuiltIn(reduction, totals) => {
-                let size = self.partial.size() as usize;
-                // Each scalar has its own pass over a block, which stays in the nearest cache.
-                for block in partials.chunks(size * BLOCK_BYTES.div_ceil(size)) {
-                    for (total, leaf) in totals.iter_mut().zip(&self.leaves) {
-                        let shares = block[leaf.offset as usize..].chunks(size);
-                        *total = combine_all(reduction, *total, leaf.scalar, shares);
-                    }
-                }
-            }
+            State::BuiltIn(totals) => totals.absorb(&self.partial, partials),
         }
     }
 
@@ -218,83 +198,9 @@ impl<'a> Reduced<'a> {
     /// The result in the field's own type. Nothing may be unmerged.
     fn value(&self) -> Vec<u8> {
         match &self.state {
-            State::BuiltIn(_, totals) => write_all(&self.ty, totals),
+            State::BuiltIn(totals) => totals.value(),
             State::Custom(merged) => write_all(&self.ty, &read_all(&self.partial, merged)),
         }
-    }
-}
-
-fn identity(reduction: &Reduction, scalar: Scalar) -> Number {
-    match (reduction, scalar.integer_range()) {
-        (Reduction::Min, Some((_, most))) => Number::Integer(most),
-        (Reduction::Max, Some((least, _))) => Number::Integer(least),
-        (_, Some(_)) => Number::Integer(0),
-        (Reduction::Min, None) => Number::Float(f64::INFINITY),
-        (Reduction::Max, None) => Number::Float(f64::NEG_INFINITY),
-        (_, None) => Number::Float(0.0),
-    }
-}
-
-/// Combines `total` with the `scalar` that each of `shares` begins with.
-fn combine_all(reduction: &Reduction, total: Number, scalar: Scalar, shares: Chunks<u8>) -> Number {
-    let words = shares.clone().filter_map(|share| share.first_chunk().copied());
-    let add = i128::wrapping_add;
-    // The common types get loops of their own, as a resident GiB leaves thousands of shares.
-    match (total, scalar) {
-        (Number::Float(total), Scalar::F32) => {
-            Number::Float(fold(reduction, total, words.map(f32::from_le_bytes), f64::add))
-        }
-        (Number::Integer(total), Scalar::U32) => {
-            Number::Integer(fold(reduction, total, words.map(u32::from_le_bytes), add))
-        }
-        (Number::Integer(total), Scalar::I32) => {
-            Number::Integer(fold(reduction, total, words.map(i32::from_le_bytes), add))
-        }
-        _ => fold(reduction, total, shares.map(|share| Number::read(scalar, share)), Number::plus),
-    }
-}
-
-/// The order of `min` and `max`, as on the device: NaN is neither less nor greater, and −0 is less than 0.
-trait Ordered: Copy {
-    fn is_below(self, other: Self) -> bool;
-}
-
-impl Ordered for i128 {
-    fn is_below(self, other: Self) -> bool {
-        self < other
-    }
-}
-
-impl Ordered for f64 {
-    fn is_below(self, other: Self) -> bool {
-        self <= other && self.total_cmp(&other).is_lt()
-    }
-}
-
-impl Ordered for Number {
-    fn is_below(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Float(this), Self::Float(other)) => this.is_below(other),
-            _ => self < other,
-        }
-    }
-}
-
-fn fold<T: Ordered>(
-    reduction: &Reduction,
-    total: T,
-    shares: impl IntoIterator<Item: Into<T>>,
-    add: impl Fn(T, T) -> T,
-) -> T {
-    let shares = shares.into_iter().map(Into::into);
-    match reduction {
-        Reduction::Min => {
-            shares.fold(total, |total, next| if next.is_below(total) { next } else { total })
-        }
-        Reduction::Max => {
-            shares.fold(total, |total, next| if total.is_below(next) { next } else { total })
-        }
-        _ => shares.fold(total, add),
     }
 }
 

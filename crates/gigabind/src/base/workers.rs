@@ -1,17 +1,19 @@
-//! The threads that help with copies.
+//! The one pool of threads, which helps with copies and with kernels on the CPU.
 
 use std::cell::Cell;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 use web_time::Instant;
 
-use crate::base::tuning::{LINGER_TIME, MOST_COPY_THREADS};
+use crate::base::sync::lock::lock;
+use crate::base::tuning::LINGER_TIME;
 
-/// A pool of our own, as the caller's may be full of threads that wait for this very copy.
+/// A pool of our own, as the caller's may be full of threads that wait for this very work.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let threads = std::thread::available_parallelism().ok()?.get().min(MOST_COPY_THREADS);
-    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("gigabind-copy-{index}"));
+    let threads = std::thread::available_parallelism().ok()?.get();
+    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("gigabind-{index}"));
     (threads > 1).then(|| builder.num_threads(threads - 1).build().ok())?
 });
 
@@ -27,18 +29,22 @@ impl Drop for Withdraw {
     }
 }
 
-/// Runs `work` on up to `most` workers, and on this thread once it has done `first`.
+/// Runs `work` on up to `most` workers, and on this thread once it has done `first`. A worker's panic is
+/// raised again here.
 ///
 /// A rayon scope will not do. If the caller is a worker of another pool, it runs that pool's tasks
 /// while it waits for the scope, on this stack and under whatever locks it holds.
-pub(super) fn share<T>(most: usize, first: impl FnOnce() -> T, work: impl Fn() + Sync) -> T {
+pub(crate) fn share<T>(most: usize, first: impl FnOnce() -> T, work: impl Fn() + Sync) -> T {
+    let panic = Mutex::new(None);
+    let guarded =
+        || catch_unwind(AssertUnwindSafe(&work)).unwrap_or_else(|it| *lock(&panic) = Some(it));
     #[expect(unsafe_code, reason = "threads that are already awake borrow the caller's data")]
     // SAFETY: only the lifetime changes. Workers use the reference only under the read lock, and
-    // `Withdraw` removes it under the write lock before `work` is dropped, even in a panic.
+    // `Withdraw` removes it under the write lock before `guarded` is dropped, even in a panic.
     let erased =
-        unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(&work) };
+        unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(&guarded) };
     let offer = Withdraw(Arc::new(RwLock::new(Some(erased))));
-    if let Some(pool) = &*POOL {
+    if let Some(pool) = (most > 0).then(|| POOL.as_ref()).flatten() {
         for _ in 0..pool.current_num_threads().min(most) {
             let offer = Arc::clone(&offer.0);
             pool.spawn(move || {
@@ -52,12 +58,13 @@ pub(super) fn share<T>(most: usize, first: impl FnOnce() -> T, work: impl Fn() +
     }
     let value = first();
     work();
-    value
+    drop(offer);
+    lock(&panic).take().map_or(value, |it| resume_unwind(it))
 }
 
 thread_local!(static IS_LINGERING: Cell<bool> = const { Cell::new(false) });
 
-/// Keeps a worker awake for a moment, as a job's next copies come sooner than it would wake.
+/// Keeps a worker awake for a moment, as a job's next piece of work comes sooner than it would wake.
 fn linger() {
     if IS_LINGERING.replace(true) {
         return;

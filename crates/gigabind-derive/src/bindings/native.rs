@@ -1,0 +1,177 @@
+//! The loop that runs a Rust kernel on the CPU. It calls the user's own function, so rustc also checks each parameter here.
+
+use gigabind_codegen::{Access, Field, Role, Scalar, Type};
+use gigabind_rust::Argument;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Path;
+use syn::spanned::Spanned;
+
+use super::emit::variant;
+use super::instance::Instance;
+use super::model::Model;
+use super::rust::reduction_paths;
+
+/// What the loop does for one parameter. It can name `block`, and inside the loop `at`.
+#[derive(Default)]
+struct Steps {
+    before_loop: TokenStream,
+    before_call: TokenStream,
+    argument: TokenStream,
+    after_call: TokenStream,
+    after_loop: TokenStream,
+}
+
+/// An expression for the `Option<NativeKernel>` of a struct.
+pub(super) fn kernel(
+    krate: &Path,
+    function: &Path,
+    (model, instance): (&Model, &Instance),
+    arguments: &[Argument],
+) -> TokenStream {
+    let (private, axes, extents) =
+        (quote!(#krate::__private), instance.signature.axes(), model.constant_extents());
+    let steps = Vec::from_iter(arguments.iter().map(|argument| match *argument {
+        Argument::Team => {
+            Steps { argument: quote!(#private::view::Team::new()), ..Steps::default() }
+        }
+        Argument::Item => Steps { argument: quote!(__at.item()), ..Steps::default() },
+        Argument::Field { index, is_borrowed } => {
+            let subject = Subject {
+                private: &private,
+                index,
+                element: &instance.elements[index],
+                extent: extents[index],
+            };
+            subject.steps(&instance.signature.fields[index], is_borrowed)
+        }
+    }));
+    let [before_loop, before_call, arguments_given, after_call, after_loop] = [
+        (|it| &it.before_loop) as fn(&Steps) -> &TokenStream,
+        |it| &it.before_call,
+        |it| &it.argument,
+        |it| &it.after_call,
+        |it| &it.after_loop,
+    ]
+    .map(|part| Vec::from_iter(steps.iter().map(part)));
+    let has_halo = model.fields.iter().any(|it| matches!(it.role, Role::Halo(_)));
+    let each = match has_halo || axes > 1 && arguments.contains(&Argument::Item) {
+        true => quote!(each_in_rows),
+        false => quote!(each),
+    };
+    let fields = model.fields.iter().zip(&instance.elements).map(|(field, element)| match reduction_paths(field) {
+        Some((function, identity)) => {
+            let function = marked(&function);
+            quote!(#private::NativeField::reduced::<#element>(|shares| #private::fold::<#element>(shares, #identity, |a, b| #function(a, b))))
+        }
+        None => quote!(#private::NativeField::of::<#element>()),
+    });
+    let function = marked(function);
+    quote! {{
+        #[allow(late_bound_lifetime_arguments, unused, clippy::all, clippy::pedantic, clippy::nursery)]
+        const NATIVE: #private::NativeKernel = #private::NativeKernel {
+            fields: &[#(#fields),*],
+            run: |__block| #private::vectorised(#[inline(always)] || {
+                #(#before_loop)*
+                __block.#each::<#axes>(#[inline(always)] |__at| {
+                    #(#before_call)*
+                    #function(#(#arguments_given),*);
+                    #(#after_call)*
+                });
+                #(#after_loop)*
+            }),
+        };
+        ::core::option::Option::Some(NATIVE)
+    }}
+}
+
+/// `function` with the lifetime that only a marked function has.
+fn marked(function: &Path) -> TokenStream {
+    quote_spanned!(function.span()=> #function::<'static>)
+}
+
+struct Subject<'a> {
+    private: &'a TokenStream,
+    index: usize,
+    element: &'a syn::Type,
+    /// Its row length or radius, if that is a constant. The compiler can then unroll loops and drop checks.
+    extent: Option<u64>,
+}
+
+impl Subject<'_> {
+    fn steps(&self, field: &Field, is_borrowed: bool) -> Steps {
+        let Self { private, index, element, .. } = self;
+        let [all, own, extent] = ["all", "own", "extent"]
+            .map(|it| format_ident!("__{it}{index}", span = Span::call_site()));
+        let extent_value = self
+            .extent
+            .map_or(quote!(__block.extent(#index)), |it| quote!(#it as ::core::primitive::usize));
+        let (mutability, borrow) =
+            (field.is_writable().then(|| quote!(mut)), is_borrowed.then(|| quote!(&)));
+        let elements = if field.is_writable() {
+            quote!(__block.elements_mut::<#element>(#index))
+        } else {
+            quote!(__block.elements::<#element>(#index))
+        };
+        let plain = |before_loop, argument| Steps { before_loop, argument, ..Steps::default() };
+        let view = |constructor| {
+            plain(quote!(let #all = __block.#constructor::<#element>(#index);), quote!(&#all))
+        };
+        // A local variable stays in a register, where the element itself would be stored twice.
+        let starting_as = |start| Steps {
+            before_call: quote!(let mut #own = #extent;),
+            after_call: quote!(#all[__at.offset] = #own;),
+            ..plain(quote!(let (#all, #extent) = (#elements, #start);), quote!(&mut #own))
+        };
+        let row = |before_loop, range| {
+            let zeros = (field.access == Access::Out).then(|| quote!(#own.fill(#private::zero());));
+            Steps {
+                before_call: quote!(let #own = &#mutability #all #range; #zeros),
+                ..plain(before_loop, quote!(#own))
+            }
+        };
+        match field.role {
+            Role::Parameter if field.ty == Type::Scalar(Scalar::Bool) => plain(
+                quote!(let #all = __block.elements::<u8>(#index)[0] != 0;),
+                quote!(#borrow #all),
+            ),
+            Role::Parameter | Role::Scalar => {
+                plain(quote!(let #all = #borrow #elements[0];), quote!(#all))
+            }
+            Role::Element if field.access == Access::Out => {
+                starting_as(quote!(#private::zero::<#element>()))
+            }
+            Role::Element => {
+                plain(quote!(let #all = #elements;), quote!(#borrow #mutability #all[__at.offset]))
+            }
+            Role::Reduce(_) => starting_as(quote!(__block.identity::<#element>(#index))),
+            Role::Rows => row(
+                quote!(let (#all, #extent) = (#elements, #extent_value);),
+                quote!([__at.offset * #extent..][..#extent]),
+            ),
+            Role::Ragged { .. } => row(
+                quote!(let (#all, #extent) = (#elements, __block.starts(#index));),
+                quote!([#extent[__at.offset]..#extent[__at.offset + 1]]),
+            ),
+            Role::Halo(edge) => {
+                let edge = variant(&edge);
+                plain(
+                    quote!(let (#all, #extent) = (#elements, #extent_value);),
+                    quote!(&__at.halo(#all, #extent, #private::Edge::#edge)),
+                )
+            }
+            Role::Whole { .. } if field.is_writable() => view(quote!(scatter)),
+            Role::Whole { rows: true } => plain(
+                quote!(let #all = #private::view::Rows::new(#elements, #extent_value);),
+                quote!(&#all),
+            ),
+            Role::Whole { rows: false } => plain(quote!(let #all = #elements;), quote!(#all)),
+            Role::Atomic => view(quote!(atomic)),
+            Role::Unordered => view(quote!(unordered)),
+            _ => Steps {
+                after_loop: quote!(__block.append(#index, &#all);),
+                ..plain(quote!(let mut #all = #private::Vec::<#element>::new();), quote!(&mut #all))
+            },
+        }
+    }
+}

@@ -1,0 +1,70 @@
+// What `gigabind::view` has. `src/builtins.rs` says how to read this.
+
+impl Halo {
+    fn get(&self) -> T;
+    fn at(&self, offset: [i32; N]) -> T;
+}
+
+impl Rows {
+    fn len(&self) -> usize;
+    fn is_empty(&self) -> bool { self.len() == 0 }
+    fn row(&self, row: usize) -> &[T];
+    fn iter(&self) -> Iter<&[T]> { (0..self.len()).map(|row| self.row(row)) }
+}
+
+impl Scatter {
+    fn len(&self) -> usize;
+    fn is_empty(&self) -> bool { self.len() == 0 }
+    fn get(&self, at: usize) -> T;
+    fn set(&self, at: usize, value: T);
+}
+
+impl Atomic {
+    fn len(&self) -> usize;
+    fn is_empty(&self) -> bool { self.len() == 0 }
+    fn add(&self, at: usize, value: T);
+    fn min(&self, at: usize, value: T);
+    fn max(&self, at: usize, value: T);
+}
+
+impl Unordered {
+    fn len(&self) -> usize;
+    fn is_empty(&self) -> bool { self.len() == 0 }
+    fn load(&self, at: usize) -> T;
+    fn swap(&self, at: usize, value: T) -> T;
+    fn compare_exchange(&self, at: usize, expected: T, value: T) -> T;
+    fn fetch_add(&self, at: usize, value: T) -> T;
+    fn fetch_min(&self, at: usize, value: T) -> T;
+    fn fetch_max(&self, at: usize, value: T) -> T;
+    fn fetch_or(&self, at: usize, value: T) -> T;
+    fn fetch_and(&self, at: usize, value: T) -> T;
+    fn fetch_xor(&self, at: usize, value: T) -> T;
+}
+
+impl Vec {
+    fn push(&mut self, value: T);
+}
+
+impl Item {
+    fn index(self) -> usize { wgsl!("index()") }
+    fn index64(self) -> u64 { let [low, high]: [u32; 2] = wgsl!("index64()"); (high as u64) << 32 | low as u64 }
+    fn coord(self) -> [u32; N] { if N == 1 { from_fn(|_| wgsl!("index()")) } else { wgsl!("coord()") } }
+}
+
+impl Team {
+    // This lane's share of `0..count`.
+    fn _share(self, count: usize) -> Iter<usize>;
+    fn sum<U>(self, count: usize, term: impl Fn(usize) -> U) -> U {
+        let total: U = wgsl!("team_sum($0)", self._share(count).map(term).sum::<U>());
+        total._narrowed()
+    }
+    fn min<U>(self, count: usize, term: impl Fn(usize) -> U) -> U {
+        wgsl!("team_min($0)", self._share(count).map(term).fold(U::_GREATEST, U::min))
+    }
+    fn max<U>(self, count: usize, term: impl Fn(usize) -> U) -> U {
+        wgsl!("team_max($0)", self._share(count).map(term).fold(U::_LEAST, U::max))
+    }
+    fn fill<U>(self, row: &mut [U], value: impl Fn(usize) -> U) { for at in self._share(row.len()) { row[at] = value(at); } }
+    fn update<U>(self, row: &mut [U], value: impl Fn(usize, U) -> U) { for at in self._share(row.len()) { row[at] = value(at, row[at]); } }
+    fn for_each(self, count: usize, work: impl Fn(usize)) { self._share(count).for_each(work) }
+}

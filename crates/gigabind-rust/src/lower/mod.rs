@@ -1,0 +1,149 @@
+//! Runs checked code as far as it can be run at build time, and prints the rest as WGSL.
+//!
+//! References, slices, closures and iterators exist only here. What reaches the shader is numbers, arrays and
+//! structs. Each intermediate value gets a `let`, which fixes the order of evaluation.
+
+mod calls;
+mod casts;
+mod code;
+mod expr;
+mod flow;
+mod integers;
+mod iterators;
+mod kernel;
+mod operators;
+mod patterns;
+mod places;
+mod slices;
+mod types;
+mod value;
+mod views;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use gigabind_codegen::Type;
+
+use crate::ir::{Body, Constant, Function, Id, Item, Items, Location, Signature, Ty};
+use code::Code;
+use flow::Target;
+pub use kernel::{Argument, Binding, Request, Translation, translate};
+use places::Place;
+use views::{Team, ViewField};
+
+struct Lowerer<'a> {
+    items: &'a Items,
+    /// Empty while a constant is being evaluated.
+    fields: Vec<ViewField>,
+    /// Whether a constant is being evaluated, so that every call must be inlined.
+    is_constant: bool,
+    code: Code,
+    /// The WGSL of each type so far, and the name of each function.
+    layouts: HashMap<Ty, Type>,
+    functions: HashMap<(Id, Vec<Ty>), String>,
+    /// One for each call so far, as a closure can outlive the call that made it.
+    frames: Vec<Frame>,
+    frame: usize,
+    /// What the code is inside of, outermost first.
+    targets: Vec<Target>,
+    /// Pairs of atoms of which the first is known to be the lesser.
+    less: Vec<(String, String)>,
+    /// The user's code that is being run. A built-in method leaves it at its call.
+    at: Option<Location>,
+    /// Present in a kernel that has a team.
+    team: Option<Team>,
+}
+
+struct Frame {
+    function: Rc<Item>,
+    generics: Vec<Ty>,
+    locals: Vec<Option<Place>>,
+}
+
+/// Why an expression has no value.
+enum Halt {
+    /// It jumps or panics, so nothing after it is printed.
+    Diverged,
+    Refused(Problem),
+}
+
+struct Problem {
+    message: String,
+    help: String,
+    at: Option<Location>,
+}
+
+type Result<T, E = Halt> = std::result::Result<T, E>;
+
+/// `None` if the code has diverged.
+fn reached<T>(outcome: Result<T>) -> Result<Option<T>> {
+    if let Err(Halt::Diverged) = outcome { Ok(None) } else { outcome.map(Some) }
+}
+
+impl Item {
+    fn function(&self) -> &Function {
+        let Self::Function(function) = self else {
+            unreachable!("the checker lets only functions be called")
+        };
+        function
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(items: &'a Items) -> Self {
+        let (fields, code, layouts, functions, frames, targets, less, at, team) =
+            Default::default();
+        Self {
+            items,
+            fields,
+            is_constant: false,
+            code,
+            layouts,
+            functions,
+            frames,
+            frame: 0,
+            targets,
+            less,
+            at,
+            team,
+        }
+    }
+
+    /// Starts a frame for a call, and gives its number.
+    fn add_frame(&mut self, function: &Rc<Item>, generics: Vec<Ty>) -> usize {
+        let locals = vec![None; function.function().body.locals.len()];
+        self.frames.push(Frame { function: Rc::clone(function), generics, locals });
+        self.frames.len() - 1
+    }
+
+    /// The function that is being run.
+    fn current(&self) -> Rc<Item> {
+        Rc::clone(&self.frames[self.frame].function)
+    }
+
+    /// A type of that function, with its generic arguments filled in.
+    fn concrete(&self, ty: &Ty) -> Ty {
+        ty.substitute(&self.frames[self.frame].generics)
+    }
+
+    fn refuse<T>(&self, message: impl Into<String>, help: &str) -> Result<T> {
+        Err(Halt::Refused(Problem {
+            message: message.into(),
+            help: help.to_owned(),
+            at: self.at.clone(),
+        }))
+    }
+}
+
+/// The value of the root of `body`, if none of it is left for run time.
+pub(crate) fn evaluate(items: &Items, body: Body) -> Option<Constant> {
+    let signature = Signature {
+        name: String::new(),
+        generics: Vec::new(),
+        parameters: Vec::new(),
+        result: Ty::unit(),
+    };
+    let (root, mut lowerer) = (body.root, Lowerer { is_constant: true, ..Lowerer::new(items) });
+    lowerer.add_frame(&Rc::new(Item::Function(Function { signature, body })), Vec::new());
+    lowerer.eval(root).ok()?.to_constant().filter(|_| lowerer.code.len() == 0)
+}

@@ -1,0 +1,233 @@
+//! Some consecutive items that one thread runs natively, and the loops over them.
+
+#![expect(
+    missing_docs,
+    missing_debug_implementations,
+    reason = "only the derive's code names these"
+)]
+
+use std::cell::Cell;
+
+use gigabind_codegen::Edge;
+
+use crate::base::element::{GpuType, bytes_of, elements_of, elements_of_mut, from_bytes};
+use crate::base::numeric::{Integer, Number};
+use crate::base::view::halo::Halo;
+use crate::base::view::item::Item;
+use crate::base::view::tables::{Atomic, Cells, Scatter, Unordered};
+
+/// A kernel as machine code.
+#[derive(Clone, Copy, Debug)]
+pub struct NativeKernel {
+    pub run: fn(&mut Block),
+    pub fields: &'static [NativeField],
+}
+
+/// Combines the shares in some bytes, in order. With none, it gives the identity.
+pub(crate) type Fold = fn(&[u8]) -> Vec<u8>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct NativeField {
+    pub(crate) align: usize,
+    /// Present for a custom reduction.
+    pub(crate) fold: Option<Fold>,
+}
+
+impl NativeField {
+    pub const fn of<T>() -> Self {
+        Self { align: align_of::<T>(), fold: None }
+    }
+
+    pub const fn reduced<T>(fold: fn(&[u8]) -> Vec<u8>) -> Self {
+        Self { fold: Some(fold), ..Self::of::<T>() }
+    }
+}
+
+#[inline(always)]
+pub fn fold<T: GpuType>(shares: &[u8], identity: T, combine: impl Fn(T, T) -> T) -> Vec<u8> {
+    bytes_of(&[shares
+        .chunks_exact(size_of::<T>())
+        .map(from_bytes)
+        .reduce(combine)
+        .unwrap_or(identity)])
+    .to_vec()
+}
+
+/// Runs `work`, which is inlined here, with the host's wider vectors if it has them.
+#[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt+f16c"))]
+pub fn vectorised<F: FnOnce()>(work: F) {
+    work();
+}
+
+/// What a block has of one field. Each role fills in its own members.
+#[derive(Default)]
+pub(crate) struct Part<'a> {
+    /// What is only read, or the identity of a reduction.
+    pub read: &'a [u8],
+    /// The block's own elements, or its items' shares of a reduction.
+    pub written: &'a mut [u8],
+    /// A table that is written, and its length.
+    pub cells: (Cells<'a>, usize),
+    /// The row length or the radius.
+    pub extent: usize,
+    /// Where each ragged row starts in the block, and where the last ends.
+    pub starts: &'a [usize],
+    pub pushes: Vec<u8>,
+}
+
+pub struct Block<'a> {
+    pub(crate) parts: Vec<Part<'a>>,
+    /// The position of its first item in the arrays, and how many items it has.
+    pub(crate) first: u64,
+    pub(crate) len: usize,
+    /// What `index()` gives for item zero of the arrays.
+    pub(crate) first_index: u64,
+    /// The extent of each axis, and the greatest radius of a halo.
+    pub(crate) size: [usize; 3],
+    pub(crate) radius: usize,
+    /// After a panic, the offset of the item that had it.
+    pub(crate) reached: Cell<usize>,
+}
+
+/// One item of a block.
+#[derive(Clone, Copy)]
+pub struct Position<const D: usize> {
+    pub offset: usize,
+    index: u64,
+    coord: [usize; D],
+    size: [usize; D],
+    is_interior: bool,
+}
+
+impl<const D: usize> Position<D> {
+    #[inline(always)]
+    pub fn item(self) -> Item<D> {
+        Item::new(
+            self.index,
+            if D == 1 { [self.index as u32; D] } else { self.coord.map(|it| it as u32) },
+        )
+    }
+
+    #[inline(always)]
+    pub fn halo<T>(self, elements: &[T], radius: usize, edge: Edge) -> Halo<'_, T, D> {
+        Halo {
+            elements,
+            size: self.size,
+            coord: self.coord,
+            radius,
+            edge,
+            is_interior: self.is_interior,
+        }
+    }
+}
+
+/// Stores the offset only if a panic unwinds, so that the loop has no store of its own.
+struct Reached<'a>(&'a Cell<usize>, usize);
+
+impl Drop for Reached<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+impl<'a> Block<'a> {
+    #[inline(always)]
+    pub fn elements<T: GpuType>(&self, field: usize) -> &'a [T] {
+        elements_of(self.parts[field].read)
+    }
+
+    #[inline(always)]
+    pub fn elements_mut<T: GpuType>(&mut self, field: usize) -> &'a mut [T] {
+        elements_of_mut(std::mem::take(&mut self.parts[field].written))
+    }
+
+    #[inline(always)]
+    pub fn identity<T: GpuType>(&self, field: usize) -> T {
+        from_bytes(self.parts[field].read)
+    }
+
+    pub fn extent(&self, field: usize) -> usize {
+        self.parts[field].extent
+    }
+
+    pub fn starts(&self, field: usize) -> &'a [usize] {
+        self.parts[field].starts
+    }
+
+    #[inline(always)]
+    pub fn scatter<T: GpuType>(&self, field: usize) -> Scatter<'a, T> {
+        Scatter::of(self.parts[field].cells.1, self.parts[field].cells.0)
+    }
+
+    #[inline(always)]
+    pub fn atomic<T: GpuType + Number>(&self, field: usize) -> Atomic<'a, T> {
+        Atomic::of(self.parts[field].cells.1, self.parts[field].cells.0)
+    }
+
+    #[inline(always)]
+    pub fn unordered<T: GpuType + Integer>(&self, field: usize) -> Unordered<'a, T> {
+        Unordered::of(self.parts[field].cells.1, self.parts[field].cells.0)
+    }
+
+    pub fn append<T: GpuType>(&mut self, field: usize, values: &[T]) {
+        self.parts[field].pushes = bytes_of(values).to_vec();
+    }
+
+    /// Runs each item, for a kernel that does not ask for its coordinates.
+    #[inline(always)]
+    pub fn each<const D: usize>(&self, mut run: impl FnMut(Position<D>)) {
+        let (mut reached, first) = (Reached(&self.reached, 0), self.first_index + self.first);
+        for offset in 0..self.len {
+            reached.1 = offset;
+            run(Position {
+                offset,
+                index: first + offset as u64,
+                coord: [0; D],
+                size: [0; D],
+                is_interior: false,
+            });
+        }
+    }
+
+    /// The same for one that does. The interior of each row has a loop of its own, which the compiler can vectorise.
+    #[inline(always)]
+    pub fn each_in_rows<const D: usize>(&self, mut run: impl FnMut(Position<D>)) {
+        let (mut reached, first) = (Reached(&self.reached, 0), self.first_index + self.first);
+        let (size, radius, [width, height, _]) =
+            (std::array::from_fn(|axis| self.size[axis]), self.radius, self.size);
+        let has_interior = size.iter().all(|len: &usize| radius < *len);
+        let interior =
+            if has_interior { radius..(width - radius).max(radius) } else { width..width };
+        let (row, mut x) =
+            ((self.first / width as u64) as usize, (self.first % width as u64) as usize);
+        let (mut y, mut z, mut offset) = (row % height, row / height, 0);
+        while offset < self.len {
+            let at = |step: usize, is_interior| {
+                let coord = std::array::from_fn(|axis| [x + step, y, z][axis]);
+                Position {
+                    offset: offset + step,
+                    index: first + (offset + step) as u64,
+                    coord,
+                    size,
+                    is_interior,
+                }
+            };
+            let mut count = 1;
+            if interior.contains(&x) {
+                count = (interior.end - x).min(self.len - offset);
+                for step in 0..count {
+                    reached.1 = offset + step;
+                    run(at(step, true));
+                }
+            } else {
+                reached.1 = offset;
+                run(at(0, false));
+            }
+            (offset, x) = (offset + count, x + count);
+            if x == width {
+                (x, y, z) = if y + 1 == height { (0, 0, z + 1) } else { (0, y + 1, z) };
+            }
+        }
+    }
+}

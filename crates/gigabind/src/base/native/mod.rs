@@ -1,0 +1,5 @@
+//! What the code that the macros write for a kernel in Rust calls.
+
+pub(crate) mod audit;
+pub(crate) mod block;
+pub(crate) mod panics;

@@ -1,0 +1,35 @@
+//! What a kernel in Rust sees of a field whose role gives it more than a value or a slice.
+//!
+//! | Role | Parameter |
+//! |---|---|
+//! | `halo` | [`&Halo<T, D>`](Halo) |
+//! | `whole` with `rows` | [`&Rows<T>`](Rows) |
+//! | `whole`, written | [`&Scatter<T>`](Scatter) |
+//! | `atomic` | [`&Atomic<T>`](Atomic) |
+//! | `atomic, unordered` | [`&Unordered<T>`](Unordered) |
+//! | No field | [`Item<D>`](Item), [`Team`] |
+//!
+//! Each has a constructor, so that a test can call a kernel as the plain function that it is.
+//!
+//! ```
+//! use gigabind::gpu;
+//! use gigabind::view::{Edge, Halo};
+//!
+//! #[gpu]
+//! fn slope(u: &Halo<f32, 1>, y: &mut f32) {
+//!     *y = u.at([1]) - u.get();
+//! }
+//!
+//! let mut y = 0.0;
+//! slope(&Halo::new(&[1.0, 4.0, 9.0], [3], [2], 1, Edge::Wrap), &mut y);
+//! assert_eq!(y, -8.0);
+//! ```
+
+pub(crate) mod halo;
+pub(crate) mod item;
+pub(crate) mod tables;
+
+pub use gigabind_codegen::Edge;
+pub use halo::Halo;
+pub use item::{Item, Team};
+pub use tables::{Atomic, Rows, Scatter, Unordered};
