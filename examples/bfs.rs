@@ -5,23 +5,16 @@
 use std::collections::VecDeque;
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, GpuList, Slice, SliceMut};
+use gigabind::view::Unordered;
+use gigabind::{Gpu, GpuBindings, GpuList, Slice, SliceMut, gpu};
 use gigabind_examples::{noise, sized, timed};
 
+#[gpu]
 const UNSEEN: u32 = u32::MAX;
 const LEVELS_PER_TEST: u32 = 8;
 
-/// Of all the edges that reach a vertex, only the first to claim it pushes it.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-const UNSEEN = 0xffffffffu;
-fn kernel() {
-    let end = starts_at(vertex + 1u);
-    for (var edge = starts_at(vertex); edge < end; edge++) {
-        let other = heads_at(edge);
-        if depths_compare_exchange(other, UNSEEN, depth) == UNSEEN { next_push(other); }
-    }
-}")]
+#[gpu(kernel = expand)]
 struct Expand<'a> {
     vertex: Slice<'a, u32>,
     #[gpu(whole)]
@@ -33,6 +26,24 @@ struct Expand<'a> {
     #[gpu(out, append)]
     next: &'a mut GpuList<u32>,
     depth: u32,
+}
+
+/// Of all the edges that reach a vertex, only the first to claim it pushes it.
+#[gpu]
+fn expand(
+    vertex: u32,
+    starts: &[u32],
+    heads: &[u32],
+    depths: &Unordered<u32>,
+    next: &mut Vec<u32>,
+    depth: u32,
+) {
+    let vertex = vertex as usize;
+    for &other in &heads[starts[vertex] as usize..starts[vertex + 1] as usize] {
+        if depths.compare_exchange(other as usize, UNSEEN, depth) == UNSEEN {
+            next.push(other);
+        }
+    }
 }
 
 fn main() -> Result<()> {

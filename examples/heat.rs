@@ -3,16 +3,13 @@
 //! `cargo run --release --example heat -- [large]`
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind::view::Halo;
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut, gpu};
 use gigabind_examples::{sized, timed};
 use rayon::prelude::*;
 
 #[derive(GpuBindings)]
-#[gpu(shape = size, wgsl = "
-fn kernel() {
-    next = 0.25 * u + 0.125 * (u_at(-1, 0, 0) + u_at(1, 0, 0) + u_at(0, -1, 0) + u_at(0, 1, 0)
-        + u_at(0, 0, -1) + u_at(0, 0, 1));
-}")]
+#[gpu(kernel = step, shape = size)]
 struct Step<'a> {
     #[gpu(halo = 1, edge = zero)]
     u: Slice<'a, f32>,
@@ -21,9 +18,15 @@ struct Step<'a> {
     size: [u32; 3],
 }
 
+#[gpu]
+fn step(u: &Halo<f32, 3>, next: &mut f32) {
+    let beside = |d| u.at([d, 0, 0]) + u.at([0, d, 0]) + u.at([0, 0, d]);
+    *next = 0.25 * u.get() + 0.125 * (beside(-1) + beside(1));
+}
+
 /// A reduction waits for the device, so it is a kernel of its own that runs now and then.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { residual = abs(u - before); }")]
+#[gpu(kernel = change)]
 struct Residual<'a> {
     u: Slice<'a, f32>,
     before: Slice<'a, f32>,
@@ -31,15 +34,24 @@ struct Residual<'a> {
     residual: &'a mut f32,
 }
 
+#[gpu]
+fn change(u: f32, before: f32, residual: &mut f32) {
+    *residual = (u - before).abs();
+}
+
 #[derive(GpuBindings)]
-#[gpu(
-    wgsl = "fn kernel() { pixel = vec3u(255.0 * saturate(3.0 * u / hottest - vec3f(0, 1, 2))); }"
-)]
+#[gpu(kernel = paint)]
 struct Paint<'a> {
     u: Slice<'a, f32>,
     #[gpu(out)]
     pixel: &'a mut [[u8; 3]],
     hottest: f32,
+}
+
+/// From black through red and yellow to white. The cast saturates.
+#[gpu]
+fn paint(u: f32, pixel: &mut [u8; 3], hottest: f32) {
+    *pixel = [0.0, 1.0, 2.0].map(|dark| (255.0 * (3.0 * u / hottest - dark)) as u8);
 }
 
 fn main() -> Result<()> {

@@ -3,8 +3,9 @@
 //! `cargo run --release --example kmeans -- [large]`
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, Slice};
+use gigabind::{Gpu, GpuBindings, Slice, gpu};
 use gigabind_examples::{signed_noise, sized, timed};
+use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 type Centres = [[f32; 3]; 16];
@@ -13,26 +14,27 @@ type Sums = [[f32; 4]; 16];
 
 /// An item takes 64 points, so that there are few sums to merge.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    for (var p = 0u; p < 64u; p++) {
-        let point = points_at(p);
-        var nearest = 0u;
-        var least = 1e38;
-        for (var c = 0u; c < 16u; c++) {
-            let squared = dot(point - centres[c], point - centres[c]);
-            nearest = select(nearest, c, squared < least);
-            least = min(least, squared);
-        }
-        sums[nearest] += vec4(point, 1.0);
-    }
-}")]
+#[gpu(kernel = assign)]
 struct Assign<'a> {
     #[gpu(rows = 64)]
     points: Slice<'a, [f32; 3]>,
     centres: [[f32; 3]; 16],
     #[gpu(reduce = sum)]
     sums: &'a mut [[f32; 4]; 16],
+}
+
+#[gpu]
+fn assign(points: &[[f32; 3]], centres: &[[f32; 3]; 16], sums: &mut [[f32; 4]; 16]) {
+    for point in points.iter().map(|it| Vec3::from(*it)) {
+        let (mut nearest, mut least) = (0, f32::MAX);
+        for (cluster, centre) in centres.iter().enumerate() {
+            let squared = point.distance_squared(Vec3::from(*centre));
+            if squared < least {
+                (nearest, least) = (cluster, squared);
+            }
+        }
+        sums[nearest] = (Vec4::from(sums[nearest]) + point.extend(1.0)).into();
+    }
 }
 
 fn main() -> Result<()> {
@@ -56,7 +58,7 @@ fn main() -> Result<()> {
     })?;
 
     let round = |centres, _| {
-        let shares = points.par_chunks(1 << 14).map(|points| assign(points, &centres));
+        let shares = points.par_chunks(1 << 14).map(|points| assign_on_host(points, &centres));
         means(shares.reduce(Sums::default, |a, b| std::array::from_fn(|c| add(a[c], b[c]))))
     };
     let expected = timed("rayon", || (0..rounds).fold(first, round));
@@ -76,7 +78,7 @@ fn add(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
 
 /// Takes 64 points at once, so that it vectorises.
 #[multiversion::multiversion(targets = "simd")]
-fn assign(points: &[[f32; 3]], centres: &Centres) -> Sums {
+fn assign_on_host(points: &[[f32; 3]], centres: &Centres) -> Sums {
     let mut sums = Sums::default();
     for points in points.as_chunks::<64>().0 {
         let [mut x, mut y, mut z] = [[0.0; 64]; 3];

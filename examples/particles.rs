@@ -4,22 +4,27 @@
 //! `cargo run --release --example particles -- [large]`
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind::view::{Scatter, Unordered};
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut, gpu};
 use gigabind_examples::{noise, sized, timed};
 use gigabind_kernels::exclusive_scan;
+use glam::IVec2;
 use rayon::prelude::*;
 
 /// The side of a cell, and how far a particle reaches.
+#[gpu]
 const REACH: i32 = 256;
 const STEPS: usize = 10;
 
+/// The number of the cell at `x` and `y`, in a grid that is `side` cells wide.
+#[gpu]
+fn cell([x, y]: [i32; 2], side: i32) -> usize {
+    (y * side + x) as usize
+}
+
 /// Counts each cell's particles, and gives each particle its rank among them.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    let cell = position / reach;
-    rank = counts_fetch_add(u32(cell.y * side + cell.x), 1u);
-}")]
+#[gpu(kernel = count)]
 struct Count<'a> {
     position: Slice<'a, [i32; 2]>,
     #[gpu(out, atomic, unordered)]
@@ -27,16 +32,16 @@ struct Count<'a> {
     #[gpu(out)]
     rank: SliceMut<'a, u32>,
     side: i32,
-    reach: i32,
+}
+
+#[gpu]
+fn count(position: [i32; 2], counts: &Unordered<u32>, rank: &mut u32, side: i32) {
+    *rank = counts.fetch_add(cell(position.map(|it| it / REACH), side), 1);
 }
 
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    let cell = position / reach;
-    sorted_set(starts_at(u32(cell.y * side + cell.x)) + rank, position);
-}")]
-struct Scatter<'a> {
+#[gpu(kernel = place)]
+struct Place<'a> {
     position: Slice<'a, [i32; 2]>,
     rank: Slice<'a, u32>,
     #[gpu(whole)]
@@ -44,25 +49,16 @@ struct Scatter<'a> {
     #[gpu(whole)]
     sorted: SliceMut<'a, [i32; 2]>,
     side: i32,
-    reach: i32,
 }
 
-/// Three cells that lie side by side are one stretch of `sorted`.
+#[gpu]
+fn place(position: [i32; 2], rank: u32, starts: &[u32], sorted: &Scatter<[i32; 2]>, side: i32) {
+    let start = starts[cell(position.map(|it| it / REACH), side)];
+    sorted.set((start + rank) as usize, position);
+}
+
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    let low = max(position / reach - 1, vec2(0));
-    let high = min(position / reach + 1, vec2(side - 1));
-    var push = vec2(0);
-    for (var y = low.y; y <= high.y; y++) {
-        let end = starts_at(u32(y * side + high.x + 1));
-        for (var k = starts_at(u32(y * side + low.x)); k < end; k++) {
-            let apart = position - sorted_at(k);
-            push += apart * max(reach * reach - dot(apart, apart), 0) / (8 * reach * reach);
-        }
-    }
-    position = clamp(position + push, vec2(0), vec2(side * reach - 1));
-}")]
+#[gpu(kernel = repel)]
 struct Repel<'a> {
     position: SliceMut<'a, [i32; 2]>,
     #[gpu(whole)]
@@ -70,7 +66,22 @@ struct Repel<'a> {
     #[gpu(whole)]
     sorted: Slice<'a, [i32; 2]>,
     side: i32,
-    reach: i32,
+}
+
+#[gpu]
+fn repel(position: &mut [i32; 2], starts: &[u32], sorted: &[[i32; 2]], side: i32) {
+    let (own, mut push) = (IVec2::from(*position), IVec2::ZERO);
+    let low = (own / REACH - 1).max(IVec2::ZERO);
+    let high = (own / REACH + 1).min(IVec2::splat(side - 1));
+    for y in low.y..=high.y {
+        // Cells that lie side by side are one stretch of `sorted`.
+        let (start, end) = (starts[cell([low.x, y], side)], starts[cell([high.x + 1, y], side)]);
+        for &other in &sorted[start as usize..end as usize] {
+            let apart = own - IVec2::from(other);
+            push += apart * (REACH * REACH - apart.length_squared()).max(0) / (8 * REACH * REACH);
+        }
+    }
+    *position = (own + push).clamp(IVec2::ZERO, IVec2::splat(side * REACH - 1)).into();
 }
 
 /// One step on the CPU, which finds neighbours by sorting along x.
@@ -92,10 +103,10 @@ fn step(positions: &[[i32; 2]], side: i32) -> Vec<[i32; 2]> {
 }
 
 fn main() -> Result<()> {
-    let (side, reach): (i32, _) = (sized(23, 512)?, REACH);
+    let side: i32 = sized(23, 512)?;
     let (cells, len) = ((side * side) as usize, 4 * (side * side) as usize);
     let start = Vec::from_iter(
-        (0..len).map(|at| [0, len].map(|axis| (noise(at + axis) % (side * reach) as u32) as i32)),
+        (0..len).map(|at| [0, len].map(|axis| (noise(at + axis) % (side * REACH) as u32) as i32)),
     );
 
     let gpu = Gpu::new()?;
@@ -109,17 +120,15 @@ fn main() -> Result<()> {
                 counts: (&mut starts).into(),
                 rank: (&mut ranks).into(),
                 side,
-                reach,
             })?;
             exclusive_scan(&gpu, &mut starts)?;
             let (rank, starts) = ((&ranks).into(), (&starts).into());
-            gpu.run(Scatter { position, rank, starts, sorted: (&mut sorted).into(), side, reach })?;
+            gpu.run(Place { position, rank, starts, sorted: (&mut sorted).into(), side })?;
             gpu.run(Repel {
                 position: (&mut positions).into(),
                 starts,
                 sorted: (&sorted).into(),
                 side,
-                reach,
             })?;
         }
         positions.to_vec()

@@ -3,7 +3,8 @@
 //! `cargo run --release --example search -- [large]`
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, GpuType, Slice};
+use gigabind::view::Item;
+use gigabind::{Gpu, GpuBindings, GpuType, Slice, gpu};
 use gigabind_examples::{noise, sized, timed};
 use gigabind_kernels::{Shape, matmul};
 use rayon::prelude::*;
@@ -20,12 +21,7 @@ struct Hit {
 
 /// Only the scores that beat a query's tenth best so far come back.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    for (var query = 0u; query < scores_len(); query++) {
-        if scores_at(query) > bars_at(query) { hits_push(Hit(index(), query, scores_at(query))); }
-    }
-}")]
+#[gpu(kernel = beat)]
 struct Beat<'a> {
     #[gpu(rows = queries)]
     scores: Slice<'a, f32>,
@@ -34,6 +30,15 @@ struct Beat<'a> {
     #[gpu(out, append)]
     hits: &'a mut Vec<Hit>,
     queries: u32,
+}
+
+#[gpu]
+fn beat(item: Item, scores: &[f32], bars: &[f32], hits: &mut Vec<Hit>) {
+    for (query, (&score, &bar)) in scores.iter().zip(bars).enumerate() {
+        if score > bar {
+            hits.push(Hit { row: item.index() as u32, query: query as u32, score });
+        }
+    }
 }
 
 /// Scores with their rows, best first.

@@ -4,7 +4,8 @@
 //! `cargo run --release --example solve -- [large]`
 
 use anyhow::{Result, ensure};
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind::view::Item;
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut, gpu};
 use gigabind_examples::{noise, sized, timed};
 use gigabind_kernels::dot_into;
 
@@ -12,11 +13,7 @@ const STEPS_PER_TEST: usize = 10;
 
 /// `q = A p`, and the product of `p` with that.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    for (var k = 0u; k < values_len(); k++) { q += values_at(k) * p_at(columns_at(k)); }
-    pq = p_at(index()) * q;
-}")]
+#[gpu(kernel = multiply)]
 struct Multiply<'a> {
     #[gpu(offsets)]
     starts: Slice<'a, u32>,
@@ -32,16 +29,15 @@ struct Multiply<'a> {
     pq: SliceMut<'a, f32>,
 }
 
+#[gpu]
+fn multiply(row: Item, columns: &[u32], values: &[f32], p: &[f32], q: &mut f32, pq: &mut f32) {
+    *q = values.iter().zip(columns).map(|(value, &column)| value * p[column as usize]).sum();
+    *pq = p[row.index()] * *q;
+}
+
 /// Moves `x` along `p`, and measures the residual `r` that is left.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    // Steps past the exact solution must leave it alone.
-    let alpha = select(0.0, rr / pq, pq > 0.0);
-    x += alpha * p;
-    r -= alpha * q;
-    next_rr = r * r;
-}")]
+#[gpu(kernel = advance)]
 struct Advance<'a> {
     #[gpu(scalar)]
     rr: Slice<'a, f32>,
@@ -55,8 +51,15 @@ struct Advance<'a> {
     next_rr: SliceMut<'a, f32>,
 }
 
+#[gpu]
+fn advance(rr: f32, pq: f32, p: f32, q: f32, x: &mut f32, r: &mut f32, next_rr: &mut f32) {
+    *x += ratio(rr, pq) * p;
+    *r -= ratio(rr, pq) * q;
+    *next_rr = *r * *r;
+}
+
 #[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { p = r + select(0.0, next_rr / rr, rr > 0.0) * p; }")]
+#[gpu(kernel = turn)]
 struct Turn<'a> {
     #[gpu(scalar)]
     rr: Slice<'a, f32>,
@@ -64,6 +67,17 @@ struct Turn<'a> {
     next_rr: Slice<'a, f32>,
     r: Slice<'a, f32>,
     p: SliceMut<'a, f32>,
+}
+
+#[gpu]
+fn turn(rr: f32, next_rr: f32, r: f32, p: &mut f32) {
+    *p = r + ratio(next_rr, rr) * *p;
+}
+
+/// Steps past the exact solution must leave it alone.
+#[gpu]
+fn ratio(a: f32, b: f32) -> f32 {
+    if b > 0.0 { a / b } else { 0.0 }
 }
 
 /// The entries of one row of the matrix: heat that spreads over a square plate, and leaks from it.

@@ -5,18 +5,14 @@
 
 use anyhow::{Result, ensure};
 use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, Format, Header};
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut};
+use gigabind::view::{Atomic, Halo, Item};
+use gigabind::{Gpu, GpuBindings, Slice, SliceMut, gpu};
 use gigabind_examples::{noise, sized, timed};
 use rayon::prelude::*;
 
 /// `dark` is a frame with no light, and `flat` one with even light, which is to read 4096.
 #[derive(GpuBindings)]
-#[gpu(wgsl = "
-fn kernel() {
-    let pixel = index() % dark_len();
-    let black = dark_at(pixel);
-    corrected = min((max(raw, black) - black) * 4096u / (flat_at(pixel) - black), 65535u);
-}")]
+#[gpu(kernel = correct)]
 struct Correct<'a> {
     raw: Slice<'a, u16>,
     #[gpu(whole)]
@@ -27,14 +23,15 @@ struct Correct<'a> {
     corrected: SliceMut<'a, u16>,
 }
 
+#[gpu]
+fn correct(item: Item, raw: u16, dark: &[u16], flat: &[u16], corrected: &mut u16) {
+    let pixel = item.index() % dark.len();
+    let (light, full) = (raw.saturating_sub(dark[pixel]), flat[pixel] - dark[pixel]);
+    *corrected = (u32::from(light) * 4096 / u32::from(full)).min(65_535) as u16;
+}
+
 #[derive(GpuBindings)]
-#[gpu(shape = size, wgsl = "
-fn line(y: i32, z: i32) -> u32 { return u_at(-1, y, z) + 2u * u_at(0, y, z) + u_at(1, y, z); }
-fn plane(z: i32) -> u32 { return line(-1, z) + 2u * line(0, z) + line(1, z); }
-fn kernel() {
-    blurred = (plane(-1) + 2u * plane(0) + plane(1) + 32u) / 64u;
-    levels_add(blurred / 16u, 1u);
-}")]
+#[gpu(kernel = blur, shape = size)]
 struct Blur<'a> {
     #[gpu(halo = 1, edge = clamp)]
     u: Slice<'a, u16>,
@@ -43,6 +40,15 @@ struct Blur<'a> {
     #[gpu(atomic)]
     levels: &'a mut [u32],
     size: [u32; 3],
+}
+
+#[gpu]
+fn blur(u: &Halo<u16, 3>, blurred: &mut u16, levels: &Atomic<u32>) {
+    let at = |x, y, z| u32::from(u.at([x, y, z]));
+    let line = |y, z| at(-1, y, z) + 2 * at(0, y, z) + at(1, y, z);
+    let plane = |z| line(-1, z) + 2 * line(0, z) + line(1, z);
+    *blurred = ((plane(-1) + 2 * plane(0) + plane(1) + 32) / 64) as u16;
+    levels.add(usize::from(*blurred / 16), 1);
 }
 
 fn main() -> Result<()> {

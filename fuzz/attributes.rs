@@ -1,23 +1,27 @@
-//! Any Rust item, through both derives. A proc-macro crate cannot be linked, so its modules are included.
+//! Any Rust item, through each macro. A proc-macro crate cannot be linked, so its modules are included.
 
 #![no_main]
 
+extern crate proc_macro;
+
 #[path = "../crates/gigabind-derive/src/bindings/mod.rs"]
 mod bindings;
-#[path = "../crates/gigabind-derive/src/description.rs"]
-mod description;
 #[path = "../crates/gigabind-derive/src/element.rs"]
 mod element;
 #[path = "../crates/gigabind-derive/src/gpu_type.rs"]
 mod gpu_type;
 #[path = "../crates/gigabind-derive/src/lookup.rs"]
 mod lookup;
+#[path = "../crates/gigabind-derive/src/marked/mod.rs"]
+mod marked;
+#[path = "../crates/gigabind-derive/src/resume.rs"]
+mod resume;
 #[path = "../crates/gigabind-derive/src/options.rs"]
 mod options;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lookup::{Derive, Known, State};
+use lookup::Known;
 
 /// Only the compiler can say where an inline shader lies, which is the last step of reporting its error.
 fn ignore_the_missing_compiler() {
@@ -34,12 +38,13 @@ libfuzzer_sys::fuzz_target!(init: ignore_the_missing_compiler(), |text: &str| {
     if (text.contains("shader") || text.contains("include")) && text.contains(['/', '\\']) {
         return;
     }
-    let fresh = |derive| Some(State { derive, item: syn::parse_str(text).ok()?, known: Known::default() });
-    let states = [fresh(Derive::Bindings), fresh(Derive::Type), syn::parse_str(text).ok()];
-    for State { derive, item, known } in states.into_iter().flatten() {
-        let _ = catch_unwind(AssertUnwindSafe(|| match derive {
-            Derive::Bindings => bindings::expand(&item, &known),
-            Derive::Type => gpu_type::expand(&item, &known),
-        }));
-    }
+    let Ok(tokens) = text.parse::<proc_macro2::TokenStream>() else { return };
+    let _ = catch_unwind(AssertUnwindSafe(|| {
+        if let Ok(item) = syn::parse2(tokens.clone()) {
+            bindings::expand(&item, &Known::default());
+            gpu_type::expand(&item, &Known::default());
+        }
+        marked::mark(&proc_macro2::TokenStream::new(), tokens.clone());
+        syn::parse2(tokens).map(resume::resume)
+    }));
 });

@@ -10,7 +10,7 @@ use crate::measure::{generate, medians, pattern, row, time_add_one, verify};
 use crate::roles::{Laplace, WIDTH};
 use crate::round_trip::add_one;
 
-const RUNS: usize = 7;
+pub(crate) const RUNS: usize = 7;
 const ITERATIONS: u32 = 256;
 
 #[derive(GpuBindings)]
@@ -80,19 +80,7 @@ fn stencil(cpu: &Gpu, len: usize, width: usize) -> Result<()> {
     let (u, height) = (&generate(len, pattern), len / width);
     let (mut by_rayon, mut v) = (vec![0.0; len], vec![0.0; len]);
     let mut with_rayon = || {
-        by_rayon.par_chunks_mut(width).enumerate().for_each(|(y, out)| {
-            let [up, here, down] =
-                [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| &u[y * width..][..width]);
-            let at = |left: usize, x: usize, right: usize| {
-                here[left] + here[right] + up[x] + down[x] - 4.0 * here[x]
-            };
-            // The ends are apart, so that the loop between them is vectorised.
-            let inner = here.windows(3).zip(&up[1..]).zip(&down[1..]);
-            for (out, ((row, up), down)) in out[1..].iter_mut().zip(inner) {
-                *out = row[0] + row[2] + up + down - 4.0 * row[1];
-            }
-            (out[0], out[width - 1]) = (at(0, 0, 1), at(width - 2, width - 1, width - 1));
-        });
+        laplace_rows(u, width, &mut by_rayon);
         Ok(())
     };
     let size = [width as u32, height as u32];
@@ -101,6 +89,26 @@ fn stencil(cpu: &Gpu, len: usize, width: usize) -> Result<()> {
     verify(&v, |index| by_rayon[index])?;
     compare(&format!("stencil {width} wide"), times, 4 * len);
     Ok(())
+}
+
+pub(crate) fn laplace_rows(u: &[f32], width: usize, v: &mut [f32]) {
+    v.par_chunks_mut(width).enumerate().for_each(|(y, out)| laplace_row(u, y, out));
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn laplace_row(u: &[f32], y: usize, out: &mut [f32]) {
+    let (width, height) = (out.len(), u.len() / out.len());
+    let [up, here, down] =
+        [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| &u[y * width..][..width]);
+    let at = |left: usize, x: usize, right: usize| {
+        here[left] + here[right] + up[x] + down[x] - 4.0 * here[x]
+    };
+    // The ends are apart, so that the loop between them is vectorised.
+    let inner = here.windows(3).zip(&up[1..]).zip(&down[1..]);
+    for (out, ((row, up), down)) in out[1..].iter_mut().zip(inner) {
+        *out = row[0] + row[2] + up + down - 4.0 * row[1];
+    }
+    (out[0], out[width - 1]) = (at(0, 0, 1), at(width - 2, width - 1, width - 1));
 }
 
 /// A sixty-fourth as many pixels as the others have floats: 2,048 squared for 1 GiB.

@@ -13,6 +13,7 @@ mod large;
 mod matmul;
 mod measure;
 mod memory;
+mod native;
 mod plain_wgpu;
 mod primitives;
 mod resident;
@@ -29,7 +30,7 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 13] = [
+const USUAL: [(&str, Section); 14] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
@@ -43,6 +44,7 @@ const USUAL: [(&str, Section); 13] = [
     ("primitives", primitives::run),
     ("crossover", crossover::run),
     ("cpu", cpu::run),
+    ("native", native::run),
 ];
 
 /// `large` needs 48 GiB on the device and 32 GiB on the host, `files` and `file-chain` 20 GiB on the disk, and `soak` ten minutes.

@@ -43,6 +43,10 @@ struct Readme;
 struct Kernels;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Rust;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/fast-kernels.md")]
 struct FastKernels;
 

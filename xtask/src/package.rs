@@ -9,13 +9,14 @@ use anyhow::Result;
 
 use crate::shell::{cargo, cargo_in, command, root, run, target};
 
-const PUBLISHED: [&str; 6] = [
+const PUBLISHED: [&str; 7] = [
     "gigabind",
     "gigabind-cli",
     "gigabind-codegen",
     "gigabind-cpu",
     "gigabind-derive",
     "gigabind-kernels",
+    "gigabind-rust",
 ];
 
 pub(crate) fn check() -> Result<()> {

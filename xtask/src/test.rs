@@ -14,7 +14,7 @@ const SKIP_OWN_DEVICES: &str = "--skip differential --skip gl::";
 /// The modules of the suite that take minutes on lavapipe, which is slow to compile their many shaders.
 const SLOW_ON_LAVAPIPE: [&str; 2] = ["primitives::", "injected::"];
 
-const DEVICE_TESTS: &str = "--test suite --test cli --test exit";
+const DEVICE_TESTS: &str = "--test suite --test cli --test exit --test random";
 
 /// Runs `steps`, and prints how long each took, even if one fails.
 pub(crate) fn timed(steps: fn(&mut Steps) -> Result<()>) -> Result<()> {

@@ -1,13 +1,13 @@
 //! Kernels that loop over tables or by themselves, and kernels on structs and bytes.
 
 use anyhow::Result;
-use gigabind::{GpuBindings, GpuType, Slice, SliceMut, bytemuck};
+use gigabind::{GpuType, Slice, SliceMut, bytemuck};
 
-use super::{Bench, SAMPLED};
+use super::{Bench, SAMPLED, twins};
 use crate::measure::generate;
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "
+twins! {
+    #[gpu(kernel = n_body, wgsl = "
 fn kernel() {
     for (var j = 0u; j < bodies_len(); j++) {
         let b = bodies_at(j);
@@ -16,36 +16,39 @@ fn kernel() {
         a += vec4f(d * (b.w * r * r * r), 0.0);
     }
 }")]
-struct NBody<'a> {
-    p: Slice<'a, [f32; 4]>,
-    #[gpu(whole)]
-    bodies: Slice<'a, [f32; 4]>,
-    #[gpu(out)]
-    a: SliceMut<'a, [f32; 4]>,
+    struct NBody<'a> {
+        p: Slice<'a, [f32; 4]>,
+        #[gpu(whole)]
+        bodies: Slice<'a, [f32; 4]>,
+        #[gpu(out)]
+        a: SliceMut<'a, [f32; 4]>,
+    }
 }
 
 /// Declares a product of a sparse matrix and `x`.
 macro_rules! sparse {
-    ($name:ident, $wgsl:tt) => {
-        #[derive(GpuBindings)]
-        #[gpu(wgsl = $wgsl)]
-        struct $name<'a> {
-            #[gpu(whole)]
-            starts: Slice<'a, u32>,
-            #[gpu(whole)]
-            cols: Slice<'a, u32>,
-            #[gpu(whole)]
-            vals: Slice<'a, f32>,
-            #[gpu(whole)]
-            x: Slice<'a, f32>,
-            #[gpu(out)]
-            y: SliceMut<'a, f32>,
+    ($name:ident, $kernel:ident, $wgsl:tt) => {
+        twins! {
+            #[gpu(kernel = $kernel, wgsl = $wgsl)]
+            struct $name<'a> {
+                #[gpu(whole)]
+                starts: Slice<'a, u32>,
+                #[gpu(whole)]
+                cols: Slice<'a, u32>,
+                #[gpu(whole)]
+                vals: Slice<'a, f32>,
+                #[gpu(whole)]
+                x: Slice<'a, f32>,
+                #[gpu(out)]
+                y: SliceMut<'a, f32>,
+            }
         }
     };
 }
 
 sparse!(
     Sparse,
+    sparse,
     "
 fn kernel() {
     let end = starts_at(index() + 1u);
@@ -53,15 +56,15 @@ fn kernel() {
 }"
 );
 
-sparse!(TeamSparse, "
+sparse!(TeamSparse, team_sparse, "
 fn kernel() {
     let end = starts_at(index() + 1u);
     for (var j = starts_at(index()) + team_lane(); j < end; j += team_size()) { y += vals_at(j) * x_at(cols_at(j)); }
     y = team_sum(y);
 }");
 
-#[derive(GpuBindings)]
-#[gpu(shape = size, wgsl = "
+twins! {
+    #[gpu(kernel = mandelbrot, shape = size, wgsl = "
 fn kernel() {
     let c = vec2f(coord()) / vec2f(size) * 3.0 - vec2f(2.0, 1.5);
     var z = vec2f();
@@ -69,15 +72,16 @@ fn kernel() {
     while i < 1000u && dot(z, z) < 4.0 { z = vec2f(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y) + c; i++; }
     n = i;
 }")]
-struct Mandelbrot<'a> {
-    #[gpu(out)]
-    n: SliceMut<'a, u32>,
-    size: [u32; 2],
+    struct Mandelbrot<'a> {
+        #[gpu(out)]
+        n: SliceMut<'a, u32>,
+        size: [u32; 2],
+    }
 }
 
-/// No proof shows that its loop ends.
-#[derive(GpuBindings)]
-#[gpu(wgsl = "
+// No proof shows that its loop ends.
+twins! {
+    #[gpu(kernel = search, wgsl = "
 fn kernel() {
     var high = sorted_len();
     while low < high {
@@ -85,38 +89,42 @@ fn kernel() {
         if sorted_at(middle) < x { low = middle + 1u; } else { high = middle; }
     }
 }")]
-struct Search<'a> {
-    x: Slice<'a, f32>,
-    #[gpu(whole)]
-    sorted: Slice<'a, f32>,
-    #[gpu(out)]
-    low: SliceMut<'a, u32>,
+    struct Search<'a> {
+        x: Slice<'a, f32>,
+        #[gpu(whole)]
+        sorted: Slice<'a, f32>,
+        #[gpu(out)]
+        low: SliceMut<'a, u32>,
+    }
 }
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { v = min(v + 3u, 255u); }")]
-struct Brighten<'a> {
-    v: SliceMut<'a, u8>,
+twins! {
+    #[gpu(kernel = brighten, wgsl = "fn kernel() { v = min(v + 3u, 255u); }")]
+    struct Brighten<'a> {
+        v: SliceMut<'a, u8>,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, GpuType)]
 #[repr(C)]
-struct Particle {
-    at: [f32; 3],
-    v: [f32; 3],
-    age: f32,
+pub(super) struct Particle {
+    pub at: [f32; 3],
+    pub v: [f32; 3],
+    pub age: f32,
 }
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { p.at += p.v * 0.25; }")]
-struct Drift<'a> {
-    p: SliceMut<'a, Particle>,
+twins! {
+    #[gpu(kernel = drift, wgsl = "fn kernel() { p.at += p.v * 0.25; }")]
+    struct Drift<'a> {
+        p: SliceMut<'a, Particle>,
+    }
 }
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { p.v -= p.at * 0.25; p.at += p.v * 0.25; p.age += 1.0; }")]
-struct Swing<'a> {
-    p: SliceMut<'a, Particle>,
+twins! {
+    #[gpu(kernel = swing, wgsl = "fn kernel() { p.v -= p.at * 0.25; p.at += p.v * 0.25; p.age += 1.0; }")]
+    struct Swing<'a> {
+        p: SliceMut<'a, Particle>,
+    }
 }
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -125,7 +133,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let bodies: &[[f32; 4]] = bytemuck::cast_slice(&host_x[..32 << (len.ilog2() / 2)]);
     let (p, mut a) = (gpu.upload(bodies)?, gpu.zeros(bodies.len())?);
     bench.time("n-body", || {
-        gpu.run(NBody { p: (&p).into(), bodies: (&p).into(), a: (&mut a).into() })
+        bench.run(NBody { p: (&p).into(), bodies: (&p).into(), a: (&mut a).into() })
     })?;
     bench.check(&gpu.upload::<f32>(a.to_vec()?.as_flattened())?, (SAMPLED, 2e-2), |at| {
         let pull = |b: &[f32; 4]| {
@@ -141,7 +149,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let side = 1 << (len.ilog2() / 2 - 2);
     let mut n = gpu.zeros(side * side)?;
     bench.time("Mandelbrot", || {
-        gpu.run(Mandelbrot { n: (&mut n).into(), size: [side as u32; 2] })
+        bench.run(Mandelbrot { n: (&mut n).into(), size: [side as u32; 2] })
     })?;
     let counts = n.to_vec()?;
     bench.check(&n, (SAMPLED, 0.0), |at| {
@@ -160,7 +168,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     sorted.sort_by(f32::total_cmp);
     let (table, mut low) = (gpu.upload(&sorted)?, gpu.zeros(len)?);
     bench.time("binary search in 4,096", || {
-        gpu.run(Search { x: x.into(), sorted: (&table).into(), low: (&mut low).into() })
+        bench.run(Search { x: x.into(), sorted: (&table).into(), low: (&mut low).into() })
     })?;
     bench.check(&low, (7, 0.0), |at| sorted.partition_point(|it| *it < host_x[at]) as f64)?;
     sparse(bench)?;
@@ -180,12 +188,12 @@ fn sparse(bench: &Bench) -> Result<()> {
     };
     let mut y = gpu.zeros(rows)?;
     bench.time("CSR product, 27 a row", || {
-        gpu.run(Sparse { starts, cols, vals, x, y: (&mut y).into() })
+        bench.run(Sparse { starts, cols, vals, x, y: (&mut y).into() })
     })?;
     bench.check(&y, (1, 1e-6), product)?;
     let mut y = gpu.zeros(rows)?;
     bench.time("CSR product, 27 a row, with a team", || {
-        gpu.run(TeamSparse { starts, cols, vals, x, y: (&mut y).into() })
+        bench.run(TeamSparse { starts, cols, vals, x, y: (&mut y).into() })
     })?;
     bench.check(&y, (1, 1e-6), product)
 }
@@ -195,9 +203,9 @@ fn elements(bench: &Bench) -> Result<()> {
     let Bench { gpu, host_x, .. } = bench;
     let bytes: &[u8] = bytemuck::cast_slice(host_x);
     let mut v = gpu.upload(bytes)?;
-    bench.time("brighten, in u8", || gpu.run(Brighten { v: (&mut v).into() }))?;
+    bench.time("brighten, in u8", || bench.run(Brighten { v: (&mut v).into() }))?;
     let mut v = gpu.upload(bytes)?;
-    gpu.run(Brighten { v: (&mut v).into() })?;
+    bench.run(Brighten { v: (&mut v).into() })?;
     bench.check(&v, (1, 0.0), |at| bytes[at].saturating_add(3).into())?;
 
     let words = |at: usize, first: usize| [0, 1, 2].map(|axis| host_x[7 * at + first + axis]);
@@ -207,10 +215,10 @@ fn elements(bench: &Bench) -> Result<()> {
         age: host_x[7 * at + 6],
     });
     let (mut timed, mut p) = (gpu.upload(&start)?, gpu.upload(&start)?);
-    bench.time("28-byte struct, one member", || gpu.run(Drift { p: (&mut timed).into() }))?;
-    bench.time("28-byte struct, every member", || gpu.run(Swing { p: (&mut timed).into() }))?;
-    gpu.run(Drift { p: (&mut p).into() })?;
-    gpu.run(Swing { p: (&mut p).into() })?;
+    bench.time("28-byte struct, one member", || bench.run(Drift { p: (&mut timed).into() }))?;
+    bench.time("28-byte struct, every member", || bench.run(Swing { p: (&mut timed).into() }))?;
+    bench.run(Drift { p: (&mut p).into() })?;
+    bench.run(Swing { p: (&mut p).into() })?;
     // A product with a quarter is exact, so fusing it with a sum changes nothing.
     crate::measure::verify(&p.to_vec()?, |index| {
         let Particle { mut at, mut v, age } = start[index];

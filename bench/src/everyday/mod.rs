@@ -1,18 +1,20 @@
-//! Kernels as a user first writes them, on resident data, beside their twins in `cuda_everyday.py`.
+//! Kernels as a user first writes them, on resident data, in WGSL and in Rust, beside their twins in `cuda_everyday.py`.
 
 mod gathers;
+mod in_rust;
 mod loops;
 mod rows;
 mod stencils;
 
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use gigabind::{Gpu, GpuVec};
+use gigabind::{Gpu, GpuBindings, GpuVec, Report};
 use rayon::prelude::*;
 
-use crate::measure::median;
+use crate::measure::medians;
 
 const CUDA_TWINS: &str = include_str!("../../cuda_everyday.py");
 
@@ -20,28 +22,65 @@ const CUDA_TWINS: &str = include_str!("../../cuda_everyday.py");
 /// prime so that it meets every lane and every column.
 const SAMPLED: usize = 251;
 
+/// The arguments of a kernel in WGSL that is written in Rust too.
+trait Twin: GpuBindings {
+    fn in_rust(self) -> impl GpuBindings;
+}
+
+/// Declares such a struct. Its `kernel` is a function of [`in_rust`].
+macro_rules! twins {
+    (
+        #[gpu(kernel = $kernel:ident, $(shape = $shape:ident,)? wgsl = $wgsl:tt)]
+        struct $name:ident<'a> { $($(#[$role:meta])* $field:ident: $type:ty,)* }
+    ) => {
+        #[derive(gigabind::GpuBindings)]
+        #[gpu($(shape = $shape,)? wgsl = $wgsl)]
+        struct $name<'a> { $($(#[$role])* $field: $type,)* }
+
+        impl super::Twin for $name<'_> {
+            fn in_rust(self) -> impl gigabind::GpuBindings {
+                #[derive(gigabind::GpuBindings)]
+                #[gpu($(shape = $shape,)? kernel = super::in_rust::$kernel)]
+                struct InRust<'a> { $($(#[$role])* $field: $type,)* }
+                InRust { $($field: self.$field),* }
+            }
+        }
+    };
+}
+use twins;
+
 /// The arrays that all rows share, and their times so far.
 struct Bench<'g> {
     gpu: &'g Gpu,
+    /// Which language runs now, and whether this pass checks the results of Rust.
+    is_in_rust: Cell<bool>,
+    checks_rust: bool,
     /// Uniform from 0 to 1.
     x: GpuVec<f32>,
     w: GpuVec<f32>,
     /// The same on the host.
     host_x: Vec<f32>,
     host_w: Vec<f32>,
-    times: std::cell::RefCell<Vec<(&'static str, f64)>>,
+    times: RefCell<Vec<(&'static str, [f64; 2])>>,
 }
 
 impl Bench<'_> {
-    /// Times `work` from the call until the device is idle.
-    fn time<T>(
-        &self,
-        name: &'static str,
-        mut work: impl FnMut() -> gigabind::Result<T>,
-    ) -> Result<()> {
-        let runs = if self.gpu.info().is_hardware() { 31 } else { 1 };
-        let time = median(runs, || Ok(work().and_then(|_| self.gpu.wait())?)).context(name)?;
-        self.times.borrow_mut().push((name, time.as_secs_f64() * 1e3));
+    fn run(&self, job: impl Twin) -> gigabind::Result<Report> {
+        if self.is_in_rust.get() { self.gpu.run(job.in_rust()) } else { self.gpu.run(job) }
+    }
+
+    /// Times `work` from the call until the device is idle, in WGSL and in Rust by turns. The language to check runs last.
+    fn time<T>(&self, name: &'static str, work: impl FnMut() -> gigabind::Result<T>) -> Result<()> {
+        let runs = if self.gpu.info().is_hardware() && self.checks_rust { 31 } else { 1 };
+        let work = &RefCell::new(work);
+        let [mut first, mut last] = [!self.checks_rust, self.checks_rust].map(|is_in_rust| {
+            move || {
+                self.is_in_rust.set(is_in_rust);
+                Ok(work.borrow_mut()().and_then(|_| self.gpu.wait())?)
+            }
+        });
+        let times = medians(runs, [&mut first, &mut last]).context(name)?;
+        self.times.borrow_mut().push((name, times.map(|it| it.as_secs_f64() * 1e3)));
         Ok(())
     }
 
@@ -72,7 +111,8 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     Ok(())
 }
 
-fn measure(gpu: &Gpu, len: usize) -> Result<Vec<(&'static str, f64)>> {
+/// Each row's time in WGSL and in Rust.
+fn measure(gpu: &Gpu, len: usize) -> Result<Vec<(&'static str, [f64; 2])>> {
     ensure!(
         len.is_power_of_two() && len >= 1 << 20,
         "this section needs a power of two of at least 4 MiB"
@@ -81,10 +121,14 @@ fn measure(gpu: &Gpu, len: usize) -> Result<Vec<(&'static str, f64)>> {
     gigabind_kernels::random(gpu, 1, 0, &mut x)?;
     gigabind_kernels::random(gpu, 2, 0, &mut w)?;
     let (host_x, host_w) = (x.to_vec()?, w.to_vec()?);
-    let bench = Bench { gpu, x, w, host_x, host_w, times: Default::default() };
-    [gathers::run, rows::run, stencils::run, loops::run]
-        .into_iter()
-        .try_for_each(|run| run(&bench))?;
+    let (is_in_rust, times) = Default::default();
+    let mut bench = Bench { gpu, is_in_rust, checks_rust: false, x, w, host_x, host_w, times };
+    for checks_rust in [false, true] {
+        (bench.checks_rust, bench.times) = (checks_rust, RefCell::default());
+        [gathers::run, rows::run, stencils::run, loops::run]
+            .into_iter()
+            .try_for_each(|run| run(&bench))?;
+    }
     Ok(bench.times.into_inner())
 }
 
@@ -109,16 +153,22 @@ fn cuda_times(len: usize) -> HashMap<String, [Option<f64>; 2]> {
 }
 
 /// A row that ends in a remark, after a comma and `with`, has the twins of the row without it.
-fn print_table(times: &[(&str, f64)], cuda: &HashMap<String, [Option<f64>; 2]>) {
-    println!("  {:<44} {:>9} {:>9} {:>9} {:>7}", "ms", "gigabind", "CUDA", "library", "ratio");
+fn print_table(times: &[(&str, [f64; 2])], cuda: &HashMap<String, [Option<f64>; 2]>) {
+    println!(
+        "  {:<44} {:>9} {:>9} {:>9} {:>7} {:>9} {:>7}",
+        "ms", "WGSL", "CUDA", "library", "ratio", "Rust", "of WGSL"
+    );
     let mut ratios = Vec::new();
-    for (name, ours) in times {
+    for (name, [ours, rust]) in times {
         let twins =
             name.split(", with").next().and_then(|it| cuda.get(it)).copied().unwrap_or_default();
         let ratio = twins.into_iter().flatten().reduce(f64::min).map(|best| ours / best);
         let [plain, library, shown] =
             [twins[0], twins[1], ratio].map(|it| it.map_or(String::new(), |it| format!("{it:.3}")));
-        println!("  {name:<44} {ours:>9.3} {plain:>9} {library:>9} {shown:>7}");
+        println!(
+            "  {name:<44} {ours:>9.3} {plain:>9} {library:>9} {shown:>7} {rust:>9.3} {:>7.3}",
+            rust / ours
+        );
         ratios.extend(ratio);
     }
     if !ratios.is_empty() {

@@ -1,56 +1,60 @@
 //! Kernels on rows: with one invocation for each row, and with a team.
 
 use anyhow::Result;
-use gigabind::{GpuBindings, Slice, SliceMut};
+use gigabind::{Slice, SliceMut};
 
-use super::{Bench, SAMPLED};
+use super::{Bench, SAMPLED, twins};
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "fn kernel() { for (var c = 0u; c < m_len(); c++) { y += m_at(c) * v_at(c); } }")]
-struct MatVec<'a> {
-    #[gpu(rows = cols)]
-    m: Slice<'a, f32>,
-    #[gpu(whole)]
-    v: Slice<'a, f32>,
-    #[gpu(out)]
-    y: SliceMut<'a, f32>,
-    cols: u32,
+twins! {
+    #[gpu(kernel = mat_vec, wgsl = "fn kernel() { for (var c = 0u; c < m_len(); c++) { y += m_at(c) * v_at(c); } }")]
+    struct MatVec<'a> {
+        #[gpu(rows = cols)]
+        m: Slice<'a, f32>,
+        #[gpu(whole)]
+        v: Slice<'a, f32>,
+        #[gpu(out)]
+        y: SliceMut<'a, f32>,
+        cols: u32,
+    }
 }
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "
+twins! {
+    #[gpu(kernel = team_mat_vec, wgsl = "
 fn kernel() {
     var sum = 0.0;
     for (var c = team_lane(); c < m_len(); c += team_size()) { sum += m_at(c) * v_at(c); }
     y = team_sum(sum);
 }")]
-struct TeamMatVec<'a> {
-    #[gpu(rows = cols)]
-    m: Slice<'a, f32>,
-    #[gpu(whole)]
-    v: Slice<'a, f32>,
-    #[gpu(out)]
-    y: SliceMut<'a, f32>,
-    cols: u32,
+    struct TeamMatVec<'a> {
+        #[gpu(rows = cols)]
+        m: Slice<'a, f32>,
+        #[gpu(whole)]
+        v: Slice<'a, f32>,
+        #[gpu(out)]
+        y: SliceMut<'a, f32>,
+        cols: u32,
+    }
 }
 
 /// Declares a kernel from rows `x` to rows `y`.
 macro_rules! row_map {
-    ($name:ident, $wgsl:tt) => {
-        #[derive(GpuBindings)]
-        #[gpu(wgsl = $wgsl)]
-        struct $name<'a> {
-            #[gpu(rows = cols)]
-            x: Slice<'a, f32>,
-            #[gpu(out, rows = cols)]
-            y: SliceMut<'a, f32>,
-            cols: u32,
+    ($name:ident, $kernel:ident, $wgsl:tt) => {
+        twins! {
+            #[gpu(kernel = $kernel, wgsl = $wgsl)]
+            struct $name<'a> {
+                #[gpu(rows = cols)]
+                x: Slice<'a, f32>,
+                #[gpu(out, rows = cols)]
+                y: SliceMut<'a, f32>,
+                cols: u32,
+            }
         }
     };
 }
 
 row_map!(
     Norm,
+    norm,
     "
 fn kernel() {
     let n = x_len();
@@ -66,6 +70,7 @@ fn kernel() {
 
 row_map!(
     TeamNorm,
+    team_norm,
     "
 fn kernel() {
     let n = x_len();
@@ -79,7 +84,7 @@ fn kernel() {
 }"
 );
 
-row_map!(Softmax, "
+row_map!(Softmax, softmax, "
 fn kernel() {
     var most = x_at(0u);
     for (var c = team_lane(); c < x_len(); c += team_size()) { most = max(most, x_at(c)); }
@@ -90,24 +95,25 @@ fn kernel() {
     for (var c = team_lane(); c < x_len(); c += team_size()) { y_set(c, exp(x_at(c) - most) * scale); }
 }");
 
-#[derive(GpuBindings)]
-#[gpu(wgsl = "
+twins! {
+    #[gpu(kernel = row_norms, wgsl = "
 fn kernel() {
     var sum = 0.0;
     for (var c = team_lane(); c < x_len(); c += team_size()) { sum += x_at(c) * x_at(c); }
     y = sqrt(team_sum(sum));
 }")]
-struct RowNorms<'a> {
-    #[gpu(rows = cols)]
-    x: Slice<'a, f32>,
-    #[gpu(out)]
-    y: SliceMut<'a, f32>,
-    cols: u32,
+    struct RowNorms<'a> {
+        #[gpu(rows = cols)]
+        x: Slice<'a, f32>,
+        #[gpu(out)]
+        y: SliceMut<'a, f32>,
+        cols: u32,
+    }
 }
 
-/// The assignment step of Rodinia's k-means.
-#[derive(GpuBindings)]
-#[gpu(wgsl = "
+// The assignment step of Rodinia's k-means.
+twins! {
+    #[gpu(kernel = nearest, wgsl = "
 fn kernel() {
     var least = 1e30;
     for (var centre = 0u; centre < centres_rows(); centre++) {
@@ -116,14 +122,15 @@ fn kernel() {
         if distance < least { least = distance; nearest = centre; }
     }
 }")]
-struct Nearest<'a> {
-    #[gpu(rows = cols)]
-    point: Slice<'a, f32>,
-    #[gpu(whole, rows = cols)]
-    centres: Slice<'a, f32>,
-    #[gpu(out)]
-    nearest: SliceMut<'a, u32>,
-    cols: u32,
+    struct Nearest<'a> {
+        #[gpu(rows = cols)]
+        point: Slice<'a, f32>,
+        #[gpu(whole, rows = cols)]
+        centres: Slice<'a, f32>,
+        #[gpu(out)]
+        nearest: SliceMut<'a, u32>,
+        cols: u32,
+    }
 }
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -134,12 +141,12 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let product = |at| row(at, cols).zip(host_w).map(|(m, v)| m * f64::from(*v)).sum();
     let (m, v, width) = (x.into(), w.slice(..cols), cols as u32);
     bench.time("matrix by vector, rows of 4,096", || {
-        gpu.run(MatVec { m, v, y: (&mut y).into(), cols: width })
+        bench.run(MatVec { m, v, y: (&mut y).into(), cols: width })
     })?;
     bench.check(&y, (1, 2e-5), product)?;
     let mut y = gpu.zeros(y.len())?;
     bench.time("matrix by vector, rows of 4,096, with a team", || {
-        gpu.run(TeamMatVec { m, v, y: (&mut y).into(), cols: width })
+        bench.run(TeamMatVec { m, v, y: (&mut y).into(), cols: width })
     })?;
     bench.check(&y, (1, 2e-5), product)?;
 
@@ -147,14 +154,14 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         [("norms of rows of 8, with a team", 8), ("norms of rows of 2^20, with a team", 1 << 20)]
     {
         let mut y = gpu.zeros(x.len() / cols)?;
-        bench.time(name, || gpu.run(RowNorms { x: m, y: (&mut y).into(), cols: cols as u32 }))?;
+        bench.time(name, || bench.run(RowNorms { x: m, y: (&mut y).into(), cols: cols as u32 }))?;
         bench.check(&y, (1, 1e-3), |at| row(at, cols).map(|it| it * it).sum::<f64>().sqrt())?;
     }
 
     let (cols, count) = (32, 8);
     let (centres, mut nearest) = (w.slice(..cols * count), gpu.zeros(x.len() / cols)?);
     bench.time("k-means, 8 centres in 32 dimensions", || {
-        gpu.run(Nearest { point: m, centres, nearest: (&mut nearest).into(), cols: 32 })
+        bench.run(Nearest { point: m, centres, nearest: (&mut nearest).into(), cols: 32 })
     })?;
     let distance = |at, centre: usize| {
         row(at, cols)
@@ -181,16 +188,16 @@ fn maps(bench: &Bench) -> Result<()> {
     };
     let mut y = gpu.zeros(x.len())?;
     bench.time("layer norm, rows of 1,024", || {
-        gpu.run(Norm { x, y: (&mut y).into(), cols: 1024 })
+        bench.run(Norm { x, y: (&mut y).into(), cols: 1024 })
     })?;
     bench.check(&y, (SAMPLED, 1e-4), normalised)?;
     let mut y = gpu.zeros(x.len())?;
     bench.time("layer norm, rows of 1,024, with a team", || {
-        gpu.run(TeamNorm { x, y: (&mut y).into(), cols: 1024 })
+        bench.run(TeamNorm { x, y: (&mut y).into(), cols: 1024 })
     })?;
     bench.check(&y, (SAMPLED, 1e-4), normalised)?;
     bench.time("softmax, rows of 512, with a team", || {
-        gpu.run(Softmax { x, y: (&mut y).into(), cols: 512 })
+        bench.run(Softmax { x, y: (&mut y).into(), cols: 512 })
     })?;
     bench.check(&y, (SAMPLED, 1e-7), |at| {
         f64::from(host_x[at]).exp() / row_of(at, 512).map(f64::exp).sum::<f64>()

@@ -1,28 +1,30 @@
 //! Kernels with halos, in one, two and three dimensions.
 
 use anyhow::Result;
-use gigabind::{GpuBindings, Slice, SliceMut};
+use gigabind::{Slice, SliceMut};
 
-use super::{Bench, SAMPLED};
+use super::{Bench, SAMPLED, twins};
 use crate::measure::generate;
 
 /// Declares a kernel from the halo `u` to `y`.
 macro_rules! stencil {
-    ($name:ident, $axes:tt, $radius:tt, $wgsl:tt) => {
-        #[derive(GpuBindings)]
-        #[gpu(shape = size, wgsl = $wgsl)]
-        struct $name<'a> {
-            #[gpu(halo = $radius, edge = clamp)]
-            u: Slice<'a, f32>,
-            #[gpu(out)]
-            y: SliceMut<'a, f32>,
-            size: [u32; $axes],
+    ($name:ident, $kernel:ident, $axes:tt, $radius:tt, $wgsl:tt) => {
+        twins! {
+            #[gpu(kernel = $kernel, shape = size, wgsl = $wgsl)]
+            struct $name<'a> {
+                #[gpu(halo = $radius, edge = clamp)]
+                u: Slice<'a, f32>,
+                #[gpu(out)]
+                y: SliceMut<'a, f32>,
+                size: [u32; $axes],
+            }
         }
     };
 }
 
 stencil!(
     FivePoint,
+    five_point,
     2,
     1,
     "fn kernel() { y = 0.2 * (u + u_at(-1, 0) + u_at(1, 0) + u_at(0, -1) + u_at(0, 1)); }"
@@ -30,6 +32,7 @@ stencil!(
 
 stencil!(
     Blur,
+    blur,
     2,
     4,
     "
@@ -39,42 +42,42 @@ fn kernel() {
 }"
 );
 
-stencil!(Heat, 3, 1, "
+stencil!(Heat, heat, 3, 1, "
 fn kernel() {
     y = 0.25 * u + 0.125 * (u_at(-1, 0, 0) + u_at(1, 0, 0) + u_at(0, -1, 0) + u_at(0, 1, 0) + u_at(0, 0, -1) + u_at(0, 0, 1));
 }");
 
-stencil!(Cube, 3, 1, "
+stencil!(Cube, cube, 3, 1, "
 fn kernel() {
     for (var k = -1; k <= 1; k++) { for (var j = -1; j <= 1; j++) { for (var i = -1; i <= 1; i++) { y += u_at(i, j, k); } } }
 }");
 
-#[derive(GpuBindings)]
-#[gpu(
-    wgsl = "fn kernel() { for (var d = -radius; d <= radius; d++) { y += u_at(d) * taps_at(u32(d + radius)); } }"
-)]
-struct Filter<'a> {
-    #[gpu(halo = radius, edge = zero)]
-    u: Slice<'a, f32>,
-    #[gpu(whole)]
-    taps: Slice<'a, f32>,
-    #[gpu(out)]
-    y: SliceMut<'a, f32>,
-    radius: i32,
+twins! {
+    #[gpu(kernel = filter, wgsl = "fn kernel() { for (var d = -radius; d <= radius; d++) { y += u_at(d) * taps_at(u32(d + radius)); } }")]
+    struct Filter<'a> {
+        #[gpu(halo = radius, edge = zero)]
+        u: Slice<'a, f32>,
+        #[gpu(whole)]
+        taps: Slice<'a, f32>,
+        #[gpu(out)]
+        y: SliceMut<'a, f32>,
+        radius: i32,
+    }
 }
 
-#[derive(GpuBindings)]
-#[gpu(shape = size, wgsl = "
+twins! {
+    #[gpu(kernel = life, shape = size, wgsl = "
 fn kernel() {
     let around = u_at(-1, -1) + u_at(0, -1) + u_at(1, -1) + u_at(-1, 0) + u_at(1, 0) + u_at(-1, 1) + u_at(0, 1) + u_at(1, 1);
     next = u32((around | u) == 3u);
 }")]
-struct Life<'a> {
-    #[gpu(halo = 1, edge = wrap)]
-    u: Slice<'a, u8>,
-    #[gpu(out)]
-    next: SliceMut<'a, u8>,
-    size: [u32; 2],
+    struct Life<'a> {
+        #[gpu(halo = 1, edge = wrap)]
+        u: Slice<'a, u8>,
+        #[gpu(out)]
+        next: SliceMut<'a, u8>,
+        size: [u32; 2],
+    }
 }
 
 /// The sum of `values` at each of `offsets` from `at`, with the edges of `size` clamped.
@@ -100,17 +103,17 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let (u, len, mut y) = (x.into(), x.len(), gpu.zeros(x.len())?);
     let width = 1 << (len.ilog2() / 2);
     let size = [width, len as u32 / width];
-    bench.time("5-point stencil", || gpu.run(FivePoint { u, y: (&mut y).into(), size }))?;
+    bench.time("5-point stencil", || bench.run(FivePoint { u, y: (&mut y).into(), size }))?;
     let cross = [[0, 0], [-1, 0], [1, 0], [0, -1], [0, 1]];
     bench.check(&y, (7, 1e-6), |at| 0.2 * sum_around(host_x, size, at, &cross))?;
-    bench.time("9 x 9 blur", || gpu.run(Blur { u, y: (&mut y).into(), size }))?;
+    bench.time("9 x 9 blur", || bench.run(Blur { u, y: (&mut y).into(), size }))?;
     let square = Vec::from_iter((0..81).map(|it| [it % 9 - 4, it / 9 - 4]));
     bench.check(&y, (SAMPLED, 1e-6), |at| sum_around(host_x, size, at, &square) / 81.0)?;
 
     let (cells, mut next) = (generate(len, |at| u8::from(host_x[at] < 0.4)), gpu.zeros(len)?);
     let board = gpu.upload(&cells)?;
     bench.time("game of life, in u8", || {
-        gpu.run(Life { u: (&board).into(), next: (&mut next).into(), size })
+        bench.run(Life { u: (&board).into(), next: (&mut next).into(), size })
     })?;
     bench.check(&next, (7, 0.0), |at| {
         let width = width as usize;
@@ -123,18 +126,18 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 
     let side = 1 << (len.ilog2() / 3);
     let size = [side, side, len as u32 / side / side];
-    bench.time("7-point heat, in 3-D", || gpu.run(Heat { u, y: (&mut y).into(), size }))?;
+    bench.time("7-point heat, in 3-D", || bench.run(Heat { u, y: (&mut y).into(), size }))?;
     let cube = Vec::from_iter((0..27).map(|it| [it % 3 - 1, it / 3 % 3 - 1, it / 9 - 1]));
     let faces =
         Vec::from_iter(cube.iter().copied().filter(|it| it.map(i64::abs).iter().sum::<i64>() == 1));
     bench.check(&y, (7, 1e-6), |at| {
         0.25 * f64::from(host_x[at]) + 0.125 * sum_around(host_x, size, at, &faces)
     })?;
-    bench.time("3 x 3 x 3 sum", || gpu.run(Cube { u, y: (&mut y).into(), size }))?;
+    bench.time("3 x 3 x 3 sum", || bench.run(Cube { u, y: (&mut y).into(), size }))?;
     bench.check(&y, (SAMPLED, 1e-6), |at| sum_around(host_x, size, at, &cube))?;
 
     bench.time("filter of 33 taps", || {
-        gpu.run(Filter { u, taps: w.slice(..33), y: (&mut y).into(), radius: 16 })
+        bench.run(Filter { u, taps: w.slice(..33), y: (&mut y).into(), radius: 16 })
     })?;
     let term = |at: usize, tap: usize| {
         f64::from(host_x.get((at + tap).wrapping_sub(16)).unwrap_or(&0.0) * host_w[tap])

@@ -11,8 +11,9 @@ mod gpu_type;
 mod lookup;
 mod marked;
 mod options;
+mod resume;
 
-use lookup::{Known, State};
+use lookup::Known;
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
 
@@ -38,12 +39,5 @@ pub fn gpu(options: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn resume(input: TokenStream) -> TokenStream {
-    let State { task, input, known } = parse_macro_input!(input);
-    let output = match &*task.to_string() {
-        bindings::TASK => syn::parse2(input).map(|item| bindings::expand(&item, &known)),
-        gpu_type::TASK => syn::parse2(input).map(|item| gpu_type::expand(&item, &known)),
-        marked::TASK => syn::parse2(input).map(|unit| marked::define(&unit, &known)),
-        _ => syn::parse2(input).map(|path| marked::unmarked::explain(&path, &known)),
-    };
-    output.unwrap_or_else(syn::Error::into_compile_error).into()
+    resume::resume(parse_macro_input!(input)).into()
 }

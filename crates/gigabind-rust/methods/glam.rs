@@ -92,6 +92,7 @@ impl Mask {
 impl FloatVector {
     const INFINITY: Self = Self::splat(T::INFINITY);
     const NEG_INFINITY: Self = Self::splat(T::NEG_INFINITY);
+    fn dot(self, other: Self) -> T { wgsl!("dot($0, $1)", self, other) }
     fn length(self) -> T { self.length_squared().sqrt() }
     fn length_recip(self) -> T { 1.0 / self.length() }
     fn distance(self, other: Self) -> T { (self - other).length() }

@@ -97,9 +97,14 @@ impl Fixed {
     fn checked_add(self, other: Self) -> Option<Self> { let (it, wraps) = self.overflowing_add(other); (!wraps).then_some(it) }
     fn checked_sub(self, other: Self) -> Option<Self> { let (it, wraps) = self.overflowing_sub(other); (!wraps).then_some(it) }
     fn checked_mul(self, other: Self) -> Option<Self> { let (it, wraps) = self.overflowing_mul(other); (!wraps).then_some(it) }
-    fn saturating_add(self, other: Self) -> Self { self.checked_add(other).unwrap_or(Self::_extreme(other < 0)) }
-    fn saturating_sub(self, other: Self) -> Self { self.checked_sub(other).unwrap_or(Self::_extreme(other > 0)) }
+    fn saturating_add(self, other: Self) -> Self {
+        if Self::BITS < 32 { Self::_nearest(self as i32 + other as i32) } else { self.checked_add(other).unwrap_or(Self::_extreme(other < 0)) }
+    }
+    fn saturating_sub(self, other: Self) -> Self {
+        if Self::BITS < 32 { Self::_nearest(self as i32 - other as i32) } else { self.checked_sub(other).unwrap_or(Self::_extreme(other > 0)) }
+    }
     fn saturating_mul(self, other: Self) -> Self { self.checked_mul(other).unwrap_or(Self::_extreme((self < 0) != (other < 0))) }
+    fn _nearest(exact: i32) -> Self { exact.max(Self::MIN as i32).min(Self::MAX as i32).cast() }
     fn _extreme(is_least: bool) -> Self { if is_least { Self::MIN } else { Self::MAX } }
     fn count_zeros(self) -> u32 { Self::BITS - self.count_ones() }
     fn leading_zeros(self) -> u32 {

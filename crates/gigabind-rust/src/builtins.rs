@@ -141,10 +141,13 @@ pub(crate) fn implicit_generics(owner: &Ty) -> Vec<Ty> {
     vec![owner.clone(), element, len, unsigned, signed]
 }
 
+/// The address of a method's text, and its generic arguments.
+type InstanceKey = (*const u8, Vec<Ty>);
+
 // What has been checked is kept for the next macro that this thread expands.
 thread_local! {
     static SIGNATURES: RefCell<HashMap<*const u8, Rc<Signature>>> = RefCell::default();
-    static INSTANCES: RefCell<HashMap<(*const u8, Vec<Ty>), Rc<Item>>> = RefCell::default();
+    static INSTANCES: RefCell<HashMap<InstanceKey, Rc<Item>>> = RefCell::default();
 }
 
 impl Builtin {

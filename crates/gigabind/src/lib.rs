@@ -1,19 +1,24 @@
 //! GPU compute on wgpu, for data of any size.
 //!
-//! One struct describes a kernel's arguments. The derive writes the WGSL declarations from it, and
-//! naga checks the whole shader during `cargo check`. The runtime cuts the data to fit the device
+//! A kernel is a function in Rust or in WGSL, and one struct describes its arguments. naga checks the whole
+//! shader during `cargo check`. The runtime cuts the data to fit the device
 //! and streams it at close to the speed of the bus. Neither the cuts nor the device's limits ever
 //! change a result, but for how floats round in reductions. With no GPU, the same program runs on every
 //! core of the CPU.
 //!
 //! ```
-//! use gigabind::{Gpu, GpuBindings};
+//! use gigabind::{Gpu, GpuBindings, gpu};
 //!
 //! #[derive(GpuBindings)]
-//! #[gpu(wgsl = "fn kernel() { value += amount; }")]
+//! #[gpu(kernel = add)]
 //! struct Add<'a> {
 //!     value: &'a mut [f32],
 //!     amount: f32,
+//! }
+//!
+//! #[gpu]
+//! fn add(value: &mut f32, amount: f32) {
+//!     *value += amount;
 //! }
 //!
 //! let mut values = vec![1.0, 2.0, 3.0];
@@ -24,7 +29,7 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | Write a kernel | [`derive@GpuBindings`], [`derive@GpuType`] |
+//! | Write a kernel | [`derive@GpuBindings`], [`macro@gpu`], [`view`], [`derive@GpuType`] |
 //! | Run it | [`Gpu`], [`GpuBuilder`], [`Job`], [`Error`] |
 //! | Keep data on the device | [`GpuVec`], [`GpuList`], [`Slice`], [`SliceMut`], [`Texture`] |
 //! | Run several kernels in one pass | [`Gpu::chain`] |
@@ -87,7 +92,8 @@ pub use gigabind_codegen::Strategy;
 pub use half::{bf16, f16};
 pub use {bytemuck, wgpu};
 
-/// `fn kernel()` runs once for each item, and sees what each field's role gives it.
+/// A kernel runs once for each item, and sees what each field's role gives it. With `#[gpu(kernel = path)]` it is a
+/// [function in Rust](macro@gpu). With `wgsl` or `shader` it is `fn kernel()` in WGSL, which sees this:
 ///
 /// | Field | The kernel sees |
 /// |---|---|

@@ -15,15 +15,16 @@ pub(crate) async fn bounds(gpu: &Gpu) -> Result<()> {
     Ok(())
 }
 
-/// The printer would rename this override, and drops the `@align`.
+/// The printer would rename one override and panic at the other, and it drops the `@align`.
 #[derive(GpuBindings)]
 #[gpu(wgsl = "
 override term1: f32;
+override twice = 2.0 * term1;
 struct Sum { value: f32, @align(16) lost: f32 }
 fn kernel() {
     var sum = Sum(total, 0.0);
     for (var k = 0u; k < 1000u; k++) {
-        let next = term1 - sum.lost;
+        let next = twice - sum.lost;
         let value = sum.value + next;
         sum = Sum(value, (value - sum.value) - next);
     }
@@ -36,7 +37,7 @@ struct Kahan<'a> {
 
 pub(crate) async fn order(gpu: &Gpu) -> Result<()> {
     let mut total = [16_777_216.0];
-    gpu.run_async(Kahan { total: &mut total, term1: 1.0 }).await?;
+    gpu.run_async(Kahan { total: &mut total, term1: 0.5 }).await?;
     assert_eq!(total, [16_778_216.0]);
     Ok(())
 }

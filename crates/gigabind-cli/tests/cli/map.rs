@@ -174,7 +174,8 @@ fn slips_in_the_shader_get_advice_for_the_command() {
 #[test]
 fn the_shaders_that_ran_are_written_on_request() {
     let folder = Folder::with(&[("in", &bytes(&[4.0_f32]))]);
-    let mut command = folder.command("map 'x = length(vec2(x, 3.0))' in --raw f32 -o out");
+    let shader = "override a = 1.5; override b = 2.0 * a; fn kernel() { x = length(vec2(x, b)); }";
+    let mut command = folder.command(&format!("map '{shader}' in --raw f32 -o out"));
     assert!(command.env("GIGABIND_DUMP", "new/shaders").status().unwrap().success());
     assert_eq!(values::<f32>(&folder.read("out")), [5.0]);
     let files = folder.path("new/shaders").read_dir().unwrap().map(|it| it.unwrap().path());
@@ -183,7 +184,7 @@ fn the_shaders_that_ran_are_written_on_request() {
     let ([last], [generated]) = (&last[..], &generated[..]) else {
         panic!("{last:?} {generated:?}")
     };
-    assert!(std::fs::read_to_string(generated).unwrap().contains("x = length(vec2(x, 3.0))"));
+    assert!(std::fs::read_to_string(generated).unwrap().contains(shader));
     assert!(std::fs::read_to_string(last).unwrap().contains("fn precise_length"));
 }
 

@@ -5,7 +5,7 @@ use naga::{Module, Span, TypeInner};
 
 use crate::generate::{TESTS, changes_field, helper_names, is_write, role_of};
 use crate::text::tokens;
-use crate::{Diagnostic, Field, MAX_NESTING, Place, Program, Shader};
+use crate::{COLUMNS_ACCESSOR, Diagnostic, Field, MAX_NESTING, Place, Program, Shader};
 
 pub(crate) fn parse(program: &Program, shader: &Shader) -> Result<Module, Diagnostic> {
     parse_with(shader, |name, problem| explain_unknown(program, name, problem))
@@ -137,7 +137,8 @@ fn explain_unknown(program: &Program, name: &str, problem: &mut Diagnostic) {
             return;
         }
         offered.extend(role_of(field).has_variable.then(|| format!("`{}`", field.name)));
-        offered.extend(helper_names(field).iter().map(|helper| format!("`{helper}()`")));
+        let helpers = helper_names(field).into_iter().filter(|it| !it.ends_with(COLUMNS_ACCESSOR));
+        offered.extend(helpers.map(|helper| format!("`{helper}()`")));
     }
     if TESTS.iter().any(|(test, _)| *test == name) {
         problem.message = format!("`{name}` takes a float, or a vector of floats");

@@ -1,9 +1,9 @@
 //! The loop that runs a Rust kernel on the CPU. It calls the user's own function, so rustc also checks each parameter here.
 
-use gigabind_codegen::{Access, Field, Role, Scalar, Type};
+use gigabind_codegen::{Access, Field, Reduction, Role, Scalar, Type};
 use gigabind_rust::Argument;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
@@ -31,6 +31,16 @@ pub(super) fn kernel(
 ) -> TokenStream {
     let (private, axes, extents) =
         (quote!(#krate::__private), instance.signature.axes(), model.constant_extents());
+    let fields = &instance.signature.fields;
+    let is_own = |index: &usize| {
+        fields[*index].is_writable()
+            && matches!(
+                fields[*index].role,
+                Role::Element | Role::Rows | Role::Ragged { .. } | Role::Reduce(_)
+            )
+    };
+    let mut own = (0..fields.len()).filter(is_own);
+    let passed: [Option<usize>; 3] = std::array::from_fn(|_| own.next());
     let steps = Vec::from_iter(arguments.iter().map(|argument| match *argument {
         Argument::Team => {
             Steps { argument: quote!(#private::view::Team::new()), ..Steps::default() }
@@ -42,8 +52,9 @@ pub(super) fn kernel(
                 index,
                 element: &instance.elements[index],
                 extent: extents[index],
+                is_passed: passed.contains(&Some(index)),
             };
-            subject.steps(&instance.signature.fields[index], is_borrowed)
+            subject.steps(&fields[index], is_borrowed)
         }
     }));
     let [before_loop, before_call, arguments_given, after_call, after_loop] = [
@@ -59,11 +70,19 @@ pub(super) fn kernel(
         true => quote!(each_in_rows),
         false => quote!(each),
     };
-    let fields = model.fields.iter().zip(&instance.elements).map(|(field, element)| match reduction_paths(field) {
+    let has_sums = fields.iter().any(is_summed);
+    let slices = passed.map(|index| match index.map(|index| (index, &instance.elements[index])) {
+        Some((index, element)) => quote!(__block.elements_mut::<#element>(#index)),
+        None => quote!(&mut [(); 0]),
+    });
+    let names =
+        passed.map(|index| index.map_or(quote!(_), |it| variable("all", it).into_token_stream()));
+    let fields = model.fields.iter().zip(fields).zip(&instance.elements).map(|((written, field), element)| match reduction_paths(written) {
         Some((function, identity)) => {
             let function = marked(&function);
             quote!(#private::NativeField::reduced::<#element>(|shares| #private::fold::<#element>(shares, #identity, |a, b| #function(a, b))))
         }
+        None if is_summed(field) => quote!(#private::NativeField::summed::<#element>()),
         None => quote!(#private::NativeField::of::<#element>()),
     });
     let function = marked(function);
@@ -71,9 +90,9 @@ pub(super) fn kernel(
         #[allow(late_bound_lifetime_arguments, unused, clippy::all, clippy::pedantic, clippy::nursery)]
         const NATIVE: #private::NativeKernel = #private::NativeKernel {
             fields: &[#(#fields),*],
-            run: |__block| #private::vectorised(#[inline(always)] || {
+            run: |__block| #private::vectorised(#(#slices,)* #[inline(always)] |#(#names),*| {
                 #(#before_loop)*
-                __block.#each::<#axes>(#[inline(always)] |__at| {
+                __block.#each::<#axes>(#has_sums, #[inline(always)] |__at| {
                     #(#before_call)*
                     #function(#(#arguments_given),*);
                     #(#after_call)*
@@ -83,6 +102,16 @@ pub(super) fn kernel(
         };
         ::core::option::Option::Some(NATIVE)
     }}
+}
+
+/// Whether the loop adds up the shares of a reduction itself. That spares a second pass, in which no memory would be read ahead.
+fn is_summed(field: &Field) -> bool {
+    field.role == Role::Reduce(Reduction::Sum)
+        && matches!(field.ty, Type::Scalar(it) if it.size() >= 4)
+}
+
+fn variable(word: &str, field: usize) -> syn::Ident {
+    format_ident!("__{word}{field}", span = Span::call_site())
 }
 
 /// `function` with the lifetime that only a marked function has.
@@ -96,19 +125,22 @@ struct Subject<'a> {
     element: &'a syn::Type,
     /// Its row length or radius, if that is a constant. The compiler can then unroll loops and drop checks.
     extent: Option<u64>,
+    /// Whether the loop is given its elements as a parameter.
+    is_passed: bool,
 }
 
 impl Subject<'_> {
     fn steps(&self, field: &Field, is_borrowed: bool) -> Steps {
         let Self { private, index, element, .. } = self;
-        let [all, own, extent] = ["all", "own", "extent"]
-            .map(|it| format_ident!("__{it}{index}", span = Span::call_site()));
+        let [all, own, extent] = ["all", "own", "extent"].map(|it| variable(it, *index));
         let extent_value = self
             .extent
             .map_or(quote!(__block.extent(#index)), |it| quote!(#it as ::core::primitive::usize));
         let (mutability, borrow) =
             (field.is_writable().then(|| quote!(mut)), is_borrowed.then(|| quote!(&)));
-        let elements = if field.is_writable() {
+        let elements = if self.is_passed {
+            quote!(#all)
+        } else if field.is_writable() {
             quote!(__block.elements_mut::<#element>(#index))
         } else {
             quote!(__block.elements::<#element>(#index))
@@ -143,6 +175,18 @@ impl Subject<'_> {
             }
             Role::Element => {
                 plain(quote!(let #all = #elements;), quote!(#borrow #mutability #all[__at.offset]))
+            }
+            Role::Reduce(_) if is_summed(field) => {
+                let mut steps = starting_as(quote!(#private::zero::<#element>()));
+                steps.before_loop.extend(quote!(#all.fill(#extent);));
+                steps.after_call =
+                    match field.ty.contains(|it| matches!(it, Type::Scalar(it) if it.is_float())) {
+                        true => quote!(#all[__at.sum] += #own;),
+                        false => {
+                            quote!(#all[__at.sum] = <#element>::wrapping_add(#all[__at.sum], #own);)
+                        }
+                    };
+                steps
             }
             Role::Reduce(_) => starting_as(quote!(__block.identity::<#element>(#index))),
             Role::Rows => row(

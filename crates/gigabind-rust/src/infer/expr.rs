@@ -252,9 +252,9 @@ impl Checker<'_> {
     fn index(&mut self, it: &syn::ExprIndex) -> Result<ExprId> {
         let ((base, ty), usize, span) =
             (self.base(&it.expr)?, Ty::from(Prim::Usize), start_of(&it.expr));
-        if !matches!(ty.kind, Kind::Array | Kind::Slice | Kind::Vector)
-            && !(ty.is_sequence() && self.is_builtin())
-        {
+        let has_index = matches!(ty.kind, Kind::Array | Kind::Slice | Kind::Vector)
+            || ty.is_sequence() && self.is_builtin();
+        if !has_index {
             let help = "index an array, a slice or a vector, and use a view's methods";
             return refuse(it, format!("a kernel cannot index `{ty}`"), help);
         }

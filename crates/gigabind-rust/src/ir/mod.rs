@@ -1,6 +1,7 @@
 //! Checked items. They name each other by [`Id`], and so need no scope.
 
 #![expect(unreachable_pub, reason = "nanoserde's derive cannot read `pub(crate)`")]
+#![expect(clippy::question_mark, reason = "nanoserde's derives write it")]
 
 mod body;
 mod items;

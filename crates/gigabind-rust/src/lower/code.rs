@@ -143,8 +143,8 @@ impl Lowerer<'_> {
     /// naga works out an operation on constants by WGSL's rules, under which an overflow is an error. So one of
     /// them goes through a function, which a driver still sees through.
     pub(super) fn hide_constants(&mut self, operands: &mut [Atom]) {
-        if let [first, ..] =
-            operands.iter().all(Atom::is_constant).then_some(operands).unwrap_or_default()
+        if operands.iter().all(Atom::is_constant)
+            && let [first, ..] = operands
         {
             let ty = self.wgsl(&first.ty);
             let name = format!("opaque_{}", ty.replace(|it: char| !it.is_alphanumeric(), "_"));

@@ -120,7 +120,7 @@ impl Lowerer<'_> {
             (Op::Mul, Some(a), Some(b), _) => {
                 return Atom::integer(prim.wrap(a.wrapping_mul(b)), prim);
             }
-            (_, .., Some((low, high))) if low == high => {
+            (.., Some((low, high))) if low == high => {
                 return Atom::integer(prim.wrap(low), prim);
             }
             (Op::Add | Op::Sub | Op::Shl | Op::Shr | Op::BitOr, _, Some(0), _)

@@ -6,7 +6,7 @@ use super::places::Place;
 use super::slices::Origin;
 use super::value::{Atom, Value};
 use super::{Lowerer, Result, reached};
-use crate::ir::{Kind, Op, Prim, Ty};
+use crate::ir::{Expr, ExprKind, Kind, Op, Prim, Ty};
 
 #[derive(Clone)]
 pub(super) struct Iter {
@@ -57,7 +57,24 @@ impl Counter {
     }
 }
 
+/// The most copies of a loop's body that unrolling may make, with the loops around it.
+const MOST_COPIES: i128 = 64;
+
 impl Iter {
+    /// Whether some of its items come from an array that is no variable, such as a literal.
+    fn has_listed_items(&self) -> bool {
+        match &self.stage {
+            Stage::Elements(origin, _) => {
+                matches!(origin, Origin::Array(Place::Value(Value::Parts(..))))
+            }
+            Stage::Map(inner, _) | Stage::Enumerate(inner, _) | Stage::Strided { inner, .. } => {
+                inner.has_listed_items()
+            }
+            Stage::Zip(a, b) => a.has_listed_items() || b.has_listed_items(),
+            Stage::Range | Stage::RangeFrom(_) | Stage::Filter(..) => false,
+        }
+    }
+
     fn value(counter: Counter, stage: Stage) -> Value {
         Value::Iter(Rc::new(Self { counter, stage }))
     }
@@ -168,7 +185,7 @@ impl Lowerer<'_> {
             let step = self.extreme(false, amount, one);
             let steps = self.builtin(
                 "div_ceil",
-                &[count.ty.clone()],
+                std::slice::from_ref(&step.ty),
                 vec![count.into(), step.clone().into()],
                 &step.ty,
             )?;
@@ -307,14 +324,33 @@ impl Lowerer<'_> {
         )
     }
 
+    /// Whether the loop with `label` has a `break` or a `continue`.
+    fn has_jumps(&self, label: usize) -> bool {
+        let is_jump = |it: &Expr| matches!(it.kind, ExprKind::Break(own, _) | ExprKind::Continue(own) if own == label);
+        self.current().function().body.exprs.iter().any(is_jump)
+    }
+
     pub(super) fn for_each(
         &mut self,
         label: usize,
         source: Value,
-        body: impl FnOnce(&mut Self, Value) -> Result<()>,
+        mut body: impl FnMut(&mut Self, Value) -> Result<()>,
     ) -> Result<Value> {
         let iter = self.iter_of(source)?;
         let Counter { start, end, is_inclusive, is_shared, .. } = &iter.counter;
+        // A loop over a short list is unrolled, so that its items stay constants and need no range checks.
+        if let (Some(first), Some(last), outer) = (start.value(), end.value(), self.copies)
+            && (last - first) * outer.max(1) <= MOST_COPIES
+            && iter.has_listed_items()
+            && !self.has_jumps(label)
+        {
+            self.copies = (last - first) * outer.max(1);
+            let outcome = (first..last).try_for_each(|at| {
+                self.item(&iter, Atom::integer(at, start.prim())).and_then(|item| body(self, item))
+            });
+            self.copies = outer;
+            return outcome.map(|()| Value::unit());
+        }
         // In an item that has failed, a wrong bound could ask for billions of iterations.
         let is_guarded =
             !(start.is_trusted && end.is_trusted) && end.range().1 - start.range().0 > 1 << 16;

@@ -50,6 +50,8 @@ struct Lowerer<'a> {
     less: Vec<(String, String)>,
     /// The user's code that is being run. A built-in method leaves it at its call.
     at: Option<Location>,
+    /// How many times the loops around the code are being unrolled, if any are.
+    copies: i128,
     /// Present in a kernel that has a team.
     team: Option<Team>,
 }
@@ -105,6 +107,7 @@ impl<'a> Lowerer<'a> {
             targets,
             less,
             at,
+            copies: 0,
             team,
         }
     }

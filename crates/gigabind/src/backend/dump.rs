@@ -3,23 +3,22 @@
 use std::path::Path;
 
 use naga::back::wgsl::{WriterFlags, write_string};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::disk_cache::replace_file;
+use super::shader_module::{ShaderDescriptor, printable};
 
 /// A name that is longer would not fit every file system.
 const MOST_NAME_CHARACTERS: usize = 64;
 
 /// Writes `NAME-HASH.wgsl` as it was generated, and `NAME-HASH.final.wgsl` as wgpu gets it.
-pub(super) fn dump_shader(folder: &Path, kernel: &str, wgsl: &str, source: &wgpu::ShaderSource) {
+pub(super) fn dump_shader(folder: &Path, shader: &ShaderDescriptor, source: &wgpu::ShaderSource) {
+    let (kernel, wgsl) = (shader.label, shader.wgsl);
     let last = match source {
         wgpu::ShaderSource::Wgsl(text) => Some(text.to_string()),
-        wgpu::ShaderSource::Naga(module) => {
-            let info =
-                Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(module);
-            info.ok().and_then(|info| write_string(module, &info, WriterFlags::empty()).ok())
-        }
+        wgpu::ShaderSource::Naga(module) => printable(module, &shader.constants)
+            .ok()
+            .and_then(|(module, info)| write_string(&module, &info, WriterFlags::empty()).ok()),
         _ => None,
     };
     // A kernel that is built at run time can have any text for a name.

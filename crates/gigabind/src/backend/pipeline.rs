@@ -31,7 +31,7 @@ pub(super) fn compile(
     check_interface(driver, label, &shader.interface)?;
     let compiled = in_compiler(label, || {
         let source = adapt_shader(driver, &mut shader)?;
-        shader.dump_folder.inspect(|folder| dump_shader(folder, label, wgsl, &source.0));
+        shader.dump_folder.inspect(|folder| dump_shader(folder, &shader, &source.0));
         exit::loading(|| {
             let create =
                 || create_pipeline(driver, disk, &shader, &create_module(driver, label, source));

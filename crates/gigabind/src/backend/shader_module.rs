@@ -1,13 +1,14 @@
 //! Hands a shader to wgpu, with what its device needs changed.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::path::Path;
 
 use gigabind_codegen::{
     Arithmetic, Assumption, BROWSER_SUBGROUPS, Interface, Unknowns, bound_loops, link_floats,
     readable_error, two_row_uniform, with_stepwise_widening,
 };
+use naga::back::pipeline_constants::process_overrides;
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::{Backend, Features};
 
 use super::driver::Driver;
@@ -34,7 +35,7 @@ pub(super) struct ShaderDescriptor<'a> {
     pub is_checked: bool,
 }
 
-/// The shader as wgpu is to get it, and the checks that it needs. This may change the keys of the constants.
+/// The shader as wgpu is to get it, and the checks that it needs. This may use up the constants.
 pub(super) fn adapt_shader<'a>(
     driver: &Driver,
     shader: &mut ShaderDescriptor<'a>,
@@ -66,7 +67,11 @@ pub(super) fn adapt_shader<'a>(
     if is_browser && !is_changed {
         return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
     }
-    number_overrides(&mut module, &mut shader.constants);
+    if is_browser {
+        let refused =
+            |message| Error::Shader { kernel: shader.label.to_owned(), message, position: None };
+        module = printable(&module, &std::mem::take(&mut shader.constants)).map_err(refused)?.0;
+    }
     let loops_end = !is_browser
         && driver.extensions.has_loop_counters()
         && bound_loops(&mut module, &shader.assumptions);
@@ -112,15 +117,16 @@ pub(super) fn explain_refusal(driver: &Driver, label: &str, wgsl: &str) -> Optio
     driver.require(lacking, label).err()
 }
 
-/// Keys each override by an `@id`. A browser gets text that naga prints, in which names may change.
-fn number_overrides(module: &mut naga::Module, constants: &mut [(String, f64)]) {
-    let taken: HashSet<_> = module.overrides.iter().filter_map(|(_, it)| it.id).collect();
-    let mut free = (0..=u16::MAX).filter(|id| !taken.contains(id));
-    for (_, it) in module.overrides.iter_mut().filter(|(_, it)| it.id.is_none()) {
-        if let Some((key, _)) = constants.iter_mut().find(|(key, _)| it.name.as_ref() == Some(key))
-            && let Some(id) = free.next()
-        {
-            (it.id, *key) = (Some(id), id.to_string());
-        }
-    }
+/// `module` with its overrides replaced by their values. naga's WGSL printer, which writes the text for a browser, renames an
+/// override, and panics at one that is computed from another.
+pub(super) fn printable(
+    module: &naga::Module,
+    constants: &[(String, f64)],
+) -> Result<(naga::Module, ModuleInfo), String> {
+    let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
+    let info = validator.validate(module).map_err(|error| readable_error(&error, module))?;
+    let resolved = process_overrides(module, &info, None, &constants.iter().cloned().collect());
+    resolved
+        .map(|(module, info)| (module.into_owned(), info.into_owned()))
+        .map_err(|error| error.to_string())
 }

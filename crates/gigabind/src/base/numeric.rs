@@ -90,6 +90,7 @@ mod sealed {
             forwarding!(@each $name $types $items);
         };
         (@declare $name:ident { $(const $constant:ident: $of:ty;)* $(fn $method:ident($($argument:ident: $ty:ty),*) -> $result:ty;)* }) => {
+            #[allow(clippy::wrong_self_convention, reason = "these are the standard library's signatures")]
             pub trait $name: Sized {
                 $(const $constant: $of;)*
                 $(fn $method(self, $($argument: $ty),*) -> $result;)*

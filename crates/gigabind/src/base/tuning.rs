@@ -161,6 +161,9 @@ pub(crate) const NATIVE_BLOCK_BYTES: u64 = 256 << 10;
 /// The same for the shares of a reduction, which are read again and so should stay in the nearest caches.
 pub(crate) const NATIVE_SHARE_BYTES: u64 = 64 << 10;
 
+/// How many separate sums a block adds its items' shares to. They fit the nearest cache, and each gets at most 64 terms.
+pub(crate) const NATIVE_SUMS: usize = 1024;
+
 /// The fewest blocks that a native job is cut into, if its items loop.
 pub(crate) const NATIVE_BLOCKS: u64 = 1024;
 

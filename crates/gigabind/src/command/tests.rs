@@ -128,7 +128,8 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
         field("by", Role::Parameter, Access::Read),
     ];
     let source = Source::new("", "fn kernel() { y = x * by + index(); }");
-    let kernel = &Kernel::new(Signature { fields, ..Signature::default() }, vec![source]).unwrap();
+    let kernel =
+        &Kernel::new(Signature { fields, ..Signature::default() }, vec![source], None).unwrap();
     let stages = vec![Stage::new(kernel, 0), Stage::new(kernel, 3)];
     let buffers = Buffer::all(&stages).into_iter().map(|it| Buffer { len: 5000, ..it }).collect();
     let job = Job::new(

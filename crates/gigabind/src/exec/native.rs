@@ -165,7 +165,7 @@ fn run_chunk(
 ) -> Result<u64> {
     let parts = roles.iter_mut().zip(&mut memory).map(|(role, memory)| role.share(memory, &items));
     let (shared, written): (Vec<_>, Vec<_>) = parts.unzip();
-    let (count, per_block) = (items.end - items.start, block_items(job));
+    let (count, per_block) = (items.end - items.start, block_items(job, kernel));
     let claims = Mutex::new(Claims { items, written, done: Vec::new(), failure: None });
     share(
         count.div_ceil(per_block) as usize - 1,

@@ -214,7 +214,7 @@ impl Kernel {
             item,
             &Diagnostic::new(Place::Kernel(None), message),
         )
-        .at(panic.place)
+        .at(panic.place.map(|it| *it))
     }
 
     pub(crate) fn name(&self) -> &str {

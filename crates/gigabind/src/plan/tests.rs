@@ -167,7 +167,7 @@ fn kernel(arrays: &[Array], items: &Items) -> Arc<Kernel> {
         true => "@compute @workgroup_size(8) fn main() {}".to_owned(),
         false => format!("fn kernel() {{ {} }}", reads.collect::<String>()),
     };
-    Kernel::new(signature, vec![Source::new("", &text)]).unwrap()
+    Kernel::new(signature, vec![Source::new("", &text)], None).unwrap()
 }
 
 /// Gives `buffer` the length and the place that `array` has in a job of `total` items.

@@ -141,8 +141,8 @@ fn scan(x: u32, text: &[u32], marks: &Scatter<u32>) {
     assert!(x != 7); // refused
     marks.set(x as usize % 8, 1);
     let mut at = x as usize;
-    while text[at] != 5 {
-        // runs off
+    let letter = |at: usize| text[at]; // runs off
+    while letter(at) != 5 {
         at += 1;
     }
     for _ in 0..text[at].wrapping_sub(1) {

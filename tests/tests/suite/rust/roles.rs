@@ -373,7 +373,7 @@ fn tally(
     let bin = x as usize % counts.len();
     counts.add(bin, -2);
     weights.add(bin, 0.25);
-    lowest.min(bin, if x % 5 == 0 { f32::NAN } else { (x >> 20) as f32 });
+    lowest.min(bin, if x.is_multiple_of(5) { f32::NAN } else { (x >> 20) as f32 });
     let at = next.fetch_add(0, 1) as usize;
     next.fetch_xor(1, x);
     next.compare_exchange(2, 0, 8);
@@ -403,7 +403,7 @@ fn check_tables(case: &Case, bins: usize) {
     for x in &values {
         expected_counts[*x as usize % bins] -= 2;
         let lowest = &mut expected_lowest[*x as usize % bins];
-        *lowest = if x % 5 == 0 { *lowest } else { lowest.min((x >> 20) as f32) };
+        *lowest = if x.is_multiple_of(5) { *lowest } else { lowest.min((x >> 20) as f32) };
     }
     counts.expect(&expected_counts);
     weights.expect(&Vec::from_iter(expected_counts.iter().map(|it| (1 - it) as f32 / 8.0)));
@@ -483,7 +483,7 @@ fn kernels_in_rust_and_in_wgsl_share_a_chain_and_a_list() {
     }
     #[gpu]
     fn keep_even(value: &u32, kept: &mut Vec<u32>) {
-        if value % 2 == 0 {
+        if value.is_multiple_of(2) {
             kept.push(*value);
         }
     }

@@ -12,6 +12,7 @@ use gigabind_codegen::Edge;
 
 use crate::base::element::{GpuType, bytes_of, elements_of, elements_of_mut, from_bytes};
 use crate::base::numeric::{Integer, Number};
+use crate::base::tuning::NATIVE_SUMS;
 use crate::base::view::halo::Halo;
 use crate::base::view::item::Item;
 use crate::base::view::tables::{Atomic, Cells, Scatter, Unordered};
@@ -31,11 +32,17 @@ pub struct NativeField {
     pub(crate) align: usize,
     /// Present for a custom reduction.
     pub(crate) fold: Option<Fold>,
+    /// Whether the loop adds each item's share of a reduction to one of [`NATIVE_SUMS`] sums, and keeps only those.
+    pub(crate) is_summed: bool,
 }
 
 impl NativeField {
     pub const fn of<T>() -> Self {
-        Self { align: align_of::<T>(), fold: None }
+        Self { align: align_of::<T>(), fold: None, is_summed: false }
+    }
+
+    pub const fn summed<T>() -> Self {
+        Self { is_summed: true, ..Self::of::<T>() }
     }
 
     pub const fn reduced<T>(fold: fn(&[u8]) -> Vec<u8>) -> Self {
@@ -54,9 +61,16 @@ pub fn fold<T: GpuType>(shares: &[u8], identity: T, combine: impl Fn(T, T) -> T)
 }
 
 /// Runs `work`, which is inlined here, with the host's wider vectors if it has them.
+///
+/// The slices that it writes are parameters, as only then does the compiler know that they overlap nothing.
 #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt+f16c"))]
-pub fn vectorised<F: FnOnce()>(work: F) {
-    work();
+pub fn vectorised<A, B, C, F: FnOnce(&mut [A], &mut [B], &mut [C])>(
+    a: &mut [A],
+    b: &mut [B],
+    c: &mut [C],
+    work: F,
+) {
+    work(a, b, c);
 }
 
 /// What a block has of one field. Each role fills in its own members.
@@ -93,6 +107,10 @@ pub struct Block<'a> {
 #[derive(Clone, Copy)]
 pub struct Position<const D: usize> {
     pub offset: usize,
+    /// Which of a reduction's sums takes its share.
+    pub sum: usize,
+    /// Its position in the arrays, and what `index()` gives.
+    own: usize,
     index: u64,
     coord: [usize; D],
     size: [usize; D],
@@ -114,6 +132,7 @@ impl<const D: usize> Position<D> {
             elements,
             size: self.size,
             coord: self.coord,
+            own: self.own,
             radius,
             edge,
             is_interior: self.is_interior,
@@ -174,48 +193,49 @@ impl<'a> Block<'a> {
         self.parts[field].pushes = bytes_of(values).to_vec();
     }
 
+    #[inline(always)]
+    fn position<const D: usize>(&self, offset: usize, sum: usize) -> Position<D> {
+        let own = self.first + offset as u64;
+        let (index, own) = (self.first_index + own, own as usize);
+        Position { offset, sum, own, index, coord: [0; D], size: [0; D], is_interior: false }
+    }
+
     /// Runs each item, for a kernel that does not ask for its coordinates.
     #[inline(always)]
-    pub fn each<const D: usize>(&self, mut run: impl FnMut(Position<D>)) {
-        let (mut reached, first) = (Reached(&self.reached, 0), self.first_index + self.first);
-        for offset in 0..self.len {
-            reached.1 = offset;
-            run(Position {
-                offset,
-                index: first + offset as u64,
-                coord: [0; D],
-                size: [0; D],
-                is_interior: false,
-            });
+    pub fn each<const D: usize>(&self, has_sums: bool, mut run: impl FnMut(Position<D>)) {
+        let (mut reached, mut offset) = (Reached(&self.reached, 0), 0);
+        while offset < self.len {
+            let count = (self.len - offset).min(if has_sums { NATIVE_SUMS } else { usize::MAX });
+            for step in 0..count {
+                reached.1 = offset + step;
+                run(self.position(offset + step, step));
+            }
+            offset += count;
         }
     }
 
     /// The same for one that does. The interior of each row has a loop of its own, which the compiler can vectorise.
     #[inline(always)]
-    pub fn each_in_rows<const D: usize>(&self, mut run: impl FnMut(Position<D>)) {
-        let (mut reached, first) = (Reached(&self.reached, 0), self.first_index + self.first);
-        let (size, radius, [width, height, _]) =
-            (std::array::from_fn(|axis| self.size[axis]), self.radius, self.size);
-        let has_interior = size.iter().all(|len: &usize| radius < *len);
-        let interior =
-            if has_interior { radius..(width - radius).max(radius) } else { width..width };
+    pub fn each_in_rows<const D: usize>(&self, has_sums: bool, mut run: impl FnMut(Position<D>)) {
+        let (mut reached, radius, [width, height, _]) =
+            (Reached(&self.reached, 0), self.radius, self.size);
+        let size: [usize; D] = std::array::from_fn(|axis| self.size[axis]);
+        let is_inside = |at: usize, len: usize| radius <= at && radius < len - at;
         let (row, mut x) =
             ((self.first / width as u64) as usize, (self.first % width as u64) as usize);
         let (mut y, mut z, mut offset) = (row % height, row / height, 0);
         while offset < self.len {
             let at = |step: usize, is_interior| {
                 let coord = std::array::from_fn(|axis| [x + step, y, z][axis]);
-                Position {
-                    offset: offset + step,
-                    index: first + (offset + step) as u64,
-                    coord,
-                    size,
-                    is_interior,
-                }
+                let position = self.position(offset + step, offset % NATIVE_SUMS + step);
+                Position { coord, size, is_interior, ..position }
             };
             let mut count = 1;
-            if interior.contains(&x) {
-                count = (interior.end - x).min(self.len - offset);
+            if is_inside(x, width)
+                && (radius <= 1 || (1..D).all(|axis| is_inside([x, y, z][axis], size[axis])))
+            {
+                let most = if has_sums { NATIVE_SUMS - offset % NATIVE_SUMS } else { usize::MAX };
+                count = (width - radius - x).min(self.len - offset).min(most);
                 for step in 0..count {
                     reached.1 = offset + step;
                     run(at(step, true));

@@ -9,7 +9,7 @@ use gigabind_codegen::Excerpt;
 pub(crate) struct Panic {
     pub message: String,
     /// Absent if the program has since replaced the panic hook.
-    pub place: Option<Excerpt>,
+    pub place: Option<Box<Excerpt>>,
 }
 
 thread_local! {
@@ -40,7 +40,10 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
             .downcast_ref::<String>()
             .map(String::as_str)
             .or(payload.downcast_ref::<&str>().copied());
-        Panic { message: text.unwrap_or("explicit panic").to_owned(), place: PLACE.take() }
+        Panic {
+            message: text.unwrap_or("explicit panic").to_owned(),
+            place: PLACE.take().map(Box::new),
+        }
     })
 }
 

@@ -10,9 +10,11 @@ pub struct Halo<'a, T, const D: usize = 1> {
     pub(crate) elements: &'a [T],
     pub(crate) size: [usize; D],
     pub(crate) coord: [usize; D],
+    /// The index of the item's own element.
+    pub(crate) own: usize,
     pub(crate) radius: usize,
     pub(crate) edge: Edge,
-    /// Whether no offset leaves the item's row, nor passes both ends of another axis. A loop over such items has no branch.
+    /// Whether no offset leaves the item's row, nor any axis if the radius is above one. A loop over such items has no branch.
     pub(crate) is_interior: bool,
 }
 
@@ -25,7 +27,8 @@ impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
         radius: usize,
         edge: Edge,
     ) -> Self {
-        Self { elements, size, coord, radius, edge, is_interior: false }
+        let own = coord.iter().zip(size).rfold(0, |rows, (at, len)| rows * len + at);
+        Self { elements, size, coord, own, radius, edge, is_interior: false }
     }
 
     /// The item's own element.
@@ -43,38 +46,45 @@ impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, offset: [i32; D]) -> T {
-        let (mut index, mut stride, mut exists) = (0_usize, 1_usize, true);
+        let (mut index, mut stride, mut exists) = (self.own.cast_signed(), 1, true);
         for (axis, step) in offset.into_iter().enumerate() {
             if step.unsigned_abs() as usize > self.radius {
                 beyond(step, self.radius);
             }
-            let (there, len) =
-                (self.coord[axis].cast_signed() + step as isize, self.size[axis].cast_signed());
-            let is_inside = step == 0 || self.is_interior && axis == 0 || (0..len).contains(&there);
-            let mapped = match self.edge {
-                _ if !self.is_interior && !is_inside => far_edge(self.edge, there, len),
-                Edge::Wrap => {
-                    if there < 0 {
-                        there + len
-                    } else {
-                        there - len
-                    }
-                }
-                Edge::Mirror => {
-                    if there < 0 {
-                        -there
-                    } else {
-                        2 * (len - 1) - there
-                    }
-                }
-                _ => there.max(0).min(len - 1),
-            };
+            let (distance, is_inside) = self.along(axis, step as isize);
             exists &= is_inside || self.edge != Edge::Zero;
-            index += if is_inside { there } else { mapped }.cast_unsigned() * stride;
-            stride *= self.size[axis];
+            index += distance * stride;
+            stride *= self.size[axis].cast_signed();
         }
-        let value = self.elements[index];
+        let value = self.elements[index.cast_unsigned()];
         if exists { value } else { zero() }
+    }
+
+    /// How far along `axis` the element lies that stands for the one `step` away, and whether it is that one itself.
+    ///
+    /// The first two cases are short and linear in `step`, or a compiler would not unroll a kernel's loops.
+    #[inline(always)]
+    fn along(&self, axis: usize, step: isize) -> (isize, bool) {
+        let (here, len) = (self.coord[axis].cast_signed(), self.size[axis].cast_signed());
+        if self.is_interior && (axis == 0 || self.radius > 1) {
+            (step, true)
+        } else if self.radius <= 1 {
+            let past_end = match self.edge {
+                Edge::Wrap => 1 - len,
+                Edge::Mirror => (1 - len).max(-1),
+                _ => 0,
+            };
+            let (is_first, is_last) = (here == 0, here == len - 1);
+            let [back, forth] = [is_first, is_last].map(|is_end| if is_end { past_end } else { 1 });
+            (
+                step * if step < 0 { back } else { forth },
+                !(step < 0 && is_first || step > 0 && is_last),
+            )
+        } else if (0..len).contains(&(here + step)) {
+            (step, true)
+        } else {
+            (far_edge(self.edge, here + step, len) - here, false)
+        }
     }
 }
 

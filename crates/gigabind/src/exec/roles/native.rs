@@ -8,7 +8,7 @@ use gigabind_codegen::{Role, Scalar, Type, Update};
 
 use super::totals::Totals;
 use crate::base::tuning::{
-    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES,
+    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES, NATIVE_SUMS,
 };
 use crate::base::view::Atomic;
 use crate::base::{
@@ -46,9 +46,9 @@ pub(in crate::exec) fn can_run(buffer: &Buffer) -> bool {
 }
 
 /// The items in a block. It depends on the job alone, so that a sum of floats does not depend on the machine.
-pub(in crate::exec) fn block_items(job: &Job) -> u64 {
-    let most = |it: &Buffer| match it.field.role {
-        Role::Reduce(_) => NATIVE_SHARE_BYTES / it.size,
+pub(in crate::exec) fn block_items(job: &Job, kernel: NativeKernel) -> u64 {
+    let most = |(it, field): (&Buffer, &NativeField)| match it.field.role {
+        Role::Reduce(_) if !field.is_summed => NATIVE_SHARE_BYTES / it.size,
         _ => NATIVE_BLOCK_BYTES / it.item_bytes().max(4),
     };
     // An item that loops may take any time, so even a few must be spread over the threads.
@@ -57,13 +57,18 @@ pub(in crate::exec) fn block_items(job: &Job) -> u64 {
     } else {
         u64::MAX
     };
-    job.buffers.iter().map(most).fold(spread, u64::min).clamp(1, NATIVE_BLOCK_BYTES)
+    job.buffers
+        .iter()
+        .zip(kernel.fields)
+        .map(most)
+        .fold(spread, u64::min)
+        .clamp(1, NATIVE_BLOCK_BYTES)
 }
 
 /// One buffer, for the length of a job.
 pub(in crate::exec) struct NativeRole<'j> {
     buffer: &'j Buffer<'j>,
-    align: usize,
+    field: NativeField,
     state: State,
 }
 
@@ -117,7 +122,7 @@ impl<'j> NativeRole<'j> {
                 }
                 _ => State::Plain,
             };
-            Ok(Self { buffer, align: field.align, state })
+            Ok(Self { buffer, field: *field, state })
         };
         memory.iter().zip(kernel.fields).all(is_aligned).then(|| {
             let roles = job
@@ -144,9 +149,9 @@ impl<'j> NativeRole<'j> {
         memory: &'s mut Memory,
         items: &Range<u64>,
     ) -> (Shared<'s>, &'s mut [u8]) {
-        let (buffer, align) = (self.buffer, self.align);
+        let (buffer, field) = (self.buffer, self.field);
         let mut shared =
-            Shared { buffer, align, read: &[], cells: Cells::default(), gathers: Gathers::Nothing };
+            Shared { buffer, field, read: &[], cells: Cells::default(), gathers: Gathers::Nothing };
         match (&mut self.state, memory) {
             (State::BuiltIn(identity, _), _) => {
                 (shared.read, shared.gathers) = (identity, Gathers::Totals)
@@ -170,7 +175,7 @@ impl<'j> NativeRole<'j> {
                 }
                 let width = if buffer.field.role == Role::Unordered {
                     buffer.size as usize
-                } else if align >= 4 {
+                } else if field.align >= 4 {
                     4
                 } else {
                     1
@@ -223,7 +228,7 @@ impl<'j> NativeRole<'j> {
 #[derive(Clone, Copy)]
 pub(in crate::exec) struct Shared<'s> {
     buffer: &'s Buffer<'s>,
-    align: usize,
+    field: NativeField,
     read: &'s [u8],
     cells: Cells<'s>,
     gathers: Gathers,
@@ -276,8 +281,10 @@ impl<'s> Worker<'s> {
 
     /// Where the shares of `len` items lie.
     fn shares(&self, len: usize) -> Range<usize> {
-        let start = self.shares.as_ptr().align_offset(self.shared.align);
-        start..start + len * self.shared.buffer.size as usize
+        let NativeField { align, is_summed, .. } = self.shared.field;
+        let start = self.shares.as_ptr().align_offset(align);
+        let count = if is_summed { len.min(NATIVE_SUMS) } else { len };
+        start..start + count * self.shared.buffer.size as usize
     }
 
     /// What the block of `items` has of the buffer, given what it alone writes.
@@ -286,10 +293,10 @@ impl<'s> Worker<'s> {
         items: &Range<u64>,
         mut written: &'p mut [u8],
     ) -> Part<'p> {
-        let (Shared { buffer, mut read, mut cells, gathers, align }, len) =
+        let (Shared { buffer, mut read, mut cells, gathers, field }, len) =
             (*self.shared, (items.end - items.start) as usize);
         if let Gathers::Totals | Gathers::Folds(_) = gathers {
-            self.shares.resize(self.shares.len().max(len * buffer.size as usize + align), 0);
+            self.shares.resize(self.shares.len().max(self.shares(len).len() + field.align), 0);
             let own = self.shares(len);
             written = &mut self.shares[own];
         } else if buffer.is_split() && !buffer.is_written() && self.shared.halo().is_none() {
