@@ -40,7 +40,6 @@ use glam::Vec3;
 #[gpu] fn vector_remainder(v: Vec3) -> Vec3 { v % 2.0 }
 
 #[gpu] fn slice_pattern(x: &[u32]) -> u32 { if let [first, ..] = x { *first } else { 0 } }
-#[gpu] fn assigned_variant(mut a: u32) { (a, ..) = (1, 2, 3); }
 #[gpu] fn either_with_guard(p: (u32, u32)) -> u32 { match p { (a, 0) | (0, a) if a > 1 => a, _ => 0 } }
 #[gpu] fn variable_as_constant(x: u32, LIMIT: u32) -> bool { matches!(x, LIMIT) }
 

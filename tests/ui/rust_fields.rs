@@ -1,5 +1,5 @@
 #![allow(unused)]
-use gigabind::view::{Halo, Item, Team, Unordered};
+use gigabind::view::{Halo, Team, Unordered};
 use gigabind::{GpuBindings, Number, gpu};
 
 #[gpu] fn add(value: &mut f32, amount: f32) { *value += amount; }
@@ -26,7 +26,7 @@ struct BothLanguages<'a> { value: &'a mut [f32], amount: f32 }
 
 #[derive(GpuBindings)]
 #[gpu(kernel = add)]
-struct WithTexture<'a> { value: &'a mut [f32], amount: f32, sampler: gigabind::texture::Sampler }
+struct WithTexture<'a> { value: &'a mut [f32], amount: f32, image: &'a gigabind::Texture2d<gigabind::formats::R32Float> }
 
 #[gpu] fn look_up(value: &mut f32, table: &[f32]) { *value = table[1]; }
 #[derive(GpuBindings)]
@@ -37,10 +37,6 @@ struct Zeros<'a> { value: &'a mut [f32], #[gpu(whole, out_of_range = zero)] tabl
 #[derive(GpuBindings)]
 #[gpu(kernel = slope)]
 struct OneAxis<'a> { #[gpu(halo = 2, edge = clamp)] u: &'a [f32], y: &'a mut [f32] }
-
-#[derive(GpuBindings)]
-#[gpu(kernel = slope, shape = size)]
-struct PastTheHalo<'a> { #[gpu(halo = 1, edge = clamp)] u: &'a [f32], y: &'a mut [f32], size: [u32; 2] }
 
 /// Declares a struct with one field for each of these kernels.
 macro_rules! with_x {

@@ -1,6 +1,6 @@
 //! Valid Rust whose types gigabind cannot follow.
 #![allow(unused)]
 
-#[gigabind::gpu] fn coerced() -> u32 { let pick = [|x: u32| x + 1, |x: u32| x + 2]; pick[0](1) }
+#[gigabind::gpu] fn first(mut a: u32) -> u32 { (a, ..) = (1, 2, 3); a }
 
 fn main() {}

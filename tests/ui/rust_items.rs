@@ -1,5 +1,5 @@
 #![allow(unused)]
-use gigabind::{GpuBindings, gpu};
+use gigabind::gpu;
 
 #[gpu] static COUNT: u32 = 1;
 #[gpu] type Real = f32;
@@ -8,15 +8,14 @@ struct Plain;
 #[gpu(fast)] fn with_option() {}
 
 #[gpu(wgsl = "fn kernel() { x += 1u; }")]
-#[derive(GpuBindings)]
-struct AboveTheDerive<'a> { x: &'a mut [u32] }
+struct WithNoDerive<'a> { x: &'a mut [u32] }
 
 #[gpu] async fn asynchronous() {}
 #[gpu] #[unsafe(no_mangle)] fn with_attribute() {}
 #[gpu] fn recursive(n: u32) -> u32 { if n == 0 { 0 } else { recursive(n - 1) } }
 #[gpu] fn bounded_lifetime<'a, 'b: 'a>(a: &'a u32, b: &'b u32) {}
 #[gpu] fn const_flag<const ON: bool>() {}
-#[gpu] fn other_bound<T: std::fmt::Debug>(x: T) {}
+#[gpu] fn other_bound<T: std::ops::Add>(x: T) {}
 #[gpu] fn unbounded<T: Copy + PartialEq>(a: T) -> bool { a == a }
 #[gpu] fn pointer(x: *const u32) {}
 #[gpu] fn signed_size(x: isize) {}
@@ -29,7 +28,7 @@ struct AboveTheDerive<'a> { x: &'a mut [u32] }
 #[gpu] struct Borrowing { first: &'static u32 }
 #[gpu] #[repr(u64)] enum Wide { Far = 1 << 40 }
 
-#[gpu] mod foreign_methods { impl super::Plain { fn get() {} } }
+#[gpu] mod foreign_methods { impl super::Point { fn other() {} } }
 
 #[gpu] #[derive(Clone, Copy)] struct Point(u32);
 impl Point { fn get(self) -> u32 { self.0 } }

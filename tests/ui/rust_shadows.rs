@@ -46,7 +46,7 @@ mod method {
 }
 
 mod standard_macro {
-    macro_rules! assert { ($it:expr) => {}; }
+    macro_rules! assert { ($it:expr) => { () }; }
     #[gigabind::gpu] fn kernel(x: u32) { assert!(x > 0); }
 }
 

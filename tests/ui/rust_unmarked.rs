@@ -9,7 +9,4 @@ fn kernel(x: &mut u32) {}
 #[gpu(kernel = kernel)]
 struct Job<'a> { x: &'a mut [u32] }
 
-#[gpu] fn even(n: u32) -> bool { n == 0 || odd(n - 1) }
-#[gpu] fn odd(n: u32) -> bool { n != 0 && even(n - 1) }
-
 fn main() {}

@@ -353,3 +353,42 @@ fn an_integer_widens_by_its_own_sign() {
     let extended = |x: u32| i64::from(x.cast_signed()).cast_unsigned();
     assert_eq!(wide, x.map(|x| [x.into(), extended(x), extended(x), extended(x.wrapping_neg())]));
 }
+
+/// A compiler takes each of these for one operation that saturates or reports overflow, and a driver may lack that for 64 bits.
+#[test]
+fn integers_that_saturate_or_test_for_overflow_keep_all_their_bits() {
+    macro_rules! check {
+        ($($options:ident)?) => {{
+            #[derive(GpuBindings)]
+            #[gpu($($options,)? wgsl = "
+            fn kernel() {
+                let a = x[0]; let b = x[1]; let c = u32(a); let d = u32(b);
+                var less = 0lu;
+                if a >= b { less = a - b; }
+                y[0] = less;
+                y[1] = select(a + b, ~0lu, a + b < a);
+                y[2] = select(a - 1lu, 0lu, a == 0lu) ^ (max(a, b) - b) ^ (min(a, ~b) + b);
+                let wide = u64(c) * u64(d);
+                y[3] = u64(select(7u, u32(wide), wide <= 0xfffffffflu));
+                let narrow = c * d;
+                y[4] = u64(select(7u, narrow, c == 0u || narrow / c == d));
+            }")]
+            struct Saturate<'a> {
+                x: &'a [[u64; 2]],
+                #[gpu(out)]
+                y: &'a mut [[u64; 5]],
+            }
+            let edges = [0, 1, 3, 1 << 20, 1 << 40, u64::MAX - 1, u64::MAX];
+            let x = Vec::from_iter(edges.iter().flat_map(|a| edges.map(|b| [*a, b])));
+            let mut y = vec![[0; 5]; x.len()];
+            gpu().run(Saturate { x: &x, y: &mut y }).unwrap();
+            for ([a, b], y) in x.into_iter().zip(y) {
+                let (less, more) = (a.saturating_sub(b), a.saturating_add(b));
+                let product = (a as u32).checked_mul(b as u32).unwrap_or(7).into();
+                assert_eq!(y, [less, more, a.saturating_sub(1) ^ less ^ more, product, product], "{a}, {b}");
+            }
+        }};
+    }
+    check!();
+    check!(fast_math);
+}

@@ -20,6 +20,7 @@ use crate::statements::{functions_with_info, types_in};
 use helper::{Helper, Helpers};
 pub(crate) use helper::{Shape, elementary_names};
 pub use probe::{NativeOperations, Probe};
+use rules::integers::hide_overflows;
 pub(crate) use rules::{added_by_token, added_operations};
 pub use unknowns::Unknowns;
 
@@ -60,7 +61,7 @@ impl Arithmetic {
 }
 
 /// Links the library's functions that a generated shader declares. If it is `precise`, its own float
-/// operations go through the library too. Returns whether anything changed.
+/// operations go through the library too. It also guards integer arithmetic that a driver would get wrong. Returns whether anything changed.
 pub fn link_floats(
     module: &mut Module,
     arithmetic: Arithmetic,
@@ -69,12 +70,18 @@ pub fn link_floats(
     // A module that is not valid is left for wgpu to refuse.
     let Some(info) = types_in(module) else { return false };
     let mut helpers = Helpers::default();
+    let is_zero = |it: &Function| it.name.as_deref() == Some(ZERO_FUNCTION);
+    let hides_integers =
+        arithmetic != Arithmetic::Cpu && module.functions.iter().any(|it| is_zero(it.1));
     let replacements: Vec<_> = functions_with_info(module, &info)
-        .map(|(function, info)| match precise {
-            Some(unknowns) => {
-                rules::changes(module, (function, info), (arithmetic, unknowns), &mut helpers)
+        .map(|function| {
+            let mut changes = precise.map_or_else(Default::default, |unknowns| {
+                rules::changes(module, function, (arithmetic, unknowns), &mut helpers)
+            });
+            if hides_integers {
+                changes.replacements.extend(hide_overflows(module, function, &mut helpers));
             }
-            None => rules::Changes::default(),
+            changes
         })
         .collect();
     let declared: HashMap<_, _> = (module.functions.iter())
@@ -86,7 +93,6 @@ pub fn link_floats(
 
     // naga wants each function after those that it calls, so the kernel's own go in last.
     let mut own: Vec<_> = module.functions.drain().collect();
-    let is_zero = |it: &Function| it.name.as_deref() == Some(ZERO_FUNCTION);
     let mut moved = HashMap::new();
     let zero = own.iter_mut().find(|(_, it, _)| is_zero(it)).map(|(handle, function, span)| {
         *moved.entry(*handle).or_insert(module.functions.append(std::mem::take(function), *span))

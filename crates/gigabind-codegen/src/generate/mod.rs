@@ -68,9 +68,10 @@ impl Shader {
         }
     }
 
-    /// Whether it declares functions that [`link_floats`](crate::link_floats) has to supply.
+    /// Whether it has 64-bit integers for [`link_floats`](crate::link_floats) to guard, or declares functions that it has to supply.
     pub fn needs_library(&self) -> bool {
-        tokens(&self.wgsl).any(|token| token.text.starts_with(DECLARATION_PREFIX))
+        self.interface.needs.int64
+            || tokens(&self.wgsl).any(|token| token.text.starts_with(DECLARATION_PREFIX))
     }
 
     /// What the user wrote that led to these bytes of the shader.
@@ -124,7 +125,7 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
             }
             _ => entry::generate(&mut generator),
         }
-        if program.is_precise() || generator.may_link_f64() {
+        if program.is_precise() || generator.may_be_linked() {
             generator.zero();
         }
         generator.declare_header();
@@ -269,11 +270,12 @@ impl<'a> Generator<'a> {
         format!("{ZERO_FUNCTION}()")
     }
 
-    /// Whether the shader has both `f64` and functions that only the library has for it.
-    fn may_link_f64(&self) -> bool {
+    /// Whether the shader has 64-bit integers, or both `f64` and functions that only the library has for it.
+    fn may_be_linked(&self) -> bool {
         let own = self.program.sources().iter().map(|source| &*source.text);
-        elementary_names().any(|name| self.program.call_of(name).is_some())
-            && assemble::needs(own.chain(self.pieces.iter().map(|(_, text)| &**text))).float64
+        let needs = assemble::needs(own.chain(self.pieces.iter().map(|(_, text)| &**text)));
+        needs.int64
+            || needs.float64 && elementary_names().any(|name| self.program.call_of(name).is_some())
     }
 
     fn fact(&mut self, subject: Subject, fact: FieldWord) -> String {

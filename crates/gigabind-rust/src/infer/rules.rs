@@ -7,7 +7,8 @@ use crate::builtins;
 use crate::ir::{Bound, Callee, Expr, ExprKind, Item, Kind, Op, Pattern, Prim, Ty};
 use crate::stop::{Result, Stop, mistyped, refuse};
 
-const CHOOSE: &str = "choose an index or a value instead, and borrow after that";
+const CHOOSE: &str =
+    "a device must know what it refers to, so choose an index or a value, and borrow after that";
 
 /// A message and its help.
 type Problem = (String, &'static str);
@@ -51,7 +52,8 @@ impl Checker<'_> {
     fn problem(&self, Expr { kind, ty, .. }: &Expr) -> Result<Option<Problem>> {
         let type_of = |id: &usize| &self.body.exprs[*id].ty;
         let has_no_variable = |ty: &Ty| {
-            (!ty.is_data()).then(|| (format!("a device must know where `{ty}` points when it compiles, so this cannot be one"), CHOOSE))
+            (!ty.is_data())
+                .then(|| (format!("a kernel cannot choose or store a `{ty}` at run time"), CHOOSE))
         };
         Ok(match kind {
             _ if ty.is_sequence()
@@ -172,6 +174,9 @@ impl Checker<'_> {
                 message,
                 "compare the elements, as in `a.iter().zip(b).all(|(a, b)| a == b)`",
             )),
+            Op::Eq | Op::Ne if matches!(ty.kind, Kind::Param(..)) && !is_number(ty) => {
+                Some((message, "bound it by `Number`, `Float` or `Integer`"))
+            }
             Op::Eq | Op::Ne => (self.within(ty, &has_own_equality)).then_some((
                 message,
                 "put `#[gpu]` above the type's `#[derive(PartialEq)]`, or use `matches!`",

@@ -7,7 +7,7 @@ use super::places::Place;
 use super::value::{Atom, Value};
 use super::{Halt, Lowerer, Result};
 use crate::builtins;
-use crate::ir::{Callee, Expr, ExprId, ExprKind, Id, Item, Kind, Op, Pattern, Prim, Ty};
+use crate::ir::{Callee, Expr, ExprId, ExprKind, Id, Item, Kind, Op, Pattern, Prim, Ty, View};
 
 impl Lowerer<'_> {
     pub(super) fn call(
@@ -19,7 +19,15 @@ impl Lowerer<'_> {
     ) -> Result<Value> {
         let (generics, ty) =
             (Vec::from_iter(generics.iter().map(|it| self.concrete(it))), self.concrete(&expr.ty));
-        let arguments = self.eval_all(arguments)?;
+        let is_table =
+            |it: &Ty| matches!(it.kind, Kind::View(View::Atomic | View::Unordered | View::Scatter));
+        let arguments = match (callee, arguments) {
+            (Callee::Builtin(_), [table, index, rest @ ..]) if is_table(&generics[0]) => {
+                [vec![self.eval(*table)?, self.eval_index(*index)?.into()], self.eval_all(rest)?]
+                    .concat()
+            }
+            _ => self.eval_all(arguments)?,
+        };
         self.locate(expr);
         match callee {
             Callee::Closure(closure) => {

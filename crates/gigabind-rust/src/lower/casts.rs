@@ -3,7 +3,7 @@
 use super::integers::PAST_USIZE;
 use super::value::{Atom, Known, Value};
 use super::{Lowerer, Result};
-use crate::ir::{Op, Prim, Ty};
+use crate::ir::{ExprId, ExprKind, Op, Prim, Ty};
 
 impl Lowerer<'_> {
     /// A number or an enum as a number, or an array as one of glam's types and back.
@@ -19,6 +19,21 @@ impl Lowerer<'_> {
                 self.convert(discriminant, ty)?
             }
         })
+    }
+
+    /// The value of an index that is about to be checked. A float past 32 bits saturates, and so fails that check and needs no other.
+    pub(super) fn eval_index(&mut self, id: ExprId) -> Result<Atom> {
+        let function = self.current();
+        let exprs = &function.function().body.exprs;
+        match exprs[id].kind {
+            ExprKind::Cast(operand)
+                if self.concrete(&exprs[operand].ty).prim().is_some_and(Prim::is_float) =>
+            {
+                let float = self.eval_atom(operand)?;
+                Ok(self.float_to_integer(float, Prim::U32).retyped(Prim::Usize))
+            }
+            _ => self.eval_atom(id),
+        }
     }
 
     pub(super) fn cast(&mut self, value: Atom, to: Prim) -> Atom {

@@ -21,6 +21,8 @@ pub(super) struct Code {
     names: usize,
     /// How many lines so far are more than a `let` of a pure expression.
     pub effects: usize,
+    /// How many of those came before the kernel's first statement.
+    pub effects_before_kernel: usize,
 }
 
 pub(super) struct Line {

@@ -313,6 +313,7 @@ impl Lowerer<'_> {
         }
         self.team = arguments.contains(&Argument::Team).then(Team::default);
         self.code.push("fn kernel() {");
+        self.code.effects_before_kernel = self.code.effects;
         let mut row_lengths = HashMap::new();
         for ((field, element), binding) in
             signature.fields.iter().zip(elements).zip(&request.bindings)

@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             ExprKind::Deref(reference) => self.eval(reference).map(Self::referent),
             ExprKind::Slot(base, slot) => self.place(base).map(|base| self.slot(base, slot)),
             ExprKind::Index(base, index) => {
-                let (base, index) = (self.place(base)?, self.eval_atom(index)?);
+                let (base, index) = (self.place(base)?, self.eval_index(index)?);
                 self.locate(expr);
                 let slice = self.as_slice(base)?;
                 self.index(&slice, index)

@@ -129,6 +129,9 @@ impl Lowerer<'_> {
 
     /// An item that has failed must not go on writing to a table, so its index becomes one that accessors drop.
     fn unless_failed(&mut self, index: &Atom) -> Atom {
+        if self.code.effects == self.code.effects_before_kernel {
+            return index.clone();
+        }
         self.pure(format!("select({index}, 0xffffffffu, {FAILED_FUNCTION}())"), Prim::Usize)
     }
 

@@ -270,3 +270,34 @@ fn a_fault_in_a_chain_or_a_reduction_names_its_own_line() {
         assert_eq!(error.position().map(|it| it.line), Some(line_of("combining")), "{error}");
     }
 }
+
+#[test]
+fn a_float_past_32_bits_is_out_of_range_as_an_index() {
+    #[gpu]
+    fn count(x: [f32; 2], weights: &[u32], bins: &Atomic<u32>) {
+        let weight = weights[x[0] as usize]; // weighing
+        bins.add(x[1] as usize, weight); // counting
+    }
+    #[derive(GpuBindings)]
+    #[gpu(kernel = count)]
+    struct Count<'a> {
+        x: &'a [[f32; 2]],
+        #[gpu(whole)]
+        weights: &'a [u32],
+        #[gpu(atomic)]
+        bins: &'a mut [u32],
+    }
+    for gpu in engines() {
+        let (weights, mut bins) = (&[3, 5], [0; 2]);
+        gpu.run(Count { x: &[[f32::NAN, 1.9], [1.0, -7.0]], weights, bins: &mut bins }).unwrap();
+        assert_eq!(bins, [5, 3]);
+        for (x, mark) in [([4_294_967_296.0, 0.0], "weighing"), ([0.0, 1e30], "counting")] {
+            let error = gpu.run(Count { x: &[[0.0; 2], x], weights, bins: &mut bins }).unwrap_err();
+            assert!(
+                matches!(error, Error::Fault { fault: Fault::OutOfRange, item: Some(1), .. }),
+                "{error}"
+            );
+            assert_eq!(error.position().map(|it| it.line), Some(line_of(mark)), "{error}");
+        }
+    }
+}

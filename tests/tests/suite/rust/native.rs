@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use gigabind::view::Item;
+use gigabind::view::{Halo, Item};
 use gigabind::{Engine, Error, Gpu, GpuBindings, GpuBuilder, SliceMut, gpu};
 
-use crate::support::{assert_same, builder, noisy, stamped};
+use crate::support::{assert_same, builder, noise, noisy, stamped};
 
 fn cpu() -> GpuBuilder {
     builder().device("cpu")
@@ -146,5 +146,36 @@ fn a_sum_of_floats_repeats_exactly_and_does_not_stall() {
         let mut sum = 1e8;
         gpu.run(AddUp { x: &x, sum: &mut sum }).unwrap();
         assert_eq!(sum, (1e8 + x.iter().map(|it| f64::from(*it)).sum::<f64>()) as f32);
+    }
+}
+
+#[test]
+fn a_stencil_adds_every_item_to_a_sum_whatever_its_width() {
+    #[gpu]
+    fn weigh(u: &Halo<u32, 2>, total: &mut u32) {
+        *total = u.at([1, 0]).wrapping_mul(u.at([0, -1]));
+    }
+    #[derive(GpuBindings)]
+    #[gpu(kernel = weigh, shape = size)]
+    struct Weigh<'a> {
+        #[gpu(halo = 1, edge = wrap)]
+        u: &'a [u32],
+        #[gpu(reduce = sum)]
+        total: &'a mut u32,
+        size: [u32; 2],
+    }
+    let gpu = cpu().build().unwrap();
+    for [width, height] in [[1, 3000], [2, 1], [37, 2001], [1025, 3], [70_001, 2]] {
+        let (u, mut total) = (Vec::from_iter((0..width * height).map(|at| noise(at, 1))), 9);
+        let size = [width, height].map(|it| it as u32);
+        assert_eq!(
+            gpu.run(Weigh { u: &u, total: &mut total, size }).unwrap().engine(),
+            Engine::Native
+        );
+        let at = |x: usize, y: usize| u[y % height * width + x % width];
+        let terms = (0..u.len())
+            .map(|it| (it % width, it / width))
+            .map(|(x, y)| at(x + 1, y).wrapping_mul(at(x, y + height - 1)));
+        assert_eq!(total, terms.fold(9, u32::wrapping_add), "{size:?}");
     }
 }

@@ -1,5 +1,6 @@
 //! Decides what replaces each float operation of a function.
 
+pub(super) mod integers;
 mod sums;
 
 use std::collections::{HashMap, HashSet};
@@ -52,6 +53,15 @@ pub(super) struct Changes {
     pub locals: Vec<(Handle<LocalVariable>, usize)>,
 }
 
+/// The expressions that `function` evaluates.
+fn emitted(function: &Function) -> impl Iterator<Item = Value> {
+    let ranges = all_within(&function.body).filter_map(|(statement, _)| match statement {
+        Statement::Emit(range) => Some(range.clone()),
+        _ => None,
+    });
+    ranges.flatten()
+}
+
 pub(super) fn changes(
     module: &Module,
     (function, info): (&Function, &FunctionInfo),
@@ -61,11 +71,7 @@ pub(super) fn changes(
     let kinds = ExpressionKindTracker::from_arena(&function.expressions);
     let values = Values::new(module, (function, info), &kinds, unknowns);
     let rules = Rules { module, function, info, arithmetic, kinds: &kinds, values: &values };
-    let emitted = all_within(&function.body).flat_map(|(statement, _)| match statement {
-        Statement::Emit(range) => Some(range.clone()),
-        _ => None,
-    });
-    let emitted: Vec<_> = emitted.flatten().filter(|it| !values.is_override(*it)).collect();
+    let emitted: Vec<_> = emitted(function).filter(|it| !values.is_override(*it)).collect();
     let fused: HashSet<_> = emitted.iter().flat_map(|it| rules.fused_into(*it)).collect();
     let mut replace = |value: Value| {
         let (formula, arguments) = rules.rule(value)?;
