@@ -14,10 +14,10 @@ mod gpu_type;
 mod lookup;
 #[path = "../crates/gigabind-derive/src/marked/mod.rs"]
 mod marked;
-#[path = "../crates/gigabind-derive/src/resume.rs"]
-mod resume;
 #[path = "../crates/gigabind-derive/src/options.rs"]
 mod options;
+#[path = "../crates/gigabind-derive/src/resume.rs"]
+mod resume;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

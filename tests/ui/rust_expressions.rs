@@ -35,11 +35,14 @@ use glam::Vec3;
 #[gpu] fn conversion(x: u32) -> Option<u32> { x.into() }
 
 #[gpu] fn equal_slices(a: &[u32], b: &[u32]) -> bool { a == b }
+#[gpu] fn slice_and_array(a: &[u32]) -> bool { a == [1, 4] }
+#[gpu] fn aligned(v: glam::Vec3A) {}
 #[gpu] fn ordered_tuples(a: (u32, u32)) -> bool { a < (1, 2) }
 #[gpu] fn half_arithmetic(a: gigabind::f16) -> gigabind::f16 { a + a }
 #[gpu] fn vector_remainder(v: Vec3) -> Vec3 { v % 2.0 }
 
 #[gpu] fn slice_pattern(x: &[u32]) -> u32 { if let [first, ..] = x { *first } else { 0 } }
+#[gpu] fn named_rest(x: [u32; 3]) -> u32 { let [_, rest @ ..] = x; rest[0] }
 #[gpu] fn either_with_guard(p: (u32, u32)) -> u32 { match p { (a, 0) | (0, a) if a > 1 => a, _ => 0 } }
 #[gpu] fn variable_as_constant(x: u32, LIMIT: u32) -> bool { matches!(x, LIMIT) }
 

@@ -1,5 +1,5 @@
 #![allow(unused)]
-use gigabind::view::{Halo, Team, Unordered};
+use gigabind::view::{Halo, Scatter, Team, Unordered};
 use gigabind::{GpuBindings, Number, gpu};
 
 #[gpu] fn add(value: &mut f32, amount: f32) { *value += amount; }
@@ -57,7 +57,15 @@ macro_rules! with_x {
     let f = |x| e(e(e(e(e(e(e(e(e(e(x))))))))));
     *x = f(f(f(*x)));
 }
+#[gpu] fn mixed_tuple(x: &mut u32) { let mut both = (x, 1_u32); std::mem::replace(&mut both.1, 2); }
+#[gpu] fn before_zip(x: &mut u32) { for _ in (0..9_u32).map(|_| *x += 1).zip(0..2_u32) {} }
+#[gpu] fn before_rev(x: &mut u32) { for _ in (0..9_u32).map(|_| *x += 1).take(2).rev() {} }
+#[gpu] fn endless(x: &mut u32) { *x = (0_u32..).enumerate().step_by(2).take(3).count() as u32; }
+#[gpu] fn own_copy(team: Team, x: &mut u32) { let mut all = [0; 4]; team.fill(&mut all, |_| 1); *x = all[3]; }
+#[gpu] fn nested(team: Team, x: &mut u32) { *x = team.sum(4, |_| team.sum(4, |_| 1)); }
 with_x! {
+    MixedTuple = [mixed_tuple], BeforeZip = [before_zip], BeforeRev = [before_rev], Endless = [endless],
+    OwnCopy = [own_copy], Nested = [nested],
     Constant = [SEVEN], Gives = [gives], Twice = [twice], Turbofish = [generic::<u32>],
     Undecided = [undecided], Pattern = [pattern], Explosive = [explosive],
 }
@@ -85,5 +93,14 @@ struct Race<'a> { #[gpu(rows = 64)] row: &'a mut [f32] }
 #[derive(GpuBindings)]
 #[gpu(kernel = claim)]
 struct EveryLane<'a> { #[gpu(atomic, unordered)] counts: &'a mut [u32], rank: &'a mut [u32] }
+
+#[gpu] fn two_loops(team: Team, table: &Scatter<u32>) { team.for_each(9, |k| table.set(k, 1)); team.for_each(4, |k| table.set(k + 5, 2)); }
+#[gpu] fn repeated(team: Team, table: &Scatter<u32>) { for n in 0..2_usize { team.for_each(9, |k| table.set(k + n, n as u32)); } }
+#[derive(GpuBindings)]
+#[gpu(kernel = two_loops)]
+struct TwoLoops<'a> { #[gpu(whole)] table: &'a mut [u32] }
+#[derive(GpuBindings)]
+#[gpu(kernel = repeated)]
+struct Repeated<'a> { #[gpu(whole)] table: &'a mut [u32] }
 
 fn main() {}

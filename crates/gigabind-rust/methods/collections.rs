@@ -71,6 +71,7 @@ impl Slice {
 impl Iterator {
     fn map<U>(self, convert: impl Fn(T) -> U) -> Iter<U>;
     fn filter(self, test: impl Fn(&T) -> bool) -> Iter<T>;
+    fn filter_map<U>(self, convert: impl Fn(T) -> Option<U>) -> Iter<U> { self.map(convert).filter(|it| it.is_some()).map(|it| it.unwrap()) }
     fn copied<U>(self) -> Iter<U> { self.map(|it| *it) }
     fn cloned<U>(self) -> Iter<U> { self.copied() }
     fn zip<U>(self, other: Iter<U>) -> Iter<(T, U)>;
@@ -89,6 +90,12 @@ impl Iterator {
     fn count(self) -> usize { self.fold(0_u32, |count, _| count + 1) as usize }
     fn min(self) -> Option<T> { self.reduce(|best, it| if it < best { it } else { best }) }
     fn max(self) -> Option<T> { self.reduce(|best, it| if it < best { best } else { it }) }
+    fn min_by_key<U>(self, key: impl Fn(&T) -> U) -> Option<T> {
+        self.map(|it| (key(&it), it)).reduce(|best, it| if it.0 < best.0 { it } else { best }).map(|it| it.1)
+    }
+    fn max_by_key<U>(self, key: impl Fn(&T) -> U) -> Option<T> {
+        self.map(|it| (key(&it), it)).reduce(|best, it| if it.0 < best.0 { best } else { it }).map(|it| it.1)
+    }
     fn any(&mut self, test: impl Fn(T) -> bool) -> bool { let mut found = false; for it in *self { if test(it) { found = true; break; } } found }
     fn all(&mut self, test: impl Fn(T) -> bool) -> bool { !self.any(|it| !test(it)) }
     fn find(&mut self, test: impl Fn(&T) -> bool) -> Option<T> { let mut found = None; for it in *self { if test(&it) { found = Some(it); break; } } found }

@@ -102,6 +102,12 @@ impl FloatVector {
     fn normalize_or_zero(self) -> Self { self.normalize_or(Self::ZERO) }
     fn lerp(self, other: Self, part: T) -> Self { self * (1.0 - part) + other * part }
     fn reflect(self, normal: Self) -> Self { self - 2.0 * self.dot(normal) * normal }
+    fn refract(self, normal: Self, eta: T) -> Self {
+        let cosine = normal.dot(self);
+        let left = 1.0 - eta * eta * (1.0 - cosine * cosine);
+        if left >= 0.0 { eta * self - (eta * cosine + left.sqrt()) * normal } else { Self::ZERO }
+    }
+    fn clamp_length_max(self, most: T) -> Self { if self.length_squared() > most * most { most * (self / self.length()) } else { self } }
     fn project_onto(self, other: Self) -> Self { other * (self.dot(other) / other.length_squared()) }
     fn mul_add(self, by: Self, plus: Self) -> Self { wgsl!("fma($0, $1, $2)", self, by, plus) }
     fn floor(self) -> Self { self.map(T::floor) }

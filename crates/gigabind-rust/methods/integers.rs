@@ -106,6 +106,8 @@ impl Fixed {
     fn saturating_mul(self, other: Self) -> Self { self.checked_mul(other).unwrap_or(Self::_extreme((self < 0) != (other < 0))) }
     fn _nearest(exact: i32) -> Self { exact.max(Self::MIN as i32).min(Self::MAX as i32).cast() }
     fn _extreme(is_least: bool) -> Self { if is_least { Self::MIN } else { Self::MAX } }
+    fn _bytes<const L: usize>(self) -> [u8; L] { from_fn(|at| (self >> (8 * at as u32)) as u8) }
+    fn _of_bytes<const L: usize>(bytes: [u8; L]) -> Self { let mut all = Self::ZERO; for at in 0..L { all |= (bytes[at] as Self) << (8 * at as u32); } all }
     fn count_zeros(self) -> u32 { Self::BITS - self.count_ones() }
     fn leading_zeros(self) -> u32 {
         let low: u32 = wgsl!("countLeadingZeros($0)", self._low());
@@ -168,4 +170,37 @@ impl Signed {
     fn is_positive(self) -> bool { self > 0 }
     fn div_euclid(self, by: Self) -> Self { if self % by < 0 { self / by - by.signum() } else { self / by } }
     fn rem_euclid(self, by: Self) -> Self { let rest = self % by; if rest < 0 { rest + by.abs() } else { rest } }
+}
+
+impl Bits16 {
+    fn to_le_bytes(self) -> [u8; 2] { self._bytes() }
+    fn to_be_bytes(self) -> [u8; 2] { self.swap_bytes()._bytes() }
+    fn from_le_bytes(bytes: [u8; 2]) -> Self { Self::_of_bytes(bytes) }
+    fn from_be_bytes(bytes: [u8; 2]) -> Self { Self::_of_bytes(bytes).swap_bytes() }
+}
+
+impl Bits32 {
+    fn to_le_bytes(self) -> [u8; 4] { self._bytes() }
+    fn to_be_bytes(self) -> [u8; 4] { self.swap_bytes()._bytes() }
+    fn from_le_bytes(bytes: [u8; 4]) -> Self { Self::_of_bytes(bytes) }
+    fn from_be_bytes(bytes: [u8; 4]) -> Self { Self::_of_bytes(bytes).swap_bytes() }
+}
+
+impl Bits64 {
+    fn to_le_bytes(self) -> [u8; 8] { self._bytes() }
+    fn to_be_bytes(self) -> [u8; 8] { self.swap_bytes()._bytes() }
+    fn from_le_bytes(bytes: [u8; 8]) -> Self { Self::_of_bytes(bytes) }
+    fn from_be_bytes(bytes: [u8; 8]) -> Self { Self::_of_bytes(bytes).swap_bytes() }
+}
+
+impl U8 {
+    fn is_ascii(&self) -> bool { *self < 128 }
+    fn is_ascii_digit(&self) -> bool { matches!(*self, b'0'..=b'9') }
+    fn is_ascii_lowercase(&self) -> bool { matches!(*self, b'a'..=b'z') }
+    fn is_ascii_uppercase(&self) -> bool { matches!(*self, b'A'..=b'Z') }
+    fn is_ascii_alphabetic(&self) -> bool { (*self | 32).is_ascii_lowercase() }
+    fn is_ascii_alphanumeric(&self) -> bool { self.is_ascii_alphabetic() || self.is_ascii_digit() }
+    fn is_ascii_whitespace(&self) -> bool { matches!(*self, 9 | 10 | 12 | 13 | 32) }
+    fn to_ascii_lowercase(&self) -> u8 { if self.is_ascii_uppercase() { *self | 32 } else { *self } }
+    fn to_ascii_uppercase(&self) -> u8 { if self.is_ascii_lowercase() { *self ^ 32 } else { *self } }
 }

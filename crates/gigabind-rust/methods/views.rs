@@ -54,6 +54,8 @@ impl Item {
 impl Team {
     // This lane's share of `0..count`.
     fn _share(self, count: usize) -> Iter<usize>;
+    // The same for the indices of a row that the lanes write.
+    fn _share_row<U>(self, row: &[U]) -> Iter<usize>;
     fn sum<U>(self, count: usize, term: impl Fn(usize) -> U) -> U {
         let total: U = wgsl!("team_sum($0)", self._share(count).map(term).sum::<U>());
         total._narrowed()
@@ -64,7 +66,7 @@ impl Team {
     fn max<U>(self, count: usize, term: impl Fn(usize) -> U) -> U {
         wgsl!("team_max($0)", self._share(count).map(term).fold(U::_LEAST, U::max))
     }
-    fn fill<U>(self, row: &mut [U], value: impl Fn(usize) -> U) { for at in self._share(row.len()) { row[at] = value(at); } }
-    fn update<U>(self, row: &mut [U], value: impl Fn(usize, U) -> U) { for at in self._share(row.len()) { row[at] = value(at, row[at]); } }
+    fn fill<U>(self, row: &mut [U], value: impl Fn(usize) -> U) { for at in self._share_row(row) { row[at] = value(at); } }
+    fn update<U>(self, row: &mut [U], value: impl Fn(usize, U) -> U) { for at in self._share_row(row) { row[at] = value(at, row[at]); } }
     fn for_each(self, count: usize, work: impl Fn(usize)) { self._share(count).for_each(work) }
 }

@@ -87,8 +87,12 @@ fn families(owner: Owner) -> Vec<String> {
     words(&match &ty.kind {
         Kind::Prim(Prim::Bool) => "Bool Plain".to_owned(),
         Kind::Prim(Prim::Usize) => "Usize Unsigned Integer Number Plain".to_owned(),
-        Kind::Prim(it) if it.is_signed() => "Signed Fixed Integer Number Plain".to_owned(),
-        Kind::Prim(it) if it.is_integer() => "Unsigned Fixed Integer Number Plain".to_owned(),
+        Kind::Prim(it) if it.is_signed() => {
+            format!("Bits{} Signed Fixed Integer Number Plain", it.bits())
+        }
+        Kind::Prim(it) if it.is_integer() => {
+            format!("{it:?} Bits{} Unsigned Fixed Integer Number Plain", it.bits())
+        }
         Kind::Prim(it) if it.is_float() => format!("{it:?} Float Number Plain"),
         Kind::Prim(it) => format!("{it:?} Half Plain"),
         Kind::Vector if element == Some(Prim::Bool) => format!("Vector{len} Mask Plain"),

@@ -204,8 +204,8 @@ pub(crate) fn answers(
 /// Reports `error` only if the crate has no other. Lints are the one thing that runs after the type checker has passed.
 fn unless_rustc_objects(error: &Error) -> TokenStream {
     let message = error.to_string();
-    let call = quote_spanned!(error.span()=> code_that_has_no_translation(););
-    let name = Ident::new("code_that_has_no_translation", error.span());
+    let call = quote_spanned!(error.span()=> gigabind_cannot_translate_this(););
+    let name = Ident::new("gigabind_cannot_translate_this", error.span());
     quote! {
         #[deny(unused_must_use)]
         const _: () = {

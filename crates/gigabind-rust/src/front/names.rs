@@ -60,6 +60,12 @@ pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
         {
             Known::FloatConstant(modules.iter().find_map(|it| Prim::named(it)))
         }
+        _ if is_in("glam")
+            || is_bare && has_glam && matches!(name, "Vec3A" | "Mat3A" | "vec3a") =>
+        {
+            let help = "of glam, a kernel has `Vec2` to `Vec4`, their `D`, `I`, `U` and `B` forms, `Mat2` to `Mat4` and `Quat`";
+            return refuse(path, format!("a kernel cannot use `{name}`"), help);
+        }
         _ if !is_bare && !is_std => return Ok(None),
         "Option" => Known::Type(Kind::Option.into()),
         "Vec" => Known::Type(Kind::View(View::Vec).into()),

@@ -102,6 +102,8 @@ impl Checker<'_> {
             Target::Builtin(name) => {
                 if let Kind::Iter(_) = generics[0].kind {
                     self.iterator_method(&name, &arguments, &mut result, span)?;
+                } else if generics[0].kind == Kind::Option && name == "copied" {
+                    self.unify(&generics[0].args[0], &Kind::Ref.of(result.args.clone()), span)?;
                 }
                 Callee::Builtin(name)
             }
@@ -145,8 +147,8 @@ impl Checker<'_> {
             ("sum" | "product", _) => self.unify(item.referent(), &result.clone(), span)?,
             (_, Kind::Iter(stages)) => {
                 *stages = Stages {
-                    is_mapped: is_mapped || name == "map",
-                    is_filtered: is_filtered || name == "filter",
+                    is_mapped: is_mapped || matches!(name, "map" | "filter_map"),
+                    is_filtered: is_filtered || matches!(name, "filter" | "filter_map"),
                 };
                 if matches!(name, "copied" | "cloned") {
                     self.unify(&item, &Kind::Ref.of(result.args.clone()), span)?;

@@ -25,23 +25,37 @@ impl Checker<'_> {
         self.scoped(|this| {
             for statement in &block.stmts {
                 if let Stmt::Item(syn::Item::Const(it)) = statement {
-                    this.names.push((it.ident.to_string(), Name::Constant(it, Rc::new(it.clone()))));
+                    this.names
+                        .push((it.ident.to_string(), Name::Constant(it, Rc::new(it.clone()))));
                 }
             }
             let (mut statements, mut value) = (Vec::new(), None);
             for (position, statement) in block.stmts.iter().enumerate() {
                 let is_last = position + 1 == block.stmts.len();
                 match (statement, expected) {
-                    (Stmt::Expr(it, None), Some(ty)) if is_last => value = Some(this.expect(it, ty)?),
+                    (Stmt::Expr(it, None), Some(ty)) if is_last => {
+                        value = Some(this.expect(it, ty)?)
+                    }
                     (Stmt::Expr(it, None), None) if is_last => value = Some(this.expr(it)?),
-                    (Stmt::Macro(it), _) if is_last && it.semi_token.is_none() => value = Some(this.macro_call(&it.mac)?),
+                    (Stmt::Macro(it), _) if is_last && it.semi_token.is_none() => {
+                        value = Some(this.macro_call(&it.mac)?)
+                    }
                     (Stmt::Expr(it, _), _) => statements.push(this.expr(it)?),
                     (Stmt::Macro(it), _) => statements.push(this.macro_call(&it.mac)?),
                     (Stmt::Local(it), _) => statements.push(this.local(it)?),
                     (Stmt::Item(syn::Item::Const(_)), _) => {}
                     (Stmt::Item(it), _) => {
-                        let help = "move it out of the function, and mark a function or a type with `#[gpu]`";
-                        return refuse(it, "the only items inside a kernel's function are constants", help);
+                        let mark = if let syn::Item::Use(_) = it {
+                            ""
+                        } else {
+                            ", and mark it with `#[gpu]`"
+                        };
+                        let help = format!("move it out of the function{mark}");
+                        return refuse(
+                            it,
+                            "the only items inside a kernel's function are constants",
+                            help,
+                        );
                     }
                 }
             }

@@ -5,7 +5,7 @@ use syn::{Expr, ExprLit, Lit, UnOp};
 
 use super::{Checker, Class, Mark};
 use crate::front::names::NO_TEXT;
-use crate::ir::{Constant, ExprId, ExprKind, Prim, Ty};
+use crate::ir::{Constant, ExprId, ExprKind, Kind, Prim, Ty};
 use crate::stop::{Result, mistyped, refuse};
 
 pub(super) struct Literal {
@@ -42,6 +42,17 @@ impl Checker<'_> {
             Lit::Byte(it) => return Ok(self.integer(it.value().into(), Prim::U8, span)),
             Lit::Int(it) => (it.base10_digits(), it.suffix(), Class::Integer),
             Lit::Float(it) => (it.base10_digits(), it.suffix(), Class::Float),
+            Lit::ByteStr(it) if !it.value().is_empty() => {
+                let bytes = Vec::from_iter(
+                    it.value()
+                        .into_iter()
+                        .map(|it| self.integer(it.into(), Prim::U8, span))
+                        .enumerate(),
+                );
+                let ty = Kind::Array.of_len(Prim::U8, bytes.len() as u32);
+                let array = self.add(ExprKind::Compose(bytes, None), ty.clone(), span);
+                return Ok(self.add(ExprKind::Borrow(array), Kind::Ref.of([ty]), span));
+            }
             _ => return refuse(literal, "a kernel has no strings and no `char`", NO_TEXT),
         };
         let ty = match (suffix, Prim::named(suffix)) {

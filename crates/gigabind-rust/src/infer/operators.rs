@@ -141,6 +141,10 @@ impl Checker<'_> {
         let is_glam = |ty: &Ty| ty.is_sequence() && ty.kind != Kind::Array;
         let own = match (self.is_scalar(&left), self.is_scalar(&right)) {
             _ if right.kind == Kind::Never || left.kind == Kind::Never => left,
+            // The rules refuse a comparison of a slice, and say what to write.
+            _ if op.is_comparison() && left.kind == Kind::Slice && right.kind == Kind::Array => {
+                return self.unify(&right.args[0], &left.args[0], span).map(|()| true);
+            }
             _ if op.is_comparison() => return self.unify(&right, &left, span).map(|()| true),
             (true, true) if op.is_shift() && matches!(left.kind, Kind::Param(..)) => {
                 self.unify(&right, &Prim::U32.into(), span).map(|()| left)?

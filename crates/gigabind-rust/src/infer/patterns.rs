@@ -98,6 +98,13 @@ impl Checker<'_> {
                 .map(|()| local)?,
             None => self.declare(&it.ident, own, is_mutable && it.by_ref.is_none()),
         };
+        if let Some((_, rest)) = it.subpat.as_ref().filter(|it| matches!(*it.1, Pat::Rest(_))) {
+            return refuse(
+                rest,
+                "a kernel cannot name the rest of an array",
+                "take a subslice, such as `&array[1..]`",
+            );
+        }
         let bind = if by_reference.is_some() {
             Pattern::BindReference(local)
         } else {
@@ -136,7 +143,9 @@ impl Checker<'_> {
                 self.sequence(&it.elems, 0, &self.table.resolve(ty).args, mode).map(Pattern::All)
             }
             Pat::Slice(it) if ty.kind == Kind::Array => {
-                if !it.elems.iter().any(|it| matches!(it, Pat::Rest(_))) {
+                if !it.elems.iter().any(|it| {
+                    matches!(it, Pat::Rest(_) | Pat::Ident(syn::PatIdent { subpat: Some(_), .. }))
+                }) {
                     self.unify(
                         &ty.args[1],
                         &Kind::Len(it.elems.len() as u32).into(),

@@ -19,10 +19,19 @@ pub(super) struct Code {
     /// The names of the fields and their structs.
     pub taken: HashSet<String>,
     names: usize,
+    /// For each write so far, how many names there were once its variable had one. A field has had one from the start.
+    writes: Vec<usize>,
     /// How many lines so far are more than a `let` of a pure expression.
     pub effects: usize,
     /// How many of those came before the kernel's first statement.
     pub effects_before_kernel: usize,
+}
+
+/// A point in the printing.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    names: usize,
+    writes: usize,
 }
 
 pub(super) struct Line {
@@ -60,6 +69,21 @@ impl Code {
     pub(super) fn insert(&mut self, position: usize, text: impl Into<String>) {
         self.effects += 1;
         self.lines.insert(position, Line { text: text.into(), origin: None });
+    }
+
+    /// `place` is a variable or a field, or a part of one.
+    pub(super) fn note_write(&mut self, place: &str) {
+        let name = place.split(['.', '[']).next().filter(|it| !self.taken.contains(*it));
+        self.writes.push(name.and_then(|it| it.rsplit('_').next()?.parse().ok()).unwrap_or(0));
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark { names: self.names, writes: self.writes.len() }
+    }
+
+    /// Whether the code after `since` writes something that was declared before it.
+    pub(super) fn has_outer_write(&self, since: Mark) -> bool {
+        self.writes[since.writes..].iter().any(|it| *it <= since.names)
     }
 
     /// How much has been printed, in all functions.

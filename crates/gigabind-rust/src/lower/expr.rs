@@ -50,6 +50,9 @@ impl Lowerer<'_> {
             | ExprKind::Slot(..)
             | ExprKind::Index(..)
             | ExprKind::Subslice(..) => self.place(id).and_then(|place| self.read(place)),
+            ExprKind::Borrow(place) if ty.kind == Kind::Mut => {
+                self.mutable_place(*place).and_then(|place| self.borrow(place, &ty))
+            }
             ExprKind::Borrow(place) => self.place(*place).and_then(|place| self.borrow(place, &ty)),
             ExprKind::Compose(slots, base) => self.compose(slots, *base, &ty.erased()),
             ExprKind::Repeat(element) => {

@@ -335,6 +335,11 @@ impl Lowerer<'_> {
         Err(Halt::Diverged)
     }
 
+    /// How many loops and labelled blocks the code is inside of.
+    pub(super) fn loop_depth(&self) -> usize {
+        self.targets.iter().filter(|it| it.label.is_some()).count()
+    }
+
     fn find_target(&self, label: Option<usize>) -> usize {
         self.targets
             .iter()

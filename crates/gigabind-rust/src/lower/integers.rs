@@ -21,8 +21,9 @@ fn exact_range(op: Op, (a, b): (Range, Range)) -> Option<Range> {
     match op {
         Op::Add => corners(|a, b| a + b),
         Op::Sub => corners(|a, b| a - b),
-        Op::Mul => corners(i128::saturating_mul),
-        Op::Shl => corners(|a, b| a.saturating_mul(1 << b)),
+        // A product of two `u64` can pass `i128`.
+        Op::Mul if a.1.checked_mul(b.1).is_some() => corners(|a, b| a * b),
+        Op::Shl => corners(|a, b| a << b),
         Op::Shr => corners(|a, b| a >> b),
         Op::Div if b.0 > 0 || b.1 < 0 => corners(|a, b| a / b),
         Op::Rem if are_known && b.0 != 0 => corners(|a, b| a % b),

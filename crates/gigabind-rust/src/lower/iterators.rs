@@ -23,14 +23,16 @@ struct Counter {
     /// Whether the lanes of a team share them.
     is_shared: bool,
     is_filtered: bool,
+    /// Whether its end only stands in for that of a range which has none.
+    is_endless: bool,
 }
 
 #[derive(Clone)]
 enum Stage {
     /// The counter itself.
     Range,
-    /// The counter, added to this.
-    RangeFrom(Atom),
+    /// A start, plus the counter times a step.
+    RangeFrom(Atom, Atom),
     /// The element there, as an item of this type.
     Elements(Origin, Ty),
     Map(Rc<Iter>, Value),
@@ -49,7 +51,14 @@ enum Stage {
 
 impl Counter {
     fn new(start: Atom, end: Atom) -> Self {
-        Self { start, end, is_inclusive: false, is_shared: false, is_filtered: false }
+        Self {
+            start,
+            end,
+            is_inclusive: false,
+            is_shared: false,
+            is_filtered: false,
+            is_endless: false,
+        }
     }
 
     fn up_to(count: Atom) -> Self {
@@ -61,6 +70,15 @@ impl Counter {
 const MOST_COPIES: i128 = 64;
 
 impl Iter {
+    fn is_strided(&self) -> bool {
+        match &self.stage {
+            Stage::Map(inner, _) | Stage::Filter(inner, _) | Stage::Enumerate(inner, _) => {
+                inner.is_strided()
+            }
+            other => matches!(other, Stage::Strided { .. }),
+        }
+    }
+
     /// Whether some of its items come from an array that is no variable, such as a literal.
     fn has_listed_items(&self) -> bool {
         match &self.stage {
@@ -71,7 +89,7 @@ impl Iter {
                 inner.has_listed_items()
             }
             Stage::Zip(a, b) => a.has_listed_items() || b.has_listed_items(),
-            Stage::Range | Stage::RangeFrom(_) | Stage::Filter(..) => false,
+            Stage::Range | Stage::RangeFrom(..) | Stage::Filter(..) => false,
         }
     }
 
@@ -87,7 +105,11 @@ impl Lowerer<'_> {
                 Iter::value(Counter { is_inclusive, ..Counter::new(start, end) }, Stage::Range)
             }
             None => {
-                Iter::value(Counter::up_to(Atom::index(u32::MAX as usize)), Stage::RangeFrom(start))
+                let (counter, step) = (
+                    Counter::up_to(Atom::index(u32::MAX as usize)),
+                    Atom::integer(1, start.prim()),
+                );
+                Iter::value(Counter { is_endless: true, ..counter }, Stage::RangeFrom(start, step))
             }
         }
     }
@@ -182,6 +204,26 @@ impl Lowerer<'_> {
         if name == "step_by" {
             let is_positive = self.compare(Op::Ne, amount.clone(), zero.clone());
             self.require(&is_positive, "a step or a chunk size is zero");
+        }
+        if counter.is_endless && name != "take" {
+            let Stage::RangeFrom(start, step) = &inner.stage else {
+                return self.refuse(
+                    format!("a kernel cannot have `{name}` here, as the chain has no end"),
+                    &format!("put `{name}` first"),
+                );
+            };
+            let distance = self.steps(amount, step);
+            return Ok(Iter::value(
+                counter,
+                match name {
+                    "step_by" => Stage::RangeFrom(start.clone(), distance),
+                    _ => Stage::RangeFrom(
+                        self.integer_operation(Op::Add, start.clone(), distance),
+                        step.clone(),
+                    ),
+                },
+            ));
+        } else if name == "step_by" {
             let step = self.extreme(false, amount, one);
             let steps = self.builtin(
                 "div_ceil",
@@ -204,6 +246,12 @@ impl Lowerer<'_> {
         })
     }
 
+    /// `count` times `step`, in the type of `step`.
+    fn steps(&mut self, count: Atom, step: &Atom) -> Atom {
+        let count = self.integer_cast(count, step.prim());
+        self.integer_operation(Op::Mul, count, step.clone())
+    }
+
     fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>) -> Result<Value> {
         let (mut sides, [left, right]) = ([Rc::clone(&a), Rc::clone(&b)], [&a.counter, &b.counter]);
         if left.start.text != right.start.text
@@ -223,13 +271,16 @@ impl Lowerer<'_> {
                 *side = self.iter_of(Self::strided(Rc::clone(side), count, zero, Op::Add, one))?;
             }
         }
-        let [a, b] = sides;
+        let (is_endless, [a, b]) = (left.is_endless && right.is_endless, sides);
         let end = self.extreme(true, a.counter.end.clone(), b.counter.end.clone());
-        Ok(Iter::value(Counter::new(a.counter.start.clone(), end), Stage::Zip(a, b)))
+        Ok(Iter::value(
+            Counter { is_endless, ..Counter::new(a.counter.start.clone(), end) },
+            Stage::Zip(a, b),
+        ))
     }
 
     fn contains(&mut self, Iter { counter, stage }: &Iter, value: Value) -> Result<Value> {
-        if let Stage::RangeFrom(start) = stage {
+        if let Stage::RangeFrom(start, _) = stage {
             return self.binary(Op::Le, start.clone().into(), value);
         }
         let is_past_start = self.binary(Op::Le, counter.start.clone().into(), value.clone())?;
@@ -248,9 +299,9 @@ impl Lowerer<'_> {
         self.less.extend((!is_inclusive).then(|| (at.text.clone(), end.text.clone())));
         Ok(match &iter.stage {
             Stage::Range => at.into(),
-            Stage::RangeFrom(start) => {
-                let steps = self.integer_cast(at, start.prim());
-                self.integer_operation(Op::Add, start.clone(), steps).into()
+            Stage::RangeFrom(start, step) => {
+                let distance = self.steps(at, step);
+                self.integer_operation(Op::Add, start.clone(), distance).into()
             }
             Stage::Elements(origin, ty) => {
                 let place = self.element(origin, at, None)?;
@@ -273,7 +324,10 @@ impl Lowerer<'_> {
                 item
             }
             Stage::Zip(a, b) => {
-                let parts = vec![self.item(a, at.clone())?, self.item(b, at)?];
+                let parts = vec![
+                    self.item_with_no_effect(a, at.clone(), "zip")?,
+                    self.item_with_no_effect(b, at, "zip")?,
+                ];
                 self.pair(parts)
             }
             Stage::Enumerate(inner, variable) => {
@@ -287,9 +341,25 @@ impl Lowerer<'_> {
                 let offset = self.wrapping(*direction, first.clone(), distance);
                 let offset = self.integer_cast(offset, origin.prim());
                 let at = self.wrapping(Op::Add, origin.clone(), offset);
-                self.item(inner, at)?
+                if *direction == Op::Sub && inner.is_strided() {
+                    self.item_with_no_effect(inner, at, "rev")?
+                } else {
+                    self.item(inner, at)?
+                }
             }
         })
+    }
+
+    /// The same where the host may also run the closures of `iter` for items that `method` drops.
+    fn item_with_no_effect(&mut self, iter: &Iter, at: Atom, method: &str) -> Result<Value> {
+        let (since, item) = (self.code.mark(), self.item(iter, at)?);
+        if self.code.has_outer_write(since) {
+            return self.refuse(
+                format!("a closure before `{method}` cannot change anything outside it"),
+                "do that in the body of a `for` loop",
+            );
+        }
+        Ok(item)
     }
 
     /// How many items have come before the one where the counter is `at`.
@@ -374,9 +444,16 @@ impl Lowerer<'_> {
             }
             let at = Atom { is_trusted: start.is_trusted && end.is_trusted, ..this.pure(&counter, start.prim()) };
             let last = format!("continuing {{ {counter}++; break if {at} == {end}; }}");
-            let outer = is_shared.then(|| this.enter_lane(&at));
+            if *is_shared {
+                this.enter_lane(&at);
+            } else if iter.counter.is_endless {
+                let goes_on = this.compare(Op::Lt, at.clone(), Atom::index(u32::MAX as usize - 1));
+                this.require(&goes_on, "on a device, a range with no end has fewer than 2³² items");
+            }
             let run = this.item(&iter, at).and_then(|item| body(this, item));
-            outer.into_iter().for_each(|outer| this.leave_lane(outer));
+            if *is_shared {
+                this.leave_lane();
+            }
             reached(run)?;
             if may_wrap {
                 this.code.push(last);

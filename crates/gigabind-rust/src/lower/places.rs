@@ -133,7 +133,10 @@ impl Lowerer<'_> {
     pub(super) fn write(&mut self, place: Place, value: Value) -> Result<()> {
         let value = self.atom(value)?;
         match place {
-            Place::Variable(text, _) => self.code.push(format!("{text} = {value};")),
+            Place::Variable(text, _) => {
+                self.code.note_write(&text);
+                self.code.push(format!("{text} = {value};"));
+            }
             Place::Element(element, path, _) => self.store(&element, &path, value)?,
             Place::Value(_) => {
                 return self.refuse(
@@ -145,9 +148,36 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// A tuple that holds more than data has no variable, so a write to a part of it would be lost.
+    fn check_mutable(&self, ty: &Ty) -> Result<()> {
+        if ty.kind == Kind::Tuple && !ty.is_data() {
+            return self.refuse(
+                format!("a kernel cannot change a `{ty}`"),
+                "keep its parts in variables of their own",
+            );
+        }
+        Ok(())
+    }
+
+    /// The place that `id` names, for a `&mut`. A part of a temporary is copied, as only a `let` holds that.
+    pub(super) fn mutable_place(&mut self, id: ExprId) -> Result<Place> {
+        let (function, mut root, place) = (self.current(), id, self.place(id)?);
+        let exprs = &function.function().body.exprs;
+        while let ExprKind::Slot(base, _) | ExprKind::Index(base, _) = exprs[root].kind {
+            root = base;
+        }
+        match exprs[root].kind {
+            ExprKind::Local(_) | ExprKind::Deref(_) | ExprKind::Subslice(..) => Ok(place),
+            _ => self.read(place).map(Place::Value),
+        }
+    }
+
     /// A reference of type `ty` to `place`.
     pub(super) fn borrow(&mut self, place: Place, ty: &Ty) -> Result<Value> {
         let is_mutable = ty.kind == Kind::Mut;
+        if is_mutable {
+            self.check_mutable(&ty.args[0])?;
+        }
         let place = match place {
             Place::Value(value @ Value::Ref(_)) if !ty.args[0].is_data() || !is_mutable => {
                 Place::Value(value)
@@ -178,6 +208,9 @@ impl Lowerer<'_> {
         let function = self.current();
         let declared = &function.function().body.locals[local];
         let ty = self.concrete(&declared.ty);
+        if declared.is_mutable {
+            self.check_mutable(&ty)?;
+        }
         let place = match value {
             Some(value) if !declared.is_mutable || !ty.is_data() => Place::Value(value),
             _ => {

@@ -1,5 +1,7 @@
 //! Reaches fields through the accessors that codegen gives every item kernel.
 
+use std::collections::HashMap;
+
 use gigabind_codegen::{COLUMNS_ACCESSOR, FAILED_FUNCTION, Field, Role};
 
 use super::slices::{Element, Origin, Slice};
@@ -22,15 +24,39 @@ pub(super) struct Team {
     own_index: Option<String>,
     /// Each access to a field that is written: the field, whether it writes, and whether it is at that index.
     accesses: Vec<(usize, bool, bool)>,
+    /// For each table that the lanes write, the index of the one loop in which they may.
+    writing_loops: HashMap<usize, String>,
+    /// Whether the team's loop is inside another loop.
+    may_run_again: bool,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn enter_lane(&mut self, index: &Atom) -> Option<String> {
-        self.team.get_or_insert_default().own_index.replace(index.text.clone())
+    pub(super) fn enter_lane(&mut self, index: &Atom) {
+        let (may_run_again, team) = (self.loop_depth() > 1, self.team.get_or_insert_default());
+        (team.own_index, team.may_run_again) = (Some(index.text.clone()), may_run_again);
     }
 
-    pub(super) fn leave_lane(&mut self, outer: Option<String>) {
-        self.team.get_or_insert_default().own_index = outer;
+    pub(super) fn leave_lane(&mut self) {
+        self.team.get_or_insert_default().own_index = None;
+    }
+
+    /// A lane's share of a count, or of the indices of a row that the team is to write.
+    fn lane_share(&mut self, whole: Value, is_row: bool) -> Result<Value> {
+        if !self.is_repeated() {
+            return self.refuse(
+                "one lane runs this closure, so it cannot use the team",
+                "write a plain loop here",
+            );
+        } else if !is_row {
+            return self.atom(whole).map(Self::share);
+        }
+        match self.as_slice(Self::referent(whole))? {
+            Slice { origin: Origin::Field(..), len, .. } => Ok(Self::share(len)),
+            _ => self.refuse(
+                "each lane has its own copy of this array, so the team cannot write it together",
+                "write a plain loop, or give the field `rows`",
+            ),
+        }
     }
 
     /// Whether every lane of a team runs this code.
@@ -61,12 +87,24 @@ impl Lowerer<'_> {
         let has = |writes, is_own| team.accesses.contains(&(*field, writes, is_own));
         let is_stray = writes && !is_own && team.own_index.is_some();
         let is_scattered = role.is_table() && has(true, true) && has(false, true);
+        // Lanes do not wait for each other after a loop, so a later one could overtake its writes.
+        let mut is_written_again = |own: &String| {
+            team.may_run_again
+                || team.writing_loops.entry(*field).or_insert_with(|| own.clone()) != own
+        };
+        let is_overtaken =
+            writes && role.is_table() && team.own_index.as_ref().is_some_and(&mut is_written_again);
         if is_stray
+            || is_overtaken
             || is_scattered
             || has(true, true) && has(false, false)
             || has(true, false) && (has(false, false) || has(false, true) || has(true, true))
         {
-            let help = "write the whole row with `team.fill` or `team.update`, and read it only at the index that a team's closure is given";
+            let help = if role.is_table() {
+                "write a table in one of the team's loops, which runs once, and do not read it"
+            } else {
+                "write the whole row with `team.fill` or `team.update`, and read it only at the index that a team's closure is given"
+            };
             return self.refuse(format!("here one lane of the team could use an element of `{name}` while another writes it"), help);
         }
         Ok(())
@@ -102,6 +140,7 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, element: &Element, path: &str, mut value: Atom) -> Result<()> {
         self.at_element(element, |this, name| {
             this.note_access(element, true)?;
+            this.code.note_write(name);
             let (arguments, ty) =
                 (Self::arguments_of(element), this.fields[element.field].element.clone());
             this.once(|this| {
@@ -143,12 +182,14 @@ impl Lowerer<'_> {
         ty: &Ty,
     ) -> Result<Value> {
         let receiver = self.force(arguments.remove(0))?;
+        let Value::View(Some(field)) = receiver else {
+            return self.lane_share(arguments.remove(0), name == "_share_row");
+        };
         if view == View::Halo && name == "at" {
             arguments = self.parts(arguments.remove(0))?;
         }
         let mut atoms =
             arguments.into_iter().map(|it| self.atom(it)).collect::<Result<Vec<_>>>()?;
-        let Value::View(Some(field)) = receiver else { return Ok(Self::share(atoms.remove(0))) };
         let ViewField { field: Field { name: own, .. }, len, columns, .. } = &self.fields[field];
         let (own, len, columns) =
             (own.clone(), len.clone().unwrap_or(Atom::index(0)), columns.clone());
@@ -176,6 +217,9 @@ impl Lowerer<'_> {
             "{own}_{name}({})",
             Vec::from_iter(atoms.iter().map(Atom::to_string)).join(", ")
         );
+        if view != View::Halo {
+            self.code.note_write(&own);
+        }
         match view {
             View::Atomic => self.once(|this| this.located(call + ";", None)),
             View::Vec => self.located(call + ";", None),

@@ -398,3 +398,95 @@ fn printing_and_debug_assertions_are_left_to_the_host() {
     }
     compare!(run: u32 => u32, noisy(10));
 }
+
+#[test]
+fn products_of_two_large_words_wrap() {
+    #[gpu]
+    fn run(x: u32) -> [u64; 3] {
+        let large = u64::from(x).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        [
+            large.wrapping_mul(0xd134_2543_de82_ef95),
+            large.wrapping_mul(u64::MAX - u64::from(x)),
+            (large | 1 << 63) << (x % 2 + 62),
+        ]
+    }
+    compare!(run: u32 => [u64; 3], noisy(50));
+}
+
+#[test]
+fn ranges_with_no_end_take_steps_of_any_size() {
+    #[gpu]
+    fn run(x: u32) -> [u64; 4] {
+        [
+            (u64::from(x)..).step_by(1 << 30).take(8).sum(),
+            (1_u64..)
+                .skip(4_000_000_000)
+                .step_by(1_000_000_000)
+                .skip(3)
+                .step_by(2)
+                .take(x as usize % 9)
+                .sum(),
+            (x as usize % 7..).step_by(3).zip([5, 6, 7]).map(|(a, b)| a as u64 * b).sum(),
+            (0_u64..).find(|it| it * it > u64::from(x % 1000)).unwrap(),
+        ]
+    }
+    compare!(run: u32 => [u64; 4], noisy(50));
+}
+
+#[test]
+fn short_lists_bytes_and_temporaries() {
+    #[gpu]
+    fn pair(x: u32) -> (u32, [u32; 2]) {
+        (x, [x / 2, 7])
+    }
+    #[gpu]
+    fn run(x: u32) -> [u32; 12] {
+        let (bytes, mut total, mut calls) = (x.to_le_bytes(), 0_u32, 0);
+        for (at, (a, b)) in [(1, 2), (x % 5, 3), (4, x % 9)].into_iter().enumerate().rev() {
+            for c in [a, b] {
+                total = total * 3 + c + at as u32;
+            }
+        }
+        for c in [1, x % 3, 2] {
+            if c == 0 {
+                break;
+            }
+            total += c;
+        }
+        let counted: u32 = (0..x % 5)
+            .map(|it| {
+                calls += 1;
+                it
+            })
+            .take(3)
+            .sum();
+        let kinds = |it: u8| {
+            [
+                it.is_ascii(),
+                it.is_ascii_digit(),
+                it.is_ascii_alphabetic(),
+                it.is_ascii_alphanumeric(),
+                it.is_ascii_whitespace(),
+            ]
+            .iter()
+            .fold(0, |all, it| 2 * all + u32::from(*it))
+        };
+        [
+            total,
+            10 * counted + calls,
+            std::mem::replace(&mut pair(x).1[x as usize % 2], 1),
+            u32::from_be_bytes(bytes) ^ u32::from(u16::from_le_bytes([bytes[1], bytes[2]])),
+            i64::from_le_bytes((-i64::from(x)).to_be_bytes()) as u32
+                ^ u32::from((x as i16).to_be_bytes()[0]),
+            kinds(bytes[0]),
+            u32::from(bytes[0].to_ascii_lowercase()) << 8
+                | u32::from(bytes[0].to_ascii_uppercase()),
+            b"0123456789abcdef"[x as usize % 16].into(),
+            [pair(x), pair(3)].first().copied().unwrap().1[0],
+            bytes.iter().filter_map(|it| it.checked_sub(100)).map(u32::from).sum(),
+            bytes.iter().enumerate().max_by_key(|it| *it.1 % 4).map_or(9, |it| it.0 as u32),
+            (0..x % 6).min_by_key(|it| (it + x % 7) % 3).unwrap_or(9),
+        ]
+    }
+    compare!(run: u32 => [u32; 12], (0..256).chain(noisy(100)));
+}

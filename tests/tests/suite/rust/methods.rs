@@ -216,7 +216,10 @@ fn of_vectors() {
             a.signum() + a.recip() + a.exp() + a.abs().powf(1.5),
             a.mul_add(b, c),
             Vec3::new(a.min_element(), a.max_element(), a.element_sum() + a.element_product()),
-            a.reflect(b.normalize()) + a.project_onto(b),
+            a.reflect(b.normalize())
+                + a.project_onto(b)
+                + a.normalize().refract(b.normalize(), 0.7)
+                + a.clamp_length_max(1.5),
             Vec3::select(mask, a, b),
             Vec3::from([
                 mask.any() as u8 as f32,
