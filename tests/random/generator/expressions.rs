@@ -41,6 +41,11 @@ impl Generator {
         let row = self.below(3);
         match ty {
             _ if !names.is_empty() && self.below(5) > 0 => self.pick(&names),
+            // The translator knows the bounds of these, which lie at an end of their type.
+            _ if INTEGERS.contains(&ty) && self.below(6) == 0 => {
+                let end = self.pick(&["MAX -", "MIN +"]);
+                format!("({ty}::{end} (digest & 63) as {ty})")
+            }
             _ if INTEGERS.contains(&ty) && self.below(3) > 0 => {
                 format!("((digest ^ row[{row}]) as {ty})")
             }

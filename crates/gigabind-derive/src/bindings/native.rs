@@ -152,7 +152,7 @@ impl Subject<'_> {
         // A local variable stays in a register, where the element itself would be stored twice.
         let starting_as = |start| Steps {
             before_call: quote!(let mut #own = #extent;),
-            after_call: quote!(#all[__at.offset] = #own;),
+            after_call: quote!(*__at.of_mut(#all) = #own;),
             ..plain(quote!(let (#all, #extent) = (#elements, #start);), quote!(&mut #own))
         };
         let row = |before_loop, range| {
@@ -173,9 +173,10 @@ impl Subject<'_> {
             Role::Element if field.access == Access::Out => {
                 starting_as(quote!(#private::zero::<#element>()))
             }
-            Role::Element => {
-                plain(quote!(let #all = #elements;), quote!(#borrow #mutability #all[__at.offset]))
+            Role::Element if field.is_writable() => {
+                plain(quote!(let #all = #elements;), quote!(__at.of_mut(#all)))
             }
+            Role::Element => plain(quote!(let #all = #elements;), quote!(#borrow *__at.of(#all))),
             Role::Reduce(_) if is_summed(field) => {
                 let mut steps = starting_as(quote!(#private::zero::<#element>()));
                 steps.before_loop.extend(quote!(#all.fill(#extent);));
@@ -191,11 +192,11 @@ impl Subject<'_> {
             Role::Reduce(_) => starting_as(quote!(__block.identity::<#element>(#index))),
             Role::Rows => row(
                 quote!(let (#all, #extent) = (#elements, #extent_value);),
-                quote!([__at.offset * #extent..][..#extent]),
+                quote!([__at.offset() * #extent..][..#extent]),
             ),
             Role::Ragged { .. } => row(
                 quote!(let (#all, #extent) = (#elements, __block.starts(#index));),
-                quote!([#extent[__at.offset]..#extent[__at.offset + 1]]),
+                quote!([#extent[__at.offset()]..#extent[__at.offset() + 1]]),
             ),
             Role::Halo(edge) => {
                 let edge = variant(&edge);

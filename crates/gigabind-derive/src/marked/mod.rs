@@ -3,6 +3,7 @@
 //! The item itself is given back at once, so that rustc and editors see it whatever else happens. Its macro
 //! is defined later, when all that it names has answered.
 
+mod inlining;
 pub(crate) mod unmarked;
 
 use gigabind_rust::{Definition, Evidence, Stop, is_host_only, used_paths};
@@ -13,6 +14,7 @@ use syn::{Attribute, Error, Ident, ImplItem, Item, Path, Visibility, parse_quote
 
 use crate::lookup::{Known, answering_macro, has_glam};
 use crate::options::{CRATE, Options, crate_path};
+use inlining::inline;
 
 pub(crate) const TASK: &str = "marked";
 
@@ -89,16 +91,10 @@ fn prepare(item: &mut Item) {
         attributes.retain(|it| !is_ours(it));
         is_for_kernels
     }
-    /// A native loop is only vectorised if all of the kernel is inlined into it.
-    fn inline(attributes: &mut Vec<Attribute>) {
-        if !attributes.iter().any(|it| it.path().is_ident("inline") || it.path().is_ident("cold")) {
-            attributes.push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
-        }
-    }
     match item {
         Item::Fn(it) if !is_host_only(&it.attrs) => {
             strip(&mut it.attrs);
-            inline(&mut it.attrs);
+            inline(&mut it.attrs, &mut it.block);
             // The bound makes it early-bound, so that a call can name it, and so prove that it calls a marked function.
             it.sig.generics.params.insert(0, parse_quote!(#[cfg(not(doc))] 'gpu: 'gpu));
         }
@@ -114,9 +110,8 @@ fn prepare(item: &mut Item) {
             let is_for_kernels = strip(&mut it.attrs) && it.trait_.is_none();
             for member in &mut it.items {
                 match member {
-                    ImplItem::Fn(it) => {
-                        (strip(&mut it.attrs) && is_for_kernels).then(|| inline(&mut it.attrs))
-                    }
+                    ImplItem::Fn(it) => (strip(&mut it.attrs) && is_for_kernels)
+                        .then(|| inline(&mut it.attrs, &mut it.block)),
                     ImplItem::Const(it) => strip(&mut it.attrs).then_some(()),
                     _ => None,
                 };

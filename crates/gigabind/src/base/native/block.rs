@@ -106,7 +106,9 @@ pub struct Block<'a> {
 /// One item of a block.
 #[derive(Clone, Copy)]
 pub struct Position<const D: usize> {
-    pub offset: usize,
+    /// Its position in the block, which is below the block's `len`.
+    offset: usize,
+    len: usize,
     /// Which of a reduction's sums takes its share.
     pub sum: usize,
     /// Its position in the arrays, and what `index()` gives.
@@ -114,10 +116,34 @@ pub struct Position<const D: usize> {
     index: u64,
     coord: [usize; D],
     size: [usize; D],
+    /// The greatest radius that `is_interior` allows for. It is absent if the item has no coordinates.
+    radius: Option<usize>,
     is_interior: bool,
 }
 
+#[expect(
+    unsafe_code,
+    reason = "a check for each item leaves a stencil's loop with half the loads in flight"
+)]
 impl<const D: usize> Position<D> {
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        self.offset
+    }
+
+    /// The item's own one of the block's `elements`.
+    #[inline(always)]
+    pub fn of<T>(self, elements: &[T]) -> &T {
+        // SAFETY: the offset is below `len`.
+        unsafe { elements[..self.len].get_unchecked(self.offset) }
+    }
+
+    #[inline(always)]
+    pub fn of_mut<T>(self, elements: &mut [T]) -> &mut T {
+        // SAFETY: the offset is below `len`.
+        unsafe { elements[..self.len].get_unchecked_mut(self.offset) }
+    }
+
     #[inline(always)]
     pub fn item(self) -> Item<D> {
         Item::new(
@@ -128,6 +154,10 @@ impl<const D: usize> Position<D> {
 
     #[inline(always)]
     pub fn halo<T>(self, elements: &[T], radius: usize, edge: Edge) -> Halo<'_, T, D> {
+        // This is the same for every item, so a compiler takes it out of the loop.
+        assert!(
+            Some(radius) <= self.radius && elements.len() == self.size.iter().product::<usize>()
+        );
         Halo {
             elements,
             size: self.size,
@@ -197,7 +227,17 @@ impl<'a> Block<'a> {
     fn position<const D: usize>(&self, offset: usize, sum: usize) -> Position<D> {
         let own = self.first + offset as u64;
         let (index, own) = (self.first_index + own, own as usize);
-        Position { offset, sum, own, index, coord: [0; D], size: [0; D], is_interior: false }
+        Position {
+            offset,
+            len: self.len,
+            sum,
+            own,
+            index,
+            coord: [0; D],
+            size: [0; D],
+            radius: None,
+            is_interior: false,
+        }
     }
 
     /// Runs each item, for a kernel that does not ask for its coordinates.
@@ -220,6 +260,9 @@ impl<'a> Block<'a> {
         let (mut reached, radius, [width, height, _]) =
             (Reached(&self.reached, 0), self.radius, self.size);
         let size: [usize; D] = std::array::from_fn(|axis| self.size[axis]);
+        // A halo's loads rely on every item being inside the shape.
+        let items = size.into_iter().try_fold(1, usize::checked_mul);
+        assert!(Some(self.first as usize + self.len) <= items);
         let is_inside = |at: usize, len: usize| radius <= at && radius < len - at;
         let (row, mut x) =
             ((self.first / width as u64) as usize, (self.first % width as u64) as usize);
@@ -228,7 +271,7 @@ impl<'a> Block<'a> {
             let at = |step: usize, is_interior| {
                 let coord = std::array::from_fn(|axis| [x + step, y, z][axis]);
                 let position = self.position(offset + step, offset % NATIVE_SUMS + step);
-                Position { coord, size, is_interior, ..position }
+                Position { coord, size, radius: Some(radius), is_interior, ..position }
             };
             let mut count = 1;
             if is_inside(x, width)

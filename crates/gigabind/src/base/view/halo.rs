@@ -5,6 +5,7 @@ use gigabind_codegen::Edge;
 use crate::base::element::{GpuType, zero};
 
 /// This item's element of a `halo` field, and those nearby, on `D` axes.
+// Whoever makes one ensures that `elements` fill `size`, that `coord` lies inside that, and that `own` is its index.
 #[derive(Clone, Copy, Debug)]
 pub struct Halo<'a, T, const D: usize = 1> {
     pub(crate) elements: &'a [T],
@@ -20,6 +21,10 @@ pub struct Halo<'a, T, const D: usize = 1> {
 
 impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
     /// The view from `coord`, in `elements` that fill `size` with x fastest.
+    ///
+    /// # Panics
+    ///
+    /// If they do not fill it, or `coord` lies outside it.
     pub fn new(
         elements: &'a [T],
         size: [usize; D],
@@ -27,6 +32,12 @@ impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
         radius: usize,
         edge: Edge,
     ) -> Self {
+        let len = size.into_iter().try_fold(1, usize::checked_mul);
+        assert!(len == Some(elements.len()), "{} elements do not fill {size:?}", elements.len());
+        assert!(
+            coord.iter().zip(size).all(|(at, len)| *at < len),
+            "{coord:?} lies outside {size:?}"
+        );
         let own = coord.iter().zip(size).rfold(0, |rows, (at, len)| rows * len + at);
         Self { elements, size, coord, own, radius, edge, is_interior: false }
     }
@@ -56,7 +67,12 @@ impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
             index += distance * stride;
             stride *= self.size[axis].cast_signed();
         }
-        let value = self.elements[index.cast_unsigned()];
+        #[expect(
+            unsafe_code,
+            reason = "with a check, up to a vector's worth of each row runs one item at a time"
+        )]
+        // SAFETY: each step is within the radius, so `along` keeps every axis inside `size`, which `elements` fill.
+        let value = unsafe { *self.elements.get_unchecked(index.cast_unsigned()) };
         if exists { value } else { zero() }
     }
 

@@ -8,7 +8,8 @@ use gigabind_codegen::{Role, Scalar, Type, Update};
 
 use super::totals::Totals;
 use crate::base::tuning::{
-    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES, NATIVE_SUMS,
+    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_LARGE_BLOCKS, NATIVE_LARGE_FACTOR,
+    NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES, NATIVE_SUMS,
 };
 use crate::base::view::Atomic;
 use crate::base::{
@@ -49,7 +50,10 @@ pub(in crate::exec) fn can_run(buffer: &Buffer) -> bool {
 pub(in crate::exec) fn block_items(job: &Job, kernel: NativeKernel) -> u64 {
     let most = |(it, field): (&Buffer, &NativeField)| match it.field.role {
         Role::Reduce(_) if !field.is_summed => NATIVE_SHARE_BYTES / it.size,
-        _ => NATIVE_BLOCK_BYTES / it.item_bytes().max(4),
+        _ => {
+            let usual = NATIVE_BLOCK_BYTES / it.item_bytes().max(4);
+            (job.items() / NATIVE_LARGE_BLOCKS).clamp(usual, usual * NATIVE_LARGE_FACTOR)
+        }
     };
     // An item that loops may take any time, so even a few must be spread over the threads.
     let spread = if job.stages[0].program().profile().has_own_loops {
@@ -62,7 +66,7 @@ pub(in crate::exec) fn block_items(job: &Job, kernel: NativeKernel) -> u64 {
         .zip(kernel.fields)
         .map(most)
         .fold(spread, u64::min)
-        .clamp(1, NATIVE_BLOCK_BYTES)
+        .clamp(1, NATIVE_BLOCK_BYTES * NATIVE_LARGE_FACTOR)
 }
 
 /// One buffer, for the length of a job.
