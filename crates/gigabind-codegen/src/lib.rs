@@ -47,9 +47,9 @@ pub use fault_record::{
 pub use floats::{Arithmetic, NativeOperations, Probe, Unknowns, link_floats};
 pub use fuse::Part;
 pub use generate::{
-    BROWSER_SUBGROUPS, CARRY_LEN, CHECK_FUNCTION, INDIRECT_BYTES, ITEM_FUNCTION, ITEM_VARIABLE,
-    LIST_COUNT_BYTES, OrderedLog, Shader, Store, TEAM_SHARE_BYTES, append_pushes, count_pushes,
-    gather_faults, merge_fan_in, order_pushes, prepare_grid, prepare_items,
+    ACCESS_FUNCTION, BROWSER_SUBGROUPS, CARRY_LEN, CHECK_FUNCTION, INDIRECT_BYTES, ITEM_FUNCTION,
+    ITEM_VARIABLE, LIST_COUNT_BYTES, OrderedLog, Shader, Store, TEAM_SHARE_BYTES, append_pushes,
+    count_pushes, gather_faults, merge_fan_in, order_pushes, prepare_grid, prepare_items,
 };
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, Needs, Resource,

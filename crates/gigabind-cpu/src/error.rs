@@ -83,4 +83,19 @@ pub enum FaultKind {
     Barrier { arrived: u32, expected: u32 },
     #[error("an assertion failed on the words {arguments:?}")]
     Assertion { arguments: Vec<u32> },
+    /// `element` is a table's number and an index, or absent in workgroup memory.
+    #[error("an access races with one by {}", other.by)]
+    Race { element: Option<[u32; 2]>, writes: bool, other: Access },
+}
+
+/// The earlier access of a data race.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Access {
+    /// Its `local_invocation_index`, or its item if it is to a table.
+    pub by: u64,
+    /// Whether it is a write.
+    pub writes: bool,
+    /// As [`Fault::spans`].
+    pub spans: Vec<Span>,
 }

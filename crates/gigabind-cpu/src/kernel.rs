@@ -6,7 +6,7 @@ use naga::valid::ModuleInfo;
 use naga::{Module, ResourceBinding, ShaderStage};
 
 use crate::code::{Need, Program};
-use crate::{CompileError, Memory, Resource, RunError, lower, schedule};
+use crate::{CompileError, Memory, Resource, RunError, TableAccesses, lower, schedule};
 
 /// How to compile a shader.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +14,7 @@ use crate::{CompileError, Memory, Resource, RunError, lower, schedule};
 pub struct Options {
     /// The values of overrides, by name or by id.
     pub overrides: PipelineConstants,
-    /// Present to stop at an index out of range, or a barrier that some invocations miss.
+    /// Present to stop at an index out of range, a barrier that some invocations miss, or a data race in workgroup memory.
     pub checks: Option<Checks>,
 }
 
@@ -27,6 +27,9 @@ pub struct Checks {
     pub assertion: Option<String>,
     /// A private `u32` whose value faults report.
     pub watched: Option<String>,
+    /// A function of a table's number, an index, whether the access is a write, and a `u32` that stands for what is written.
+    /// A call that races with one by another item is a fault. The watched value says which item makes it.
+    pub table_access: Option<String>,
 }
 
 /// Runs some work on the calling thread and on up to so many others, and returns when all have finished.
@@ -44,6 +47,8 @@ pub struct Dispatch<'a> {
     pub pool: Option<&'a Pool>,
     /// Ends the run once it holds. It is asked before each batch, and in each iteration of a loop.
     pub stop: Option<&'a (dyn Fn() -> bool + Sync)>,
+    /// Where to note the calls of [`Checks::table_access`], and the item that a watched value of zero stands for.
+    pub table_accesses: Option<(&'a TableAccesses, u64)>,
 }
 
 impl std::fmt::Debug for Dispatch<'_> {
@@ -55,7 +60,7 @@ impl std::fmt::Debug for Dispatch<'_> {
 impl Dispatch<'_> {
     /// A run over a grid of `workgroups`.
     pub fn new(workgroups: [u32; 3]) -> Self {
-        Self { workgroups, immediates: &[], pool: None, stop: None }
+        Self { workgroups, immediates: &[], pool: None, stop: None, table_accesses: None }
     }
 }
 

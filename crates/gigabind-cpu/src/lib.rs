@@ -30,12 +30,14 @@ mod lanes;
 mod lower;
 mod machine;
 mod ops;
+mod races;
 mod resource;
 mod schedule;
 
-pub use error::{CompileError, Fault, FaultKind, RunError};
+pub use error::{Access, CompileError, Fault, FaultKind, RunError};
 pub use kernel::{Checks, Dispatch, Kernel, Options, Pool};
 pub use naga;
+pub use races::TableAccesses;
 pub use resource::{Address, Memory, Resource, Sampler, TexelFormat, Texture, atomics};
 
 /// The most invocations in a workgroup.

@@ -3,7 +3,8 @@
 //! An item kernel notes a failure in a private variable, which it [reports](super::faults) at its end. A
 //! workgroup kernel checks only in a checked variant, by a call that the CPU backend stops at.
 
-use super::template::wgsl;
+use super::codec::codec;
+use super::template::{repeat, wgsl};
 use super::{Generator, Subject, role_of};
 use crate::fault_record::CODES_PER_SITE;
 use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program};
@@ -13,6 +14,20 @@ use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program};
 pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
+
+/// A checked item kernel calls this at each access to a table that it writes, with the field, the element, whether
+/// it is a write, and a hash of what is written. The CPU backend finds data races by those.
+pub const ACCESS_FUNCTION: &str = "gb_touch";
+
+const ACCESS: &str = "fn gb_touch(field: u32, element: u32, writes: bool, hash: u32) {}";
+
+const NOTE_WRITE: &str = "\
+{
+            let gb_words = gb_encode$N(value);
+            var gb_hash = 0u;
+            $HASH
+            gb_touch($FIELD, j, true, gb_hash);
+        }";
 
 /// On the CPU backend, a branch that no invocation takes costs least.
 const EXPECT: &str = "\
@@ -89,6 +104,23 @@ impl Generator<'_> {
             || self.variant.is_for_cpu
             || self.variant.is_checked
             || self.variant.paging.iter().any(|it| it.field == subject.index)
+    }
+
+    /// The statements that note a read of the table's element `j`, and a write of `value` to it, if races are looked for.
+    pub(super) fn note_accesses(&mut self, subject: Subject) -> [String; 2] {
+        if !self.variant.is_checked
+            || self.program.kind() != Kind::Items
+            || !subject.field.is_writable()
+        {
+            return Default::default();
+        }
+        self.shared(ACCESS);
+        let (field, ty) = (format!("{}u", subject.index), &subject.field.ty);
+        let hash = repeat(ty.words(), "gb_hash = gb_hash * 0x9e3779b1u + gb_words[$K];");
+        [
+            format!("{ACCESS_FUNCTION}({field}, j, false, 0u);"),
+            wgsl!(NOTE_WRITE, N = codec(self, ty), HASH = hash, FIELD = field),
+        ]
     }
 
     /// The number of `bound`, from one on, unless the codes have run out.

@@ -22,7 +22,7 @@ use crate::text::tokens;
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
 use crate::{KnownBound, Role, Strategy, Type, Variant, Word};
 pub use assemble::BROWSER_SUBGROUPS;
-pub use checks::CHECK_FUNCTION;
+pub use checks::{ACCESS_FUNCTION, CHECK_FUNCTION};
 pub(crate) use checks::{Index, describe_index};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub use faults::gather_faults;

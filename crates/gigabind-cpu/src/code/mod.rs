@@ -214,9 +214,13 @@ pub(crate) enum CheckKind {
     /// An index, and a length.
     Index { is_signed: bool },
     /// Each run of this many lanes must arrive whole, or not at all.
-    Barrier { lanes: u32 },
+    Barrier { lanes: u32, orders_workgroup_memory: bool },
     /// A condition, and what to report.
     Assertion,
+    /// An address, to which `offset` is added, and for a store its words.
+    WorkgroupAccess { offset: u32, words: u32 },
+    /// What [`Checks::table_access`](crate::Checks::table_access) is given.
+    TableAccess,
 }
 
 impl Action {

@@ -62,7 +62,8 @@ impl Lowerer<'_> {
     fn meet(&mut self, barrier: Barrier) {
         let size = self.workgroup_size.iter().product();
         let lanes = if barrier == Barrier::SUB_GROUP { SUBGROUP_SIZE } else { size };
-        self.check(CheckKind::Barrier { lanes }, &[]);
+        let orders_workgroup_memory = barrier.intersects(Barrier::WORK_GROUP | Barrier::SUB_GROUP);
+        self.check(CheckKind::Barrier { lanes, orders_workgroup_memory }, &[]);
         if barrier.intersects(Barrier::STORAGE | Barrier::TEXTURE) {
             self.code.ordered(Action::Fence, Vec::new(), 0);
         }

@@ -81,7 +81,8 @@ impl<'a> Lowerer<'a> {
                 self.extract(vector, &pattern.map(|it| it as u32)[..size as usize])?
             }
             Expression::Load { pointer } => {
-                let pointer = self.pointer(pointer)?;
+                let (handle, pointer) = (pointer, self.pointer(pointer)?);
+                self.check_access((handle, &pointer), &[]);
                 self.load(&pointer)?
             }
             Expression::ArrayLength(array) => {

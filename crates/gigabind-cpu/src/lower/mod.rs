@@ -5,6 +5,7 @@
 
 mod builder;
 mod builtins;
+mod checks;
 mod cooperation;
 mod expression;
 mod flow;
@@ -24,7 +25,7 @@ use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{Function, GlobalVariable, Handle, Module, ResourceBinding, Span, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::{self, Action, Check, CheckKind, Need, Node, Program, Value};
+use crate::code::{self, Check, Need, Node, Program, Value};
 use crate::lanes::MOST_LANES;
 use crate::{Checks, CompileError};
 use builder::Builder;
@@ -185,18 +186,5 @@ impl Lowerer<'_> {
         let text = format!("{variant:?}");
         let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
         self.unsupported(&format!("`{name}`"))
-    }
-
-    /// Adds a check, if the shader is being debugged.
-    fn check(&mut self, kind: CheckKind, inputs: &[Value]) {
-        if self.checks.is_none() {
-            return;
-        }
-        let watched = self.watched();
-        let spans = self.calls.iter().chain([&self.span]).rev().copied().collect();
-        let check = Check { kind, spans, watches: watched.is_some() };
-        let inputs = [&[watched.unwrap_or(Value::LANE)], inputs].concat();
-        self.code.push(Action::Check(self.placed_checks.len()), inputs, Vec::new());
-        self.placed_checks.push(check);
     }
 }

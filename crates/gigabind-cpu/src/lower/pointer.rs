@@ -217,7 +217,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn shift_of(&mut self, pointer: &Pointer) -> Value {
+    pub(super) fn shift_of(&mut self, pointer: &Pointer) -> Value {
         pointer.shift.unwrap_or_else(|| self.code.constant(0))
     }
 

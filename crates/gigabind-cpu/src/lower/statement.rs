@@ -5,7 +5,7 @@ use naga::{SwitchCase, SwitchValue};
 
 use super::variables::Variable;
 use super::{Frame, Item, Lowerer, Result};
-use crate::code::{CheckKind, Label, Value};
+use crate::code::{Label, Value};
 
 /// Where the statements that jump go.
 #[derive(Clone, Copy)]
@@ -99,7 +99,8 @@ impl<'a> Lowerer<'a> {
                 }
             }
             Statement::Store { pointer, value } => {
-                let (pointer, words) = (self.pointer(pointer)?, self.data(value)?);
+                let (handle, pointer, words) = (pointer, self.pointer(pointer)?, self.data(value)?);
+                self.check_access((handle, &pointer), &words);
                 self.store(&pointer, &words)?;
             }
             Statement::ImageStore { image, coordinate, value, .. } => {
@@ -194,12 +195,7 @@ impl<'a> Lowerer<'a> {
         result: Option<Handle<Expression>>,
     ) -> Result<()> {
         let (function, site) = (&self.module.functions[handle], self.span);
-        if self.checks.is_some_and(|it| it.assertion.is_some() && it.assertion == function.name) {
-            let words = arguments.iter().map(|it| self.data(*it)).collect::<Result<Vec<_>>>()?;
-            if !words.is_empty() {
-                self.check(CheckKind::Assertion, &words.concat());
-            }
-        }
+        self.check_call(function, arguments)?;
         let mut frame = Frame::new(function, &self.info[handle]);
         frame.arguments = arguments.iter().map(|it| self.item(*it)).collect::<Result<_>>()?;
         let caller = std::mem::replace(&mut self.frame, frame);

@@ -5,6 +5,7 @@ mod check;
 mod line;
 mod memory;
 mod private;
+mod races;
 mod register;
 mod subgroup;
 mod texture;
@@ -14,9 +15,12 @@ mod view;
 use std::cell::Cell;
 use std::sync::atomic::{Ordering, fence};
 
+use rustc_hash::FxHashMap;
+
 use crate::code::{Action, Node, Program, Step, Value};
-use crate::lanes::{BLOCK_LANES, Blocks, Mask};
+use crate::lanes::{BLOCK_LANES, Blocks, MOST_LANES, Mask};
 use crate::ops::{Law, MOST_INPUTS, Op};
+use crate::races::History;
 use crate::{Dispatch, RunError};
 use ahead::Ahead;
 use line::{LaneRange, Line};
@@ -41,6 +45,10 @@ pub(crate) struct Machine<'a, 'r> {
     /// The lanes that wait at the end of each open block.
     waiting: Vec<Mask>,
     workgroup: Vec<Cell<u32>>,
+    /// In a checked shader, who has touched each of those words since the last barrier.
+    workgroup_accesses: FxHashMap<u32, History>,
+    /// How many barriers of its own each subgroup has passed.
+    subgroup_barriers: [u32; MOST_LANES / BLOCK_LANES],
     /// The blocks of each word in turn.
     private: Blocks,
     first_workgroup: [u32; 3],
@@ -65,6 +73,8 @@ impl<'a, 'r> Machine<'a, 'r> {
             full: Mask::first_lanes(lanes_of(program, program.workgroups_per_batch)),
             waiting: vec![Mask::default(); program.labels],
             workgroup: vec![Cell::new(0); program.workgroup_words],
+            workgroup_accesses: FxHashMap::default(),
+            subgroup_barriers: [0; _],
             private: Blocks::zeroed(program.private_words * blocks),
             ahead: Ahead::default(),
             loops: 0,
@@ -82,6 +92,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         self.first_workgroup = first;
         self.registers.set_uniforms(&Value::WORKGROUP, &first);
         self.workgroup.fill(Cell::new(0));
+        self.workgroup_accesses.clear();
         self.active = match count == self.program.workgroups_per_batch {
             true => self.full,
             false => Mask::first_lanes(lanes_of(self.program, count)),
@@ -206,7 +217,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             Action::Fence => fence(Ordering::SeqCst),
             Action::Subgroup(action) => self.subgroup(action, inputs, outputs),
             Action::Texture(slot, action) => self.texture(slot, action, inputs, outputs),
-            Action::Check(check) => self.check(&self.program.checks[check], inputs),
+            Action::Check(check) => self.check(check, inputs),
         }
     }
 

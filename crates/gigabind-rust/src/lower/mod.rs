@@ -8,6 +8,7 @@ mod casts;
 mod code;
 mod expr;
 mod flow;
+mod for_loops;
 mod integers;
 mod iterators;
 mod kernel;

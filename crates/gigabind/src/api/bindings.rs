@@ -51,7 +51,8 @@ impl<A: GpuBindings> GpuBindings for &mut A {
 /// [`Arguments`](crate::runtime::Arguments) of a kernel that was built at run time.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the arguments of a kernel",
-    note = "give the struct `#[derive(GpuBindings)]`"
+    note = "give the struct `#[derive(GpuBindings)]`",
+    note = "if it has that and is generic, use only the types that it lists, or add `where {Self}: GpuBindings` to your function"
 )]
 pub trait KernelArguments {
     #[doc(hidden)]

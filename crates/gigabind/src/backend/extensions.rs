@@ -28,6 +28,9 @@ pub(crate) struct Monitor {
     pub end: Option<Instant>,
     /// Takes the error of the first launch that is stopped.
     pub stopped: Arc<Mutex<Option<Error>>>,
+    /// They last for the job, so that a race between two chunks is found too.
+    #[cfg(feature = "cpu")]
+    pub table_accesses: gigabind_cpu::TableAccesses,
 }
 
 pub(crate) trait Extensions: Sync {

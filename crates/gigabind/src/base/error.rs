@@ -166,6 +166,8 @@ pub enum Fault {
     LoopLimit,
     /// A kernel in Rust has panicked for another reason, such as an `assert!`, an `unwrap` or a division by zero.
     Panic,
+    /// Two invocations or items use one place in memory in no set order, and at least one of them writes it.
+    Race,
 }
 
 /// A place in a shader's text, or in the Rust file of a kernel.

@@ -78,6 +78,8 @@ impl CompiledStage {
                 timeout: device.timeout,
                 end: deadline.and_then(|it| it.end()),
                 stopped: Arc::clone(&sink.stopped),
+                #[cfg(feature = "cpu")]
+                table_accesses: Default::default(),
             })
         });
         Ok(())

@@ -8,6 +8,7 @@ mod differential;
 mod in_place;
 mod language;
 mod own_wgpu;
+mod races;
 
 use std::sync::LazyLock;
 

@@ -96,6 +96,7 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
         checks.push(generator.check(subject, Index::Element, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
+    let [note_read, note_write] = generator.note_accesses(subject);
     let fill = |text, check: &str, is_guarded: bool| {
         wgsl!(
             text,
@@ -104,8 +105,8 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
             FLATTEN = flatten,
             INSIDE = inside,
             GUARD = if is_guarded { &inside } else { "true" },
-            LOAD = pages.access("value = gb_$X_load$TAG(at);"),
-            STORE = pages.access("gb_$X_store$TAG(at, value);"),
+            LOAD = format!("{note_read}{}", pages.access("value = gb_$X_load$TAG(at);")),
+            STORE = format!("{note_write}{}", pages.access("gb_$X_store$TAG(at, value);")),
             ROWS = rows
         )
     };

@@ -13,7 +13,13 @@ pub(super) fn explain_fault(
     width: u32,
     fault: &gigabind_cpu::Fault,
 ) -> Error {
-    let (program, mut field) = (&monitor.kernel.program, None);
+    let (program, mut field, mut help) = (&monitor.kernel.program, None, Vec::new());
+    let shader = monitor.kernel.generated(|program| program.generate(&monitor.variant));
+    // Spans are the bytes of an access, and then those of each call that led there.
+    let place_of = |spans: &[naga::Span]| {
+        let mut places = spans.iter().filter_map(|it| Some(shader.place_of(it.to_range()?)));
+        places.find(|it| matches!(it, Place::Text(..))).unwrap_or(Place::Kernel(None))
+    };
     let (kind, what) = match &fault.kind {
         FaultKind::OutOfRange { index, len } => {
             (Fault::OutOfRange, format!("the index {index} is out of range for a length of {len}"))
@@ -26,12 +32,32 @@ pub(super) fn explain_fault(
             field = Some(name);
             (Fault::OutOfRange, what)
         }
+        FaultKind::Race { element, writes, other } => {
+            let (own, theirs) = (
+                if *writes { "writes" } else { "reads" },
+                if other.writes { "writes" } else { "reads" },
+            );
+            let (what, who) = match *element {
+                Some([table, index]) => {
+                    let name = field.insert(&*program.signature().fields[table as usize].name);
+                    (format!("element {index} of `{name}`"), format!("item {}", other.by))
+                }
+                None => ("workgroup memory".to_owned(), format!("invocation {}", other.by)),
+            };
+            let order =
+                if element.is_none() { ", with no `workgroupBarrier()` in between" } else { "" };
+            let excerpt = match place_of(&other.spans) {
+                Place::Text(source, range) => program.sources()[source].excerpt(range),
+                _ => None,
+            };
+            help.push(
+                Diagnostic::new(Place::Kernel(None), format!("{who} {theirs} it too{order}"))
+                    .render(excerpt.as_ref()),
+            );
+            (Fault::Race, format!("this {own} {what} in a data race"))
+        }
         other => (Fault::OutOfRange, other.to_string()),
     };
-    let shader = monitor.kernel.generated(|program| program.generate(&monitor.variant));
-    // These are the bytes at fault, and then those of each call that led there.
-    let spans = || fault.spans.iter().filter_map(|span| span.to_range());
-    let place = spans().map(|span| shader.place_of(span)).find(|it| matches!(it, Place::Text(..)));
     let (item, who) = match monitor.grid {
         Some((grid, is_by_rows)) => {
             let group =
@@ -44,16 +70,17 @@ pub(super) fn explain_fault(
         }
         None => {
             // A reduction's function also runs between items.
-            let is_in_item = spans()
-                .filter_map(|span| shader.wgsl.get(span))
+            let is_in_item = fault
+                .spans
+                .iter()
+                .filter_map(|span| shader.wgsl.get(span.to_range()?))
                 .any(|it| it.starts_with(ITEM_FUNCTION));
             let item =
                 fault.watched.filter(|_| is_in_item).map(|item| first_item + u64::from(item));
             (item, item.map_or(String::new(), |item| format!(", in item {item}")))
         }
     };
-    let place = place.unwrap_or(Place::Kernel(None));
-    let problem = Diagnostic { message: what + &who, place, help: Vec::new() };
+    let problem = Diagnostic { message: what + &who, place: place_of(&fault.spans), help };
     Error::fault(program, kind, field, item, &problem)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gigabind_codegen::{Arithmetic, CHECK_FUNCTION, ITEM_VARIABLE};
+use gigabind_codegen::{ACCESS_FUNCTION, Arithmetic, CHECK_FUNCTION, ITEM_VARIABLE};
 use gigabind_cpu::Checks;
 
 use super::buffer::Buffer;
@@ -39,6 +39,7 @@ impl Extensions for CpuExtensions {
     fn enable_checks(&self, module: &wgpu::ShaderModule) {
         let mut checks = Checks::default();
         checks.assertion = Some(CHECK_FUNCTION.to_owned());
+        checks.table_access = Some(ACCESS_FUNCTION.to_owned());
         checks.watched = Some(ITEM_VARIABLE.to_owned());
         if let Some(module) = module.as_custom::<Module>() {
             let _ = module.checks.set(checks);

@@ -109,6 +109,7 @@ impl Launch {
         let is_late = || deadline.is_some_and(|it| Instant::now() >= it);
         let stops = || stop.is_some_and(|it| it.load(Ordering::Relaxed)) || is_late();
         dispatch.immediates = &self.immediates;
+        dispatch.table_accesses = monitor.map(|(it, first_item)| (&it.table_accesses, *first_item));
         dispatch.stop = Some(&stops);
         dispatch.pool = Some(&|helpers, work| share(helpers, || (), work));
         let mut stores: Vec<_> = self.bound.iter().filter_map(Bound::store).collect();
