@@ -56,9 +56,12 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
             std::fs::write(out.join(dump.file_name().unwrap_or_default()), &wgsl)?;
         }
     }
-    // The float library is a part of codegen, and of no struct.
-    let library = root().join("crates/gigabind-codegen");
-    for file in wgsl_files(root())?.into_iter().filter(|it| !it.starts_with(&library)) {
+    // The float library and the translator's helpers belong to no struct.
+    let libraries = ["crates/gigabind-codegen", "crates/gigabind-rust"].map(|it| root().join(it));
+    for file in wgsl_files(root())?
+        .into_iter()
+        .filter(|file| !libraries.iter().any(|it| file.starts_with(it)))
+    {
         let is_dump = std::fs::read(&file)?.starts_with(b"// kernel: ");
         if !is_dump && !claimed.contains(&file.canonicalize()?) {
             println!(
@@ -92,7 +95,20 @@ fn translate(wgsl: &str) -> Result<&'static str> {
         naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants)?;
 
     spv::write_vec(&module, &info, &spv::Options::default(), None).context("SPIR-V")?;
-    if module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(naga::Scalar::F64)) {
+    // A value in the middle of an expression has no entry among the module's types.
+    let values = module
+        .functions
+        .iter()
+        .flat_map(|(function, it)| it.expressions.iter().map(move |(value, _)| (function, value)));
+    let of_values =
+        values.map(|(function, value)| info[function][value].ty.inner_with(&module.types));
+    if module
+        .types
+        .iter()
+        .map(|(_, ty)| &ty.inner)
+        .chain(of_values)
+        .any(|ty| ty.scalar() == Some(naga::Scalar::F64))
+    {
         return Ok("SPIR-V (wgpu has f64 on Vulkan only)");
     }
     if module

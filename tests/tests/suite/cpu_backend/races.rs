@@ -91,7 +91,8 @@ fn each_kind_of_race_in_workgroup_memory_is_found() {
 
 #[test]
 fn ordered_accesses_to_workgroup_memory_raise_no_alarm() {
-    let cases: [(&str, fn(u32) -> u32); 6] = [
+    type Expected = fn(u32) -> u32;
+    let cases: [(&str, Expected); 6] = [
         ("s[l] = l; s[l] += 1u; y[id.x] = s[l];", |l| l + 1),
         ("s[0] = 7u; workgroupBarrier(); y[id.x] = s[0];", |_| 7),
         ("s[l] = l; subgroupBarrier(); y[id.x] = s[l ^ 31u];", |l| l ^ 31),
