@@ -1,6 +1,7 @@
 //! What a backend may offer beyond wgpu's interface. The defaults are those of a driver, which has none.
 
-use std::sync::{Arc, Mutex};
+use std::any::Any;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use gigabind_codegen::{Arithmetic, Variant};
@@ -28,9 +29,8 @@ pub(crate) struct Monitor {
     pub end: Option<Instant>,
     /// Takes the error of the first launch that is stopped.
     pub stopped: Arc<Mutex<Option<Error>>>,
-    /// They last for the job, so that a race between two chunks is found too.
-    #[cfg(feature = "cpu")]
-    pub table_accesses: gigabind_cpu::TableAccesses,
+    /// What the device keeps from one launch to the next, to find a race between two chunks.
+    pub accesses: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 pub(crate) trait Extensions: Sync {

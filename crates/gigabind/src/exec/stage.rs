@@ -78,8 +78,7 @@ impl CompiledStage {
                 timeout: device.timeout,
                 end: deadline.and_then(|it| it.end()),
                 stopped: Arc::clone(&sink.stopped),
-                #[cfg(feature = "cpu")]
-                table_accesses: Default::default(),
+                accesses: Default::default(),
             })
         });
         Ok(())

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use gigabind_cpu::{Dispatch, Memory, Resource, RunError, Texture, atomics};
+use gigabind_cpu::{Dispatch, Memory, Resource, RunError, TableAccesses, Texture, atomics};
 use web_time::Instant;
 
 use super::checks::explain_fault;
@@ -109,7 +109,12 @@ impl Launch {
         let is_late = || deadline.is_some_and(|it| Instant::now() >= it);
         let stops = || stop.is_some_and(|it| it.load(Ordering::Relaxed)) || is_late();
         dispatch.immediates = &self.immediates;
-        dispatch.table_accesses = monitor.map(|(it, first_item)| (&it.table_accesses, *first_item));
+        dispatch.table_accesses = monitor.and_then(|(it, first_item)| {
+            Some((
+                it.accesses.get_or_init(|| Box::<TableAccesses>::default()).downcast_ref()?,
+                *first_item,
+            ))
+        });
         dispatch.stop = Some(&stops);
         dispatch.pool = Some(&|helpers, work| share(helpers, || (), work));
         let mut stores: Vec<_> = self.bound.iter().filter_map(Bound::store).collect();
