@@ -81,7 +81,8 @@ impl Atom {
         let (text, value) = match prim {
             Prim::F64 if value.is_finite() => (format!("{value:?}lf"), value),
             Prim::F64 => (format!("{FROM_BITS}64({:#x}lu)", value.to_bits()), value),
-            _ if narrow.is_finite() => (format!("{narrow:?}f"), narrow.into()),
+            // The shortest digits of `f32::MAX` are a little more than it, which a browser refuses.
+            _ if narrow.abs() < f32::MAX => (format!("{narrow:?}f"), narrow.into()),
             _ => (format!("{FROM_BITS}32({:#x}u)", narrow.to_bits()), narrow.into()),
         };
         Self { text, ty: prim.into(), known: Known::Float(value), is_trusted: true }

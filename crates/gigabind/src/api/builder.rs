@@ -94,7 +94,7 @@ impl GpuBuilder {
         self
     }
 
-    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at any index out of range, or
+    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at any index out of range, at a data race, or
     /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too. Without it, only
     /// the accessors of item kernels are checked.
     ///
