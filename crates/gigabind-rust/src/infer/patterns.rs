@@ -98,13 +98,6 @@ impl Checker<'_> {
                 .map(|()| local)?,
             None => self.declare(&it.ident, own, is_mutable && it.by_ref.is_none()),
         };
-        if let Some((_, rest)) = it.subpat.as_ref().filter(|it| matches!(*it.1, Pat::Rest(_))) {
-            return refuse(
-                rest,
-                "a kernel cannot name the rest of an array",
-                "take a subslice, such as `&array[1..]`",
-            );
-        }
         let bind = if by_reference.is_some() {
             Pattern::BindReference(local)
         } else {
@@ -143,9 +136,15 @@ impl Checker<'_> {
                 self.sequence(&it.elems, 0, &self.table.resolve(ty).args, mode).map(Pattern::All)
             }
             Pat::Slice(it) if ty.kind == Kind::Array => {
-                if !it.elems.iter().any(|it| {
-                    matches!(it, Pat::Rest(_) | Pat::Ident(syn::PatIdent { subpat: Some(_), .. }))
-                }) {
+                for element in &it.elems {
+                    if let Pat::Ident(syn::PatIdent { subpat: Some((_, rest)), .. }) = element
+                        && let Pat::Rest(_) = **rest
+                    {
+                        let help = "take a subslice, such as `&array[1..]`";
+                        return refuse(rest, "a kernel cannot name the rest of an array", help);
+                    }
+                }
+                if !it.elems.iter().any(|it| matches!(it, Pat::Rest(_))) {
                     self.unify(
                         &ty.args[1],
                         &Kind::Len(it.elems.len() as u32).into(),

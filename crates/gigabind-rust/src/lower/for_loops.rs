@@ -25,11 +25,11 @@ impl Lowerer<'_> {
         let Counter { start, end, is_inclusive, is_shared, .. } = &iter.counter;
         // A loop over a short list is unrolled, so that its items stay constants and need no range checks.
         if let (Some(first), Some(last), outer) = (start.value(), end.value(), self.copies)
-            && (last - first) * outer.max(1) <= MOST_COPIES
+            && (last - first) * outer <= MOST_COPIES
             && iter.has_listed_items()
             && !self.has_jumps(label)
         {
-            self.copies = (last - first) * outer.max(1);
+            self.copies = (last - first) * outer;
             let outcome = (first..last).try_for_each(|at| {
                 self.item(&iter, Atom::integer(at, start.prim())).and_then(|item| body(self, item))
             });

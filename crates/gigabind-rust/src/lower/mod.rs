@@ -51,7 +51,7 @@ struct Lowerer<'a> {
     less: Vec<(String, String)>,
     /// The user's code that is being run. A built-in method leaves it at its call.
     at: Option<Location>,
-    /// How many times the loops around the code are being unrolled, if any are.
+    /// How many copies of the code the unrolled loops around it make.
     copies: i128,
     /// Present in a kernel that has a team.
     team: Option<Team>,
@@ -108,7 +108,7 @@ impl<'a> Lowerer<'a> {
             targets,
             less,
             at,
-            copies: 0,
+            copies: 1,
             team,
         }
     }

@@ -158,13 +158,13 @@ pub(crate) const FILE_BLOCKS: usize = 3;
 /// The most bytes of any one array in a block of native items. Claiming it then costs under 1% of running it.
 pub(crate) const NATIVE_BLOCK_BYTES: u64 = 256 << 10;
 
-/// A job that still has [`NATIVE_LARGE_BLOCKS`] blocks gets this many times as much in each. A thread then finds more of a stencil's
+/// The same for the shares of a reduction, which are read again and so should stay in the nearest caches.
+pub(crate) const NATIVE_SHARE_BYTES: u64 = 64 << 10;
+
+/// A job that still has [`NATIVE_LARGE_BLOCKS`] blocks gets this many times [`NATIVE_BLOCK_BYTES`] in each. A thread then finds more of a stencil's
 /// neighbours in its own cache, and the host reads further ahead.
 pub(crate) const NATIVE_LARGE_FACTOR: u64 = 8;
 pub(crate) const NATIVE_LARGE_BLOCKS: u64 = 128;
-
-/// The same for the shares of a reduction, which are read again and so should stay in the nearest caches.
-pub(crate) const NATIVE_SHARE_BYTES: u64 = 64 << 10;
 
 /// How many separate sums a block adds its items' shares to. They fit the nearest cache, and each gets at most 128 terms.
 pub(crate) const NATIVE_SUMS: usize = 4096;

@@ -123,7 +123,7 @@ pub struct Position<const D: usize> {
 
 #[expect(
     unsafe_code,
-    reason = "a check for each item leaves a stencil's loop with half the loads in flight"
+    reason = "with a check, up to a vector's worth of each row runs one item at a time"
 )]
 impl<const D: usize> Position<D> {
     #[inline(always)]
