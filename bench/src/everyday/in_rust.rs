@@ -89,7 +89,7 @@ pub(super) fn row_norms(team: Team, x: &[f32], y: &mut f32) {
 }
 
 #[gpu]
-pub(super) fn nearest(point: &[f32], centres: &Rows<f32>, nearest: &mut u32) {
+pub(crate) fn nearest(point: &[f32], centres: &Rows<f32>, nearest: &mut u32) {
     let mut least = 1e30;
     for (number, centre) in centres.iter().enumerate() {
         let distance: f32 = point.iter().zip(centre).map(|(a, b)| (a - b).powi(2)).sum();
@@ -149,7 +149,7 @@ pub(super) fn life(u: &Halo<u8, 2>, next: &mut u8) {
 }
 
 #[gpu]
-pub(super) fn n_body(p: [f32; 4], bodies: &[[f32; 4]], a: &mut [f32; 4]) {
+pub(crate) fn n_body(p: [f32; 4], bodies: &[[f32; 4]], a: &mut [f32; 4]) {
     let pull = |body: &[f32; 4]| {
         let d = Vec4::from(*body).truncate() - Vec4::from(p).truncate();
         let r = (d.length_squared() + 0.01).inverse_sqrt();
@@ -187,7 +187,7 @@ pub(super) fn team_sparse(
 }
 
 #[gpu]
-pub(super) fn mandelbrot(item: Item<2>, n: &mut u32, size: [u32; 2]) {
+pub(crate) fn mandelbrot(item: Item<2>, n: &mut u32, size: [u32; 2]) {
     let [at, size] = [item.coord(), size].map(|[x, y]| Vec2::new(x as f32, y as f32));
     let (c, mut z, mut i) = (at / size * 3.0 - Vec2::new(2.0, 1.5), Vec2::ZERO, 0);
     while i < 1000 && z.length_squared() < 4.0 {

@@ -1,7 +1,7 @@
 //! Kernels as a user first writes them, on resident data, in WGSL and in Rust, beside their twins in `cuda_everyday.py`.
 
 mod gathers;
-mod in_rust;
+pub(crate) mod in_rust;
 mod loops;
 mod rows;
 mod stencils;

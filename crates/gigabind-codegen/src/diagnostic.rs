@@ -106,7 +106,7 @@ impl Excerpt {
     }
 
     /// The same place, where the text itself begins at `line` and `column` of its file.
-    pub fn starting_at(mut self, line: usize, column: usize) -> Self {
+    pub(crate) fn starting_at(mut self, line: usize, column: usize) -> Self {
         if self.line == 1 {
             self.column += column.saturating_sub(1);
         }

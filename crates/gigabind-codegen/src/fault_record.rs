@@ -1,9 +1,9 @@
 //! The buffer in which a launch reports its first fault.
 //!
-//! It holds the launch, the position of that launch's first item in two words, and then 24 words for the
-//! lowest failing item. WGSL's atomics are 32 bits wide, and a fault has 96 to tell: a code, a value and a
-//! bound. So each word has the inverse of the item's position in its top 28 bits, and four of the fault's
-//! below. `atomicMax` then leaves the same item's bits in every word, with no lock. Zeros mean no fault.
+//! It holds the launch, the position of that launch's first item in two words, 24 words for the lowest failing
+//! invocation, and the invocations of each item. WGSL's atomics are 32 bits wide, and a fault has 96 to tell: a code, a value and a
+//! bound. So each word has the inverse of the invocation's position in its top 28 bits, and four of the fault's
+//! below. `atomicMax` then leaves the same invocation's bits in every word, with no lock. Zeros mean no fault.
 
 use crate::generate::{Index, describe_index};
 use crate::{Failure, Format, Place, Program, Signature, TextureType};
@@ -11,7 +11,7 @@ use crate::{Failure, Format, Place, Program, Signature, TextureType};
 /// The size of a record.
 pub const FAULT_RECORD_BYTES: usize = 112;
 
-/// The most items in a launch that reports faults, counting each lane of a team.
+/// The most items in a launch that reports faults, counting each lane of a team or a workgroup.
 pub const MAX_REPORTING_ITEMS: u64 = (1 << 28) - 1;
 
 /// The texture that takes the place of a record. Each invocation has three texels in a column.
@@ -33,9 +33,6 @@ pub(crate) const LIST_CUT_SHORT: u32 = 5;
 /// Any other code is `CODES_PER_SITE * (site + 1)`, plus the kind of index. Behind the calls in the text, each
 /// field has a site for the checks of its data.
 pub(crate) const CODES_PER_SITE: u32 = 8;
-
-/// From this bit on, a code says how many low bits of the position are the lane of a team.
-pub(crate) const LANE_BITS_SHIFT: u32 = 28;
 
 /// A fault, as a shader reported it.
 #[derive(Clone, Copy, Debug)]
@@ -99,8 +96,7 @@ impl FaultRecord {
         let [code, value, bound] = [3, 11, 19]
             .map(|first| (first..first + 8).rfold(0, |bits, index| bits << 4 | word(index) & 15));
         let start = u64::from(word(2)) << 32 | u64::from(word(1));
-        let (lane_bits, code) = (code >> LANE_BITS_SHIFT, code % (1 << LANE_BITS_SHIFT));
-        let item = start.wrapping_add(u64::from(!word(3) >> 4 >> lane_bits));
+        let item = start.wrapping_add(u64::from((!word(3) >> 4) / word(27).max(1)));
         (word(0) != 0).then_some(Self { launch: word(0), item, code, value, bound })
     }
 

@@ -34,7 +34,7 @@ impl Program {
         let (signature, profile) = (self.signature(), self.profile());
         self.kind() == Kind::Items
             && signature.shape.is_none()
-            && !(profile.uses_teams || profile.is_large)
+            && !(profile.uses_teams || profile.is_large || profile.prints)
             && signature.fields.iter().all(|it| it.role == Role::Element || !it.role.is_split())
             && !self.links.modes.iter().any(|it| matches!(it, BindingMode::Override { .. }))
     }

@@ -1,6 +1,6 @@
 //! What a generated shader expects from whoever runs it.
 
-use crate::{TextureAccess, TextureType};
+use crate::{DebugPrint, TextureAccess, TextureType};
 
 /// The name of the generated entry point.
 pub const ENTRY_POINT: &str = "gb_main";
@@ -19,6 +19,8 @@ pub struct Interface {
     pub header: Vec<Word>,
     /// The optional device features that it uses.
     pub needs: Needs,
+    /// Its calls of `debug_print`, as the lines of its log number them.
+    pub debug_prints: Vec<DebugPrint>,
 }
 
 impl Interface {
@@ -71,6 +73,8 @@ pub enum Resource {
     Faults,
     /// The texture in which invocations mark their faults.
     FaultMarks,
+    /// The log of the lines that it prints.
+    Prints,
     /// A field's data, or one page of it.
     Field {
         /// The field's index.
@@ -121,6 +125,8 @@ pub enum Word {
     Zero,
     /// Non-zero if these items have run before, so their atomic updates must not repeat.
     Replay,
+    /// The capacity of the print log, in words. It is zero if nothing is to be printed.
+    PrintWords,
     /// The first item or invocation of the chunk whose pushes count.
     FirstPusher,
     /// For how many of those they count.

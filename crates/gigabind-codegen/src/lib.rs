@@ -19,6 +19,7 @@ mod interface;
 mod link;
 mod loops;
 mod origin;
+mod print_log;
 mod profile;
 mod program;
 mod reflect;
@@ -48,8 +49,9 @@ pub use floats::{Arithmetic, NativeOperations, Probe, Unknowns, link_floats};
 pub use fuse::Part;
 pub use generate::{
     ACCESS_FUNCTION, BROWSER_SUBGROUPS, CARRY_LEN, CHECK_FUNCTION, INDIRECT_BYTES, ITEM_FUNCTION,
-    ITEM_VARIABLE, LIST_COUNT_BYTES, OrderedLog, Shader, Store, TEAM_SHARE_BYTES, append_pushes,
-    count_pushes, gather_faults, merge_fan_in, order_pushes, prepare_grid, prepare_items,
+    ITEM_VARIABLE, LIST_COUNT_BYTES, OrderedLog, PRINT_LINE_FUNCTION, PRINT_WORD_FUNCTION,
+    SCAN_PREFIX, Shader, Store, TEAM_SHARE_BYTES, append_pushes, count_pushes, gather_faults,
+    merge_fan_in, order_pushes, prepare_grid, prepare_items, words_of_scalar,
 };
 pub use interface::{
     APPEND_PREFIX_BYTES, Binding, BindingKind, ENTRY_POINT, FieldWord, Interface, Needs, Resource,
@@ -58,14 +60,18 @@ pub use interface::{
 pub use link::{BindingMode, Sizes};
 pub use loops::{Assumption, SMALL_BOUND, bound_loops};
 pub use origin::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, FAILED_FUNCTION, Failure, Origin};
+pub use print_log::{
+    DebugPrint, MAX_LINE_WORDS, MAX_PRINTED_ELEMENTS, MAX_PRINTED_LINES, PRINT_LOG_PREFIX_BYTES,
+    PrintLogHead, PrintedLine, PrintedWords,
+};
 pub use profile::Profile;
 pub use program::Program;
 pub use reflect::Reflection;
 pub use signature::{Access, Edge, Field, OutOfRange, Reduction, Role, Signature, Update};
 pub use strategy::{KnownBound, Mapping, Strategy, Tile};
 pub use text::{
-    MAX_CHAINED, MAX_CONSTANT_VALUES, MAX_NESTING, MAX_TEXT_BYTES, Source, Token, TokenKind,
-    check_bounds, tokens,
+    Literal, MAX_CHAINED, MAX_CONSTANT_VALUES, MAX_NESTING, MAX_TEXT_BYTES, Source, Token,
+    TokenKind, check_bounds, tokens,
 };
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};

@@ -1,7 +1,10 @@
 //! What the words of a kernel's text say about its cost.
 
 use crate::floats::added_by_token;
-use crate::generate::{self, TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, role_of};
+use crate::generate::{
+    self, DEBUG_PRINT, PRINT_LINE_FUNCTION, SCAN_PREFIX, TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE,
+    role_of,
+};
 use crate::program::{BYTES_PER_THREAD, first_call};
 use crate::text::Declaration;
 use crate::{Kind, Program, Role};
@@ -26,6 +29,10 @@ pub struct Profile {
     pub is_large: bool,
     /// Whether a team of lanes runs each item.
     pub uses_teams: bool,
+    /// Whether it has sums or scans over a workgroup, which gain from subgroups.
+    pub scans: bool,
+    /// Whether it prints.
+    pub prints: bool,
     /// Whether the user's text hides a subgroup function, so that generated code cannot call those.
     pub hides_subgroups: bool,
     /// Whether the user's own text has a loop.
@@ -92,6 +99,11 @@ impl Program {
                     .into_iter()
                     .chain(TEAM_OPERATIONS)
                     .any(|it| self.call_of(it).is_some()),
+            scans: self
+                .live()
+                .flat_map(|it| &it.mentions)
+                .any(|it| it.name.starts_with(SCAN_PREFIX)),
+            prints: calls(DEBUG_PRINT) || calls(PRINT_LINE_FUNCTION),
             hides_subgroups: (self
                 .kept()
                 .map(|it| &it.name)

@@ -125,9 +125,14 @@ impl Program {
         self.kind
     }
 
+    /// Whether it has Rust's checks of indices: an item kernel does, and any that was written in Rust.
+    pub(crate) fn checks_ranges(&self) -> bool {
+        self.kind == Kind::Items || self.sources.iter().any(|it| it.origins.is_some())
+    }
+
     /// Whether its floats follow Rust's rules, and not WGSL's.
     pub fn is_precise(&self) -> bool {
-        self.kind == Kind::Items && !self.signature.fast_math
+        self.checks_ranges() && !self.signature.fast_math
     }
 
     /// How the field at `index` reaches the shader.
@@ -171,7 +176,9 @@ impl Program {
     /// The shader for a pipeline of the user's own, if there is one: their text as it is, and the
     /// declarations. Item kernels, roles and the library's functions need the runtime, and so have none.
     pub fn bare(&self) -> Option<Shader> {
-        let is_bare = self.kind != Kind::Items && !self.links.modes.contains(&BindingMode::Words);
+        let is_bare = !(self.checks_ranges()
+            || self.profile.prints
+            || self.links.modes.contains(&BindingMode::Words));
         let shader = is_bare.then(|| generate::shader(self, &Variant::default(), Scope::Bare));
         shader.filter(|it| !it.needs_library())
     }
@@ -277,9 +284,10 @@ impl Program {
         })
     }
 
-    /// Whether `field` is a `bool` that becomes an override, as a uniform cannot hold one.
+    /// Whether `field` is a `bool` that becomes an override, as a uniform cannot hold one. A kernel in Rust reads a `u32` instead.
     pub(crate) fn is_flag(&self, field: &Field) -> bool {
         self.kind == Kind::Workgroups
+            && !self.checks_ranges()
             && field.ty == Type::Scalar(Scalar::Bool)
             && self.declared(&field.name).is_none()
     }

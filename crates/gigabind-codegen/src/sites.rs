@@ -1,11 +1,11 @@
-//! The calls of accessors in an item kernel, numbered so that a fault can say which one failed.
+//! The calls of accessors that are checked, numbered so that a fault can say which one failed.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::generate::{helper_names, role_of};
 use crate::text::{Keyword, Token, tokens};
-use crate::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, Excerpt, Field, Kind, OutOfRange, Program};
+use crate::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, Excerpt, Field, OutOfRange, Program};
 
 /// One call of an accessor that takes an index, or of [`ASSERT_FUNCTION`].
 #[derive(Clone, Debug)]
@@ -31,9 +31,7 @@ pub(crate) fn takes_index(suffix: &str) -> bool {
 pub(crate) fn accessors(program: &Program) -> HashMap<String, (usize, String)> {
     let mut accessors = HashMap::new();
     let reports = |it: &Field| {
-        program.kind() == Kind::Items
-            && role_of(it).is_indexed
-            && it.out_of_range == OutOfRange::Fault
+        program.checks_ranges() && role_of(it).is_indexed && it.out_of_range == OutOfRange::Fault
     };
     for (index, field) in program.signature().fields.iter().enumerate().filter(|it| reports(it.1)) {
         for name in helper_names(field).into_iter().filter(|it| program.declared(it).is_none()) {

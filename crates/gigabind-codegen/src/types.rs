@@ -306,7 +306,8 @@ impl Struct {
         format!("struct {} {{ {} }}", self.name, members.join(", "))
     }
 
-    pub(crate) fn declaration(&self) -> String {
+    /// Its declaration in WGSL.
+    pub fn declaration(&self) -> String {
         let members = self.members.iter().map(|m| format!("    {}: {},\n", m.name, m.ty.wgsl()));
         format!("struct {} {{\n{}}}", self.name, members.collect::<String>())
     }

@@ -84,7 +84,7 @@ pub enum FaultKind {
     #[error("an assertion failed on the words {arguments:?}")]
     Assertion { arguments: Vec<u32> },
     /// `element` is a table's number and an index, or absent in workgroup memory.
-    #[error("an access races with one by {}", other.by)]
+    #[error("an access races with an earlier one")]
     Race { element: Option<[u32; 2]>, writes: bool, other: Access },
 }
 
@@ -92,8 +92,12 @@ pub enum FaultKind {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Access {
-    /// Its `local_invocation_index`, or its item if it is to a table.
-    pub by: u64,
+    /// Its item, if it is to a table.
+    pub item: u64,
+    /// Which of that item's workgroups has made it.
+    pub workgroup: u32,
+    /// Its `local_invocation_index`.
+    pub invocation: u32,
     /// Whether it is a write.
     pub writes: bool,
     /// As [`Fault::spans`].

@@ -27,8 +27,8 @@ pub struct Checks {
     pub assertion: Option<String>,
     /// A private `u32` whose value faults report.
     pub watched: Option<String>,
-    /// A function of a table's number, an index, whether the access is a write, and a `u32` that stands for what is written.
-    /// A call that races with one by another item is a fault. The watched value says which item makes it.
+    /// A function of a table's number, an index, whether the access is a write, a `u32` that stands for what is written, and
+    /// which of its item's invocations makes it, counted over the item's workgroups. A call that races with another is a fault. The watched value says which item makes it.
     pub table_access: Option<String>,
 }
 

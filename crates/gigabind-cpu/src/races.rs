@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 /// One read or write.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Touch {
-    /// The invocation or the item.
-    pub by: u64,
+    /// The item, which is zero in workgroup memory, and which of its invocations.
+    pub by: (u64, u32),
     /// The program's check that noted it.
     pub check: u32,
     /// What it wrote, if it did.
     pub written: Option<u32>,
-    /// How many barriers of its own the invocation's subgroup had passed.
-    pub subgroup_barriers: u32,
+    /// How many barriers the invocation had passed: its subgroup's in workgroup memory, and `storageBarrier()` in a table.
+    pub barriers: u32,
 }
 
 /// The reads and the writes of one place. Two of each are enough, as one of those is not the next toucher's own.

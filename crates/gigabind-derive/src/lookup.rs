@@ -80,7 +80,7 @@ impl Known {
     }
 }
 
-fn locate(span: Span) -> Location {
+pub(crate) fn locate(span: Span) -> Location {
     // The fuzzer runs this code with no compiler.
     let Some(span) = proc_macro::is_available().then(|| span.unwrap()) else {
         return Location::default();

@@ -70,3 +70,43 @@ impl Team {
     fn update<U>(self, row: &mut [U], value: impl Fn(usize, U) -> U) { for at in self._share_row(row) { row[at] = value(at, row[at]); } }
     fn for_each(self, count: usize, work: impl Fn(usize)) { self._share(count).for_each(work) }
 }
+
+impl Image {
+    fn size(&self) -> [u32; N];
+    fn load(&self, at: [u32; N]) -> T;
+    fn store(&self, at: [u32; N], value: T);
+    fn sample(&self, uv: [f32; N]) -> T;
+}
+
+impl Group {
+    fn id(self) -> [usize; 3];
+    fn count(self) -> [usize; 3];
+    fn each(self, phase: impl Fn(Lane));
+    fn per_lane<U>(self, value: U) -> PerLane<U, T, M, N>;
+    // The sum over the lanes before each, and that over all. The other two have only the second.
+    fn _sum<U>(self, values: &PerLane<U, T, M, N>) -> (PerLane<U, T, M, N>, U);
+    fn _min<U>(self, values: &PerLane<U, T, M, N>) -> (PerLane<U, T, M, N>, U);
+    fn _max<U>(self, values: &PerLane<U, T, M, N>) -> (PerLane<U, T, M, N>, U);
+    fn _values<U>(self, value: impl Fn(Lane) -> U) -> PerLane<U, T, M, N> {
+        let mut values = self.per_lane(U::ZERO);
+        self.each(|lane| values[lane] = value(lane));
+        values
+    }
+    fn sum<U>(self, value: impl Fn(Lane) -> U) -> U { self.exclusive_scan(value).1 }
+    fn min<U>(self, value: impl Fn(Lane) -> U) -> U { self._min(&self._values(|lane| U::_GREATEST.min(value(lane)))).1 }
+    fn max<U>(self, value: impl Fn(Lane) -> U) -> U { self._max(&self._values(|lane| U::_LEAST.max(value(lane)))).1 }
+    fn exclusive_scan<U>(self, value: impl Fn(Lane) -> U) -> (PerLane<U, T, M, N>, U) { self._sum(&self._values(value)) }
+    fn inclusive_scan<U>(self, value: impl Fn(Lane) -> U) -> (PerLane<U, T, M, N>, U) {
+        let values = self._values(value);
+        let (mut sums, total) = self._sum(&values);
+        self.each(|lane| sums[lane] += values[lane]);
+        (sums, total)
+    }
+}
+
+impl Lane {
+    fn index(self) -> usize;
+    fn _x(self) -> usize;
+    fn _y(self) -> usize;
+    fn _z(self) -> usize;
+}

@@ -6,6 +6,7 @@
 //! | Name | Meaning |
 //! |---|---|
 //! | `T`, `N` | The element of `Self` and its length, or the item of an iterator |
+//! | `T`, `M`, `N` | The lanes of a group along each axis |
 //! | `Unsigned`, `Signed` | The integers of the same width |
 //! | `Iter<T>`, `Vector<T, N>` | Any iterator, and any of glam's vectors |
 //! | `wgsl!("abs($0)", x)` | A WGSL expression |
@@ -30,7 +31,7 @@ const FILES: [&str; 5] = [
     include_str!("../methods/views.rs"),
 ];
 
-const IMPLICIT: [&str; 5] = ["Self", "T", "N", "Unsigned", "Signed"];
+const IMPLICIT: [&str; 6] = ["Self", "T", "M", "N", "Unsigned", "Signed"];
 
 /// The methods that Rust finds in a trait, and not in the type itself.
 pub(crate) const OF_TRAITS: [&str; 7] =
@@ -140,9 +141,9 @@ pub(crate) fn implicit_generics(owner: &Ty) -> Vec<Ty> {
     let unsigned = owner.prim().map_or(owner.clone(), |it| it.unsigned().into());
     let signed =
         Prim::named(&unsigned.to_string().replace('u', "i")).map_or(owner.clone(), Ty::from);
-    let [element, len] =
-        [owner.args.first(), owner.args.last()].map(|it| it.cloned().unwrap_or_else(Ty::unit));
-    vec![owner.clone(), element, len, unsigned, signed]
+    let [first, second, last] = [owner.args.first(), owner.args.get(1), owner.args.last()]
+        .map(|it| it.cloned().unwrap_or_else(Ty::unit));
+    vec![owner.clone(), first.texel().unwrap_or(first), second, last, unsigned, signed]
 }
 
 /// The address of a method's text, and its generic arguments.

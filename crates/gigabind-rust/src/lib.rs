@@ -7,6 +7,7 @@
 //! | `ir` | The checked items, as they travel from one macro to the next |
 //! | `builtins` | The methods of `core`, glam and the views, themselves written in Rust |
 //! | `lower` | Specialises a kernel for its fields, and prints it |
+//! | `lanes` | Prints a kernel that loops as Rust that runs several items at once |
 //!
 //! This crate is a part of `gigabind` and has no stable API of its own.
 
@@ -20,11 +21,13 @@ mod builtins;
 mod front;
 mod infer;
 mod ir;
+mod lanes;
 mod lower;
 mod stop;
 
 pub use front::{
-    Answer, Context, Definition, Evidence, Imports, define, is_host_only, path_key, used_paths,
+    Answer, Context, Definition, Evidence, Imports, define, is_for_kernels, is_host_only, path_key,
+    proof_of_trait, used_paths,
 };
 pub use ir::{Id, Items, Location};
 pub use lower::{Argument, Binding, Request, Translation, translate};

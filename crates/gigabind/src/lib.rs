@@ -29,7 +29,7 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | Write a kernel | [`derive@GpuBindings`], [`macro@gpu`], [`view`], [`derive@GpuType`] |
+//! | Write a kernel | [`derive@GpuBindings`], [`macro@gpu`], [`view`], [`derive@GpuType`], [`Rng`] |
 //! | Run it | [`Gpu`], [`GpuBuilder`], [`Job`], [`Error`] |
 //! | Keep data on the device | [`GpuVec`], [`GpuList`], [`Slice`], [`SliceMut`], [`Texture`] |
 //! | Run several kernels in one pass | [`Gpu::chain`] |
@@ -82,6 +82,7 @@ pub use base::injection;
 pub use base::mismatch::Mismatch;
 pub use base::network::Network;
 pub use base::numeric::{Float, Integer, Number};
+pub use base::random::Rng;
 pub use base::report::{Engine, JobPlan, Progress, Report};
 pub use base::sampler::TextureSampler;
 pub use base::settings::Tuning;
@@ -178,6 +179,7 @@ pub use gigabind_derive::gpu;
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::format;
     pub use std::option::Option;
     pub use std::vec::Vec;
 
@@ -194,10 +196,13 @@ pub mod __private {
     pub use crate::base::element::zero;
     pub use crate::base::native::audit::{Declared, agree, id_of, same_type};
     pub use crate::base::native::block::{NativeField, NativeKernel, fold, vectorised};
+    pub use crate::base::native::lanes;
     pub use crate::base::operands::{AnyOperands, Operands};
-    pub use crate::base::view;
+    pub use crate::base::printing::{Printer, Stream, printed_list};
+    pub use crate::base::{formats, view};
     pub use crate::exec::argument::{Argument, Arguments, Call};
-    pub use crate::kernel::derived::{LazyKernel, translated};
+    pub use crate::kernel::checked::HostCode;
+    pub use crate::kernel::derived::{LazyKernel, inline, translated};
 
     pub mod bounds {
         pub use crate::base::numeric::{Float, Integer, Number};

@@ -27,6 +27,7 @@ mod names;
 mod out_of_range;
 mod parts;
 mod primitives;
+mod printing;
 mod quads;
 mod ragged;
 mod ranks;

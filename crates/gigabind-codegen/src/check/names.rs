@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
 
-use crate::generate::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, helper_names, role_of};
+use crate::generate::{DEBUG_PRINT, TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, helper_names, role_of};
 use crate::text::{Keyword, TokenKind, tokens};
 use crate::{Diagnostic, Field, Place, Program, Signature, Type};
 
@@ -71,7 +71,8 @@ fn unavailable(name: &str) -> Option<String> {
 
 /// Whether the field at `index` can have its name in a kernel that was translated from Rust, and so may call any function.
 pub fn usable_name(Signature { fields, .. }: &Signature, index: usize) -> bool {
-    const OURS: [&str; 6] = ["kernel", "index", "index64", "coord", "is_nan", "is_finite"];
+    const OURS: [&str; 7] =
+        [DEBUG_PRINT, "kernel", "index", "index64", "coord", "is_nan", "is_finite"];
     let name = &fields[index].name;
     let is_struct = |ty: &Type| matches!(ty, Type::Struct(it) if it.name == *name);
     let is_taken = |(other, it): (usize, &Field)| {

@@ -1,7 +1,7 @@
 //! Shaders that have no signature.
 
 use super::{alignment, barriers, in_parts, size, validate, verdict};
-use crate::generate::resolve_overloads;
+use crate::generate::resolve_calls;
 use crate::text::{Keyword, Outline, check_constants};
 use crate::{Diagnostic, Shader, Signature, Source, check_bounds};
 
@@ -16,7 +16,7 @@ pub fn check_standalone(source: &Source) -> Result<(), Vec<Diagnostic>> {
     let is_called = |name: &str| {
         outline.position(name).is_none() && outline.declarations.iter().any(|it| it.mentions(name))
     };
-    in_parts(&resolve_overloads(shader, None, is_called), check_module)
+    in_parts(&resolve_calls(shader, None, is_called), check_module)
 }
 
 fn check_module(shader: &Shader) -> Result<(), Vec<Diagnostic>> {

@@ -16,6 +16,7 @@ use super::helper::{ELEMENTARY, Shape};
 use crate::check::root;
 use crate::generate::role_of;
 use crate::statements::all_within;
+use crate::text::Keyword;
 use crate::{OutOfRange, Program, Role};
 
 type Value = Handle<Expression>;
@@ -48,6 +49,9 @@ impl Program {
                 false => unknowns.sources.insert(name.clone()),
             };
         }
+        let shared =
+            self.live().filter(|it| it.keyword == Keyword::Variable && it.mentions("workgroup"));
+        unknowns.variables.extend(shared.map(|it| it.name.clone()));
         self.is_precise().then_some(unknowns)
     }
 }
@@ -138,7 +142,7 @@ impl<'a> Values<'a> {
             Expression::LocalVariable(local) => self.relied_on.borrow().contains_key(&local),
             Expression::GlobalVariable(global) => {
                 let it = &self.module.global_variables[global];
-                self.plain_floats(it.ty).is_some()
+                (self.plain_floats(it.ty).is_some() || it.space == naga::AddressSpace::WorkGroup)
                     && it.name.as_ref().is_some_and(|it| self.unknowns.variables.contains(it))
             }
             _ => true,

@@ -124,7 +124,7 @@ impl Shader {
 }
 
 /// Replaces `range` with spaces, so that all else keeps its position.
-fn blank(text: &mut String, range: Range<usize>) {
+pub(super) fn blank(text: &mut String, range: Range<usize>) {
     let spaces: String =
         text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
     text.replace_range(range, &spaces);

@@ -1,7 +1,7 @@
 //! The range checks in accessors.
 //!
-//! An item kernel notes a failure in a private variable, which it [reports](super::faults) at its end. A
-//! workgroup kernel checks only in a checked variant, by a call that the CPU backend stops at.
+//! An item kernel, or one in Rust, notes a failure in a private variable, which it [reports](super::faults) at its end. A
+//! workgroup kernel in WGSL checks only in a checked variant, by a call that the CPU backend stops at.
 
 use super::codec::codec;
 use super::template::{repeat, wgsl};
@@ -15,18 +15,19 @@ pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
 
-/// A checked item kernel calls this at each access to a table that it writes, with the field, the element, whether
-/// it is a write, and a hash of what is written. The CPU backend finds data races by those.
+/// A checked kernel calls this at each access to a table that it writes, with the field, the element, whether it is a write,
+/// a hash of what is written, and which of a workgroup kernel's item's invocations it is. The CPU backend finds data races by those.
 pub const ACCESS_FUNCTION: &str = "gb_touch";
 
-const ACCESS: &str = "fn gb_touch(field: u32, element: u32, writes: bool, hash: u32) {}";
+const ACCESS: &str =
+    "fn gb_touch(field: u32, element: u32, writes: bool, hash: u32, invocation: u32) {}";
 
 const NOTE_WRITE: &str = "\
 {
             let gb_words = gb_encode$N(value);
             var gb_hash = 0u;
             $HASH
-            gb_touch($FIELD, j, true, gb_hash);
+            gb_touch($FIELD, j, true, gb_hash, $WHO);
         }";
 
 /// On the CPU backend, a branch that no invocation takes costs least.
@@ -99,7 +100,7 @@ impl Generator<'_> {
     /// Whether a load must be kept within the field. Where leaving it is a fault, what the load gives does
     /// not matter, and wgpu keeps it within the binding. A driver can then have many loads under way at once.
     pub(super) fn guards_loads(&self, subject: Subject) -> bool {
-        self.program.kind() != Kind::Items
+        !self.program.checks_ranges()
             || subject.field.out_of_range == OutOfRange::Zero
             || self.variant.is_for_cpu
             || self.variant.is_checked
@@ -108,18 +109,16 @@ impl Generator<'_> {
 
     /// The statements that note a read of the table's element `j`, and a write of `value` to it, if races are looked for.
     pub(super) fn note_accesses(&mut self, subject: Subject) -> [String; 2] {
-        if !self.variant.is_checked
-            || self.program.kind() != Kind::Items
-            || !subject.field.is_writable()
-        {
+        if !self.variant.is_checked || !subject.field.is_writable() {
             return Default::default();
         }
         self.shared(ACCESS);
         let (field, ty) = (format!("{}u", subject.index), &subject.field.ty);
         let hash = repeat(ty.words(), "gb_hash = gb_hash * 0x9e3779b1u + gb_words[$K];");
+        let who = if self.program.kind() == Kind::Workgroups { "gb_invocation" } else { "0u" };
         [
-            format!("{ACCESS_FUNCTION}({field}, j, false, 0u);"),
-            wgsl!(NOTE_WRITE, N = codec(self, ty), HASH = hash, FIELD = field),
+            format!("{ACCESS_FUNCTION}({field}, j, false, 0u, {who});"),
+            wgsl!(NOTE_WRITE, N = codec(self, ty), HASH = hash, FIELD = field, WHO = who),
         ]
     }
 
@@ -166,6 +165,15 @@ impl Generator<'_> {
         format!("{keep}gb_note({holds}, {site} + {code}u, u32({value}));")
     }
 
+    /// An expression for whether the invocation has had a fault.
+    pub(super) fn has_failed(&self) -> &'static str {
+        match (self.variant.faults.indices, self.variant.is_for_cpu) {
+            (false, _) => "false",
+            (true, false) => "gb_failed",
+            (true, true) => "gb_fault.x != 0u",
+        }
+    }
+
     /// Declares the functions through which a kernel that was translated from Rust makes checks of its own.
     pub(super) fn declare_assertions(&mut self) {
         let checks = self.variant.faults.indices;
@@ -181,11 +189,7 @@ impl Generator<'_> {
             ));
         }
         if self.program.call_of(FAILED_FUNCTION).is_some() {
-            let state = match (checks, self.variant.is_for_cpu) {
-                (false, _) => "false",
-                (true, false) => "gb_failed",
-                (true, true) => "gb_fault.x != 0u",
-            };
+            let state = self.has_failed();
             self.shared(format!("fn {FAILED_FUNCTION}() -> bool {{ return {state}; }}"));
         }
     }
@@ -225,7 +229,7 @@ impl Generator<'_> {
         if self.takes_site(subject) {
             return self.note(&holds, ("gb_site", what), [value, bound], is_global);
         }
-        let is_checked = self.variant.is_checked && self.program.kind() == Kind::Workgroups;
+        let is_checked = self.variant.is_checked && !self.program.checks_ranges();
         if !is_checked || subject.field.out_of_range == OutOfRange::Zero {
             return String::new();
         }

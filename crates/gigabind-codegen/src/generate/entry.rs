@@ -37,7 +37,7 @@ fn $MAIN(
 }";
 
 /// Lanes are numbered subgroup by subgroup, which `local_invocation_index` does not promise.
-const SUBGROUP_LANES: &str = "\
+pub(super) const SUBGROUP_LANES: &str = "\
 @builtin(subgroup_id) gb_subgroup: u32,
 @builtin(subgroup_invocation_id) gb_in_subgroup: u32,";
 
@@ -116,7 +116,7 @@ pub(super) struct Sections {
 
 pub(super) fn generate(generator: &mut Generator) {
     declare_position(generator);
-    if faults::declare_report(generator) {
+    if faults::declare_report(generator, &format!("{}u", generator.variant.team_size())) {
         generator.sections.finish.push("gb_report(gb_first);".to_owned());
     }
     let variant = generator.variant;

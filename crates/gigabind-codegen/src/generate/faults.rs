@@ -2,17 +2,16 @@
 
 use super::template::{repeat, wgsl};
 use super::{Generator, Shader};
-use crate::fault_record::{CUT_LOOP, LANE_BITS_SHIFT};
+use crate::fault_record::CUT_LOOP;
 use crate::{
-    BindingKind, ENTRY_POINT, FAULT_MARKS, FAULT_MARKS_SIZE, Resource, TextureAccess, Word,
+    BindingKind, ENTRY_POINT, FAULT_MARKS, FAULT_MARKS_SIZE, Kind, Resource, TextureAccess, Word,
 };
 
 /// The code, the value, the bound and the item of the invocation's first fault.
 const STATE: &str = "var<private> gb_fault: vec4<u32>;";
 
 /// The lanes of a team may fail differently, so the record tells them apart too.
-const RECORD_LANE: &str = "\
-gb_record((gb_fault.w << $BITSu) | gb_team_lane, vec3<u32>(gb_fault.x | ($BITSu << $SHIFTu), gb_fault.yz));";
+const RECORD_LANE: &str = "gb_record(gb_fault.w * $LANES + gb_team_lane, gb_fault.xyz);";
 
 /// Launches run in order, so the first to fail keeps the record. The second test spares most atomics
 /// when every item fails.
@@ -21,15 +20,17 @@ struct gb_FaultRecord {
     launch: atomic<u32>,
     start: array<atomic<u32>, 2>,
     digits: array<atomic<u32>, 24>,
+    lanes: atomic<u32>,
 }
 $BINDING gb_faults: gb_FaultRecord;
-fn gb_record(item: u32, fault: vec3<u32>) {
+fn gb_record(position: u32, fault: vec3<u32>) {
     let owner = atomicLoad(&gb_faults.launch);
-    let key = ~item << 4u;
+    let key = ~position << 4u;
     if (owner == 0u || owner == $LAUNCH) && key > atomicLoad(&gb_faults.digits[0]) {
         atomicMax(&gb_faults.launch, $LAUNCH);
         atomicMax(&gb_faults.start[0], $LOW);
         atomicMax(&gb_faults.start[1], $HIGH);
+        atomicMax(&gb_faults.lanes, $LANES);
         $DIGITS
     }
 }";
@@ -64,7 +65,7 @@ textureStore(gb_marks, gb_texel(thread, 1u), vec4<u32>(gb_fault.y));
 textureStore(gb_marks, gb_texel(thread, 2u), vec4<u32>(gb_fault.z));";
 
 const GATHER: &str = "\
-struct Header { launch: u32, low: u32, high: u32, threads: u32, items_per_thread: u32 }
+struct Header { launch: u32, low: u32, high: u32, threads: u32, items_per_thread: u32, lanes: u32 }
 @group(0) @binding(1) var marks: $MARKS;
 @group(0) @binding(2) var<uniform> header: Header;
 $RECORD
@@ -81,20 +82,28 @@ fn $MAIN(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
     }
 }";
 
-fn record(binding: &str, [launch, low, high]: [String; 3]) -> String {
+fn record(binding: &str, [launch, low, high]: [String; 3], lanes: &str) -> String {
     let digits = repeat(24, DIGIT);
-    wgsl!(RECORD, BINDING = binding, LAUNCH = launch, LOW = low, HIGH = high, DIGITS = digits)
+    wgsl!(
+        RECORD,
+        BINDING = binding,
+        LAUNCH = launch,
+        LOW = low,
+        HIGH = high,
+        DIGITS = digits,
+        LANES = lanes
+    )
 }
 
 /// Declares `gb_record` in one of the runtime's own shaders, whose header has a `launch`.
 pub(super) fn record_in_builtin(binding: u32) -> String {
     let binding = format!("@group(0) @binding({binding}) var<storage, read_write>");
-    record(&binding, ["header.launch", "0u", "0u"].map(str::to_owned))
+    record(&binding, ["header.launch", "0u", "0u"].map(str::to_owned), "1u")
 }
 
 /// Declares `gb_report(thread)`, if the variant reports anything, and says whether it does. An
-/// invocation calls it last of all, with its position in the launch or, in a workgroup kernel, zero.
-pub(super) fn declare_report(generator: &mut Generator) -> bool {
+/// invocation calls it last of all, with its position in the launch. Each item has this many `lanes`.
+pub(super) fn declare_report(generator: &mut Generator, lanes: &str) -> bool {
     let checks = generator.variant.faults;
     if !checks.any() {
         return false;
@@ -111,10 +120,11 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
     } else {
         let binding = generator.bind(Resource::Faults, BindingKind::ReadWrite);
         let words = [Word::Launch, Word::StartLow, Word::StartHigh].map(|it| generator.word(it));
-        generator.shared(record(&binding, words));
-        match generator.variant.team_size().ilog2() {
-            0 => "gb_record(gb_fault.w, gb_fault.xyz);".to_owned(),
-            bits => wgsl!(RECORD_LANE, BITS = bits, SHIFT = LANE_BITS_SHIFT),
+        generator.shared(record(&binding, words, lanes));
+        match (generator.program.kind(), generator.variant.team_size()) {
+            (Kind::Workgroups, _) => "gb_record(thread, gb_fault.xyz);".to_owned(),
+            (_, 1) => "gb_record(gb_fault.w, gb_fault.xyz);".to_owned(),
+            _ => wgsl!(RECORD_LANE, LANES = lanes),
         }
     };
     let cut = match checks.loops {
@@ -129,17 +139,17 @@ pub(super) fn declare_report(generator: &mut Generator) -> bool {
 /// The shader that moves the marks of a launch into its record, and clears them.
 ///
 /// Its header is the launch's [`Word::Launch`], [`Word::StartLow`] and [`Word::StartHigh`], the number of
-/// its invocations, and the items that each ran.
+/// its invocations, the items that each ran, and the invocations of each item.
 pub fn gather_faults(workgroup_size: u32) -> Shader {
     let words = ["launch", "low", "high"].map(|it| format!("header.{it}"));
     let wgsl = wgsl!(
         GATHER,
         MARKS = FAULT_MARKS.wgsl(TextureAccess::ReadWrite),
-        RECORD = record("@group(0) @binding(0) var<storage, read_write>", words),
+        RECORD = record("@group(0) @binding(0) var<storage, read_write>", words, "header.lanes"),
         TEXEL = wgsl!(TEXEL, WIDTH = FAULT_MARKS_SIZE[0]),
         SIZE = workgroup_size,
         MAIN = ENTRY_POINT,
     );
     let marks = BindingKind::Texture(FAULT_MARKS, TextureAccess::ReadWrite);
-    Shader::builtin(wgsl, &[BindingKind::ReadWrite, marks, BindingKind::Uniform], 5)
+    Shader::builtin(wgsl, &[BindingKind::ReadWrite, marks, BindingKind::Uniform], 6)
 }

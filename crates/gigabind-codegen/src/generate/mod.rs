@@ -3,6 +3,7 @@
 mod assemble;
 mod checks;
 mod codec;
+mod debug_print;
 mod entry;
 mod faults;
 mod indirect;
@@ -10,7 +11,9 @@ mod lengths;
 mod mapping;
 mod memory;
 mod overloads;
+mod prints;
 mod roles;
+mod scans;
 mod teams;
 mod template;
 mod workgroups;
@@ -24,10 +27,12 @@ use crate::{KnownBound, Role, Strategy, Type, Variant, Word};
 pub use assemble::BROWSER_SUBGROUPS;
 pub use checks::{ACCESS_FUNCTION, CHECK_FUNCTION};
 pub(crate) use checks::{Index, describe_index};
+pub(crate) use debug_print::{DEBUG_PRINT, resolve_calls};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
 pub use faults::gather_faults;
 pub use indirect::{INDIRECT_BYTES, prepare_grid, prepare_items};
-pub(crate) use overloads::{TESTS, resolve_overloads};
+pub(crate) use overloads::TESTS;
+pub use prints::{PRINT_LINE_FUNCTION, PRINT_WORD_FUNCTION, words_of_scalar};
 pub use roles::{
     CARRY_LEN, LIST_COUNT_BYTES, OrderedLog, Store, append_pushes, count_pushes, merge_fan_in,
     order_pushes,
@@ -35,6 +40,7 @@ pub use roles::{
 pub(crate) use roles::{
     Problem, RoleCodegen, changes_field, helper_names, is_write, role_of, settling_function,
 };
+pub use scans::SCAN_PREFIX;
 pub use teams::TEAM_SHARE_BYTES;
 pub(crate) use teams::{TEAM_LANE, TEAM_OPERATIONS, TEAM_SIZE, TEAM_SUM};
 pub(crate) use template::UNROLL_LIMIT;
@@ -117,6 +123,7 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
         roles::generate(&mut generator, Subject { index, field });
     }
     generator.declare_assertions();
+    prints::declare(&mut generator);
     if scope != Scope::Bare {
         match (&program.compute, merged.zip(variant.merge)) {
             (Some(entry), _) => workgroups::generate(&mut generator, entry),
@@ -132,7 +139,7 @@ pub(crate) fn shader(program: &Program, variant: &Variant, scope: Scope) -> Shad
     }
     generator.interface.bindings.sort_by_key(|binding| (binding.group, binding.index));
     let team = program.profile().uses_teams.then_some(variant);
-    resolve_overloads(assemble::shader(generator), team, |name| program.call_of(name).is_some())
+    resolve_calls(assemble::shader(generator), team, |name| program.call_of(name).is_some())
 }
 
 /// The user's declarations, and a variable whose type shows how WGSL lays out each other field.
@@ -246,6 +253,7 @@ impl<'a> Generator<'a> {
             Word::StartHigh => "start_high".to_owned(),
             Word::Launch => "launch".to_owned(),
             Word::Zero => "zero".to_owned(),
+            Word::PrintWords => "print_words".to_owned(),
             Word::Replay => "replay".to_owned(),
             Word::FirstPusher => "pusher".to_owned(),
             Word::Pushers => "pushers".to_owned(),

@@ -36,8 +36,17 @@ $COMBINE";
 
 /// Subgroup operations on 64 bits take a further feature.
 const SHUFFLE_WIDE: &str = "\
-bitcast<$S>(u64(subgroupShuffleXor(u32(bitcast<u64>(value)), $GAPu))
-    | (u64(subgroupShuffleXor(u32(bitcast<u64>(value) >> 32u), $GAPu)) << 32u))";
+bitcast<$S>(u64($SHUFFLE(u32(bitcast<u64>(value)), $GAPu))
+    | (u64($SHUFFLE(u32(bitcast<u64>(value) >> 32u), $GAPu)) << 32u))";
+
+/// An expression that passes `value`, a scalar `$S` of `bytes`, through the subgroup `function`.
+pub(super) fn shuffle(function: &str, bytes: u64, gap: u32) -> String {
+    wgsl!(
+        if bytes == 8 { SHUFFLE_WIDE } else { "$SHUFFLE(value, $GAPu)" },
+        SHUFFLE = function,
+        GAP = gap
+    )
+}
 
 /// Declares what a team's lanes ask about themselves, and returns the statement that sets it.
 pub(super) fn declare_lanes(generator: &mut Generator) -> String {
@@ -71,9 +80,9 @@ pub(super) fn operation(name: &str, shape: Shape, variant: &Variant) -> (String,
         ),
     };
     let width = variant.subgroup_size.unwrap_or(1).min(size);
-    let shuffle =
-        if shape.scalar.width == 8 { SHUFFLE_WIDE } else { "subgroupShuffleXor(value, $GAPu)" };
-    let shuffles = (0..width.ilog2()).map(|level| combine(&wgsl!(shuffle, GAP = 1 << level)));
+    let shuffles = (0..width.ilog2()).map(|level| {
+        combine(&shuffle("subgroupShuffleXor", shape.scalar.width.into(), 1 << level))
+    });
     let (mut declarations, mut exchange) = (Vec::from_iter(float.map(extremes_of)), String::new());
     if size > width {
         let shares = size / width;

@@ -7,6 +7,7 @@ mod bounds;
 mod entry;
 mod expansion;
 mod lexer;
+mod literal;
 mod outline;
 mod zero_values;
 
@@ -18,6 +19,7 @@ pub(crate) use entry::{ComputeEntry, Parameter};
 pub use expansion::MAX_CONSTANT_VALUES;
 pub(crate) use expansion::check_constants;
 pub use lexer::{Token, TokenKind, tokens};
+pub use literal::Literal;
 pub(crate) use outline::{Declaration, Keyword, Outline, group_len};
 
 /// One piece of the user's WGSL.
@@ -29,6 +31,8 @@ pub struct Source {
     pub text: String,
     /// Present if it was translated from Rust. They are in the order of the text.
     pub origins: Option<Vec<Origin>>,
+    /// Present if it is written in a Rust file.
+    pub literal: Option<Literal>,
 }
 
 impl Source {
@@ -38,6 +42,7 @@ impl Source {
             path: path.to_owned(),
             text: text.trim_start_matches('\u{feff}').to_owned(),
             origins: None,
+            literal: None,
         }
     }
 
@@ -53,11 +58,12 @@ impl Source {
 
     /// What a message shows of these bytes: their line, or where they are in Rust.
     pub fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
-        match self.origins {
-            Some(_) => self
+        match (&self.origins, &self.literal) {
+            (Some(_), _) => self
                 .origin_of(range.start)
                 .map(|it| Excerpt::unquoted(&it.file, it.line, it.column)),
-            None => Some(Excerpt::new(&self.path, &self.text, range)),
+            (_, Some(literal)) => Some(literal.excerpt(range)),
+            _ => Some(Excerpt::new(&self.path, &self.text, range)),
         }
     }
 }

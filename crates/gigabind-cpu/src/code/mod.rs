@@ -214,7 +214,7 @@ pub(crate) enum CheckKind {
     /// An index, and a length.
     Index { is_signed: bool },
     /// Each run of this many lanes must arrive whole, or not at all.
-    Barrier { lanes: u32, orders_workgroup_memory: bool },
+    Barrier { lanes: u32, orders_workgroup_memory: bool, orders_tables: bool },
     /// A condition, and what to report.
     Assertion,
     /// An address, to which `offset` is added, and for a store its words.

@@ -31,7 +31,7 @@ impl Lowerer<'_> {
             _ => return Ok(()),
         };
         let words = arguments.iter().map(|it| self.data(*it)).collect::<Result<Vec<_>>>()?.concat();
-        if matches!((kind, words.len()), (CheckKind::Assertion, 1..) | (_, 4)) {
+        if matches!((kind, words.len()), (CheckKind::Assertion, 1..) | (_, 5)) {
             self.check(kind, &words);
         }
         Ok(())

@@ -63,7 +63,8 @@ impl Lowerer<'_> {
         let size = self.workgroup_size.iter().product();
         let lanes = if barrier == Barrier::SUB_GROUP { SUBGROUP_SIZE } else { size };
         let orders_workgroup_memory = barrier.intersects(Barrier::WORK_GROUP | Barrier::SUB_GROUP);
-        self.check(CheckKind::Barrier { lanes, orders_workgroup_memory }, &[]);
+        let orders_tables = barrier.contains(Barrier::STORAGE);
+        self.check(CheckKind::Barrier { lanes, orders_workgroup_memory, orders_tables }, &[]);
         if barrier.intersects(Barrier::STORAGE | Barrier::TEXTURE) {
             self.code.ordered(Action::Fence, Vec::new(), 0);
         }

@@ -9,8 +9,11 @@ impl Machine<'_, '_> {
     pub(super) fn check(&mut self, number: usize, inputs: &[Value]) {
         let check = &self.program.checks[number];
         let size = self.program.workgroup_size.iter().product::<u32>();
-        if let CheckKind::Barrier { lanes, orders_workgroup_memory: true } = check.kind {
-            self.pass_barrier(lanes);
+        if let CheckKind::Barrier { lanes, orders_workgroup_memory, orders_tables } = check.kind {
+            self.storage_barriers += u32::from(orders_tables);
+            if orders_workgroup_memory {
+                self.pass_barrier(lanes);
+            }
         }
         let Some((lane, kind)) = self.find_fault(number, inputs, size) else { return };
         let [x, y, z] = self.first_workgroup;

@@ -49,6 +49,8 @@ pub(crate) struct Machine<'a, 'r> {
     workgroup_accesses: FxHashMap<u32, History>,
     /// How many barriers of its own each subgroup has passed.
     subgroup_barriers: [u32; MOST_LANES / BLOCK_LANES],
+    /// How many `storageBarrier()` have been passed.
+    storage_barriers: u32,
     /// The blocks of each word in turn.
     private: Blocks,
     first_workgroup: [u32; 3],
@@ -75,6 +77,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             workgroup: vec![Cell::new(0); program.workgroup_words],
             workgroup_accesses: FxHashMap::default(),
             subgroup_barriers: [0; _],
+            storage_barriers: 0,
             private: Blocks::zeroed(program.private_words * blocks),
             ahead: Ahead::default(),
             loops: 0,

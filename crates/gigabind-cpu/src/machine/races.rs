@@ -29,16 +29,13 @@ impl Machine<'_, '_> {
         for lane in self.active.lanes() {
             let (first, subgroup) =
                 (self.registers.lane(inputs[0], lane).wrapping_add(offset), lane / BLOCK_LANES);
-            let subgroup_barriers = self.subgroup_barriers[subgroup];
-            let is_ordered = |it: &Touch| {
-                it.by as usize / BLOCK_LANES == subgroup
-                    && it.subgroup_barriers != subgroup_barriers
-            };
+            let barriers = self.subgroup_barriers[subgroup];
+            let is_ordered =
+                |it: &Touch| it.by.1 as usize / BLOCK_LANES == subgroup && it.barriers != barriers;
             for word in 0..words {
                 let written =
                     inputs.get(1 + word as usize).map(|it| self.registers.lane(*it, lane));
-                let touch =
-                    Touch { by: lane as u64, check: check as u32, written, subgroup_barriers };
+                let touch = Touch { by: (0, lane as u32), check: check as u32, written, barriers };
                 if let Some(rival) = self
                     .workgroup_accesses
                     .entry(first.wrapping_add(word))
@@ -56,12 +53,17 @@ impl Machine<'_, '_> {
     pub(super) fn table_race(&self, check: usize, inputs: &[Value]) -> Option<(usize, FaultKind)> {
         let (accesses, first_item) = self.dispatch.table_accesses?;
         let mut accesses = accesses.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (size, barriers) =
+            (self.program.workgroup_size.iter().product::<u32>(), self.storage_barriers);
         self.active.lanes().find_map(|lane| {
-            let [item, table, index, writes, value] =
+            let [item, table, index, writes, value, invocation] =
                 std::array::from_fn(|at| self.registers.lane(inputs[at], lane));
-            let (by, written) = (first_item + u64::from(item), (writes != 0).then_some(value));
-            let touch = Touch { by, check: check as u32, written, subgroup_barriers: 0 };
-            let rival = accesses.entry([table, index]).or_default().add(touch, |_| false)?;
+            let (item, written) = (first_item + u64::from(item), (writes != 0).then_some(value));
+            let touch = Touch { by: (item, invocation), check: check as u32, written, barriers };
+            let is_ordered = |it: &Touch| {
+                (it.by.0, it.by.1 / size) == (item, invocation / size) && it.barriers != barriers
+            };
+            let rival = accesses.entry([table, index]).or_default().add(touch, is_ordered)?;
             Some((lane, self.race(Some([table, index]), touch, rival)))
         })
     }
@@ -73,7 +75,10 @@ impl Machine<'_, '_> {
             .get(rival.check as usize)
             .map(|it| it.spans.clone())
             .unwrap_or_default();
-        let other = Access { by: rival.by, writes: rival.written.is_some(), spans };
+        let ((item, invocation), size) =
+            (rival.by, self.program.workgroup_size.iter().product::<u32>());
+        let (workgroup, invocation) = (invocation / size, invocation % size);
+        let other = Access { item, workgroup, invocation, writes: rival.written.is_some(), spans };
         FaultKind::Race { element, writes: own.written.is_some(), other }
     }
 }

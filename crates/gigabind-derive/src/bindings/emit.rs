@@ -13,12 +13,12 @@ use crate::element::assert_meaning;
 
 const BOOL: Type = Type::Scalar(Scalar::Bool);
 
-/// `sources` and `native` are expressions for what `LazyKernel` takes.
+/// `sources` and `host` are expressions for what `LazyKernel` takes.
 pub(super) fn implementation(
     krate: &Path,
     model: &Model,
     instance: &Instance,
-    (sources, native): (TokenStream, TokenStream),
+    (sources, host): (TokenStream, TokenStream),
     wgsl: &str,
 ) -> TokenStream {
     let DeriveInput { ident, generics, .. } = model.item;
@@ -40,7 +40,7 @@ pub(super) fn implementation(
             const WGSL: &'static ::core::primitive::str = #wgsl;
             fn __kernel() -> &'static #krate::__private::LazyKernel {
                 static KERNEL: #krate::__private::LazyKernel =
-                    #krate::__private::LazyKernel::new(|| #signature, || #sources, #native);
+                    #krate::__private::LazyKernel::new(|| #signature, || #sources, #host);
                 &KERNEL
             }
             fn __inspect(&self) -> #krate::__private::Arguments<'_> { #inspect }

@@ -6,6 +6,7 @@ mod extent;
 mod field;
 mod handle;
 mod instance;
+mod lanes;
 mod model;
 mod native;
 mod rust;
@@ -72,10 +73,12 @@ fn implement_wgsl(
         .and_then(|it| it.1.constant_indices.check(&it.0, &model.constant_extents()).map(|()| it))
         .map_err(|problems| text::report(model, instance, (texts, &[]), &problems))?;
     dump::write(&program, texts)?;
-    let (paths, contents) =
-        (texts.iter().map(|it| &it.source.path), texts.iter().map(text::Text::expression));
-    let sources = quote!(::core::convert::From::from([#(#krate::__private::Source::new(#paths, #contents)),*]));
-    let parts = (sources, quote!(::core::option::Option::None));
+    let sources = texts.iter().map(|it| it.source_tokens(krate));
+    let sources = quote!(::core::convert::From::from([#(#sources),*]));
+    let parts = (
+        sources,
+        quote!(#krate::__private::HostCode { native: ::core::option::Option::None, printers: &[] }),
+    );
     Ok((
         emit::implementation(krate, model, instance, parts, &program.published().wgsl),
         checked.unused,

@@ -1,6 +1,6 @@
 //! The loop that runs a Rust kernel on the CPU. It calls the user's own function, so rustc also checks each parameter here.
 
-use gigabind_codegen::{Access, Field, Reduction, Role, Scalar, Type};
+use gigabind_codegen::{Access, Field, Program, Reduction, Role, Scalar, Type};
 use gigabind_rust::Argument;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -9,29 +9,30 @@ use syn::spanned::Spanned;
 
 use super::emit::variant;
 use super::instance::Instance;
+use super::lanes;
 use super::model::Model;
 use super::rust::reduction_paths;
 
 /// What the loop does for one parameter. It can name `block`, and inside the loop `at`.
 #[derive(Default)]
-struct Steps {
-    before_loop: TokenStream,
-    before_call: TokenStream,
-    argument: TokenStream,
-    after_call: TokenStream,
-    after_loop: TokenStream,
+pub(super) struct Steps {
+    pub before_loop: TokenStream,
+    pub before_call: TokenStream,
+    pub argument: TokenStream,
+    pub after_call: TokenStream,
+    pub after_loop: TokenStream,
 }
 
 /// An expression for the `Option<NativeKernel>` of a struct.
 pub(super) fn kernel(
     krate: &Path,
     function: &Path,
-    (model, instance): (&Model, &Instance),
-    arguments: &[Argument],
+    (model, instance, program): (&Model, &Instance, &Program),
+    (arguments, in_lanes): (&[Argument], Option<TokenStream>),
 ) -> TokenStream {
     let (private, axes, extents) =
         (quote!(#krate::__private), instance.signature.axes(), model.constant_extents());
-    let fields = &instance.signature.fields;
+    let (fields, is_in_group) = (&instance.signature.fields, arguments.contains(&Argument::Group));
     let is_own = |index: &usize| {
         fields[*index].is_writable()
             && matches!(
@@ -45,6 +46,7 @@ pub(super) fn kernel(
         Argument::Team => {
             Steps { argument: quote!(#private::view::Team::new()), ..Steps::default() }
         }
+        Argument::Group => Steps { argument: quote!(__group), ..Steps::default() },
         Argument::Item => Steps { argument: quote!(__at.item()), ..Steps::default() },
         Argument::Field { index, is_borrowed } => {
             let subject = Subject {
@@ -52,6 +54,7 @@ pub(super) fn kernel(
                 index,
                 element: &instance.elements[index],
                 extent: extents[index],
+                is_in_group,
                 is_passed: passed.contains(&Some(index)),
             };
             subject.steps(&fields[index], is_borrowed)
@@ -70,6 +73,8 @@ pub(super) fn kernel(
         true => quote!(each_in_rows),
         false => quote!(each),
     };
+    let has_rows = fields.iter().any(|it| it.role == Role::Rows);
+    let groups = is_in_group.then(|| quote!(for __group in __block.groups(__at, #has_rows)));
     let has_sums = fields.iter().any(is_summed);
     let slices = passed.map(|index| match index.map(|index| (index, &instance.elements[index])) {
         Some((index, element)) => quote!(__block.elements_mut::<#element>(#index)),
@@ -86,17 +91,31 @@ pub(super) fn kernel(
         None => quote!(#private::NativeField::of::<#element>()),
     });
     let function = marked(function);
+    let item =
+        quote!(#(#before_call)* #groups { #function(#(#arguments_given),*); } #(#after_call)*);
+    let (mut items, has_lanes) = (
+        quote!(__block.#each::<#axes>(#has_sums, #[inline(always)] |__at| { #item });),
+        in_lanes.is_some(),
+    );
+    if let Some(body) = in_lanes {
+        let in_batches = lanes::batches(
+            &private,
+            (instance, program),
+            arguments.iter().zip(&steps),
+            (&body, &item),
+        );
+        // Unoptimised, it would be slower still, and would not panic where an integer overflows.
+        items =
+            quote!(#[cfg(debug_assertions)] #items #[cfg(not(debug_assertions))] { #in_batches });
+    }
     quote! {{
         #[allow(late_bound_lifetime_arguments, unused, clippy::all, clippy::pedantic, clippy::nursery)]
         const NATIVE: #private::NativeKernel = #private::NativeKernel {
             fields: &[#(#fields),*],
+            has_lanes: #has_lanes,
             run: |__block| #private::vectorised(#(#slices,)* #[inline(always)] |#(#names),*| {
                 #(#before_loop)*
-                __block.#each::<#axes>(#has_sums, #[inline(always)] |__at| {
-                    #(#before_call)*
-                    #function(#(#arguments_given),*);
-                    #(#after_call)*
-                });
+                #items
                 #(#after_loop)*
             }),
         };
@@ -110,7 +129,7 @@ fn is_summed(field: &Field) -> bool {
         && matches!(field.ty, Type::Scalar(it) if it.size() >= 4)
 }
 
-fn variable(word: &str, field: usize) -> syn::Ident {
+pub(super) fn variable(word: &str, field: usize) -> syn::Ident {
     format_ident!("__{word}{field}", span = Span::call_site())
 }
 
@@ -127,12 +146,14 @@ struct Subject<'a> {
     extent: Option<u64>,
     /// Whether the loop is given its elements as a parameter.
     is_passed: bool,
+    is_in_group: bool,
 }
 
 impl Subject<'_> {
     fn steps(&self, field: &Field, is_borrowed: bool) -> Steps {
         let Self { private, index, element, .. } = self;
-        let [all, own, extent] = ["all", "own", "extent"].map(|it| variable(it, *index));
+        let [all, own, extent, len] =
+            ["all", "own", "extent", "len"].map(|it| variable(it, *index));
         let extent_value = self
             .extent
             .map_or(quote!(__block.extent(#index)), |it| quote!(#it as ::core::primitive::usize));
@@ -190,6 +211,11 @@ impl Subject<'_> {
                 steps
             }
             Role::Reduce(_) => starting_as(quote!(__block.identity::<#element>(#index))),
+            // The last row of a workgroup kernel may be short.
+            Role::Rows if self.is_in_group => row(
+                quote!(let (#all, #extent) = (#elements, #extent_value); let #len = #all.len();),
+                quote!([__at.offset() * #extent..(__at.offset() * #extent + #extent).min(#len)]),
+            ),
             Role::Rows => row(
                 quote!(let (#all, #extent) = (#elements, #extent_value);),
                 quote!([__at.offset() * #extent..][..#extent]),
@@ -211,6 +237,8 @@ impl Subject<'_> {
                 quote!(&#all),
             ),
             Role::Whole { rows: false } => plain(quote!(let #all = #elements;), quote!(#all)),
+            // The interpreter runs a kernel that has textures. The call is still there for rustc to check.
+            Role::Texture(_) => plain(quote!(), quote!(::core::unreachable!())),
             Role::Atomic => view(quote!(atomic)),
             Role::Unordered => view(quote!(unordered)),
             _ => Steps {

@@ -86,21 +86,25 @@ impl Function {
             reduction: *reduction,
         });
         let request = Request {
-            signature: &instance.signature,
+            signature: instance.signature.clone(),
             kernel: self.id,
             bindings: bindings.collect(),
         };
-        let Translation { signature, source, arguments } =
-            translate(known.context(krate), &request)
+        let Translation { signature, source, arguments, printers, in_lanes } =
+            translate(known.context(krate), request)
                 .map_err(|problem| text::report(model, &instance, (&[], &[]), &[problem]))?;
         let (instance, sources) = (Instance { signature, ..instance }, [source]);
         let (program, checked) = check(model, &instance, sources.to_vec())
             .map_err(|problems| text::report(model, &instance, (&[], &sources), &problems))?;
         dump::write(&program, &[])?;
-        let parts = (
-            source_tokens(krate, &sources[0]),
-            native::kernel(krate, &self.path, (model, &instance), &arguments),
-        );
+        let native =
+            native::kernel(krate, &self.path, (model, &instance, &program), (&arguments, in_lanes));
+        let host = quote!({
+            #[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery)]
+            const PRINTERS: &[#krate::__private::Printer] = &[#(#printers),*];
+            #krate::__private::HostCode { native: #native, printers: PRINTERS }
+        });
+        let parts = (source_tokens(krate, &sources[0]), host);
         // rustc itself warns of a parameter that the function does not use.
         let is_taken = |field: &usize| {
             arguments.iter().any(|it| matches!(it, Argument::Field { index, .. } if index == field))
@@ -114,7 +118,7 @@ impl Function {
 }
 
 /// An expression that builds the list of just `source` again.
-fn source_tokens(krate: &Path, Source { path, text, origins }: &Source) -> TokenStream {
+fn source_tokens(krate: &Path, Source { path, text, origins, .. }: &Source) -> TokenStream {
     let rows = origins.iter().flatten().map(|Origin { bytes, file, line, column, failure }| {
         let (start, end) = (bytes.start, bytes.end);
         let (kind, message) = match failure {

@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use gigabind_codegen::{Diagnostic, Excerpt, Place, Source};
+use gigabind_codegen::{Diagnostic, Excerpt, Literal, Place, Source};
+use gigabind_rust::Location;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, LitStr};
+use syn::{Error, LitStr, Path};
 
 use super::instance::Instance;
 use super::model::Model;
 use crate::element::{Stop, fail, gather};
+use crate::lookup::locate;
 
 /// One source, and the literal that holds or names it.
 pub(super) struct Text {
@@ -36,7 +38,14 @@ pub(super) fn load(model: &Model) -> Result<Vec<Text>, Stop> {
     }
     let own = match (options.value::<LitStr>("wgsl"), options.value("shader")) {
         (Some(literal), None) => {
-            Ok(Text { source: Source::new("wgsl", &literal.value()), file: None, literal })
+            let (Location { file, line, column }, token) =
+                (locate(literal.span()), literal.token().to_string());
+            let written = Literal { file, line: line as usize, column: column as usize, token };
+            Ok(Text {
+                source: Source { literal: Some(written), ..Source::new("wgsl", &literal.value()) },
+                file: None,
+                literal,
+            })
         }
         (None, Some(path)) => read(path),
         (Some(_), Some(_)) => fail(
@@ -83,7 +92,7 @@ fn read(literal: LitStr) -> Result<Text, Stop> {
 
 impl Text {
     /// An expression for the text.
-    pub(super) fn expression(&self) -> TokenStream {
+    fn expression(&self) -> TokenStream {
         match self.file.as_ref().map(|file| file.to_string_lossy()) {
             Some(file) => quote!(::core::include_str!(#file)),
             None => self.source.text.to_token_stream(),
@@ -96,50 +105,23 @@ impl Text {
         quote!(const _: &::core::primitive::str = #text;)
     }
 
-    fn excerpt(&self, range: Range<usize>) -> Excerpt {
-        if let Some(file) = &self.file {
-            // The compiler runs in the workspace's root, and prints its own paths from there.
-            let relative =
-                std::env::current_dir().ok().and_then(|root| file.strip_prefix(root).ok());
-            return Excerpt::new(
-                &relative.unwrap_or(file).to_string_lossy(),
-                &self.source.text,
-                range,
-            );
-        }
-        let token = self.literal.token().to_string();
-        let range = offset_in_token(&token, range.start)..offset_in_token(&token, range.end);
-        let span = self.literal.span().unwrap();
-        Excerpt::new(&span.file(), &token, range).starting_at(span.line(), span.column())
-    }
-}
-
-/// Where byte `offset` of a string literal's value is written in the literal's `token`.
-fn offset_in_token(token: &str, offset: usize) -> usize {
-    let mut at = token.find('"').map_or(0, |quote| quote + 1);
-    if token.starts_with('r') {
-        return at + offset;
-    }
-    let mut produced = 0;
-    while at < token.len() {
-        let rest = &token[at..];
-        let (written, value) = match rest.as_bytes() {
-            [b'\\', b'\n', ..] => (rest.len() - rest[1..].trim_ascii_start().len(), 0),
-            [b'\\', b'x', ..] => (4, 1),
-            [b'\\', b'u', ..] => {
-                let escape = rest.split_inclusive('}').next().unwrap_or(rest);
-                let value = syn::parse_str::<LitStr>(&format!("\"{escape}\""));
-                (escape.len(), value.map_or(1, |it| it.value().len()))
+    /// An expression for the source.
+    pub(super) fn source_tokens(&self, krate: &Path) -> TokenStream {
+        let (path, text) = (&self.source.path, self.expression());
+        match &self.source.literal {
+            Some(Literal { file, line, column, token }) => {
+                quote!(#krate::__private::inline(#text, (#file, #line, #column), #token))
             }
-            [b'\\', ..] => (2, 1),
-            _ => (rest.ceil_char_boundary(1), rest.ceil_char_boundary(1)),
-        };
-        if produced + value > offset {
-            break;
+            None => quote!(#krate::__private::Source::new(#path, #text)),
         }
-        (at, produced) = (at + written, produced + value);
     }
-    at
+
+    fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
+        let Some(file) = &self.file else { return self.source.excerpt(range) };
+        // The compiler runs in the workspace's root, and prints its own paths from there.
+        let relative = std::env::current_dir().ok().and_then(|root| file.strip_prefix(root).ok());
+        Some(Excerpt::new(&relative.unwrap_or(file).to_string_lossy(), &self.source.text, range))
+    }
 }
 
 pub(super) fn report(
@@ -164,7 +146,7 @@ pub(super) fn report(
                 model.options.tokens("kernel").unwrap_or_default()
             }
             Place::Text(source, range) => {
-                excerpt = Some(texts[*source].excerpt(range.clone()));
+                excerpt = texts[*source].excerpt(range.clone());
                 // An inline shader's line is in the message, so the compiler need not repeat it all.
                 let key = model.options.key("wgsl").filter(|_| *source == 0);
                 key.map_or_else(

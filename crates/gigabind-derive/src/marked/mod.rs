@@ -6,11 +6,13 @@
 mod inlining;
 pub(crate) mod unmarked;
 
-use gigabind_rust::{Definition, Evidence, Stop, is_host_only, used_paths};
+use gigabind_rust::{
+    Definition, Evidence, Stop, is_for_kernels, is_host_only, proof_of_trait, used_paths,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, Ident, ImplItem, Item, Path, Visibility, parse_quote};
+use syn::{Attribute, Error, Ident, ImplItem, Item, Path, TraitItem, Visibility, parse_quote};
 
 use crate::lookup::{Known, answering_macro, has_glam};
 use crate::options::{CRATE, Options, crate_path};
@@ -55,6 +57,9 @@ pub(crate) fn mark(options: &TokenStream, tokens: TokenStream) -> TokenStream {
         Item::Impl(_) => Some(
             "an `impl` cannot be marked by itself\nhelp: put it in one `#[gpu] mod` with its type",
         ),
+        Item::Trait(_) => Some(
+            "a trait cannot be marked by itself\nhelp: put it in one `#[gpu] mod` with its `impl` blocks",
+        ),
         Item::Static(_) => {
             Some("a kernel cannot use a `static`\nhelp: make it a `const`, or pass it in a field")
         }
@@ -70,17 +75,18 @@ pub(crate) fn mark(options: &TokenStream, tokens: TokenStream) -> TokenStream {
     }
     let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = &mut item else {
         let lookups = start(&Unit { krate, items: vec![item.clone()] });
-        prepare(&mut item);
+        prepare(&mut item, &[]);
         return quote!(#item #lookups);
     };
-    let lookups = start(&Unit { krate, items: items.clone() });
-    items.iter_mut().for_each(prepare);
+    let unit = Unit { krate, items: items.clone() };
+    let lookups = start(&unit);
+    items.iter_mut().for_each(|item| prepare(item, &unit.items));
     items.push(Item::Verbatim(lookups));
     item.into_token_stream()
 }
 
-/// Makes `item` ready for rustc.
-fn prepare(item: &mut Item) {
+/// Makes `item`, which is one of `all` in a module, ready for rustc.
+fn prepare(item: &mut Item, all: &[Item]) {
     /// Removes the attributes that were only for `#[gpu]`, and says whether kernels can use the item.
     fn strip(attributes: &mut Vec<Attribute>) -> bool {
         let is_for_kernels = !is_host_only(attributes);
@@ -107,7 +113,7 @@ fn prepare(item: &mut Item) {
             }
         }
         Item::Impl(it) => {
-            let is_for_kernels = strip(&mut it.attrs) && it.trait_.is_none();
+            let is_for_kernels = is_for_kernels(it, all) & strip(&mut it.attrs);
             for member in &mut it.items {
                 match member {
                     ImplItem::Fn(it) => (strip(&mut it.attrs) && is_for_kernels)
@@ -117,12 +123,28 @@ fn prepare(item: &mut Item) {
                 };
             }
         }
+        Item::Trait(it) => {
+            let is_for_kernels = strip(&mut it.attrs);
+            let proofs = Vec::from_iter(
+                it.items.iter().filter(|_| is_for_kernels).filter_map(proof_of_trait),
+            );
+            for member in &mut it.items {
+                match member {
+                    TraitItem::Fn(it) => (strip(&mut it.attrs) && is_for_kernels)
+                        .then_some(it.default.as_mut())
+                        .flatten()
+                        .map(|block| inline(&mut it.attrs, block)),
+                    TraitItem::Const(it) => strip(&mut it.attrs).then_some(()),
+                    _ => None,
+                };
+            }
+            it.items.extend(proofs);
+        }
         Item::Fn(syn::ItemFn { attrs, .. })
         | Item::Struct(syn::ItemStruct { attrs, .. })
         | Item::Const(syn::ItemConst { attrs, .. })
         | Item::Enum(syn::ItemEnum { attrs, .. })
         | Item::Static(syn::ItemStatic { attrs, .. })
-        | Item::Trait(syn::ItemTrait { attrs, .. })
         | Item::Type(syn::ItemType { attrs, .. })
         | Item::Use(syn::ItemUse { attrs, .. }) => drop(strip(attrs)),
         _ => {}
@@ -137,6 +159,7 @@ fn names(items: &[Item]) -> impl Iterator<Item = (&Ident, &Visibility)> {
             Item::Const(it) => (&it.attrs, &it.ident, &it.vis),
             Item::Struct(it) => (&it.attrs, &it.ident, &it.vis),
             Item::Enum(it) => (&it.attrs, &it.ident, &it.vis),
+            Item::Trait(it) => (&it.attrs, &it.ident, &it.vis),
             _ => return None,
         };
         (!is_host_only(attributes) && ident != "_").then_some((ident, vis))

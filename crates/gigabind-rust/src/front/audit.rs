@@ -11,7 +11,7 @@ use syn::Path;
 
 use super::Evidence;
 use super::names::plain;
-use crate::ir::{Constant, Id, Items, Kind, Prim, Ty, View};
+use crate::ir::{Bound, Constant, Generic, Id, Items, Kind, Prim, Ty, View};
 
 #[derive(Default)]
 pub(crate) struct Audit {
@@ -23,6 +23,22 @@ pub(crate) struct Audit {
     declarations: TokenStream,
     /// How the code has named each of the user's types.
     spellings: HashMap<Id, Path>,
+}
+
+/// Arguments that meet the bounds of `generics`, for the checks that any would do for.
+pub(super) fn samples(generics: &[Generic]) -> Vec<Ty> {
+    let sample = |generic: &Generic| {
+        let has_bits = generic
+            .operators
+            .iter()
+            .any(|it| ["bit", "sh", "not"].iter().any(|start| it.method.starts_with(start)));
+        match generic.bound {
+            Bound::Length => Kind::Len(1).into(),
+            bound if bound == Bound::Integer || has_bits => Prim::I32.into(),
+            _ => Prim::F32.into(),
+        }
+    };
+    generics.iter().map(sample).collect()
 }
 
 fn span_of(path: &Path) -> Span {
@@ -57,24 +73,56 @@ impl Audit {
         }
     }
 
-    pub(super) fn declare(&mut self, ident: &Ident, id: Id) {
-        let private = &self.private;
+    pub(super) fn declare(
+        &mut self,
+        (ident, syntax): (&Ident, &syn::Generics),
+        id: Id,
+        generics: &[Generic],
+    ) {
+        let (private, (parameters, arguments, conditions)) =
+            (&self.private, syntax.split_for_impl());
         self.declarations.extend(quote! {
             #[automatically_derived]
-            impl #private::Declared for #ident { const ID: ::core::primitive::u64 = #id; }
+            impl #parameters #private::Declared for #ident #arguments #conditions { const ID: ::core::primitive::u64 = #id; }
         });
+        let arguments = self.sample_arguments(generics);
         self.add(quote_spanned! {ident.span()=>
-            ::core::assert!(!::core::mem::needs_drop::<#ident>(), "a kernel's type cannot implement `Drop`");
+            ::core::assert!(!::core::mem::needs_drop::<#ident #arguments>(), "a kernel's type cannot implement `Drop`");
         });
     }
 
-    /// `path` is the user's type `id`.
-    pub(crate) fn declared(&mut self, path: &Path, id: Id) {
-        let (path, private) = (plain(path), self.private.clone());
+    fn sample_arguments(&self, generics: &[Generic]) -> TokenStream {
+        let arguments = samples(generics).into_iter().filter_map(|it| self.spell(&it, &|_| None));
+        quote!(<#(#arguments),*>)
+    }
+
+    /// `path` is the user's type `id`, which has `generics`.
+    pub(crate) fn declared(&mut self, path: &Path, id: Id, generics: &[Generic]) {
+        let (path, private, arguments) =
+            (plain(path), self.private.clone(), self.sample_arguments(generics));
         self.add_once(quote_spanned! {span_of(&path)=>
-            ::core::assert!(<#path as #private::Declared>::ID == #id, "this type hides another of its name: rename one");
+            ::core::assert!(<#path #arguments as #private::Declared>::ID == #id, "this type hides another of its name: rename one");
         });
         self.spellings.insert(id, path);
+    }
+
+    /// `ty` itself has no `member`. In a module of its own, no other trait of the user's is in scope.
+    pub(super) fn no_own_member(
+        &mut self,
+        ty: &Ty,
+        member: &Ident,
+        declared: &dyn Fn(Id) -> Option<TokenStream>,
+    ) {
+        if let Some(ty) = self.spell(ty, declared) {
+            self.add_once(quote_spanned! {member.span()=> {
+                mod check {
+                    struct MemberOfTheTraitAlone;
+                    trait Probe { const #member: MemberOfTheTraitAlone = MemberOfTheTraitAlone; }
+                    impl<T> Probe for T {}
+                    const _: MemberOfTheTraitAlone = <#ty>::#member;
+                }
+            }});
+        }
     }
 
     /// `path` is the built-in type `ty`, whatever its arguments.
@@ -82,8 +130,10 @@ impl Audit {
         let (path, private) = (plain(path), self.private.clone());
         let arguments = match ty.kind {
             Kind::View(View::Halo) => quote!(<'static, u32, 1>),
-            Kind::View(View::Item) => quote!(<1>),
-            Kind::View(View::Team) => quote!(),
+            Kind::View(View::Image) => quote!(<'static, #private::formats::R32Uint, 1>),
+            Kind::View(View::Item | View::Group) => quote!(<1>),
+            Kind::View(View::PerLane) => quote!(<u32, 1>),
+            Kind::View(View::Team | View::Lane) => quote!(),
             Kind::View(View::Vec) | Kind::Option => quote!(<u32>),
             Kind::View(_) => quote!(<'static, u32>),
             _ => quote!(),
@@ -220,6 +270,7 @@ impl Audit {
             }
             Kind::Prim(_) => quote!(::core::primitive::#name),
             Kind::View(_) => quote!(#private::view::#name),
+            Kind::Format(_) => quote!(#private::formats::#name),
             _ => quote!(#private::glam::#name),
         }
     }
@@ -232,7 +283,9 @@ impl Audit {
     ) -> Option<TokenStream> {
         let args = ty.args.iter().map(|it| self.spell(it, declared)).collect::<Option<Vec<_>>>()?;
         Some(match &ty.kind {
-            Kind::Prim(_) | Kind::Vector | Kind::Matrix | Kind::Quat => self.constructor(ty),
+            Kind::Prim(_) | Kind::Vector | Kind::Matrix | Kind::Quat | Kind::Format(_) => {
+                self.constructor(ty)
+            }
             Kind::Option | Kind::View(_) => {
                 let constructor = self.constructor(ty);
                 quote!(#constructor<#(#args),*>)
@@ -242,7 +295,10 @@ impl Audit {
             Kind::Ref => quote!(&#(#args)*),
             Kind::Mut => quote!(&mut #(#args)*),
             Kind::Len(len) => Literal::u32_unsuffixed(*len).into_token_stream(),
-            Kind::Declared(id, _) => declared(*id)?,
+            Kind::Declared(id, _) => match declared(*id)? {
+                name if args.is_empty() || name.to_string() == "_" => name,
+                name => quote!(#name<#(#args),*>),
+            },
             _ => return None,
         })
     }

@@ -1,11 +1,15 @@
 //! Reads marked items, once all that they use has described itself.
 
+mod attributes;
 pub(crate) mod audit;
 mod declarations;
+mod functions;
+pub(crate) mod implementations;
 pub(crate) mod names;
 mod paths;
 pub(crate) mod scope;
 pub(crate) mod twin;
+mod types;
 
 use std::collections::HashMap;
 
@@ -14,9 +18,11 @@ use syn::{Ident, Path, Visibility};
 
 use crate::ir::{Id, Items, Location};
 use crate::stop::Result;
-pub use declarations::is_host_only;
+pub use attributes::is_host_only;
+pub use declarations::is_for_kernels;
 pub use paths::{path_key, used_paths};
 use scope::Scope;
+pub use twin::proof_of_trait;
 
 /// What the macro of an item's name has said.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

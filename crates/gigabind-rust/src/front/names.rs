@@ -20,8 +20,15 @@ pub(crate) enum Known {
     Variant(usize),
 }
 
-const VIEWS: [View; 7] =
-    [View::Halo, View::Rows, View::Scatter, View::Atomic, View::Unordered, View::Team, View::Item];
+#[rustfmt::skip]
+const VIEWS: [View; 11] = [
+    View::Halo, View::Rows, View::Scatter, View::Atomic, View::Unordered, View::Image, View::Team, View::Item, View::Group,
+    View::Lane, View::PerLane,
+];
+
+/// The traits of `std::ops` that a module may implement for kernels. All but the last two also have an `Assign` form.
+const OPERATORS: [&str; 12] =
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
 
 const FUNCTIONS: [(&str, &str); 5] =
     [("swap", "mem"), ("replace", "mem"), ("min", "cmp"), ("max", "cmp"), ("from_fn", "array")];
@@ -53,6 +60,11 @@ pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
         _ if let Some(item) = glam => item,
         _ if let Some(view) = view.filter(|_| is_bare || is_in("view")) => {
             Known::Type(Kind::View(view).into())
+        }
+        _ if (is_bare || is_in("formats"))
+            && Ty::from(Kind::Format(name.to_owned())).texel().is_some() =>
+        {
+            Known::Type(Kind::Format(name.to_owned()).into())
         }
         _ if let Some((_, module)) = function => Known::Function(module),
         _ if is_in("consts") && name == "E"
@@ -88,6 +100,14 @@ pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
             return refuse(path, format!("a kernel cannot use `{name}`"), help);
         }
     }))
+}
+
+/// The method of the operator whose trait `path` names, such as `add_assign`.
+pub(crate) fn operator_method(path: &Path) -> Option<String> {
+    let name = path.segments.last()?.ident.to_string();
+    OPERATORS
+        .contains(&name.trim_end_matches("Assign"))
+        .then(|| name.replace("Assign", "_assign").to_lowercase())
 }
 
 fn glam_item(name: &str) -> Option<Known> {

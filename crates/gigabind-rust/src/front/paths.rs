@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Path};
 
-use super::declarations::is_host_only;
+use super::attributes::is_host_only;
+use super::declarations::is_for_kernels;
 use super::names::{known, owner_of, plain};
 
 /// What tells `path` from others in the same scope.
@@ -19,9 +20,10 @@ pub fn path_key(path: &Path) -> String {
 
 /// The paths of the marked items that `items` use.
 pub fn used_paths(items: &[Item], has_glam: bool) -> Vec<Path> {
-    let mut search = Search { paths: Vec::new(), declared: HashSet::from(["Self".to_owned()]) };
+    let mut search =
+        Search { items, paths: Vec::new(), declared: HashSet::from(["Self".to_owned()]) };
     items.iter().for_each(|item| search.visit_item_mut(&mut item.clone()));
-    let Search { mut paths, mut declared } = search;
+    let Search { mut paths, mut declared, .. } = search;
     paths.retain(|path| {
         let key = path_key(path);
         matches!(known(path, has_glam), Ok(None))
@@ -31,19 +33,20 @@ pub fn used_paths(items: &[Item], has_glam: bool) -> Vec<Path> {
     paths
 }
 
-struct Search {
+struct Search<'a> {
+    items: &'a [Item],
     paths: Vec<Path>,
     /// The names that mean something else somewhere in the code.
     declared: HashSet<String>,
 }
 
-impl Search {
+impl Search<'_> {
     fn add(&mut self, path: &Path) {
         self.paths.push(plain(&owner_of(path).unwrap_or_else(|| path.clone())));
     }
 }
 
-impl VisitMut for Search {
+impl VisitMut for Search<'_> {
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 
     fn visit_item_mut(&mut self, item: &mut Item) {
@@ -52,7 +55,8 @@ impl VisitMut for Search {
             Item::Const(it) => (Some(&it.ident), &it.attrs),
             Item::Struct(it) => (Some(&it.ident), &it.attrs),
             Item::Enum(it) => (Some(&it.ident), &it.attrs),
-            Item::Impl(it) if it.trait_.is_none() => (None, &it.attrs),
+            Item::Trait(it) => (Some(&it.ident), &it.attrs),
+            Item::Impl(it) if is_for_kernels(it, self.items) => (None, &it.attrs),
             _ => return,
         };
         self.declared.extend(ident.map(ToString::to_string));
@@ -66,6 +70,12 @@ impl VisitMut for Search {
             syn::ImplItem::Fn(it) if is_host_only(&it.attrs) => {}
             syn::ImplItem::Const(it) if is_host_only(&it.attrs) => {}
             _ => visit_mut::visit_impl_item_mut(self, item),
+        }
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, it: &mut syn::TraitItemFn) {
+        if !is_host_only(&it.attrs) {
+            visit_mut::visit_trait_item_fn_mut(self, it);
         }
     }
 

@@ -12,7 +12,7 @@ use super::declarations::{Declaration, Syntax, declarations};
 use super::names::{Known, known};
 use super::paths::path_key;
 use super::{Answer, Context};
-use crate::ir::{Associated, Id, Item, Items};
+use crate::ir::{Id, Item, Items};
 use crate::stop::{Result, Stop, refuse};
 
 pub(crate) struct Scope<'a> {
@@ -20,7 +20,7 @@ pub(crate) struct Scope<'a> {
     /// Absent in a built-in method.
     pub context: Option<Context<'a>>,
     pub audit: RefCell<Audit>,
-    own: Vec<(Id, Declaration<'a>)>,
+    pub(super) own: Vec<(Id, Declaration<'a>)>,
     /// The items that are being checked, outermost first.
     open: RefCell<Vec<Id>>,
 }
@@ -50,12 +50,16 @@ impl<'a> Scope<'a> {
 
     /// Checks each of its own items, and gives their ids.
     pub(super) fn define_all(&self) -> Result<Vec<Id>> {
-        self.own.iter().map(|(id, it)| self.item(*id, it.ident).map(|_| *id)).collect()
+        self.own.iter().map(|(id, it)| self.item(*id, &it.ident).map(|_| *id)).collect()
     }
 
-    /// Its own items that are not part of a type.
-    pub(super) fn named(&self) -> impl Iterator<Item = (Id, &'a Ident, &'a Visibility)> {
-        self.own.iter().filter(|(_, it)| it.owner.is_none()).map(|(id, it)| (*id, it.ident, it.vis))
+    /// Its own items that other code can name.
+    pub(super) fn named(&self) -> impl Iterator<Item = (Id, &Ident, &'a Visibility)> {
+        self.own.iter().filter_map(|(id, it)| Some((*id, &it.ident, it.vis?)))
+    }
+
+    pub(super) fn id_of(&self, name: &Ident) -> Option<Id> {
+        self.named().find(|it| it.1 == name).map(|it| it.0)
     }
 
     /// Whether `path` is a function of its own.
@@ -63,16 +67,11 @@ impl<'a> Scope<'a> {
         self.find_own(path).is_some_and(|(_, it)| matches!(it.syntax, Syntax::Function(..)))
     }
 
-    pub(super) fn associated(&self, owner: &Ident) -> Vec<Associated> {
-        let members = self.own.iter().filter(|(_, it)| it.owner == Some(owner));
-        members.map(|(id, it)| Associated { name: it.ident.to_string(), id: *id }).collect()
-    }
-
     fn find_own(&self, path: &Path) -> Option<&(Id, Declaration<'a>)> {
         let key = path_key(path);
         self.own
             .iter()
-            .find(|(_, it)| it.owner.is_none() && it.ident == key.trim_start_matches("self::"))
+            .find(|(_, it)| it.vis.is_some() && it.ident == key.trim_start_matches("self::"))
     }
 
     /// A member of a struct holds data, so there a name such as `Item` cannot be a view.

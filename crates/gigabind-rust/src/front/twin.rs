@@ -2,7 +2,8 @@
 //!
 //! Each literal with no suffix becomes `agree::<Ours, _>(literal)`, which compiles only if rustc gives it the
 //! same type, and does not steer rustc towards that. Each call of a marked function names the lifetime
-//! that `#[gpu]` adds, which an unmarked function that hides it would not have.
+//! that `#[gpu]` adds, which an unmarked function that hides it would not have. Each member of a trait is
+//! named by a hidden copy that `#[gpu]` adds, which rustc finds only if that very trait is in scope.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,8 +11,16 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ItemConst, Macro, Path, PathArguments, Stmt, parse_quote};
+use syn::{
+    Block, Expr, FnArg, ItemConst, Macro, Path, PathArguments, Signature, Stmt, TraitItem,
+    parse_quote,
+};
 
+use super::attributes::is_host_only;
+use super::declarations::Parent;
+use super::implementations::output_of;
+use super::names::plain;
+use super::paths::path_key;
 use super::scope::Scope;
 use crate::ir::Prim;
 
@@ -20,6 +29,7 @@ use crate::ir::Prim;
 pub(crate) struct Twin {
     pub literals: HashMap<*const Expr, Prim>,
     pub marked_calls: HashSet<*const Path>,
+    pub trait_members: HashSet<*const Ident>,
     /// What each macro was read as. One that has nothing is left out on a device.
     pub macros: HashMap<*const Macro, Option<Box<Expr>>>,
     /// The check of each constant that the function declares.
@@ -30,14 +40,104 @@ impl Twin {
     pub(super) fn write(
         self,
         scope: &Scope,
-        (name, signature): (&Ident, &syn::Signature),
-        block: &mut syn::Block,
-    ) -> TokenStream {
+        signature: &Signature,
+        block: &mut Block,
+    ) -> (Signature, Block) {
         let private = scope.audit.borrow().private.clone();
         Rewriter { twin: self, private, is_borrowed: false }.visit_block_mut(block);
-        let ident = format_ident!("__gigabind_{}", name, span = name.span());
-        let signature = syn::Signature { ident, constness: None, ..signature.clone() };
-        quote!(#signature #block)
+        let ident = format_ident!("__gigabind_{}", signature.ident, span = signature.ident.span());
+        (Signature { ident, constness: None, ..signature.clone() }, block.clone())
+    }
+}
+
+/// An item that holds a twin, and in which `Self` means what it does in `parent`.
+pub(super) fn in_parent(
+    (mut signature, mut block): (Signature, Block),
+    parent: Option<Parent>,
+) -> TokenStream {
+    let own = match parent {
+        None => return quote!(#signature #block),
+        Some(Parent::Trait(syn::ItemTrait { ident, .. })) => {
+            return quote!({ trait Twin: #ident + ::core::marker::Sized { #signature #block } });
+        }
+        Some(Parent::Impl(own)) => own,
+    };
+    let (ty, (parameters, arguments, conditions)) = (&own.self_ty, own.generics.split_for_impl());
+    if own.trait_.is_none() {
+        return quote!(impl #parameters #ty #conditions { #signature #block });
+    }
+    if let Some(output) = output_of(own) {
+        Output(output).visit_signature_mut(&mut signature);
+        Output(output).visit_block_mut(&mut block);
+    }
+    let declaration = without_patterns(&signature);
+    quote!({
+        trait Twin #parameters: ::core::marker::Sized #conditions { #declaration; }
+        impl #parameters Twin #arguments for #ty #conditions { #signature #block }
+    })
+}
+
+fn without_patterns(signature: &Signature) -> Signature {
+    let mut signature = signature.clone();
+    for input in &mut signature.inputs {
+        match input {
+            FnArg::Typed(it) => *it.pat = parse_quote!(_),
+            FnArg::Receiver(it) => it.mutability = None,
+        }
+    }
+    signature
+}
+
+fn hidden_name(member: &Ident) -> Ident {
+    format_ident!("__gigabind_of_trait_{}", member, span = member.span())
+}
+
+/// The hidden copy of a trait's `member`.
+pub fn proof_of_trait(member: &TraitItem) -> Option<TraitItem> {
+    let copy = match member {
+        TraitItem::Fn(it) if !is_host_only(&it.attrs) => {
+            let mut signature =
+                Signature { ident: hidden_name(&it.sig.ident), ..without_patterns(&it.sig) };
+            signature
+                .generics
+                .make_where_clause()
+                .predicates
+                .push(parse_quote!(Self: ::core::marker::Sized));
+            quote!(#signature { ::core::unreachable!() })
+        }
+        TraitItem::Const(syn::TraitItemConst { attrs, ident, ty, .. }) if !is_host_only(attrs) => {
+            let hidden = hidden_name(ident);
+            quote!(const #hidden: #ty = Self::#ident;)
+        }
+        _ => return None,
+    };
+    Some(TraitItem::Verbatim(
+        quote!(#[doc(hidden)] #[allow(warnings, clippy::all, clippy::pedantic)] #copy),
+    ))
+}
+
+/// Writes out `Self::Output`, which only the operator's own `impl` can name.
+struct Output<'a>(&'a syn::Type);
+
+impl VisitMut for Output<'_> {
+    fn visit_type_mut(&mut self, ty: &mut syn::Type) {
+        match ty {
+            syn::Type::Path(it) if path_key(&it.path) == "Self::Output" => *ty = self.0.clone(),
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    fn visit_path_mut(&mut self, path: &mut Path) {
+        if let (syn::Type::Path(output), true) =
+            (self.0, path_key(path).starts_with("Self::Output"))
+        {
+            path.segments = plain(&output.path)
+                .segments
+                .into_iter()
+                .chain(path.segments.iter().skip(2).cloned())
+                .collect();
+        }
+        visit_mut::visit_path_mut(self, path);
     }
 }
 
@@ -96,7 +196,14 @@ impl VisitMut for Rewriter {
         }
     }
 
+    fn visit_ident_mut(&mut self, ident: &mut Ident) {
+        if self.twin.trait_members.contains(&std::ptr::from_ref(ident)) {
+            *ident = hidden_name(ident);
+        }
+    }
+
     fn visit_path_mut(&mut self, path: &mut Path) {
+        path.segments.iter_mut().for_each(|it| self.visit_ident_mut(&mut it.ident));
         let is_marked = self.twin.marked_calls.contains(&std::ptr::from_ref(path));
         if let Some(last) = path.segments.last_mut().filter(|_| is_marked) {
             let lifetime = syn::Lifetime::new("'static", last.ident.span());

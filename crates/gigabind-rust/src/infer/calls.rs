@@ -94,7 +94,7 @@ impl Checker<'_> {
         self.invoke(callable, receiver.into_iter().chain(values).collect())
     }
 
-    fn invoke(&mut self, callable: Callable, arguments: Vec<ExprId>) -> Result<ExprId> {
+    pub(super) fn invoke(&mut self, callable: Callable, arguments: Vec<ExprId>) -> Result<ExprId> {
         let Callable { target, generics, mut result, span, .. } = callable;
         let callee = match target {
             Target::Item(id) => Callee::Item(id),
@@ -239,22 +239,28 @@ impl Checker<'_> {
                 span,
             ));
         }
-        if owner.kind == Kind::Array && builtins::find(self.owner(&owner), &name).is_none() {
+        let arguments =
+            it.turbofish.clone().map_or(PathArguments::None, PathArguments::AngleBracketed);
+        let segment = PathSegment { ident: it.method.clone(), arguments };
+        if owner.kind == Kind::Array
+            && builtins::find(self.owner(&owner), &name).is_none()
+            && self.find_in_traits(&owner, &segment)?.is_none()
+        {
             owner = Kind::Slice.of([owner.args[0].clone()]);
             place = self.add(ExprKind::Subslice(place, None, None, false), owner.clone(), span);
         }
-        let arguments =
-            it.turbofish.clone().map_or(PathArguments::None, PathArguments::AngleBracketed);
-        let callable =
-            match self.associated(&owner, &PathSegment { ident: it.method.clone(), arguments })? {
-                Value::Callable(callable) if callable.has_receiver => callable,
-                _ => {
-                    return mistyped(
-                        &it.method,
-                        format!("gigabind does not know `{name}` to be a method"),
-                    );
-                }
-            };
+        let callable = match self.associated(&owner, &segment)? {
+            Value::Callable(callable) if callable.has_receiver => callable,
+            _ => {
+                return mistyped(
+                    &it.method,
+                    format!("gigabind does not know `{name}` to be a method"),
+                );
+            }
+        };
+        if self.twin.trait_members.remove(&&raw const segment.ident) {
+            self.twin.trait_members.insert(&raw const it.method);
+        }
         let is_named = matches!(
             self.body.exprs[place].kind,
             ExprKind::Local(_) | ExprKind::Deref(_) | ExprKind::Slot(..)
@@ -305,7 +311,7 @@ impl Checker<'_> {
 
     fn owner<'t>(&self, ty: &'t Ty) -> Owner<'t> {
         match (&ty.kind, self.table.class(ty)) {
-            (Kind::Param(position, _), _) => Owner::Bounded(self.bounds[*position as usize]),
+            (Kind::Param(..), _) => Owner::Bounded(self.bound_of(ty)),
             (_, Some(super::Class::Float)) => Owner::Bounded(Bound::Float),
             (_, Some(_)) => Owner::Bounded(Bound::Integer),
             _ => Owner::Type(ty),
@@ -319,10 +325,7 @@ impl Checker<'_> {
             .filter(|_| self.is_builtin() || !word.starts_with('_'));
         let Some(builtin) = found else { return Ok(None) };
         let signature = builtin.signature()?;
-        let own = self.instantiate(
-            name,
-            &Vec::from_iter(signature.generics.iter().map(|it| it.bound == Bound::Length)),
-        )?;
+        let own = self.instantiate(name, &signature.generics)?;
         let all = [builtins::implicit_generics(&owner), own.clone()].concat();
         let callable = Callable {
             generics: [vec![owner], own].concat(),
@@ -339,9 +342,9 @@ impl Checker<'_> {
         let (owner, is_constant) =
             (self.table.resolve(owner), name.to_string().starts_with(char::is_uppercase));
         let help = match &owner.kind {
-            Kind::Declared(..) => "put the type and its `impl` blocks in one `#[gpu] mod`; a trait's methods cannot be used".to_owned(),
+            Kind::Declared(..) => "put the type, its `impl` blocks and their traits in one `#[gpu] mod`".to_owned(),
             Kind::View(View::Vec) => format!("a kernel can only `push` onto an `append` field; otherwise {NO_HEAP}"),
-            Kind::Param(..) if builtins::names(self.owner(&owner)).is_empty() => "bound it by `Number`, `Float` or `Integer`".to_owned(),
+            Kind::Param(..) if builtins::names(self.owner(&owner)).is_empty() => "bound it by `Number`, `Float`, `Integer` or a trait of a `#[gpu] mod`".to_owned(),
             Kind::Prim(Prim::Usize) if builtins::find(Owner::Type(&Prim::U32.into()), &name.to_string()).is_some() => {
                 "a device's `usize` has 32 bits, so that would differ from the host: use `u32` or `u64`".to_owned()
             }

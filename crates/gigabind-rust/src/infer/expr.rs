@@ -6,8 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, RangeLimits, UnOp};
 
 use super::literals::signed_literal;
+use super::members::Overload;
+use super::operators::OVERLOAD_HELP;
 use super::{Checker, Class, Mark};
-use crate::ir::{ExprId, ExprKind, Kind, Prim, Stages, Ty};
+use crate::ir::{Callee, ExprId, ExprKind, Kind, Prim, Stages, Ty, View};
 use crate::stop::{Result, mistyped, refuse};
 
 /// The first token of `expr`. `Spanned` would print all of a long chain to find that.
@@ -143,6 +145,14 @@ impl Checker<'_> {
             }
             Expr::Field(it) => {
                 let (base, ty) = self.base(&it.base)?;
+                if ty.kind == Kind::View(View::Lane) {
+                    let getter = Callee::Builtin(format!("_{}", member_name(&it.member)));
+                    return Ok(self.add(
+                        ExprKind::Call(getter, vec![ty], vec![base]),
+                        Prim::Usize.into(),
+                        it.member.span(),
+                    ));
+                }
                 let (slot, ty) = self.member(&ty, 0, &it.member)?;
                 Ok(self.add(ExprKind::Slot(base, slot), ty, it.member.span()))
             }
@@ -190,13 +200,24 @@ impl Checker<'_> {
             return self.deref(operand);
         }
         self.settle()?;
-        let operand = self.referent(operand)?;
-        let kind = if let UnOp::Neg(_) = it.op {
-            ExprKind::Negate(operand)
+        let (written, span) = (self.type_of(operand), it.op.span());
+        let (method, kind): (_, fn(_) -> _) = if let UnOp::Neg(_) = it.op {
+            ("neg", ExprKind::Negate)
         } else {
-            ExprKind::Not(operand)
+            ("not", ExprKind::Not)
         };
-        Ok(self.add(kind, self.type_of(operand), it.op.span()))
+        if !self.has_overloads(written.referent()) {
+            let operand = self.referent(operand)?;
+            return Ok(self.add(kind(operand), self.type_of(operand), span));
+        }
+        match self.overload(method, &written, None, Mark(span))? {
+            Overload::Gives(output) => Ok(self.add(kind(operand), output, span)),
+            _ => refuse(
+                it.op,
+                format!("a kernel has no such operator for `{written}`"),
+                OVERLOAD_HELP,
+            ),
+        }
     }
 
     /// The slot and the type of a member of a variant.
@@ -252,6 +273,10 @@ impl Checker<'_> {
     fn index(&mut self, it: &syn::ExprIndex) -> Result<ExprId> {
         let ((base, ty), usize, span) =
             (self.base(&it.expr)?, Ty::from(Prim::Usize), start_of(&it.expr));
+        if ty.kind == Kind::View(View::PerLane) {
+            let lane = self.expect(&it.index, &Kind::View(View::Lane).into())?;
+            return Ok(self.add(ExprKind::Index(base, lane), ty.args[0].clone(), span));
+        }
         let has_index = matches!(ty.kind, Kind::Array | Kind::Slice | Kind::Vector)
             || ty.is_sequence() && self.is_builtin();
         if !has_index {

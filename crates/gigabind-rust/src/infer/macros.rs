@@ -12,15 +12,7 @@ use crate::ir::{ExprId, ExprKind, Kind, Ty, View};
 use crate::stop::{Result, mistyped, refuse};
 
 /// These are left out on a device.
-const HOST_ONLY: [&str; 7] = [
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-];
+const HOST_ONLY: [&str; 3] = ["debug_assert", "debug_assert_eq", "debug_assert_ne"];
 
 impl Checker<'_> {
     pub(super) fn macro_call(&mut self, it: &Macro) -> Result<ExprId> {
@@ -62,6 +54,15 @@ impl Checker<'_> {
                 return Ok(self.add(ExprKind::Panic(message), Kind::Never.into(), span));
             }
             "assert" | "assert_eq" | "assert_ne" => assertion(it, &name, &arguments()?)?,
+            "print" | "println" | "eprint" | "eprintln" | "dbg" => {
+                confirm();
+                let arguments = arguments()?;
+                return if name == "dbg" {
+                    self.debug(it, &arguments)
+                } else {
+                    self.print(it, &name, &arguments)
+                };
+            }
             "matches" => matches.parse2(it.tokens.clone())?,
             _ if HOST_ONLY.contains(&&*name) => {
                 confirm();
@@ -92,7 +93,13 @@ impl Checker<'_> {
                         matches!(
                             it,
                             Kind::Closure
-                                | Kind::View(View::Scatter | View::Atomic | View::Unordered)
+                                | Kind::View(
+                                    View::Scatter
+                                        | View::Atomic
+                                        | View::Unordered
+                                        | View::Image
+                                        | View::Group
+                                )
                         )
                     }),
                 _ => false,

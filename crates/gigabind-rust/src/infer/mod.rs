@@ -6,10 +6,13 @@
 mod calls;
 mod expr;
 mod flow;
+mod generics;
 mod literals;
 mod macros;
+mod members;
 mod operators;
 mod patterns;
+mod printing;
 mod rules;
 mod table;
 mod types;
@@ -23,8 +26,8 @@ use quote::ToTokens;
 use crate::front::scope::Scope;
 use crate::front::twin::Twin;
 use crate::ir::{
-    Body, Bound, Constant, Expr, ExprId, ExprKind, Function, Kind, Local, LocalId, Position, Prim,
-    Ty,
+    Body, Constant, Expr, ExprId, ExprKind, Function, Generic, Kind, Local, LocalId, Position,
+    Prim, Ty,
 };
 use crate::stop::{Result, mistyped, refuse};
 use flow::Target;
@@ -37,7 +40,9 @@ pub(crate) struct Checker<'a> {
     scope: &'a Scope<'a>,
     /// `Self`, and the generic parameters.
     aliases: Vec<(String, Ty)>,
-    bounds: Vec<Bound>,
+    generics: Vec<Generic>,
+    /// Whether an `impl Trait` declares a generic parameter here.
+    is_in_parameters: bool,
     /// Innermost last.
     names: Vec<(String, Name)>,
     table: Table,
@@ -83,7 +88,8 @@ impl<'a> Checker<'a> {
         Self {
             scope,
             aliases: Vec::new(),
-            bounds: Vec::new(),
+            generics: Vec::new(),
+            is_in_parameters: false,
             names: Vec::new(),
             table: Table::default(),
             body: Body::default(),
@@ -185,21 +191,19 @@ impl<'a> Checker<'a> {
     }
 
     fn add(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
-        use ExprKind::{Binary, Borrow, Call, Cast, For, Index, Panic, Subslice, Update, While};
-        let can_fail = matches!(
-            kind,
-            Index(..)
-                | Subslice(..)
-                | Binary(..)
-                | Update(..)
-                | Cast(_)
-                | Call(..)
-                | Panic(_)
-                | For(..)
-                | While(..)
-                | Borrow(_)
-        );
-        let at = self.scope.context.filter(|_| can_fail).map(|context| {
+        use ExprKind::{
+            Assign, Binary, Borrow, Call, Cast, For, Index, Negate, Not, Panic, Print, Subslice,
+            Update, While,
+        };
+        let is_located = match kind {
+            // A race names the accesses of a variable that lanes share.
+            ExprKind::Local(local) => self.body.locals[local].is_mutable,
+            Index(..) | Subslice(..) | Binary(..) | Update(..) | Assign(..) | Cast(_)
+            | Call(..) | Panic(_) | Print(..) => true,
+            For(..) | While(..) | Borrow(_) | Negate(_) | Not(_) => true,
+            _ => false,
+        };
+        let at = self.scope.context.filter(|_| is_located).map(|context| {
             let (location, files) = ((context.locate)(span), &mut self.body.files);
             let file = files.iter().position(|it| *it == location.file).unwrap_or(files.len());
             files.extend((file == files.len()).then_some(location.file));

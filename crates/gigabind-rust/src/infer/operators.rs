@@ -5,12 +5,17 @@ use syn::BinOp;
 use syn::spanned::Spanned;
 
 use super::expr::start_of;
+use super::members::Overload;
 use super::{Checker, Class, Mark};
 use crate::ir::{Bound, ExprId, ExprKind, Kind, Op, Prim, Ty};
 use crate::stop::{Result, refuse};
 
+pub(super) const OVERLOAD_HELP: &str =
+    "implement the operator in the type's `#[gpu] mod`, or bound a type parameter by it";
+
 pub(super) struct Operation {
     op: Op,
+    assigns: bool,
     left: Ty,
     right: Ty,
     result: Ty,
@@ -76,6 +81,7 @@ impl Checker<'_> {
         let types = (self.type_of(left), self.type_of(right));
         self.pending.push(Operation {
             op,
+            assigns,
             left: types.0,
             right: types.1,
             result: result.clone(),
@@ -108,7 +114,7 @@ impl Checker<'_> {
     /// Takes both operands of each operator that is left to be of one type.
     pub(super) fn settle_all(&mut self) -> Result<()> {
         self.settle()?;
-        while let Some(Operation { op, left, right, result, span }) = self.pending.pop() {
+        while let Some(Operation { op, left, right, result, span, .. }) = self.pending.pop() {
             let [left, right] = [left, right].map(|it| self.table.resolve(&it).referent().clone());
             if !op.is_shift() {
                 self.unify(&right, &left, span)?;
@@ -121,20 +127,49 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Whether only the user's own `impl` blocks and bounds can give `ty` operators.
+    pub(super) fn has_overloads(&self, ty: &Ty) -> bool {
+        matches!(ty.kind, Kind::Declared(..) | Kind::Param(..)) && self.bound_of(ty) == Bound::Any
+    }
+
     fn is_scalar(&self, ty: &Ty) -> bool {
         match ty.kind {
-            Kind::Param(position, _) => self.bounds[position as usize] != Bound::Any,
+            Kind::Param(..) => self.bound_of(ty) != Bound::Any,
             _ => matches!(ty.kind, Kind::Prim(_) | Kind::Var(_) | Kind::Never),
         }
     }
 
     fn decide(
         &mut self,
-        &Operation { op, ref left, ref right, ref result, span }: &Operation,
+        &Operation { op, assigns, ref left, ref right, ref result, span }: &Operation,
     ) -> Result<bool> {
-        let [left, right] = [left, right].map(|it| self.table.resolve(it).referent().clone());
+        let written = [left, right].map(|it| self.table.resolve(it));
+        let [left, right] = written.each_ref().map(|it| it.referent().clone());
         if [&left, &right].iter().any(|it| self.table.class(it) == Some(Class::Any)) {
             return Ok(false);
+        }
+        if !op.is_comparison() && (self.has_overloads(&left) || self.has_overloads(&right)) {
+            return match self.overload(
+                &op.method(assigns),
+                &written[0],
+                Some(&written[1]),
+                Mark(span),
+            )? {
+                Overload::Gives(output) if !assigns => {
+                    self.unify(&output, result, span).map(|()| true)
+                }
+                Overload::Gives(_) => Ok(true),
+                Overload::Ambiguous => Ok(false),
+                Overload::Missing => {
+                    let ([left, right], symbol) =
+                        (written, [op.symbol(), if assigns { "=" } else { "" }].concat());
+                    refuse(
+                        Mark(span),
+                        format!("a kernel has no `{symbol}` for `{left}` and `{right}`"),
+                        OVERLOAD_HELP,
+                    )
+                }
+            };
         }
         let scalar_of =
             |ty: &Ty| if ty.kind == Kind::Matrix { Prim::F32.into() } else { ty.args[0].clone() };
@@ -167,7 +202,7 @@ impl Checker<'_> {
                 return refuse(
                     Mark(span),
                     message,
-                    "operators work on numbers and glam's types; for your own, call a method",
+                    "operators work on numbers, on glam's types and on your own",
                 );
             }
         };

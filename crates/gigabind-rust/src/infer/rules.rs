@@ -84,7 +84,7 @@ impl Checker<'_> {
                 has_no_variable(type_of(value))
             }
             ExprKind::Compose(..) if ty.kind != Kind::Tuple => {
-                ty.args.first().and_then(has_no_variable)
+                ty.args.iter().find_map(has_no_variable)
             }
             ExprKind::Closure(_, body)
                 if type_of(body).contains(&|it| matches!(it, Kind::Closure | Kind::Iter(_))) =>
@@ -149,23 +149,20 @@ impl Checker<'_> {
                 "a device's `usize` has 32 bits, so `!` would differ from the host".to_owned(),
                 "use `u32` or `u64`",
             )),
-            Kind::Declared(..) => {
-                Some((format!("a kernel has no such operator for `{ty}`"), "call a method"))
-            }
             _ => self.binary_problem(Op::Sub, ty),
         }
     }
 
     fn binary_problem(&self, op: Op, ty: &Ty) -> Option<Problem> {
         let is_number = |ty: &Ty| match ty.kind {
-            Kind::Param(position, _) => self.bounds[position as usize] != Bound::Any,
+            Kind::Param(..) => self.bound_of(ty) != Bound::Any,
             _ => ty.prim().is_some(),
         };
         let has_own_equality = |ty: &Ty| match ty.kind {
             Kind::Declared(id, _) => {
                 !matches!(self.scope.items.get(id).as_deref(), Some(Item::Type(it)) if it.derives_equality)
             }
-            Kind::Param(..) => !is_number(ty) && !matches!(self.bounds_of(ty), Bound::Length),
+            Kind::Param(..) => !is_number(ty) && !matches!(self.bound_of(ty), Bound::Length),
             _ => false,
         };
         let message = format!("a kernel has no `{}` for `{ty}`", op.symbol());
@@ -193,19 +190,11 @@ impl Checker<'_> {
         }
     }
 
-    fn bounds_of(&self, ty: &Ty) -> Bound {
-        if let Kind::Param(position, _) = ty.kind {
-            self.bounds[position as usize]
-        } else {
-            Bound::Any
-        }
-    }
-
     /// A built-in method is checked for each of its types, as a template is.
     fn builtin_problem(&self, name: &str, generics: &[Ty], result: &Ty) -> Result<Option<Problem>> {
         let message = format!("in a kernel, `{name}` does not work on these types");
         if matches!(name, "from" | "into" | "cast") {
-            let is_number = |ty: &Ty| ty.prim().is_some() || self.bounds_of(ty) != Bound::Any;
+            let is_number = |ty: &Ty| ty.prim().is_some() || self.bound_of(ty) != Bound::Any;
             let is_same_shape =
                 generics.iter().all(|it| it.is_sequence() && it.args == result.args);
             return Ok((!generics.iter().all(is_number) && !is_same_shape)

@@ -10,7 +10,7 @@ pub(crate) enum Class {
     Float,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Table(Vec<Result<Ty, Class>>);
 
 impl Table {

@@ -1,23 +1,17 @@
 //! Types and signatures, as they are written.
 
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
-    FnArg, GenericArgument, GenericParam, Path, PathArguments, ReceiverKind, ReturnType, Type,
-    TypeParamBound,
+    FnArg, GenericArgument, Path, PathArguments, ReceiverKind, ReturnType, Type, TypeParamBound,
 };
 
 use super::Checker;
 use crate::front::names::Known;
+use crate::front::path_key;
 use crate::front::scope::Meaning;
-use crate::ir::{
-    Bound, Constant, Generic, Item, Kind, Parameter, Prim, Signature, Stages, Ty, View,
-};
+use crate::ir::{Constant, Item, Kind, Parameter, Prim, Signature, Stages, Ty, View};
 use crate::stop::{Result, mistyped, refuse};
-
-/// The bounds that give a type no operation of its own.
-const MARKERS: [&str; 9] =
-    ["Copy", "Clone", "Debug", "Sized", "Send", "Sync", "GpuType", "PartialEq", "PartialOrd"];
 
 impl Checker<'_> {
     pub(crate) fn signature(&mut self, syntax: &syn::Signature) -> Result<Signature> {
@@ -31,7 +25,11 @@ impl Checker<'_> {
                 "remove that",
             );
         }
-        let (generics, mut parameters) = (self.generics(&syntax.generics)?, Vec::new());
+        // The implicit parameters of a built-in method are no part of its signature.
+        let (first, mut parameters) =
+            (if self.is_builtin() { self.generics.len() } else { 0 }, Vec::new());
+        self.declare_generics(&syntax.generics)?;
+        self.is_in_parameters = true;
         for input in &syntax.inputs {
             let (name, ty) = match input {
                 FnArg::Typed(it) => {
@@ -57,91 +55,23 @@ impl Checker<'_> {
             };
             parameters.push(Parameter { name, ty });
         }
-        let result = self.result_type(&syntax.output)?.unwrap_or_else(Ty::unit);
-        Ok(Signature { name: syntax.ident.unraw().to_string(), generics, parameters, result })
+        self.is_in_parameters = false;
+        let (result, generics) = (
+            self.result_type(&syntax.output)?.unwrap_or_else(Ty::unit),
+            self.generics[first..].to_vec(),
+        );
+        Ok(Signature {
+            name: syntax.ident.unraw().to_string(),
+            generics,
+            parameters,
+            result,
+            is_constant: false,
+            of_trait: None,
+        })
     }
 
     pub(super) fn result_type(&mut self, syntax: &ReturnType) -> Result<Option<Ty>> {
         if let ReturnType::Type(_, ty) = syntax { self.ty(ty).map(Some) } else { Ok(None) }
-    }
-
-    fn generics(&mut self, syntax: &syn::Generics) -> Result<Vec<Generic>> {
-        const LIFETIMES: &str = "a kernel's lifetimes cannot have bounds";
-        let (mut generics, mut bounds) = (Vec::new(), Vec::new());
-        for parameter in &syntax.params {
-            let (ident, bound) = match parameter {
-                GenericParam::Lifetime(it) if it.bounds.is_empty() => continue,
-                GenericParam::Lifetime(it) => return refuse(it, LIFETIMES, "remove the bound"),
-                GenericParam::Const(it) if self.ty(&it.ty)?.prim() == Some(Prim::Usize) => {
-                    (&it.ident, Bound::Length)
-                }
-                GenericParam::Const(it) => {
-                    return refuse(
-                        &it.ty,
-                        "a kernel's const parameter is a `usize`",
-                        "pass other values as arguments",
-                    );
-                }
-                GenericParam::Type(it) => {
-                    bounds.extend(it.bounds.iter().map(|bound| (it.ident.to_string(), bound)));
-                    (&it.ident, Bound::Any)
-                }
-            };
-            generics.push(Generic { name: ident.to_string(), bound });
-        }
-        for predicate in syntax.where_clause.iter().flat_map(|it| &it.predicates) {
-            let syn::WherePredicate::Type(it) = predicate else {
-                return refuse(predicate, LIFETIMES, "remove the bound");
-            };
-            bounds.extend(
-                it.bounds.iter().map(|bound| (it.bounded_ty.to_token_stream().to_string(), bound)),
-            );
-        }
-        for (name, syntax) in bounds {
-            let bound = self.bound(syntax)?;
-            let generic = generics.iter_mut().find(|it| it.name == name);
-            if let Some(generic) = generic
-                .filter(|it| bound != Bound::Any && matches!(it.bound, Bound::Any | Bound::Number))
-            {
-                generic.bound = bound;
-            }
-        }
-        for Generic { name, bound } in &generics {
-            // The parameters of a built-in method have their types already when its body is checked.
-            if self.aliases.iter().all(|it| it.0 != *name) {
-                self.generic(name, *bound);
-            }
-        }
-        Ok(generics)
-    }
-
-    pub(crate) fn generic(&mut self, name: &str, bound: Bound) {
-        self.alias(name, Kind::Param(self.bounds.len() as u32, name.to_owned()).into());
-        self.bounds.push(bound);
-    }
-
-    fn bound(&self, syntax: &TypeParamBound) -> Result<Bound> {
-        let path = if let TypeParamBound::Trait(it) = syntax { Some(&it.path) } else { None };
-        let name = path
-            .and_then(|it| it.segments.last())
-            .map(|it| it.ident.to_string())
-            .unwrap_or_default();
-        let bound = [Bound::Number, Bound::Integer, Bound::Float]
-            .into_iter()
-            .find(|it| format!("{it:?}") == name);
-        match path.zip(bound) {
-            Some((path, bound)) => {
-                let audit = &mut self.scope.audit.borrow_mut();
-                let private = audit.private.clone();
-                audit.same_item(path, &quote!(#private::bounds));
-                Ok(bound)
-            }
-            None if MARKERS.contains(&&*name) => Ok(Bound::Any),
-            None => {
-                let help = "bound it by gigabind's `Number`, `Float` or `Integer`, and take a closure as `impl Fn(…)`";
-                refuse(syntax, "a kernel's type parameter cannot have this bound", help)
-            }
-        }
     }
 
     pub(crate) fn member_type(&mut self, syntax: &Type) -> Result<Ty> {
@@ -175,6 +105,7 @@ impl Checker<'_> {
             Type::Infer(_) => self.fresh(),
             Type::Path(it) if it.qself.is_none() => self.named_type(&it.path, has_views)?,
             Type::ImplTrait(it) if let Some(closure) = self.closure_type(it)? => closure,
+            Type::ImplTrait(it) if self.is_in_parameters => self.anonymous_generic(it)?,
             _ => {
                 let help = "name a number, an array, a slice or a struct, or take a closure as `impl Fn(…)`";
                 return refuse(syntax, "a kernel cannot use this type", help);
@@ -199,8 +130,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn find_alias(&self, path: &Path) -> Option<Ty> {
-        let name = path.get_ident()?;
-        self.aliases.iter().rfind(|it| name == &it.0).map(|it| it.1.clone())
+        let name = path_key(path);
+        self.aliases.iter().rfind(|it| name == it.0).map(|it| it.1.clone())
     }
 
     fn named_type(&mut self, path: &Path, has_views: bool) -> Result<Ty> {
@@ -217,23 +148,30 @@ impl Checker<'_> {
                     ty
                 }
                 Meaning::Item { id, ref item, .. } if let Item::Type(it) = &**item => {
-                    self.scope.audit.borrow_mut().declared(path, id);
-                    Kind::Declared(id, it.name.clone()).into()
+                    self.scope.audit.borrow_mut().declared(path, id, &it.generics);
+                    return Ok(Kind::Declared(id, it.name.clone())
+                        .of(self.instantiate(last, &it.generics)?));
                 }
                 _ => return mistyped(path, "this is no type"),
             },
         };
         let lengths: &[bool] = match ty.kind {
-            Kind::View(View::Team) => &[],
+            Kind::View(View::Team | View::Lane) => &[],
             Kind::View(View::Item) => &[true],
-            Kind::View(View::Halo) | Kind::Vector if ty.args.is_empty() => &[false, true],
+            Kind::View(View::Group) => &[true; 3],
+            Kind::View(View::PerLane) => &[false, true, true, true],
+            Kind::View(View::Halo | View::Image) | Kind::Vector if ty.args.is_empty() => {
+                &[false, true]
+            }
             Kind::View(_) | Kind::Option | Kind::Iter(_) => &[false],
             _ => return Ok(ty),
         };
-        let mut args = self.arguments(&last.arguments, lengths, has_views)?;
+        let (mut args, default) = (
+            self.arguments(&last.arguments, lengths, has_views)?,
+            1 + u32::from(ty.kind == Kind::View(View::Image)),
+        );
         while args.len() < lengths.len() {
-            // A view has one axis unless it says otherwise.
-            args.push(if lengths[args.len()] { Kind::Len(1).into() } else { self.fresh() });
+            args.push(if lengths[args.len()] { Kind::Len(default).into() } else { self.fresh() });
         }
         Ok(ty.kind.of(args))
     }

@@ -1,7 +1,5 @@
 //! Paths in expressions: variables, constants, variants and functions.
 
-use std::rc::Rc;
-
 use proc_macro2::{Ident, Span};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -9,9 +7,9 @@ use syn::{ExprPath, Path, PathSegment};
 
 use super::calls::{Callable, Target};
 use super::{Checker, Class, Name};
-use crate::front::names::{Known, owner_of};
+use crate::front::names::{Known, operator_method, owner_of};
 use crate::front::scope::Meaning;
-use crate::ir::{Bound, ExprId, ExprKind, Id, Item, Kind, Prim, Ty};
+use crate::ir::{Bound, ExprId, ExprKind, Function, Generic, Id, Item, Kind, Prim, Ty};
 use crate::stop::{Result, mistyped, refuse};
 
 pub(super) enum Value {
@@ -33,17 +31,25 @@ impl Checker<'_> {
         let Some(last) = path.segments.last() else { return mistyped(it, "this is no value") };
         let span = last.ident.span();
         if let Some(qself) = &it.qself {
-            if qself.position > 0 {
-                return refuse(
-                    it,
-                    "a kernel cannot name a trait's item",
-                    "name it through its type, as in `T::ZERO`",
-                );
-            }
             let owner = self.ty(&qself.ty)?;
-            return self.associated(&owner, last);
+            if qself.position == 0 {
+                return self.associated(&owner, last);
+            }
+            return self.member_of_named_trait(path, Some(owner))?.map_or_else(
+                || {
+                    refuse(
+                        it,
+                        "a kernel cannot name this trait's item",
+                        "name it through its type, as in `T::ZERO`",
+                    )
+                },
+                Ok,
+            );
         }
         if let Some(owner) = owner_of(path) {
+            if let Some(member) = self.member_of_named_trait(path, None)? {
+                return Ok(member);
+            }
             let owner = self.type_path(&owner)?;
             return self.associated(&owner, last);
         }
@@ -83,13 +89,26 @@ impl Checker<'_> {
                     Item::Constant(ty, value) => {
                         audit.borrow_mut().constant(self.scope.items, path, ty, value)
                     }
-                    Item::Type(_) => {
-                        return self.type_path(path).map(|ty| self.variant(ty, 0, span));
-                    }
+                    _ => return self.type_path(path).map(|ty| self.variant(ty, 0, span)),
                 }
-                self.item_value(id, &item, last)
+                self.item_value(id, &item, last, Vec::new())
             }
         }
+    }
+
+    /// What `path` names, if it is as `Trait::member` for one of the user's traits.
+    fn member_of_named_trait(&mut self, path: &Path, owner: Option<Ty>) -> Result<Option<Value>> {
+        if let Some((named, last)) = owner_of(path).zip(path.segments.last())
+            && self.find_alias(&named).is_none()
+            && !self.is_builtin()
+            && operator_method(&named).is_none()
+            && let Meaning::Item { id, .. } = self.scope.resolve(&named, true)?
+            && let Some(member) = self.declared_in(id, last)?
+        {
+            let owner = owner.unwrap_or_else(|| self.fresh());
+            return self.trait_member(member, owner, last).map(Some);
+        }
+        Ok(None)
     }
 
     /// A variable, or a constant that the function declares.
@@ -164,43 +183,53 @@ impl Checker<'_> {
         {
             return Ok(self.variant(owner.clone(), variant, name.ident.span()));
         }
-        if let Kind::Declared(id, _) = owner.kind
-            && let Item::Type(definition) = &*self.scope.item(id, name)?
-            && let Some(found) = definition.associated.iter().find(|it| name.ident == it.name)
-        {
-            let item = self.scope.item(found.id, name)?;
-            return self.item_value(found.id, &item, name);
+        if let Some(member) = self.own_member(owner, name)? {
+            return Ok(member);
+        } else if let Some(member) = self.builtin(owner, name)? {
+            return Ok(member);
         }
-        self.builtin(owner, name)?.map_or_else(|| self.missing(owner, &name.ident), Ok)
+        match self.find_in_traits(owner, name)? {
+            Some(id) => self.trait_member(id, owner.clone(), name),
+            None => self.missing(owner, &name.ident),
+        }
     }
 
-    fn item_value(&mut self, id: Id, item: &Rc<Item>, name: &PathSegment) -> Result<Value> {
+    /// `generics` are those that the item has from its `impl` or its trait.
+    pub(super) fn item_value(
+        &mut self,
+        id: Id,
+        item: &Item,
+        name: &PathSegment,
+        mut generics: Vec<Ty>,
+    ) -> Result<Value> {
         let span = name.ident.span();
-        match &**item {
+        match item {
             Item::Constant(ty, value) => {
                 Ok(Value::Expr(self.add(ExprKind::Constant(value.clone()), ty.clone(), span)))
             }
-            Item::Function(function) => {
-                let lengths = Vec::from_iter(
-                    function.signature.generics.iter().map(|it| it.bound == Bound::Length),
-                );
-                let generics = self.instantiate(name, &lengths)?;
-                Ok(Value::Callable(Callable::new(
-                    Target::Item(id),
-                    &function.signature,
-                    &generics,
-                    span,
-                )))
+            Item::Function(Function { signature, .. }) => {
+                generics.extend(self.instantiate(name, &signature.generics[generics.len()..])?);
+                let callable = Callable::new(Target::Item(id), signature, &generics, span);
+                if signature.is_constant {
+                    self.invoke(callable, Vec::new()).map(Value::Expr)
+                } else {
+                    Ok(Value::Callable(callable))
+                }
             }
-            Item::Type(_) => mistyped(name, "this is no value"),
+            _ => mistyped(name, "this is no value"),
         }
     }
 
-    /// The generic arguments that follow `name`, and unknowns for the rest.
-    pub(super) fn instantiate(&mut self, name: &PathSegment, lengths: &[bool]) -> Result<Vec<Ty>> {
-        let mut generics = self.arguments(&name.arguments, lengths, true)?;
-        generics.resize_with(lengths.len(), || self.fresh());
-        Ok(generics)
+    /// The generic arguments that follow `name`, and unknowns for the rest of `generics`.
+    pub(super) fn instantiate(
+        &mut self,
+        name: &PathSegment,
+        generics: &[Generic],
+    ) -> Result<Vec<Ty>> {
+        let lengths = Vec::from_iter(generics.iter().map(|it| it.bound == Bound::Length));
+        let mut arguments = self.arguments(&name.arguments, &lengths, true)?;
+        arguments.resize_with(lengths.len(), || self.fresh());
+        Ok(arguments)
     }
 
     fn variant(&mut self, ty: Ty, variant: usize, span: Span) -> Value {
@@ -229,7 +258,7 @@ impl Checker<'_> {
 
     /// The struct or the variant that a literal or a pattern starts with.
     pub(super) fn variant_path(&mut self, path: &Path) -> Result<(Ty, usize)> {
-        let Some(owner) = owner_of(path) else {
+        let Some(owner) = owner_of(path).filter(|_| self.find_alias(path).is_none()) else {
             if !path.is_ident("Some") {
                 return Ok((self.type_path(path)?, 0));
             }

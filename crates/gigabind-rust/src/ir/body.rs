@@ -76,6 +76,8 @@ pub enum ExprKind {
     /// WGSL in which `$0` and so on stand for the operands. Only built-in methods have this.
     Wgsl(String, Vec<ExprId>),
     Panic(String),
+    /// With a tuple of references to the values.
+    Print(Print, ExprId),
     /// Statements, and then the value.
     Block(Vec<ExprId>, Option<ExprId>),
     /// A pattern, its value, and an `else`.
@@ -99,6 +101,14 @@ pub enum Callee {
     /// A built-in method of this name. The first generic argument is the type that has it.
     Builtin(String),
     Closure(ExprId),
+}
+
+/// What the host needs to format a line.
+#[derive(Debug, SerJson, DeJson)]
+pub struct Print {
+    pub is_for_stderr: bool,
+    /// The arguments of `format!`, in which `value0` and so on stand for the values.
+    pub arguments: String,
 }
 
 #[derive(Debug, SerJson, DeJson)]
@@ -146,6 +156,11 @@ impl Op {
     pub(crate) fn symbol(self) -> &'static str {
         ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
             [self as usize]
+    }
+
+    /// The method of its trait in `std::ops`.
+    pub(crate) fn method(self, assigns: bool) -> String {
+        format!("{self:?}{}", if assigns { "_assign" } else { "" }).to_lowercase()
     }
 
     pub(crate) fn is_comparison(self) -> bool {

@@ -74,10 +74,26 @@ impl Items {
                     Variant { name: "Some".to_owned(), discriminant: 1, members },
                 ]
             }
-            (Kind::Declared(id, _), _) => match self.get(*id).as_deref() {
-                Some(Item::Type(it)) => it.variants.clone(),
-                _ => Vec::new(),
-            },
+            (Kind::Declared(id, _), generics)
+                if let Some(Item::Type(it)) = self.get(*id).as_deref() =>
+            {
+                let mut variants = it.variants.clone();
+                variants
+                    .iter_mut()
+                    .flat_map(|it| &mut it.members)
+                    .for_each(|it| it.ty = it.ty.substitute(generics));
+                variants
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The `impl` blocks that are for `ty` or take it as an operand, if it is the user's.
+    pub(crate) fn implementations(&self, ty: &Ty) -> Vec<Id> {
+        match ty.referent().kind {
+            Kind::Declared(id, _) if let Some(Item::Type(it)) = self.get(id).as_deref() => {
+                it.implementations.clone()
+            }
             _ => Vec::new(),
         }
     }

@@ -10,7 +10,7 @@ mod ty;
 use nanoserde::{DeJson, SerJson};
 
 pub(crate) use body::{
-    Arm, Body, Callee, Expr, ExprId, ExprKind, Local, LocalId, Op, Pattern, Position,
+    Arm, Body, Callee, Expr, ExprId, ExprKind, Local, LocalId, Op, Pattern, Position, Print,
 };
 pub use items::Items;
 pub(crate) use ty::{Kind, Prim, Stages, Ty, View};
@@ -34,6 +34,8 @@ pub enum Item {
     Function(Function),
     Constant(Ty, Constant),
     Type(TypeDef),
+    Trait(TraitDef),
+    Implementation(Implementation),
 }
 
 #[derive(Debug, SerJson, DeJson)]
@@ -45,9 +47,14 @@ pub struct Function {
 #[derive(Clone, Debug, SerJson, DeJson)]
 pub struct Signature {
     pub name: String,
+    /// Those of its `impl` come first. In a trait, the first is `Self`.
     pub generics: Vec<Generic>,
     pub parameters: Vec<Parameter>,
     pub result: Ty,
+    /// Whether it stands for a constant whose value depends on generic arguments.
+    pub is_constant: bool,
+    /// The trait that declares it. An implementation's own function then takes its place, if there is one.
+    pub of_trait: Option<u64>,
 }
 
 #[derive(Clone, Debug, SerJson, DeJson)]
@@ -61,6 +68,17 @@ pub struct Parameter {
 pub struct Generic {
     pub name: String,
     pub bound: Bound,
+    /// The user's traits that it has, with their supertraits.
+    pub traits: Vec<u64>,
+    /// The operators that it has. Each gives the type itself.
+    pub operators: Vec<OperatorBound>,
+}
+
+#[derive(Clone, Debug, SerJson, DeJson)]
+pub struct OperatorBound {
+    /// Such as `add` or `add_assign`.
+    pub method: String,
+    pub operand: Ty,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerJson, DeJson)]
@@ -86,15 +104,42 @@ pub enum Constant {
 pub struct TypeDef {
     pub name: String,
     pub is_enum: bool,
+    pub generics: Vec<Generic>,
     pub variants: Vec<Variant>,
     /// Whether `==` is known to compare member by member.
     pub derives_equality: bool,
-    /// Its methods and constants.
-    pub associated: Vec<Associated>,
+    /// The `impl` blocks that are for it, or that take it as an operand.
+    pub implementations: Vec<u64>,
     /// Present if it is a `GpuType`.
     pub wgsl_name: Option<String>,
 }
 
+#[derive(Debug, SerJson, DeJson)]
+pub struct TraitDef {
+    /// What it says of `Self`.
+    pub own: Generic,
+    pub members: Vec<Associated>,
+    pub implementations: Vec<u64>,
+}
+
+/// An `impl` block.
+#[derive(Debug, SerJson, DeJson)]
+pub struct Implementation {
+    pub generics: Vec<Generic>,
+    pub ty: Ty,
+    pub of: Implemented,
+    pub members: Vec<Associated>,
+}
+
+#[derive(Debug, SerJson, DeJson)]
+pub enum Implemented {
+    Inherent,
+    Trait(u64),
+    /// The type of the right operand if there is one, and that of the result.
+    Operator(Option<Ty>, Ty),
+}
+
+/// A method or a constant.
 #[derive(Clone, Debug, SerJson, DeJson)]
 pub struct Associated {
     pub name: String,
@@ -114,6 +159,18 @@ pub struct Member {
     pub name: String,
     pub wgsl_name: String,
     pub ty: Ty,
+}
+
+impl Generic {
+    pub(crate) fn new(name: &str, bound: Bound) -> Self {
+        Self { name: name.to_owned(), bound, traits: Vec::new(), operators: Vec::new() }
+    }
+}
+
+impl Associated {
+    pub(crate) fn find(all: &[Self], name: &str) -> Option<Id> {
+        all.iter().find(|it| it.name == name).map(|it| it.id)
+    }
 }
 
 impl Signature {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use gigabind_codegen::Scalar;
+use gigabind_codegen::{Format, Scalar};
 use nanoserde::{DeJson, SerJson};
 
 /// A constructor and its arguments.
@@ -30,9 +30,11 @@ pub enum Kind {
     Matrix,
     /// glam's quaternion, as an array of four.
     Quat,
-    /// A user's struct or enum: its id and its name.
+    /// A user's struct or enum: its id and its name. It has its generic arguments.
     Declared(u64, String),
     View(View),
+    /// The format of a texture, by its name.
+    Format(String),
     /// A range or an iterator. Its argument is the item.
     Iter(Stages),
     /// Its arguments are the parameters, and then the result.
@@ -60,8 +62,15 @@ pub enum View {
     Atomic,
     Unordered,
     Vec,
+    /// Its arguments are the format and the number of axes.
+    Image,
     Team,
     Item,
+    /// Its arguments are the lanes along each axis.
+    Group,
+    Lane,
+    /// Its arguments are the value, and those of its group.
+    PerLane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerJson, DeJson)]
@@ -231,6 +240,36 @@ impl Ty {
         }
     }
 
+    /// Whether it can be `actual`. This fills in the `generics` that that takes.
+    pub(crate) fn fits(&self, actual: &Self, generics: &mut [Option<Self>]) -> bool {
+        match self.kind {
+            Kind::Param(position, _) => {
+                generics[position as usize].get_or_insert_with(|| actual.clone()) == actual
+            }
+            _ => {
+                self.kind == actual.kind
+                    && self.args.len() == actual.args.len()
+                    && self
+                        .args
+                        .iter()
+                        .zip(&actual.args)
+                        .all(|(own, actual)| own.fits(actual, generics))
+            }
+        }
+    }
+
+    /// What a kernel sees of a pixel, if this is a format.
+    pub(crate) fn texel(&self) -> Option<Self> {
+        let format =
+            Format::ALL.into_iter().find(|it| self.kind == Kind::Format(format!("{it:?}")))?;
+        let channel = Prim::named(format.channel().rust_name())?;
+        Some(if format.is_single_channel() {
+            channel.into()
+        } else {
+            Kind::Array.of_len(channel, 4)
+        })
+    }
+
     /// The same type with no references, at any depth.
     pub(crate) fn erased(&self) -> Self {
         let Self { kind, args } = self.referent();
@@ -257,7 +296,10 @@ impl fmt::Display for Ty {
             },
             (Kind::Matrix, [_, len]) => write!(f, "Mat{len}"),
             (Kind::Quat, _) => f.write_str("Quat"),
-            (Kind::Declared(_, name) | Kind::Param(_, name), _) => f.write_str(name),
+            (Kind::Declared(_, name) | Kind::Param(_, name) | Kind::Format(name), []) => {
+                f.write_str(name)
+            }
+            (Kind::Declared(_, name), args) => write!(f, "{name}<{}>", list(args)),
             (Kind::View(view), []) => write!(f, "{view:?}"),
             (Kind::View(view), args) => write!(f, "{view:?}<{}>", list(args)),
             (Kind::Iter(_), [item]) => write!(f, "impl Iterator<Item = {item}>"),

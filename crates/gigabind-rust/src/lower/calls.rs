@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::flow::has_value;
 use super::places::Place;
 use super::value::{Atom, Value};
-use super::{Halt, Lowerer, Result};
+use super::{Halt, Lowerer, Purpose, Result};
 use crate::builtins;
 use crate::ir::{Callee, Expr, ExprId, ExprKind, Id, Item, Kind, Op, Pattern, Prim, Ty, View};
 
@@ -34,7 +34,12 @@ impl Lowerer<'_> {
                 self.eval(*closure).and_then(|it| self.call_closure(it, arguments))
             }
             Callee::Builtin(name) => self.builtin(name, &generics, arguments, &ty),
-            Callee::Item(id) => self.call_item(*id, generics, arguments),
+            Callee::Item(id) => match &self.item_of(*id)?.function().signature {
+                signature if signature.of_trait.is_some() => {
+                    self.call_trait_member((*id, signature), generics, arguments)
+                }
+                _ => self.call_function(*id, generics, arguments),
+            },
         }
     }
 
@@ -50,16 +55,23 @@ impl Lowerer<'_> {
         )
     }
 
-    fn call_item(&mut self, id: Id, generics: Vec<Ty>, arguments: Vec<Value>) -> Result<Value> {
+    pub(super) fn call_function(
+        &mut self,
+        id: Id,
+        generics: Vec<Ty>,
+        arguments: Vec<Value>,
+    ) -> Result<Value> {
         let item = self.item_of(id)?;
         let signature = &item.function().signature;
         let result = signature.result.substitute(&generics);
         let mut parameters = signature.parameters.iter().map(|it| it.ty.substitute(&generics));
         let is_copied =
             |ty: Ty| ty.is_data() && !(ty.is_reference() && ty.referent().kind == Kind::Array);
-        // In a team, a loop must know whether its lanes go together.
-        if self.is_constant
+        // In a team or a workgroup, a loop must know whether its lanes go together.
+        if self.purpose != Purpose::Shader
+            || signature.is_constant
             || self.team.is_some()
+            || self.group.is_some()
             || !result.is_data()
             || !parameters.all(is_copied)
         {
@@ -122,7 +134,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn inline(
+    pub(super) fn inline(
         &mut self,
         item: &Rc<Item>,
         generics: Vec<Ty>,
@@ -176,12 +188,18 @@ impl Lowerer<'_> {
     ) -> Result<Value> {
         let owner = &generics[0];
         match (builtins::instance(self.items, name, generics), &owner.kind) {
+            (Ok(Some(item)), _) if self.purpose == Purpose::Host => {
+                self.on_host(&item, owner, arguments)
+            }
             (Ok(Some(item)), _) => self.inline(&item, Vec::new(), arguments),
             (Err(_), _) => self.refuse(
                 format!("in a kernel, `{name}` does not work on `{owner}`"),
                 "use another type, or write it out",
             ),
             (_, Kind::Iter(_)) => self.iterator_method(name, arguments),
+            (_, Kind::View(view @ (View::Group | View::Lane))) => {
+                self.group_method(*view, name, arguments, ty)
+            }
             (_, Kind::View(view)) => self.view_method(*view, name, arguments, ty),
             _ => self.intrinsic(name, owner, arguments, &ty.erased()),
         }

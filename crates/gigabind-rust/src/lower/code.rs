@@ -86,6 +86,18 @@ impl Code {
         self.writes[since.writes..].iter().any(|it| *it <= since.names)
     }
 
+    /// Whether no branch or loop begins from the line `start` on.
+    pub(super) fn is_straight_since(&self, start: usize) -> bool {
+        self.lines[start..].iter().all(|it| !it.text.contains('{'))
+    }
+
+    /// Nothing needs to wait at the end of the last function.
+    pub(super) fn drop_last_barriers(&mut self) {
+        let end = self.finished.pop();
+        while self.finished.pop_if(|it| it.text.ends_with("Barrier();")).is_some() {}
+        self.finished.extend(end);
+    }
+
     /// How much has been printed, in all functions.
     pub(super) fn size(&self) -> usize {
         self.names + self.effects
@@ -149,6 +161,7 @@ impl Lowerer<'_> {
     pub(super) fn check(&mut self, holds: &Atom, failure: Failure, [value, bound]: [&Atom; 2]) {
         if holds.value() != Some(1) {
             self.located(format!("{ASSERT_FUNCTION}({holds}, {value}, {bound});"), Some(failure));
+            self.stop_unless(&holds.text);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::flow::Case;
 use super::places::Place;
 use super::value::{Atom, Value};
-use super::{Halt, Lowerer, Result, reached};
+use super::{Halt, Lowerer, Purpose, Result, reached};
 use crate::ir::{Expr, ExprId, ExprKind, Kind, Op, Prim, Ty};
 
 /// The most lines of a kernel whose helpers are all inlined. It keeps a build from running away, and
@@ -39,6 +39,9 @@ impl Lowerer<'_> {
         let function = self.current();
         let expr = &function.function().body.exprs[id];
         let ty = self.concrete(&expr.ty);
+        if let Some(value) = self.overloaded(expr, &ty)? {
+            return Ok(value);
+        }
         match &expr.kind {
             ExprKind::Constant(constant) => Ok(self.constant(constant, &ty)),
             ExprKind::Length(len) => {
@@ -79,6 +82,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Assign(place, value) => {
                 let (value, place) = (self.eval(*value)?, self.place(*place)?);
+                self.locate(expr);
                 self.write(place, value).map(|()| Value::unit())
             }
             &ExprKind::Update(op, place, value) => self.update(expr, op, place, value),
@@ -95,6 +99,10 @@ impl Lowerer<'_> {
                 self.call(expr, callee, generics, arguments)
             }
             ExprKind::Wgsl(template, operands) => self.template(template, operands, ty),
+            ExprKind::Print(print, values) => {
+                self.locate(expr);
+                self.print(print, *values)
+            }
             ExprKind::Panic(message) => {
                 self.locate(expr);
                 self.require(&Atom::bool(false), message);
@@ -171,7 +179,7 @@ impl Lowerer<'_> {
     ) -> Result<Value> {
         let len = ty.len().unwrap_or(0);
         if len <= MOST_UNROLLED
-            || self.is_constant
+            || self.purpose == Purpose::Constant
             || is_known && element(self, Atom::index(0))?.is_zero()
         {
             let parts = (0..len as usize).map(|at| element(self, Atom::index(at)));

@@ -5,7 +5,7 @@
 
 use super::places::Place;
 use super::value::{Atom, Value};
-use super::{Halt, Lowerer, Result, reached};
+use super::{Halt, Lowerer, Purpose, Result, reached};
 use crate::ir::{Arm, ExprId, ExprKind, Kind, Pattern, Prim, Ty};
 
 /// Something that code can jump out of.
@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         let value_of = |this: &mut Self| case.value.map_or(Ok(Value::unit()), |it| this.eval(it));
         let holds = match &case.tests[..] {
             [] => Atom::bool(true),
-            [test] if rest.len() < MOST_NESTED || self.is_constant => {
+            [test] if rest.len() < MOST_NESTED || self.purpose == Purpose::Constant => {
                 self.passes(test, rest.is_empty())?
             }
             _ => return self.choose_by_flag(cases, ty),

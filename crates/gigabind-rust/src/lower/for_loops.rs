@@ -39,6 +39,9 @@ impl Lowerer<'_> {
         // In an item that has failed, a wrong bound could ask for billions of iterations.
         let is_guarded =
             !(start.is_trusted && end.is_trusted) && end.range().1 - start.range().0 > 1 << 16;
+        if *is_shared {
+            self.next_step();
+        }
         if is_guarded {
             let has_failed = self.has_failed();
             self.code.push(format!("if !{has_failed} {{"));
@@ -58,7 +61,7 @@ impl Lowerer<'_> {
                 }
             }
             let at = Atom { is_trusted: start.is_trusted && end.is_trusted, ..this.pure(&counter, start.prim()) };
-            let last = format!("continuing {{ {counter}++; break if {at} == {end}; }}");
+            let last = format!("continuing {{ {counter}++; break if {counter} - 1 == {end}; }}");
             if *is_shared {
                 this.enter_lane(&at);
             } else if iter.counter.is_endless {
@@ -79,6 +82,9 @@ impl Lowerer<'_> {
         self.less.truncate(facts);
         if is_guarded {
             self.code.push("}");
+        }
+        if *is_shared {
+            self.next_step();
         }
         outcome
     }

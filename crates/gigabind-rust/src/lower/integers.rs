@@ -68,13 +68,12 @@ impl Lowerer<'_> {
             Op::Eq => decide(is_same, differs),
             _ => decide(differs, is_same),
         };
-        match known {
-            Some(holds) => Atom::bool(holds),
-            None if a.prim() == Prim::Bool => {
-                self.pure(format!("u32({a}) {} u32({b})", op.symbol()), Prim::Bool)
-            }
-            None => self.pure(format!("{a} {} {b}", op.symbol()), Prim::Bool),
-        }
+        let text = match known {
+            Some(holds) => return Atom::bool(holds),
+            None if a.prim() == Prim::Bool => format!("u32({a}) {} u32({b})", op.symbol()),
+            None => format!("{a} {} {b}", op.symbol()),
+        };
+        Atom { is_trusted: a.is_trusted && b.is_trusted, ..self.pure(text, Prim::Bool) }
     }
 
     pub(super) fn logic(&mut self, op: Op, a: Atom, b: Atom) -> Atom {

@@ -1,60 +1,24 @@
-//! Matches a function's parameters with a struct's fields, and prints `fn kernel()`.
+//! Specialises a function for the fields of a struct, and prints `fn kernel()`.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use gigabind_codegen::{
-    self as codegen, Diagnostic, Field, OutOfRange, Reduction, Role, Signature, Source, usable_name,
-};
+use gigabind_codegen::{Diagnostic, Reduction, Role, Signature, Source};
+use proc_macro2::TokenStream;
+use quote::quote;
 
+use super::arguments::{Argument, IN_FUNCTION, Request, problem};
 use super::places::Place;
 use super::slices::{Origin, Slice};
+use super::teams::Team;
 use super::value::{Atom, Value};
-use super::views::{Team, ViewField};
-use super::{Halt, Lowerer, Problem};
+use super::views::ViewField;
+use super::{Facts, Halt, Lowerer, Problem, Purpose, Result};
 use crate::front::Context;
 use crate::front::scope::Scope;
 use crate::infer::Checker;
-use crate::ir::{Id, Item, Kind, Location, Parameter, Prim, Ty, View};
-
-/// A struct, and the function that is its kernel.
-pub struct Request<'a> {
-    /// The struct's.
-    pub signature: &'a Signature,
-    /// The function.
-    pub kernel: Id,
-    /// One for each field.
-    pub bindings: Vec<Binding>,
-}
-
-/// What a signature does not say of a field.
-pub struct Binding {
-    /// Its name in Rust.
-    pub name: String,
-    /// The type of its value, or of one element.
-    pub element: syn::Type,
-    /// The expression of its `rows`. Fields that have the same one have rows of the same length.
-    pub extent: String,
-    /// The value of that, if it is made of literals.
-    pub constant_extent: Option<u64>,
-    /// The function and the identity of a custom reduction.
-    pub reduction: Option<(Id, Id)>,
-}
-
-/// What one parameter of the function is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Argument {
-    /// What the role of a field gives.
-    Field {
-        /// The field's index.
-        index: usize,
-        /// Whether the parameter is a reference.
-        is_borrowed: bool,
-    },
-    /// A `Team`.
-    Team,
-    /// An `Item`.
-    Item,
-}
+use crate::ir::{Id, Item, Items, Kind, Location, Prim, Ty, View};
+use crate::lanes;
 
 /// A kernel in WGSL.
 #[derive(Debug)]
@@ -65,262 +29,153 @@ pub struct Translation {
     pub source: Source,
     /// For each of the function's parameters.
     pub arguments: Vec<Argument>,
+    /// An expression for the `Printer` of each `println!`.
+    pub printers: Vec<TokenStream>,
+    /// Present if native code gains from running several items at once.
+    pub in_lanes: Option<TokenStream>,
 }
 
-/// The type through which a function sees `field`, whose elements are of type `element`.
-fn parameter_type(field: &Field, element: &Ty, axes: usize) -> Option<Ty> {
-    let (element, reference) = (element.clone(), Kind::reference(field.is_writable()));
-    let view = |view, element| Kind::Ref.of([Kind::View(view).of([element])]);
-    Some(match field.role {
-        Role::Parameter | Role::Scalar | Role::Element | Role::Reduce(_) => reference.of([element]),
-        Role::Whole { .. } if field.is_writable() => view(View::Scatter, element),
-        Role::Whole { rows: true } => view(View::Rows, element),
-        Role::Rows | Role::Ragged { .. } | Role::Whole { .. } => {
-            reference.of([Kind::Slice.of([element])])
-        }
-        Role::Halo(_) => Kind::Ref.of([Kind::View(View::Halo).of_len(element, axes as u32)]),
-        Role::Atomic => view(View::Atomic, element),
-        Role::Unordered => view(View::Unordered, element),
-        Role::Append | Role::List => Kind::Mut.of([Kind::View(View::Vec).of([element])]),
-        _ => return None,
-    })
-}
-
-/// Whether `written` can be `actual`. It fills in the `generics` that this takes.
-fn fits(written: &Ty, actual: &Ty, generics: &mut [Option<Ty>]) -> bool {
-    match written.kind {
-        Kind::Param(position, _) => {
-            generics[position as usize].get_or_insert_with(|| actual.clone()) == actual
-        }
-        _ => {
-            written.kind == actual.kind
-                && written.args.len() == actual.args.len()
-                && written
-                    .args
-                    .iter()
-                    .zip(&actual.args)
-                    .all(|(written, actual)| fits(written, actual, generics))
-        }
-    }
-}
-
-fn problem<T>(
-    place: codegen::Place,
-    message: String,
-    help: impl Into<String>,
-) -> Result<T, Diagnostic> {
-    Err(Diagnostic { message, place, help: vec![help.into()] })
-}
-
-const IN_FUNCTION: codegen::Place = codegen::Place::Kernel(Some("kernel"));
-
-impl Request<'_> {
-    fn argument(
-        &self,
-        Parameter { name, ty }: &Parameter,
-        elements: &[Ty],
-        generics: &mut [Option<Ty>],
-    ) -> Result<Argument, Diagnostic> {
-        let (axes, bindings) = (self.signature.axes(), &self.bindings);
-        let named = |name: &str| bindings.iter().position(|it| it.name == name);
-        let (argument, expected) =
-            match (&ty.kind, named(name).or_else(|| named(name.strip_prefix('_')?))) {
-                (Kind::View(View::Team), _) => return Ok(Argument::Team),
-                (Kind::View(View::Item), _) => {
-                    (Argument::Item, Kind::View(View::Item).of([Kind::Len(axes as u32).into()]))
-                }
-                (_, Some(index))
-                    if let Some(expected) =
-                        parameter_type(&self.signature.fields[index], &elements[index], axes) =>
-                {
-                    let is_borrowed = ty.is_reference();
-                    let may_be_copied = expected.kind == Kind::Ref && expected.is_data();
-                    (
-                        Argument::Field { index, is_borrowed },
-                        if may_be_copied && !is_borrowed {
-                            elements[index].clone()
-                        } else {
-                            expected
-                        },
-                    )
-                }
-                _ => {
-                    let fields = bindings
-                        .iter()
-                        .zip(&self.signature.fields)
-                        .filter(|(_, it)| it.role != Role::Offsets);
-                    let names =
-                        Vec::from_iter(fields.map(|(it, _)| format!("`{}`", it.name))).join(", ");
-                    let subject = if name.is_empty() {
-                        "a parameter that is a pattern".to_owned()
-                    } else {
-                        format!("the parameter `{name}`")
-                    };
-                    return problem(
-                        IN_FUNCTION,
-                        format!("`{}` has no field for {subject}", self.signature.name),
-                        format!("parameters are named after fields, and there are {names}"),
-                    );
-                }
-            };
-        if fits(ty, &expected, generics) {
-            return Ok(argument);
-        }
-        let place = if let Argument::Field { index, .. } = argument {
-            codegen::Place::Field(index, None)
-        } else {
-            IN_FUNCTION
-        };
-        problem(
-            place,
-            format!("the kernel takes `{name}` as `{ty}`, and is given `{expected}`"),
-            format!("write `{name}: {expected}`, or change the struct"),
-        )
-    }
-
-    fn check_field(
-        &self,
-        index: usize,
-        element: &Ty,
-        arguments: &[Argument],
-    ) -> Result<(), Diagnostic> {
-        let (field, name) = (&self.signature.fields[index], &self.bindings[index].name);
-        let uses = arguments
-            .iter()
-            .filter(|it| matches!(it, Argument::Field { index: own, .. } if *own == index))
-            .count();
-        let place = |option| codegen::Place::Field(index, option);
-        match parameter_type(field, element, self.signature.axes()) {
-            _ if field.out_of_range == OutOfRange::Zero => problem(
-                place(Some("out_of_range")),
-                "in Rust, an index that is out of range panics".to_owned(),
-                "remove this, and use `get(index)` or an `if`",
-            ),
-            None if field.role != Role::Offsets => problem(
-                place(None),
-                "a kernel in Rust cannot use textures".to_owned(),
-                "write this kernel in WGSL",
-            ),
-            Some(ty) if uses == 0 && field.role != Role::Parameter => problem(
-                place(Some("name")),
-                format!("the kernel has no parameter for `{name}`"),
-                format!("add `{name}: {ty}` to the function"),
-            ),
-            _ if uses > 1 => problem(
-                IN_FUNCTION,
-                format!("the kernel has two parameters for `{name}`"),
-                "remove one",
-            ),
-            _ => Ok(()),
-        }
-    }
-
-    /// The signature, with each field renamed that WGSL or the translation needs the name of.
-    fn renamed(&self) -> Signature {
-        let mut signature = Signature { aliases: Vec::new(), ..self.signature.clone() };
-        for index in 0..signature.fields.len() {
-            let is_ours = |name: &str| {
-                ["opaque_", "table_", "float_from_bits", "product_fits"]
-                    .iter()
-                    .any(|it| name.starts_with(it) && !name.ends_with('_'))
-            };
-            while !usable_name(&signature, index) || is_ours(&signature.fields[index].name) {
-                let name = &mut signature.fields[index].name;
-                *name = if name.starts_with("gb_") || name.starts_with('_') {
-                    format!("field_{name}")
-                } else {
-                    format!("{name}_")
-                };
-            }
-        }
-        signature
-    }
+/// A function whose parameters fit the fields of a struct.
+struct Kernel {
+    request: Request,
+    function: Rc<Item>,
+    generics: Vec<Ty>,
+    /// The type of each field's value, or of one element.
+    elements: Vec<Ty>,
+    arguments: Vec<Argument>,
 }
 
 /// Specialises a function for the fields of a struct.
-pub fn translate(context: Context, request: &Request) -> Result<Translation, Diagnostic> {
-    let (items, scope) = (&context.imports.items, Scope::new(context, &[]).ok());
-    let item = items.get(request.kernel).filter(|it| matches!(**it, Item::Function(_)));
-    let Some((scope, item)) = scope.zip(item) else {
-        return problem(IN_FUNCTION, "this is not a function".to_owned(), "name a `#[gpu] fn`");
-    };
-    let element = |binding: &Binding| {
-        Checker::new(&scope).member_type(&binding.element).unwrap_or_else(|_| Ty::unit())
-    };
-    let (elements, function) =
-        (Vec::from_iter(request.bindings.iter().map(element)), &item.function().signature);
-    let mut generics = vec![None; function.generics.len()];
-    let arguments = function
-        .parameters
-        .iter()
-        .map(|it| request.argument(it, &elements, &mut generics))
-        .collect::<Result<Vec<_>, _>>()?;
-    elements
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, element)| request.check_field(index, element, &arguments))?;
-    let Some(generics) = generics.into_iter().collect::<Option<Vec<_>>>() else {
-        return problem(
-            IN_FUNCTION,
-            "the fields do not decide all of the kernel's generic parameters".to_owned(),
-            "call it from a kernel that has none",
-        );
-    };
-    if function.result != Ty::unit() {
-        return problem(
-            IN_FUNCTION,
-            format!("a kernel gives no value, and this gives `{}`", function.result),
-            "assign it to a `&mut` parameter",
-        );
-    }
-
-    let (mut signature, mut lowerer) = (request.renamed(), Lowerer::new(items));
-    let outcome = lowerer
-        .kernel(request, (&mut signature, elements), &arguments)
-        .and_then(|values| lowerer.finish_function(&item, generics, values));
-    match outcome {
-        Err(Halt::Refused(Problem { message, help, at })) => {
+pub fn translate(context: Context, request: Request) -> Result<Translation, Diagnostic> {
+    let (items, krate, kernel) =
+        (&context.imports.items, context.krate, Kernel::new(context, request)?);
+    let (lowerer, signature) =
+        kernel.lower(items, Purpose::Shader).or_else(|Problem { message, help, at }| {
             let place =
                 at.map(|Location { file, line, column }| format!("\n --> {file}:{line}:{column}"));
             problem(IN_FUNCTION, message + &place.unwrap_or_default(), help)
+        })?;
+    let printers =
+        lowerer.printers.iter().map(|it| it.tokens(items, &quote!(#krate::__private))).collect();
+    let (is_plain, name) = (
+        lowerer.group.is_none() && lowerer.team.is_none() && !lowerer.facts.prints,
+        &kernel.function.function().signature.name,
+    );
+    let source = lowerer.code.into_source(name);
+    let for_host = (is_plain && lanes::may_gain(&signature, &source.text))
+        .then(|| kernel.lower(items, Purpose::Host).ok())
+        .flatten();
+    let in_lanes =
+        for_host.and_then(|(it, _)| lanes::print(&signature, &it.code.into_source(name).text));
+    Ok(Translation { signature, source, arguments: kernel.arguments, printers, in_lanes })
+}
+
+impl Kernel {
+    fn new(context: Context, mut request: Request) -> Result<Self, Diagnostic> {
+        let item = context
+            .imports
+            .items
+            .get(request.kernel)
+            .filter(|it| matches!(**it, Item::Function(_)));
+        let Some((scope, function)) = Scope::new(context, &[]).ok().zip(item) else {
+            return problem(IN_FUNCTION, "this is not a function".to_owned(), "name a `#[gpu] fn`");
+        };
+        let signature = &function.function().signature;
+        let takes =
+            |view| signature.parameters.iter().filter(|it| it.ty.kind == Kind::View(view)).count();
+        if takes(View::Group) > 0 {
+            if takes(View::Group) + takes(View::Team) + takes(View::Item) > 1 {
+                let message =
+                    "a workgroup kernel takes one `Group`, and no `Item` or `Team`".to_owned();
+                return problem(IN_FUNCTION, message, "use `group.id()` and the lane");
+            }
+            request.make_tables();
         }
-        _ => Ok(Translation {
-            source: lowerer.code.into_source(&function.name),
-            signature,
-            arguments,
-        }),
+        let element = |ty| Checker::new(&scope).member_type(ty).unwrap_or_else(|_| Ty::unit());
+        let elements = Vec::from_iter(request.bindings.iter().map(|it| element(&it.element)));
+        let mut generics = vec![None; signature.generics.len()];
+        let arguments = signature
+            .parameters
+            .iter()
+            .map(|it| request.argument(it, &elements, &mut generics))
+            .collect::<Result<Vec<_>, _>>()?;
+        elements
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, element)| request.check_field(index, element, &arguments))?;
+        let Some(generics) = generics.into_iter().collect::<Option<Vec<_>>>() else {
+            let message =
+                "the fields do not decide all of the kernel's generic parameters".to_owned();
+            return problem(IN_FUNCTION, message, "call it from a kernel that has none");
+        };
+        if signature.result != Ty::unit() {
+            let message = format!("a kernel gives no value, and this gives `{}`", signature.result);
+            return problem(IN_FUNCTION, message, "assign it to a `&mut` parameter");
+        }
+        Ok(Self { request, function, generics, elements, arguments })
+    }
+
+    fn lower<'a>(
+        &self,
+        items: &'a Items,
+        purpose: Purpose,
+    ) -> Result<(Lowerer<'a>, Signature), Problem> {
+        let mut facts = Facts::default();
+        loop {
+            let (mut signature, mut lowerer) = (
+                self.request.renamed(),
+                Lowerer { purpose, facts: facts.clone(), ..Lowerer::new(items) },
+            );
+            let outcome = lowerer.begin_kernel(self, &mut signature).and_then(|values| {
+                lowerer.finish_function(&self.function, self.generics.clone(), values)
+            });
+            if let Err(Halt::Refused(problem)) = outcome {
+                return Err(problem);
+            } else if lowerer.facts == facts {
+                lowerer.code.drop_last_barriers();
+                return Ok((lowerer, signature));
+            }
+            facts = lowerer.facts;
+        }
     }
 }
 
 impl Lowerer<'_> {
     /// Begins `fn kernel()`, and gives the value of each argument.
-    fn kernel(
-        &mut self,
-        request: &Request,
-        (signature, elements): (&mut Signature, Vec<Ty>),
-        arguments: &[Argument],
-    ) -> super::Result<Vec<Value>> {
-        for (field, element) in signature.fields.iter().zip(&elements) {
+    fn begin_kernel(&mut self, kernel: &Kernel, signature: &mut Signature) -> Result<Vec<Value>> {
+        let Kernel { request, elements, arguments, .. } = kernel;
+        for (field, element) in signature.fields.iter().zip(elements) {
             self.code.taken.insert(field.name.clone());
             self.adopt(element, &field.ty);
         }
         for ((field, element), binding) in
-            signature.fields.iter_mut().zip(&elements).zip(&request.bindings)
+            signature.fields.iter_mut().zip(elements).zip(&request.bindings)
         {
             if let Some(reduction) = binding.reduction {
                 field.role = Role::Reduce(self.reduction(&binding.name, reduction, element)?);
             }
         }
         self.team = arguments.contains(&Argument::Team).then(Team::default);
-        self.code.push("fn kernel() {");
+        match arguments
+            .iter()
+            .zip(&kernel.function.function().signature.parameters)
+            .find(|it| *it.0 == Argument::Group)
+        {
+            Some((_, group)) => self.begin_workgroup_kernel(&group.ty.substitute(&kernel.generics)),
+            None => self.code.push("fn kernel() {"),
+        }
+        self.declare_steps();
         self.code.effects_before_kernel = self.code.effects;
         let mut row_lengths = HashMap::new();
         for ((field, element), binding) in
             signature.fields.iter().zip(elements).zip(&request.bindings)
         {
+            // The last row of a workgroup kernel may be short.
+            let may_be_short = self.group.is_some() && field.role == Role::Rows;
             let mut length =
                 |call: String| Atom { is_trusted: true, ..self.pure(call, Prim::Usize) };
             let columns = Self::row_length(field).map(|call| match binding.constant_extent {
+                _ if may_be_short => length(call),
                 Some(len) if len <= u32::MAX.into() => Atom::index(len as usize),
                 _ => row_lengths.entry(&binding.extent).or_insert_with(|| length(call)).clone(),
             });
@@ -330,21 +185,21 @@ impl Lowerer<'_> {
                 "len"
             };
             let len = field.role.is_table().then(|| length(format!("{}_{suffix}()", field.name)));
-            self.fields.push(ViewField { field: field.clone(), element, len, columns });
+            self.fields.push(ViewField {
+                field: field.clone(),
+                element: element.clone(),
+                len,
+                columns,
+            });
         }
-        Ok(arguments
-            .iter()
-            .map(|it| {
-                if let Argument::Field { index, is_borrowed } = *it {
-                    self.field_value(index, is_borrowed)
-                } else {
-                    Value::View(None)
-                }
-            })
-            .collect())
+        let value = |it: &Argument| match *it {
+            Argument::Field { index, is_borrowed } => self.field_value(index, is_borrowed),
+            _ => Ok(Value::View(None)),
+        };
+        arguments.iter().map(value).collect()
     }
 
-    fn field_value(&mut self, index: usize, is_borrowed: bool) -> Value {
+    fn field_value(&mut self, index: usize, is_borrowed: bool) -> Result<Value> {
         let ViewField { field, element, len, columns } = &self.fields[index];
         let slice = |len: &Option<Atom>| {
             Value::Slice(Box::new(Slice::whole(
@@ -352,7 +207,13 @@ impl Lowerer<'_> {
                 len.clone().unwrap_or(Atom::index(0)),
             )))
         };
-        match field.role {
+        Ok(match field.role {
+            Role::Parameter if self.group.is_some() && element.prim() == Some(Prim::Bool) => {
+                self.pure(format!("{} != 0u", field.name), Prim::Bool).into()
+            }
+            Role::Scalar if self.group.is_some() => {
+                self.broadcast(Atom::unknown(field.name.clone(), element.clone()))?.into()
+            }
             Role::Rows | Role::Ragged { .. } => slice(columns),
             Role::Whole { rows: false } if !field.is_writable() => slice(len),
             Role::Parameter | Role::Scalar | Role::Element | Role::Reduce(_) => match field
@@ -366,7 +227,7 @@ impl Lowerer<'_> {
                 }
             },
             _ => Value::View(Some(index)),
-        }
+        })
     }
 
     fn reduction(
@@ -374,7 +235,7 @@ impl Lowerer<'_> {
         name: &str,
         (function, identity): (Id, Id),
         element: &Ty,
-    ) -> super::Result<Reduction> {
+    ) -> Result<Reduction> {
         let (combine, identity) = (self.item_of(function)?, self.item_of(identity)?);
         if let (Item::Function(combine), Item::Constant(ty, identity)) = (&*combine, &*identity)
             && let (signature, mut generics) =
@@ -382,7 +243,7 @@ impl Lowerer<'_> {
             && let [a, b] = &signature.parameters[..]
             && [&a.ty, &b.ty, &signature.result, ty]
                 .into_iter()
-                .all(|it| fits(it, element, &mut generics))
+                .all(|it| it.fits(element, &mut generics))
             && let Some(generics) = generics.into_iter().collect()
         {
             let identity = self.atom(self.constant(identity, ty))?;

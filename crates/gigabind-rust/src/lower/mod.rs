@@ -3,41 +3,54 @@
 //! References, slices, closures and iterators exist only here. What reaches the shader is numbers, arrays and
 //! structs. Each intermediate value gets a `let`, which fixes the order of evaluation.
 
+mod arguments;
 mod calls;
 mod casts;
 mod code;
 mod expr;
 mod flow;
 mod for_loops;
+mod groups;
+mod host;
+mod images;
 mod integers;
 mod iterators;
 mod kernel;
 mod operators;
+mod overloads;
 mod patterns;
 mod places;
+mod printing;
+mod shared;
 mod slices;
+mod teams;
 mod types;
 mod value;
 mod views;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use gigabind_codegen::Type;
 
 use crate::ir::{Body, Constant, Function, Id, Item, Items, Location, Signature, Ty};
+pub use arguments::{Argument, Binding, Request};
 use code::Code;
 use flow::Target;
-pub use kernel::{Argument, Binding, Request, Translation, translate};
+use groups::{Group, Hazards};
+pub use kernel::{Translation, translate};
 use places::Place;
-use views::{Team, ViewField};
+use printing::Printer;
+use shared::VariableKey;
+use teams::Team;
+pub(crate) use value::FROM_BITS;
+use views::ViewField;
 
 struct Lowerer<'a> {
     items: &'a Items,
     /// Empty while a constant is being evaluated.
     fields: Vec<ViewField>,
-    /// Whether a constant is being evaluated, so that every call must be inlined.
-    is_constant: bool,
+    purpose: Purpose,
     code: Code,
     /// The WGSL of each type so far, and the name of each function.
     layouts: HashMap<Ty, Type>,
@@ -55,6 +68,30 @@ struct Lowerer<'a> {
     copies: i128,
     /// Present in a kernel that has a team.
     team: Option<Team>,
+    /// Present in a workgroup kernel.
+    group: Option<Group>,
+    facts: Facts,
+    printers: Vec<Printer>,
+    /// How many calls of traits' members and of operators the code is inside of.
+    nested_overloads: usize,
+}
+
+/// What the code is lowered for. Only a shader has calls that are not inlined.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Shader,
+    Constant,
+    /// It becomes native code for [several items at once](crate::lanes).
+    Host,
+}
+
+/// What later code decides about earlier code. A kernel is lowered again until nothing is added to this.
+#[derive(Clone, Default, PartialEq)]
+struct Facts {
+    /// The variables that are workgroup memory.
+    shared: HashSet<VariableKey>,
+    hazards: Hazards,
+    prints: bool,
 }
 
 struct Frame {
@@ -99,7 +136,7 @@ impl<'a> Lowerer<'a> {
         Self {
             items,
             fields,
-            is_constant: false,
+            purpose: Purpose::Shader,
             code,
             layouts,
             functions,
@@ -110,6 +147,10 @@ impl<'a> Lowerer<'a> {
             at,
             copies: 1,
             team,
+            group: None,
+            facts: Facts::default(),
+            printers: Vec::new(),
+            nested_overloads: 0,
         }
     }
 
@@ -146,8 +187,11 @@ pub(crate) fn evaluate(items: &Items, body: Body) -> Option<Constant> {
         generics: Vec::new(),
         parameters: Vec::new(),
         result: Ty::unit(),
+        is_constant: true,
+        of_trait: None,
     };
-    let (root, mut lowerer) = (body.root, Lowerer { is_constant: true, ..Lowerer::new(items) });
+    let (root, mut lowerer) =
+        (body.root, Lowerer { purpose: Purpose::Constant, ..Lowerer::new(items) });
     lowerer.add_frame(&Rc::new(Item::Function(Function { signature, body })), Vec::new());
     lowerer.eval(root).ok()?.to_constant().filter(|_| lowerer.code.len() == 0)
 }

@@ -21,6 +21,17 @@ impl Lowerer<'_> {
             if left.prim().is_some() { &right } else { &left },
             op == Op::Mul && left.prim().is_none(),
         );
+        let is_float_vector =
+            ty.kind == Kind::Vector && ty.args[0].prim().is_some_and(Prim::is_float);
+        // A type parameter may have brought what the checker refuses of these types themselves.
+        if !op.is_comparison() && matches!(ty.prim(), Some(Prim::F16 | Prim::Bf16))
+            || op == Op::Rem && is_float_vector
+        {
+            return self.refuse(
+                format!("a kernel has no `{}` for `{ty}`", op.symbol()),
+                "use another type here",
+            );
+        }
         Ok(match (ty.prim(), &right.kind) {
             (Some(_), _) => {
                 let (a, b) = (self.atom(a)?, self.atom(b)?);
@@ -98,6 +109,12 @@ impl Lowerer<'_> {
             let parts = self.parts(value)?.into_iter().map(|it| self.unary(is_minus, it));
             return Ok(Value::Parts(ty, parts.collect::<Result<_>>()?));
         };
+        if prim == Prim::Usize {
+            return self.refuse(
+                "a device's `usize` has 32 bits, so `!` would differ from the host",
+                "use `u32` or `u64`",
+            );
+        }
         let value = self.atom(value)?;
         Ok(Value::Atom(match value.known {
             _ if !is_minus => self.not(value),

@@ -32,6 +32,11 @@ impl Lowerer<'_> {
         let Some(value) = value else {
             return pattern.locals().into_iter().try_for_each(|local| self.define(local, None));
         };
+        if let Pattern::Bind(local) = *pattern
+            && self.must_share(local)
+        {
+            return self.fill_shared(local, value);
+        }
         let subject = self.subject(value, [pattern].into_iter())?;
         if let Some(otherwise) = otherwise {
             let holds = self.test(pattern, subject.clone())?;

@@ -3,7 +3,7 @@
 use super::slices::Element;
 use super::value::{Atom, FROM_BITS, Value};
 use super::{Lowerer, Result};
-use crate::ir::{ExprId, ExprKind, Kind, LocalId, Ty};
+use crate::ir::{ExprId, ExprKind, Kind, LocalId, Ty, View};
 
 #[derive(Clone)]
 pub(super) enum Place {
@@ -24,10 +24,25 @@ impl Lowerer<'_> {
         let expr = &function.function().body.exprs[id];
         match expr.kind {
             ExprKind::Local(local) => {
-                self.frames[self.frame].locals[local].clone().ok_or(super::Halt::Diverged)
+                let place =
+                    self.frames[self.frame].locals[local].clone().ok_or(super::Halt::Diverged)?;
+                if matches!(&place, Place::Variable(name, _) if self.is_shared(name)) {
+                    self.locate(expr);
+                }
+                Ok(place)
             }
             ExprKind::Deref(reference) => self.eval(reference).map(Self::referent),
             ExprKind::Slot(base, slot) => self.place(base).map(|base| self.slot(base, slot)),
+            ExprKind::Index(base, lane)
+                if function.function().body.exprs[lane].ty.kind == Kind::View(View::Lane) =>
+            {
+                let (values, _) = (self.eval(base)?, self.eval(lane)?);
+                let Value::PerLane(name, ty) = self.force(values)? else {
+                    return self
+                        .refuse("a device cannot find these values", "index the variable itself");
+                };
+                Ok(Place::Variable(name, ty))
+            }
             ExprKind::Index(base, index) => {
                 let (base, index) = (self.place(base)?, self.eval_index(index)?);
                 self.locate(expr);
@@ -114,6 +129,7 @@ impl Lowerer<'_> {
     pub(super) fn read(&mut self, place: Place) -> Result<Value> {
         Ok(match place {
             Place::Value(value) => value,
+            Place::Variable(text, ty) if self.is_shared(&text) => self.read_shared(&text, &ty)?,
             Place::Variable(text, ty) => self.pure(text, ty).into(),
             Place::Element(element, path, ty) => {
                 let whole = self.load(&element)?;
@@ -131,9 +147,15 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn write(&mut self, place: Place, value: Value) -> Result<()> {
+        if let Place::Variable(text, ty) = &place
+            && self.is_shared(text)
+        {
+            return self.write_shared(text, ty, value);
+        }
         let value = self.atom(value)?;
         match place {
             Place::Variable(text, _) => {
+                self.note_assignment(&text)?;
                 self.code.note_write(&text);
                 self.code.push(format!("{text} = {value};"));
             }
@@ -150,7 +172,12 @@ impl Lowerer<'_> {
 
     /// A tuple that holds more than data has no variable, so a write to a part of it would be lost.
     fn check_mutable(&self, ty: &Ty) -> Result<()> {
-        if ty.kind == Kind::Tuple && !ty.is_data() {
+        if ty.kind == Kind::View(View::Lane) {
+            return self.refuse(
+                "a kernel cannot change a `Lane`",
+                "copy its `x`, `y` or `z` to a variable",
+            );
+        } else if ty.kind == Kind::Tuple && !ty.is_data() {
             return self.refuse(
                 format!("a kernel cannot change a `{ty}`"),
                 "keep its parts in variables of their own",
@@ -184,7 +211,9 @@ impl Lowerer<'_> {
             }
             Place::Value(value) if is_mutable && ty.args[0].is_data() => {
                 let value = self.atom(value)?;
-                Place::Variable(self.variable("temporary", &value.ty, Some(&value)), value.ty)
+                let name = self.variable("temporary", &value.ty, Some(&value));
+                self.note_variable(&name, None);
+                Place::Variable(name, value.ty)
             }
             Place::Value(value) => return Ok(value),
             Place::Element(ref element, ..) if is_mutable => {
@@ -213,9 +242,12 @@ impl Lowerer<'_> {
         }
         let place = match value {
             Some(value) if !declared.is_mutable || !ty.is_data() => Place::Value(value),
+            _ if self.must_share(local) => return self.define_shared(local, value, 0),
             _ => {
                 let value = value.map(|it| self.atom(it)).transpose()?;
-                Place::Variable(self.variable(&declared.name, &ty, value.as_ref()), ty.erased())
+                let name = self.variable(&declared.name, &ty, value.as_ref());
+                self.note_variable(&name, Some(local));
+                Place::Variable(name, ty.erased())
             }
         };
         self.frames[self.frame].locals[local] = Some(place);

@@ -17,8 +17,10 @@ pub(super) enum Value {
     /// A shared reference may also be a plain copy of what it refers to.
     Ref(Box<Place>),
     Slice(Box<Slice>),
-    /// A view, with its field's index. A `Team` and an `Item` have none.
+    /// A view, with its field's index. One that stands for no field has none.
     View(Option<usize>),
+    /// The variable in which each lane keeps its own, and the type of that.
+    PerLane(String, Ty),
     Iter(Rc<Iter>),
     /// The frame that made it, and its expression there.
     Closure(usize, ExprId),
@@ -45,7 +47,7 @@ pub(super) enum Known {
 }
 
 /// WGSL has no literal for an infinity or a NaN, and a constant expression may not give one.
-pub(super) const FROM_BITS: &str = "float_from_bits";
+pub(crate) const FROM_BITS: &str = "float_from_bits";
 
 impl Atom {
     pub(super) fn unknown(text: String, ty: Ty) -> Self {

@@ -204,7 +204,8 @@ impl Error {
         *self.clone().resume_slot()?
     }
 
-    /// Where in its text a shader was refused or failed a check, if that is known.
+    /// Where a kernel was refused or failed a check, if that is known: in its Rust file, or counted from the start of its WGSL.
+    /// The message has the Rust file's line for `wgsl = "…"` too.
     pub fn position(&self) -> Option<SourcePosition> {
         match self {
             Self::Shader { position, .. } | Self::Fault { position, .. } => *position,
@@ -345,7 +346,15 @@ fn render(problems: &[Diagnostic], sources: &[Source]) -> (String, Option<Source
     };
     let messages: Vec<_> =
         problems.iter().take(MOST_SHOWN).map(|it| it.render(excerpt(it).as_ref())).collect();
-    let first = problems.iter().find_map(excerpt);
+    let in_text = |problem: &Diagnostic| match &problem.place {
+        Place::Text(source, range)
+            if let Source { literal: Some(_), path, text, .. } = &sources[*source] =>
+        {
+            Some(Excerpt::new(path, text, range.clone()))
+        }
+        _ => excerpt(problem),
+    };
+    let first = problems.iter().find_map(in_text);
     (messages.join("\n"), first.map(|it| SourcePosition { line: it.line, column: it.column }))
 }
 

@@ -41,6 +41,8 @@ pub enum Mismatch {
     #[error("`{field}` needs the host, so the kernel cannot be recorded into an encoder")]
     #[non_exhaustive]
     NeedsHost { field: String },
+    #[error("it prints, which needs the host, so it cannot be recorded into an encoder")]
+    Prints,
     #[error(
         "the buffer needs the usages STORAGE, COPY_SRC and COPY_DST, and a size that is a multiple of 4 and of {element_bytes}"
     )]

@@ -172,5 +172,23 @@ pub(crate) const NATIVE_SUMS: usize = 4096;
 /// The fewest blocks that a native job is cut into, if its items loop.
 pub(crate) const NATIVE_BLOCKS: u64 = 1024;
 
+/// How many items that loop run at once. With two vectors of AVX2, one computes while the other waits.
+pub(crate) const NATIVE_LANES: usize = 16;
+
+/// Fewer items than this run one by one.
+pub(crate) const NATIVE_LEAST_LANES: usize = 4;
+
+/// A job that would have fewer blocks than this if it filled the lanes is spread over the threads instead.
+pub(crate) const NATIVE_LEAST_BATCHES: u64 = 16;
+
 /// The longest atomic table of which each thread has a copy. A longer one sees little contention.
 pub(crate) const NATIVE_PRIVATE_LEN: u64 = 1 << 16;
+
+/// The size of the log of a job that prints.
+pub(crate) const PRINT_LOG_BYTES: u64 = 16 << 20;
+
+/// What a chunk's invocations have of that log at least: room for about eight lines each.
+pub(crate) const PRINT_BYTES_PER_THREAD: u64 = 256;
+
+/// The invocations in the first chunk of such a job. The log holds all the lines that they could print.
+pub(crate) const FIRST_PRINTING_THREADS: u64 = 64;

@@ -60,6 +60,8 @@ pub(crate) struct StageLaunch<'a> {
     pub pushers: Option<Range<u32>>,
     /// Where the shader reports.
     pub faults: Option<Reporter>,
+    /// The log of what it prints, and how many words it may add to that.
+    pub prints: Option<(Span, u32)>,
     pub monitor: Option<ResourceId>,
     pub timer: Option<ResourceId>,
 }
@@ -79,6 +81,10 @@ impl StageLaunch<'_> {
                 }
                 Resource::Faults => {
                     bound.extend(self.faults.map(|(record, _)| Bound::Buffer(record)));
+                    continue;
+                }
+                Resource::Prints => {
+                    bound.extend(self.prints.map(|(log, _)| Bound::Buffer(log)));
                     continue;
                 }
                 Resource::FaultMarks => {
@@ -116,9 +122,25 @@ impl StageLaunch<'_> {
         let (plan, start) = (self.plan, self.items.start);
         let in_launch = plan.groups(self.stage, &self.items)
             * u64::from(plan.variants[self.stage].workgroup_size);
-        let threads = if plan.job.grid.is_some() { 1 } else { in_launch.min(MAX_MARKING_THREADS) };
+        let (threads, lanes) = match plan.job.grid {
+            None => (in_launch, 1),
+            Some(_) if !plan.variants[self.stage].faults.indices => (1, 1),
+            Some(_) if plan.job.is_indirect => (u64::MAX, plan.job.threads_per_item()),
+            Some(_) => (
+                (self.items.end - start) * plan.job.threads_per_item(),
+                plan.job.threads_per_item(),
+            ),
+        };
+        let threads = threads.min(MAX_MARKING_THREADS);
         let per_thread = plan.items_per_thread(self.stage);
-        let header = vec![number, start as u32, (start >> 32) as u32, threads as u32, per_thread];
+        let header = vec![
+            number,
+            start as u32,
+            (start >> 32) as u32,
+            threads as u32,
+            per_thread,
+            lanes as u32,
+        ];
         let grid = plan.caps.grid(threads.div_ceil(plan.caps.workgroup_size.into()));
         let bound = vec![Bound::Buffer(record), Bound::FaultMarks];
         Launch { timer: self.timer, ..Launch::builtin(Builtin::GatherFaults, bound, header, grid) }
@@ -143,6 +165,9 @@ impl StageLaunch<'_> {
             Word::Origin(axis) => job.stages[self.stage].coordinate(start, axis) as u32,
             Word::Zero => 0,
             Word::Replay => self.is_replay.into(),
+            Word::PrintWords => {
+                self.prints.filter(|_| !self.is_replay).map_or(0, |(_, words)| words)
+            }
             Word::FirstPusher => self.pushers.as_ref().map_or(0, |it| it.start),
             Word::Pushers => self.pushers.as_ref().map_or(u32::MAX, |it| it.end - it.start),
             Word::Field(field, fact) => {

@@ -13,6 +13,7 @@ use super::context::{Context, RunAlone};
 use super::cost_key::cost_key;
 use super::files::FileBlocks;
 use super::inputs::Input;
+use super::prints::PrintLog;
 use super::ranks::peers::Peers;
 use super::roles::append::{PushRate, Replay};
 use super::roles::results::Results;
@@ -58,6 +59,7 @@ pub(super) struct Executor<'r, 'a> {
     estimate: Option<ThroughputEstimate>,
     trial: Option<Trial>,
     pushes: PushRate,
+    log: Option<PrintLog>,
     blocks: FileBlocks,
     /// Held from a chunk's `gather` to its `commit`.
     guard: Option<CommitGuard<'r, 'a>>,
@@ -77,15 +79,19 @@ impl<'r, 'a> Executor<'r, 'a> {
             device.driver.require(Features::TIMESTAMP_QUERY, job.name())?;
         }
         let first_budget = device.memory.free_eventually();
-        let timers = if is_timed { SLOTS * TIMER_BYTES } else { 0 };
-        let plan_within =
-            |budget: u64| match plan_job(job, device.caps(), budget.saturating_sub(timers), choice)
-            {
-                Err(Error::OutOfMemory { needed, .. }) => {
-                    Err(Error::out_of_memory(needed + timers, Some(budget)))
-                }
-                outcome => outcome,
-            };
+        let log_bytes = PrintLog::bytes(job, device.caps(), first_budget);
+        let unplanned = 2 * log_bytes + if is_timed { SLOTS * TIMER_BYTES } else { 0 };
+        let plan_within = |budget: u64| match plan_job(
+            job,
+            device.caps(),
+            budget.saturating_sub(unplanned),
+            choice,
+        ) {
+            Err(Error::OutOfMemory { needed, .. }) => {
+                Err(Error::out_of_memory(needed + unplanned, Some(budget)))
+            }
+            outcome => outcome,
+        };
         let (first_plan, mut stages) = (plan_within(first_budget)?, PerStage::new());
         for index in 0..job.stages.len() {
             stages.push(CompiledStage::new(device, &first_plan, index, mode).await?);
@@ -100,7 +106,7 @@ impl<'r, 'a> Executor<'r, 'a> {
         }
         // Compiling is not the device's time, and happens once.
         let deadline = device.deadline(mode);
-        let takes_memory = first_plan.memory_bytes() > 0 || is_timed;
+        let takes_memory = first_plan.memory_bytes() + unplanned > 0;
         let mut first_plan = Some(first_plan);
         let is_first_rank = shared.peers.is_none_or(|it| it.rank() == 0);
         let mut take = |budget| {
@@ -109,15 +115,16 @@ impl<'r, 'a> Executor<'r, 'a> {
             let context =
                 Context { device, plan, inputs, indirect: shared.indirect, is_first_rank };
             let tables = Table::all(&context)?;
+            let log = job.prints().then(|| PrintLog::new(&device.memory, log_bytes)).transpose()?;
             let slot = || Slot::new(&device.memory, &context.plan.staging, is_timed);
             let mut slots = vec![if takes_memory { slot()? } else { Slot::default() }];
             // Further slots only add overlap, so the job does without those it cannot have.
             slots.extend((1..context.plan.slots).map_while(|_| slot().ok()));
-            Ok((context, tables, slots))
+            Ok((context, tables, slots, log))
         };
-        let footprint = |budget| Ok(plan_within(budget)?.memory_bytes() + timers);
+        let footprint = |budget| Ok(plan_within(budget)?.memory_bytes() + unplanned);
         // Long waits are boxed, here and elsewhere, to keep the future of a queued launch small.
-        let ((context, tables, slots), _permit) = match takes_memory {
+        let ((context, tables, slots, log), _permit) = match takes_memory {
             true => {
                 Box::pin(device.admit_shrinking(deadline, shared.is_independent, footprint, take))
                     .await?
@@ -137,6 +144,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             estimate,
             trial,
             pushes,
+            log,
             blocks,
             guard,
             _permit,
@@ -152,6 +160,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             device.estimates.get(key, job.stages.iter().any(|it| it.program().profile().loops));
         let is_awaited = schedule.reports_progress()
             || is_timed
+            || job.prints()
             || device.caps().is_checked
             || job.buffers.iter().any(Buffer::needs_host)
             || !estimate.is_settled_for(self.threads(self.context.plan.most_items()));
@@ -294,10 +303,18 @@ impl<'r, 'a> Executor<'r, 'a> {
         items.saturating_mul(self.shared.job.threads_per_item())
     }
 
-    /// The most items that time allows a chunk.
+    /// The most items that time and the print log allow a chunk.
     fn allowed_items(&self) -> u64 {
         let margin = if self.trial.is_some() { TRIAL_MARGIN } else { 1 };
-        self.estimate.map_or(u64::MAX, |it| (it.allowed() / margin / self.threads(1)).max(1))
+        let limits = [
+            self.estimate.map(|it| it.allowed() / margin),
+            self.log.as_ref().and_then(PrintLog::allowed_threads),
+        ];
+        limits
+            .into_iter()
+            .flatten()
+            .min()
+            .map_or(u64::MAX, |threads| (threads / self.threads(1)).max(1))
     }
 
     /// Fails with the fault of a chunk that has run, or else adds it to the report.
@@ -338,11 +355,12 @@ impl<'r, 'a> Executor<'r, 'a> {
 impl<'a> Work for Executor<'_, 'a> {
     type Chunk = Chunk<'a>;
 
-    /// While time sets the size of chunks, each runs alone to be measured.
+    /// While time sets the size of chunks, each runs alone to be measured. So does one that may print.
     fn depth(&self) -> usize {
         let plan = &self.context.plan;
         let most_items = plan.most_items().min(self.pushes.items_that_fit(plan));
-        if self.allowed_items() >= most_items { usize::MAX } else { 1 }
+        let may_print = self.log.as_ref().and_then(PrintLog::allowed_threads).is_some();
+        if self.allowed_items() >= most_items && !may_print { usize::MAX } else { 1 }
     }
 
     fn is_duplex(&self) -> bool {
@@ -375,7 +393,12 @@ impl<'a> Work for Executor<'_, 'a> {
         let mut commands = ChunkCommands::default();
         let mut bindings = bind_buffers(&self.context, &self.tables, slot, chunk, &mut commands);
         self.stages.iter().for_each(|it| {
-            it.add_launches(&self.context, (slot, chunk), &mut bindings, &mut commands)
+            it.add_launches(
+                &self.context,
+                (slot, chunk, self.log.as_ref()),
+                &mut bindings,
+                &mut commands,
+            )
         });
         commands.download.extend(slot.timer.iter().flat_map(Timer::download));
         if commands.writes_early {
@@ -413,7 +436,13 @@ impl<'a> Work for Executor<'_, 'a> {
         records: FaultRecords,
     ) -> Boxed<'s, Result<bool>> {
         Box::pin(async move {
-            if let Err(error) = self.account(&done.slot, &done.chunk, &done.commands, records) {
+            let outcome = self.account(&done.slot, &done.chunk, &done.commands, records);
+            if let Some(log) = &mut self.log {
+                let subject = (self.context.device, self.shared.job, self.stages[0].interface());
+                log.print(subject, done.chunk.items.start, outcome.as_ref().err(), self.deadline)
+                    .await?;
+            }
+            if let Err(error) = outcome {
                 if matches!(error, Error::Fault { .. }) {
                     let schedule = self.shared.schedule;
                     undo_fault(&self.context.plan, schedule, &done.slot, &mut done.chunk);

@@ -151,6 +151,9 @@ async fn run_prepared<'a>(
         let field = buffer.field.name.clone();
         return Err(Error::mismatch(name, Mismatch::NeedsHost { field }));
     }
+    if job.prints() && !runs_now {
+        return Err(Error::mismatch(name, Mismatch::Prints));
+    }
     inherit_faults(device, (&job, &inputs), indirect, runs_now, mode).await?;
 
     let may_be_native = is_alone && runs_now && share.is_none() && indirect.is_none();
@@ -190,7 +193,7 @@ async fn run_prepared<'a>(
     Ok(Report { items: job.items(), elapsed: started.elapsed(), ..report })
 }
 
-/// The devices that can share the job: one, if it writes a table or has data on a device.
+/// The devices that can share the job: one, if it prints, writes a table or has data on a device.
 pub(super) fn participants<'s, 'd>(devices: &'s [&'d Device], call: &Call) -> &'s [&'d Device] {
     if devices.len() == 1 {
         return devices;
@@ -201,7 +204,7 @@ pub(super) fn participants<'s, 'd>(devices: &'s [&'d Device], call: &Call) -> &'
     }
     let writes_table =
         Buffer::all(&call.stages).iter().any(|it| it.field.role.is_table() && it.is_written());
-    if writes_table { &devices[..1] } else { devices }
+    if writes_table || call.stages[0].program().profile().prints { &devices[..1] } else { devices }
 }
 
 async fn run_on_devices(devices: &[&Device], shared: SharedJob<'_, '_>) -> Result<Report> {

@@ -22,6 +22,7 @@ mod job;
 mod native;
 mod part;
 mod preview;
+mod prints;
 mod ranks;
 mod roles;
 mod schedule;

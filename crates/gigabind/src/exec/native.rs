@@ -52,7 +52,7 @@ impl<'r, 'a> NativeJob<'r, 'a> {
         let kernel = job.stages[0]
             .kernel
             .native
-            .filter(|_| device.caps().runs_native && job.stages.len() == 1)?;
+            .filter(|_| device.caps().runs_native && job.stages.len() == 1 && !job.prints())?;
         let regions = || {
             inputs
                 .iter()

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gigabind_codegen::FaultRecord;
+use gigabind_codegen::{FaultRecord, Interface};
 
 use super::chunk::Chunk;
 use super::context::Context;
 use super::inputs::add_dependencies;
+use super::prints::PrintLog;
 use super::roles::{list, reduce, split};
 use super::slot::Slot;
 use crate::backend::{Device, FaultSink, Handle, LaunchGuard, Monitor, SharedPipeline};
@@ -84,6 +85,10 @@ impl CompiledStage {
         Ok(())
     }
 
+    pub(super) fn interface(&self) -> &Interface {
+        &self.pipeline.value.interface
+    }
+
     /// Where its kernel reports.
     fn sink(&self) -> Option<&FaultSink> {
         self.awaited.as_deref().or(self.unchecked.as_ref().map(|it| &*it.0.sink))
@@ -93,7 +98,7 @@ impl CompiledStage {
     pub(super) fn add_launches(
         &self,
         context: &Context,
-        (slot, chunk): (&Slot, &Chunk),
+        (slot, chunk, log): (&Slot, &Chunk, Option<&PrintLog>),
         bindings: &mut [Binding],
         commands: &mut ChunkCommands,
     ) {
@@ -119,12 +124,14 @@ impl CompiledStage {
                 is_replay: chunk.pass.is_replay || is_margin,
                 pushers: if is_margin { Some(0..0) } else { chunk.pass.pushers.clone() },
                 faults: faults.map(reporter),
+                prints: log.map(PrintLog::binding),
                 monitor: self.monitor.as_ref().map(|it| it.id),
                 timer: slot.timer.as_ref().map(|timer| timer.queries.id),
             };
             launch.add_to(run);
         };
         let own = stage.items(&chunk.items);
+        commands.run.extend(log.map(PrintLog::clear));
         if plan.job.is_indirect {
             self.prepare(context, &own, later.map(reporter), &mut commands.run);
         }

@@ -74,7 +74,7 @@ fn is_tunable(device: &Device, job: &Job) -> bool {
         && !(IS_WEB || caps.is_for_cpu || job.keeps_order || job.is_indirect)
         && program.kind() == Kind::Items
         && program.is_precise()
-        && !program.profile().uses_teams
+        && !(program.profile().uses_teams || program.profile().prints)
         && !(program.profile().has_long_loops && caps.spares_iterations())
         && job.buffers.iter().all(|it| !(role_of(it.field).depends_on_grouping)(program, it.field))
         && job.split_buffers().all(|(_, it)| matches!(it.residency, Residency::Device(_)))

@@ -9,7 +9,7 @@ use gigabind_codegen::{
 };
 use hashlink::LruCache;
 
-use crate::base::{Error, Fault, Mode, NativeKernel, Panic, Result, in_compiler, lock};
+use crate::base::{Error, Fault, Mode, NativeKernel, Panic, Printer, Result, in_compiler, lock};
 
 /// Each value of an override has its own facts, so only the latest are kept.
 const MOST_REFLECTIONS: usize = 64;
@@ -23,10 +23,20 @@ pub(crate) struct Kernel {
     pub constant_indices: ConstantIndices,
     /// Present if it is written in Rust.
     pub native: Option<NativeKernel>,
+    /// What formats each of its `println!`.
+    pub printers: &'static [Printer],
     /// The kernels that it is fused from, if any.
     parts: Vec<Arc<Self>>,
     reflections: Mutex<LruCache<Variant, Arc<Reflection>>>,
     bare: OnceLock<Option<Interface>>,
+}
+
+/// What the derive has compiled for the host, of a kernel in Rust.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs, reason = "only the derive's code names these")]
+pub struct HostCode {
+    pub native: Option<NativeKernel>,
+    pub printers: &'static [Printer],
 }
 
 /// Element-wise kernels to run as one.
@@ -43,16 +53,16 @@ impl Kernel {
     pub(crate) fn new(
         signature: Signature,
         sources: Vec<Source>,
-        native: Option<NativeKernel>,
+        host: HostCode,
     ) -> Result<Arc<Self>> {
-        Self::build(signature, sources, native, |signature, sources| {
+        Self::build(signature, sources, host, |signature, sources| {
             Ok((Program::new(signature, sources)?, ConstantIndices::default()))
         })
     }
 
     /// For text that comes at run time.
     pub(crate) fn checked(signature: Signature, sources: Vec<Source>) -> Result<Arc<Self>> {
-        Self::build(signature, sources, None, |signature, sources| {
+        Self::build(signature, sources, HostCode::default(), |signature, sources| {
             check_bounds(&signature, &sources).map_err(|problem| vec![problem])?;
             let program = Program::new(signature, sources)?;
             program.check(&[]).map(|checked| (program, checked.constant_indices))
@@ -62,7 +72,7 @@ impl Kernel {
     fn build(
         signature: Signature,
         sources: Vec<Source>,
-        native: Option<NativeKernel>,
+        host: HostCode,
         read: impl FnOnce(Signature, Vec<Source>) -> Result<(Program, ConstantIndices), Vec<Diagnostic>>
         + Send,
     ) -> Result<Arc<Self>> {
@@ -72,7 +82,7 @@ impl Kernel {
                 .map(|(program, indices)| (program.analysed(), indices))
                 .map_err(|problems| Error::shader(name, &problems, &sources))
         })?;
-        Ok(Self::of_program(program, constant_indices, native, Vec::new()))
+        Ok(Self::of_program(program, constant_indices, host, Vec::new()))
     }
 
     /// One kernel for all of `fusion`, if their texts can stand together.
@@ -86,13 +96,13 @@ impl Kernel {
             || Ok(Program::fuse(&parts, |array| fusion.is_temporary[array]).map(Program::analysed));
         let program = in_compiler("a chain", fuse).ok()??;
         let kernels = fusion.parts.iter().map(|(kernel, _)| Arc::clone(kernel)).collect();
-        Some(Self::of_program(program, ConstantIndices::default(), None, kernels))
+        Some(Self::of_program(program, ConstantIndices::default(), HostCode::default(), kernels))
     }
 
     fn of_program(
         program: Program,
         constant_indices: ConstantIndices,
-        native: Option<NativeKernel>,
+        HostCode { native, printers }: HostCode,
         parts: Vec<Arc<Self>>,
     ) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
@@ -103,6 +113,7 @@ impl Kernel {
             program,
             constant_indices,
             native,
+            printers,
             parts,
             reflections,
             bare: OnceLock::new(),

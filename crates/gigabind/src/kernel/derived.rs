@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gigabind_codegen::{Failure, Origin, Signature, Source};
+use gigabind_codegen::{Failure, Literal, Origin, Signature, Source};
 
-use super::checked::Kernel;
-use crate::base::{NativeKernel, Result};
+use super::checked::{HostCode, Kernel};
+use crate::base::Result;
 
 /// A derived kernel, which is read on first use.
 #[derive(Debug)]
 pub struct LazyKernel {
     signature: fn() -> Signature,
     sources: fn() -> Vec<Source>,
-    native: Option<NativeKernel>,
+    host: HostCode,
     kernel: OnceLock<Result<Arc<Kernel>>>,
 }
 
@@ -21,18 +21,24 @@ impl LazyKernel {
     pub const fn new(
         signature: fn() -> Signature,
         sources: fn() -> Vec<Source>,
-        native: Option<NativeKernel>,
+        host: HostCode,
     ) -> Self {
-        let native = if cfg!(all(feature = "cpu", panic = "unwind")) { native } else { None };
-        Self { signature, sources, native, kernel: OnceLock::new() }
+        let native = if cfg!(all(feature = "cpu", panic = "unwind")) { host.native } else { None };
+        Self { signature, sources, host: HostCode { native, ..host }, kernel: OnceLock::new() }
     }
 
     pub(crate) fn get(&self) -> Result<&Arc<Kernel>> {
         let kernel = self
             .kernel
-            .get_or_init(|| Kernel::new((self.signature)(), (self.sources)(), self.native));
+            .get_or_init(|| Kernel::new((self.signature)(), (self.sources)(), self.host));
         kernel.as_ref().map_err(Clone::clone)
     }
+}
+
+/// The source of a shader that is written as `token` in a Rust file.
+pub fn inline(text: &str, (file, line, column): (&str, usize, usize), token: &str) -> Source {
+    let literal = Literal { file: file.to_owned(), line, column, token: token.to_owned() };
+    Source { literal: Some(literal), ..Source::new("wgsl", text) }
 }
 
 /// An [`Origin`] as constant data: its bytes, its place, the name of its failure, and a panic's message.

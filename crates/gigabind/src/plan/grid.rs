@@ -86,3 +86,18 @@ impl Plan<'_> {
         }
     }
 }
+
+/// The item of the workgroup that is `group` after the first of `first_item`, and its place in the user's grid.
+pub(crate) fn locate_workgroup(
+    first_item: u64,
+    group: u64,
+    [width, height, depth]: [u64; 3],
+    is_by_rows: bool,
+) -> (u64, [u64; 3]) {
+    if is_by_rows {
+        let row = first_item + group / (height * depth);
+        return (row, [row, group % height, group / height % depth]);
+    }
+    let item = first_item + group;
+    (item, [item % width, item / width % height, item / width / height])
+}

@@ -123,6 +123,11 @@ impl<'a> Job<'a> {
         self.stages[0].kernel.name()
     }
 
+    /// A kernel that prints is the only stage of its job.
+    pub(crate) fn prints(&self) -> bool {
+        self.stages[0].program().profile().prints
+    }
+
     pub(crate) fn items(&self) -> u64 {
         self.range.end - self.range.start
     }

@@ -45,7 +45,9 @@ impl Plan<'_> {
     }
 
     pub(super) fn has_strategies(&self, stage: usize) -> bool {
-        self.job.stages[stage].program().kind() == Kind::Items
+        let program = self.job.stages[stage].program();
+        program.kind() == Kind::Items
+            && !program.profile().prints
             && !self.caps.is_checked
             && !self.job.is_bindings_only
             && match self.caps.tuning {
@@ -106,7 +108,7 @@ impl Plan<'_> {
         let has_head = self.head_items > 0 && matches!(variant.mapping, Mapping::Tiles(_));
         // The marks of faults are in the order of the items.
         let marks_texture = variant.faults.marks_texture;
-        if has_head || marks_texture {
+        if has_head || marks_texture && self.job.grid.is_none() {
             if variant.team_size() > 1 {
                 variant.workgroup_size = plain_workgroup_size(program, self.caps);
             }

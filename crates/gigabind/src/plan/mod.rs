@@ -31,6 +31,7 @@ pub(crate) use buffer::{Buffer, Residency, Usage};
 pub(crate) use caps::{BINDING_ARRAYS, Caps};
 pub(crate) use choice::{CANDIDATES, Choice};
 pub(crate) use chunks::{Placement, Plan, Route, TableLayout};
+pub(crate) use grid::locate_workgroup;
 pub(crate) use job::{Job, Selection};
 pub(crate) use layout::{BufferKind, IMPORT_ALIGN, Paged, StagingLayout};
 pub(crate) use planner::{choose_variant, plan_job};

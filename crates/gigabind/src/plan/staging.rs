@@ -82,7 +82,14 @@ impl Plan<'_> {
         };
         // Results that can overflow are logged with their invocation's position in the chunk.
         let positions = if self.job.keeps_order { grid.threads } else { 1 };
-        let groups = groups.min(MOST_CHUNK_ITEMS / positions);
+        let reporting = match self.variants[0].faults {
+            faults if faults.indices && !self.job.is_indirect => {
+                (if faults.marks_texture { MAX_MARKING_THREADS } else { MAX_REPORTING_ITEMS })
+                    / grid.threads
+            }
+            _ => u64::MAX,
+        };
+        let groups = groups.min(MOST_CHUNK_ITEMS / positions).min(reporting);
         let subject = || format!("one row of `{}`", self.job.name());
         within(grid.groups_per_item, groups, "the workgroups of one launch", subject)?;
         Ok(groups / grid.groups_per_item.max(1))

@@ -11,7 +11,7 @@ use super::transfer::{Direction, TransferPlan};
 use crate::base::tuning::INLINE_WRITE_BYTES;
 use crate::base::{Error, Result, within};
 
-/// How many fields take a storage binding.
+/// How many storage bindings the fields and the print log take.
 pub(super) fn storage_fields(program: &Program) -> u64 {
     let is_storage = |index: &usize| match program.binding_mode(*index) {
         BindingMode::Value { kind, .. } | BindingMode::Plain { kind, .. } => {
@@ -20,6 +20,7 @@ pub(super) fn storage_fields(program: &Program) -> u64 {
         mode => *mode == BindingMode::Words,
     };
     (0..program.signature().fields.len()).filter(is_storage).count() as u64
+        + u64::from(program.profile().prints)
 }
 
 pub(super) fn place_tables(plan: &mut Plan, budget: u64) -> Result<()> {

@@ -64,7 +64,7 @@ fn a_missing_barrier_is_found() {
             "{text}"
         );
         assert!(
-            text.contains("invocation 255 writes it too, with no `workgroupBarrier()` in between"),
+            text.contains("invocation 255 writes it too, with no barrier in between"),
             "{text}"
         );
     }

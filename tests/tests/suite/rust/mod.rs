@@ -1,11 +1,15 @@
 //! Kernels that are written in Rust.
 
 mod faults;
+mod groups;
+mod images;
 mod language;
 mod linking;
 mod methods;
 mod native;
+mod random;
 mod roles;
+mod traits;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;

@@ -38,7 +38,7 @@ fn $NAME($PARAMETERS) -> $T { return $T(); }";
 
 /// `shader` with each such call renamed, and the functions of those names. `is_called` says whether the
 /// user's text calls a function that it does not declare. `team` is the variant of a kernel that has teams.
-pub(crate) fn resolve_overloads(
+pub(super) fn resolve_overloads(
     shader: Shader,
     team: Option<&Variant>,
     is_called: impl Fn(&str) -> bool,

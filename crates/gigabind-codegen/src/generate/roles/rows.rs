@@ -73,7 +73,7 @@ fn generate(generator: &mut Generator, subject: Subject) {
         let short = if generator.variant.isolates_short_row { SHORT_ALONE } else { SHORT };
         let short = wgsl!(short, BOUND = generator.fact(subject, FieldWord::Len), LEN = len);
         generator.declare(subject, &short);
-        own = "gb_$X_own()".to_owned();
+        own = subject.fill("gb_$X_own()");
     }
     let size = subject.field.ty.size();
     let fill = |text, check: &str, is_guarded: bool| {

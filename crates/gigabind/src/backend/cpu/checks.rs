@@ -5,6 +5,7 @@ use gigabind_cpu::FaultKind;
 
 use crate::backend::extensions::Monitor;
 use crate::base::{Error, Fault};
+use crate::plan::locate_workgroup;
 
 /// The error for a `fault` of a launch that starts at `first_item`, and has `width` workgroups along x.
 pub(super) fn explain_fault(
@@ -37,15 +38,21 @@ pub(super) fn explain_fault(
                 if *writes { "writes" } else { "reads" },
                 if other.writes { "writes" } else { "reads" },
             );
-            let (what, who) = match *element {
-                Some([table, index]) => {
-                    let name = field.insert(&*program.signature().fields[table as usize].name);
-                    (format!("element {index} of `{name}`"), format!("item {}", other.by))
+            let what = element.map_or("workgroup memory".to_owned(), |[table, index]| {
+                let name = field.insert(&*program.signature().fields[table as usize].name);
+                format!("element {index} of `{name}`")
+            });
+            let (who, order) = match (element, monitor.grid) {
+                (None, _) => {
+                    (format!("invocation {}", other.invocation), ", with no barrier in between")
                 }
-                None => ("workgroup memory".to_owned(), format!("invocation {}", other.by)),
+                (_, None) => (format!("item {}", other.item), ""),
+                (_, Some((grid, is_by_rows))) => {
+                    let (_, [x, y, z]) =
+                        locate_workgroup(other.item, other.workgroup.into(), grid, is_by_rows);
+                    (format!("invocation {} of workgroup ({x}, {y}, {z})", other.invocation), "")
+                }
             };
-            let order =
-                if element.is_none() { ", with no `workgroupBarrier()` in between" } else { "" };
             let excerpt = match place_of(&other.spans) {
                 Place::Text(source, range) => program.sources()[source].excerpt(range),
                 _ => None,
@@ -62,7 +69,7 @@ pub(super) fn explain_fault(
         Some((grid, is_by_rows)) => {
             let group =
                 u64::from(fault.workgroup[1]) * u64::from(width) + u64::from(fault.workgroup[0]);
-            let (item, [x, y, z]) = locate(first_item, group, grid, is_by_rows);
+            let (item, [x, y, z]) = locate_workgroup(first_item, group, grid, is_by_rows);
             (
                 Some(item),
                 format!(", in invocation {} of workgroup ({x}, {y}, {z})", fault.invocation),
@@ -82,19 +89,4 @@ pub(super) fn explain_fault(
     };
     let problem = Diagnostic { message: what + &who, place: place_of(&fault.spans), help };
     Error::fault(program, kind, field, item, &problem)
-}
-
-/// The item of a launch's workgroup, and its place in the user's grid.
-fn locate(
-    first_item: u64,
-    group: u64,
-    [width, height, depth]: [u64; 3],
-    is_by_rows: bool,
-) -> (u64, [u64; 3]) {
-    if is_by_rows {
-        let row = first_item + group / (height * depth);
-        return (row, [row, group % height, group / height % depth]);
-    }
-    let item = first_item + group;
-    (item, [item % width, item / width % height, item / width / height])
 }

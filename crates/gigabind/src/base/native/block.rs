@@ -13,6 +13,7 @@ use gigabind_codegen::Edge;
 use crate::base::element::{GpuType, bytes_of, elements_of, elements_of_mut, from_bytes};
 use crate::base::numeric::{Integer, Number};
 use crate::base::tuning::NATIVE_SUMS;
+use crate::base::view::group::Group;
 use crate::base::view::halo::Halo;
 use crate::base::view::item::Item;
 use crate::base::view::tables::{Atomic, Cells, Scatter, Unordered};
@@ -22,6 +23,8 @@ use crate::base::view::tables::{Atomic, Cells, Scatter, Unordered};
 pub struct NativeKernel {
     pub run: fn(&mut Block),
     pub fields: &'static [NativeField],
+    /// Whether an optimised build runs [several items at once](super::lanes).
+    pub has_lanes: bool,
 }
 
 /// Combines the shares in some bytes, in order. With none, it gives the identity.
@@ -238,6 +241,31 @@ impl<'a> Block<'a> {
             radius: None,
             is_interior: false,
         }
+    }
+
+    /// The same with its coordinates, for a kernel that has no halo.
+    #[inline(always)]
+    pub(super) fn located<const D: usize>(&self, offset: usize) -> Position<D> {
+        let (position, [width, height, _]) =
+            (self.position(offset, offset % NATIVE_SUMS), self.size.map(|it| it.max(1)));
+        let (x, row) = (position.own % width, position.own / width);
+        let coord = if D == 2 { [x, row, 0] } else { [x, row % height, row / height] };
+        Position { coord: std::array::from_fn(|axis| coord[axis]), ..position }
+    }
+
+    /// The workgroups of the item `at`, in the order of their pushes. A row has those of its x.
+    #[inline(always)]
+    pub fn groups<const X: usize, const Y: usize, const Z: usize>(
+        &self,
+        at: Position<1>,
+        has_rows: bool,
+    ) -> impl Iterator<Item = Group<X, Y, Z>> {
+        let count @ [width, height, depth] = self.size;
+        (0..if has_rows { height * depth } else { 1 }).map(move |other| {
+            let (x, rest) =
+                if has_rows { (at.own, other) } else { (at.own % width, at.own / width) };
+            Group::new([x, rest % height, rest / height], count)
+        })
     }
 
     /// Runs each item, for a kernel that does not ask for its coordinates.

@@ -2,4 +2,5 @@
 
 pub(crate) mod audit;
 pub(crate) mod block;
+pub mod lanes;
 pub(crate) mod panics;

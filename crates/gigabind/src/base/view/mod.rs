@@ -7,7 +7,8 @@
 //! | `whole`, written | [`&Scatter<T>`](Scatter) |
 //! | `atomic` | [`&Atomic<T>`](Atomic) |
 //! | `atomic, unordered` | [`&Unordered<T>`](Unordered) |
-//! | No field | [`Item<D>`](Item), [`Team`] |
+//! | A texture | [`&Image<F, D>`](Image) |
+//! | No field | [`Item<D>`](Item), [`Team`], or in a workgroup kernel [`Group<X, Y, Z>`](Group) |
 //!
 //! Each has a constructor, so that a test can call a kernel as the plain function that it is.
 //!
@@ -25,11 +26,15 @@
 //! assert_eq!(y, -8.0);
 //! ```
 
+pub(crate) mod group;
 pub(crate) mod halo;
+mod image;
 pub(crate) mod item;
 pub(crate) mod tables;
 
 pub use gigabind_codegen::Edge;
+pub use group::{Group, Lane, PerLane};
 pub use halo::Halo;
+pub use image::Image;
 pub use item::{Item, Team};
 pub use tables::{Atomic, Rows, Scatter, Unordered};

@@ -14,7 +14,7 @@ use crate::base::numeric::{Integer, Number};
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a, T> {
     elements: &'a [T],
-    columns: usize,
+    pub(crate) columns: usize,
     len: usize,
 }
 

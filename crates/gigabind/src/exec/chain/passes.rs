@@ -66,7 +66,8 @@ impl Passes<'_, '_> {
     /// How many of `steps` make the next pass. What it cannot hand on chunk by chunk gets a home.
     async fn ready_pass(&mut self, steps: &[Step<'_>]) -> Result<usize> {
         let can_join = |count: &usize| {
-            last_can_join(&steps[..*count], self.arrays)
+            steps[..*count].iter().all(|it| !it.kernel.program.profile().prints)
+                && last_can_join(&steps[..*count], self.arrays)
                 && can_plan(self.device, &steps[..*count], self.arrays)
         };
         let mut count = 1 + (2..=steps.len().min(MOST_STAGES)).take_while(can_join).count();

@@ -8,8 +8,8 @@ use gigabind_codegen::{Role, Scalar, Type, Update};
 
 use super::totals::Totals;
 use crate::base::tuning::{
-    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_LARGE_BLOCKS, NATIVE_LARGE_FACTOR,
-    NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES, NATIVE_SUMS,
+    NATIVE_BLOCK_BYTES, NATIVE_BLOCKS, NATIVE_LANES, NATIVE_LARGE_BLOCKS, NATIVE_LARGE_FACTOR,
+    NATIVE_LEAST_BATCHES, NATIVE_PRIVATE_LEN, NATIVE_SHARE_BYTES, NATIVE_SUMS,
 };
 use crate::base::view::Atomic;
 use crate::base::{
@@ -55,18 +55,25 @@ pub(in crate::exec) fn block_items(job: &Job, kernel: NativeKernel) -> u64 {
             (job.items() / NATIVE_LARGE_BLOCKS).clamp(usual, usual * NATIVE_LARGE_FACTOR)
         }
     };
-    // An item that loops may take any time, so even a few must be spread over the threads.
-    let spread = if job.stages[0].program().profile().has_own_loops {
+    // A workgroup or an item that loops may take any time, so even a few must be spread over the threads.
+    let spread = if job.grid.is_some() || job.stages[0].program().profile().has_own_loops {
         job.items() / NATIVE_BLOCKS
     } else {
         u64::MAX
     };
-    job.buffers
+    let items = job
+        .buffers
         .iter()
         .zip(kernel.fields)
         .map(most)
         .fold(spread, u64::min)
-        .clamp(1, NATIVE_BLOCK_BYTES * NATIVE_LARGE_FACTOR)
+        .clamp(1, NATIVE_BLOCK_BYTES * NATIVE_LARGE_FACTOR);
+    let lanes = NATIVE_LANES as u64;
+    if kernel.has_lanes && job.items() >= lanes * NATIVE_LEAST_BATCHES {
+        items.next_multiple_of(lanes)
+    } else {
+        items
+    }
 }
 
 /// One buffer, for the length of a job.

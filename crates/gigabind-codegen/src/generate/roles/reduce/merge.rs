@@ -121,7 +121,7 @@ pub(in crate::generate) fn generate(generator: &mut Generator, subject: Subject,
         SPAN = lanes * fan_in,
         SIZE = size,
         FINISH = finish,
-        REPORT = if faults::declare_report(generator) { "gb_report(0u);" } else { "" },
+        REPORT = if faults::declare_report(generator, "1u") { "gb_report(0u);" } else { "" },
     );
     generator.declare(subject, &entry);
 }

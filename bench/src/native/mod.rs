@@ -1,5 +1,7 @@
 //! Kernels in Rust on the CPU backend, beside rayon loops that are written with care and for the host's own vectors.
 
+mod loops;
+
 use anyhow::{Result, ensure};
 use gigabind::view::{Atomic, Halo};
 use gigabind::{Engine, Gpu, GpuBindings, gpu};
@@ -159,7 +161,8 @@ pub(crate) fn run(_: &Gpu, len: usize) -> Result<()> {
     let by_rayon =
         || counts = x.par_chunks(1 << 18).map(|it| counts_of(it, 256)).reduce(|| vec![0; 256], add);
     compare("histogram, 256 bins", by_rayon, Histogram { x: &x, bins: &mut bins })?;
-    verify(&bins, |bin| counts[bin])
+    verify(&bins, |bin| counts[bin])?;
+    loops::run(len)
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
