@@ -22,6 +22,7 @@ mod round_trip;
 mod several;
 mod soak;
 mod solver;
+mod workgroups;
 
 use anyhow::{Context, Result, bail};
 use gigabind::Gpu;
@@ -30,7 +31,7 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 14] = [
+const USUAL: [(&str, Section); 15] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
@@ -38,6 +39,7 @@ const USUAL: [(&str, Section); 14] = [
     ("resident", resident::add_one),
     ("small", resident::small_jobs),
     ("everyday", everyday::run),
+    ("workgroups", workgroups::run),
     ("several", several::run),
     ("checks", checks::run),
     ("floats", floats::run),

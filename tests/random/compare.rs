@@ -1,4 +1,4 @@
-//! The test of one kernel.
+//! The test of one item kernel.
 
 use std::cell::Cell;
 use std::sync::{LazyLock, Once};
@@ -7,6 +7,7 @@ use gigabind::{Error, Gpu, Report};
 
 const ROW: [u32; 5] = [7, 0xffff_ff00, 12_345, 0, 1 << 31];
 
+pub(crate) type Input = ([u32; 4], f32, [u32; 5]);
 pub(crate) type Kernel = fn([u32; 4], f32, &[u32], &mut u32, &mut f32);
 pub(crate) type Run =
     fn(&Gpu, (&[[u32; 4]], &[f32], &[u32]), (&mut [u32], &mut [f32])) -> gigabind::Result<Report>;
@@ -37,7 +38,7 @@ macro_rules! compare {
 pub(crate) use compare;
 
 /// Native code, the interpreter, and the device that `GIGABIND_DEVICE` names if that is another.
-static ENGINES: LazyLock<Vec<Gpu>> = LazyLock::new(|| {
+pub(crate) static ENGINES: LazyLock<Vec<Gpu>> = LazyLock::new(|| {
     let builder = || Gpu::builder().pipeline_cache(None);
     let [device, native, interpreter] =
         [builder(), builder().device("cpu"), builder().device("cpu").native(false)]
@@ -50,8 +51,8 @@ static ENGINES: LazyLock<Vec<Gpu>> = LazyLock::new(|| {
 
 thread_local!(static PANIC_LINE: Cell<Option<u32>> = const { Cell::new(None) });
 
-/// What the host gives, or the line at which it panics.
-fn on_host(kernel: Kernel, (x, real, row): &([u32; 4], f32, [u32; 5])) -> Result<(u32, f32), u32> {
+/// What `work` gives, or the line at which it panics.
+pub(crate) fn on_host<T>(work: impl FnOnce() -> T) -> Result<T, u32> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = std::panic::take_hook();
@@ -61,16 +62,12 @@ fn on_host(kernel: Kernel, (x, real, row): &([u32; 4], f32, [u32; 5])) -> Result
         }));
     });
     PANIC_LINE.set(Some(0));
-    let outcome = std::panic::catch_unwind(|| {
-        let (mut exact, mut rounded) = (0, 0.0);
-        kernel(*x, *real, row, &mut exact, &mut rounded);
-        (exact, rounded)
-    });
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     let line = PANIC_LINE.take();
     outcome.map_err(|_| line.unwrap())
 }
 
-pub(crate) fn check(kernel: Kernel, run: Run) {
+pub(crate) fn inputs() -> Vec<Input> {
     let noise = |at: u32| {
         crate::prelude::mix(crate::prelude::mix(at, 1), at) >> [0, 0, 24, 30][at as usize / 64 % 4]
     };
@@ -80,15 +77,23 @@ pub(crate) fn check(kernel: Kernel, run: Run) {
             .copied()
             .unwrap_or(noise(at) as i16 as f32 / 8.0)
     };
-    let inputs = (0..512).map(|at| {
+    Vec::from_iter((0..512).map(|at| {
         (
             [0, 1, 2, 3].map(|it| noise(16 * at + it)),
             real(at),
             [0, 1, 2, 3, 4].map(|it| ROW[it] ^ noise(16 * at + 4 + it as u32)),
         )
-    });
+    }))
+}
+
+pub(crate) fn check(kernel: Kernel, run: Run) {
+    let call = |(x, real, row): Input| {
+        let (mut exact, mut rounded) = (0, 0.0);
+        kernel(x, real, &row, &mut exact, &mut rounded);
+        (exact, rounded)
+    };
     let (good, bad): (Vec<_>, Vec<_>) =
-        inputs.map(|it| (it, on_host(kernel, &it))).partition(|it| it.1.is_ok());
+        inputs().into_iter().map(|it| (it, on_host(|| call(it)))).partition(|it| it.1.is_ok());
     for (engine, gpu) in ENGINES.iter().enumerate() {
         // First the items that succeed, and then those with each of a few that do not.
         for extra in [None].into_iter().chain(bad.iter().take(4).map(Some)) {

@@ -1,8 +1,11 @@
 //! Runs the kernels that `generator` has written on the host, natively, in the interpreter and on the device.
 //!
-//! This package is built with no overflow checks, as a device follows Rust's release semantics.
+//! This package is built with no overflow checks, as a device follows Rust's release semantics. It has no debug assertions either,
+//! so that native code runs several items at once where it would in a release.
 
 mod compare;
+mod groups;
+mod lanes;
 mod prelude;
 
 #[allow(

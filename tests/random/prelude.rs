@@ -1,13 +1,17 @@
 //! What every random kernel can use.
 
-pub(crate) use common::{Pair, Shape, float_digest, mix};
-pub(crate) use gigabind::gpu;
+pub(crate) use common::{Digest, Duo, Pair, Shape, float_digest, mix};
+pub(crate) use gigabind::view::{Group, Scatter};
+pub(crate) use gigabind::{Rng, gpu};
 pub(crate) use glam::{IVec2, Vec2Swizzles};
 
 pub(crate) use crate::compare::compare;
+pub(crate) use crate::groups::compare_groups;
 
 #[gpu]
 mod common {
+    use std::ops::{Add, BitXorAssign, Mul, Not};
+
     #[derive(Clone, Copy, PartialEq)]
     pub(crate) struct Pair {
         pub low: u16,
@@ -36,6 +40,76 @@ mod common {
                 Self::Dot(at) => at as u32,
                 Self::Box { wide, high } => mix(wide.into(), (high ^ high >> 32) as u32),
             }
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    pub(crate) struct Duo<T>(pub T, pub T);
+
+    impl<T: Copy> Duo<T> {
+        pub(crate) fn both(value: T) -> Self {
+            Self(value, value)
+        }
+    }
+
+    impl<T: Add<Output = T>> Add for Duo<T> {
+        type Output = Self;
+
+        fn add(self, other: Self) -> Self {
+            Self(self.0 + other.1, self.1 + other.0)
+        }
+    }
+
+    impl<T: Mul<Output = T>> Mul<T> for Duo<T> {
+        type Output = Self;
+
+        fn mul(self, by: T) -> Self {
+            Self(self.0 * by, self.1)
+        }
+    }
+
+    impl<T: Not<Output = T>> Not for Duo<T> {
+        type Output = Self;
+
+        fn not(self) -> Self {
+            Self(!self.1, self.0)
+        }
+    }
+
+    impl<T: BitXorAssign> BitXorAssign for Duo<T> {
+        fn bitxor_assign(&mut self, other: Self) {
+            self.0 ^= other.0;
+            self.1 ^= other.1;
+        }
+    }
+
+    pub(crate) trait Digest {
+        fn once(&self) -> u32;
+
+        fn twice(&self) -> u32 {
+            mix(self.once(), self.once())
+        }
+    }
+
+    impl Digest for u8 {
+        fn once(&self) -> u32 {
+            u32::from(*self)
+        }
+    }
+
+    impl Digest for i64 {
+        fn once(&self) -> u32 {
+            (*self ^ *self >> 32) as u32
+        }
+
+        fn twice(&self) -> u32 {
+            !self.once()
+        }
+    }
+
+    impl<T: Digest> Digest for Duo<T> {
+        fn once(&self) -> u32 {
+            mix(self.0.once(), self.1.twice())
         }
     }
 

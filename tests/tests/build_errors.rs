@@ -80,6 +80,20 @@ fn editing_a_shader_file_rebuilds_and_errors_point_into_it() {
     user.write("add.wgsl", from_windows(KERNEL));
     user.check().unwrap();
 
+    // The declarations follow the struct, even past a mistake in the kernel, and replace no file of the user's.
+    user.write("src/lib.rs", UserCrate::LIBRARY.replace("crate = gb", "crate = gb, declarations"));
+    user.write("add_declarations.wgsl", "const MINE = 1;");
+    user.expect_error("which gigabind did not write");
+    std::fs::remove_file(user.0.join("add_declarations.wgsl")).unwrap();
+    user.write("add.wgsl", &mistyped);
+    user.expect_error("--> add.wgsl:7:20");
+    let declarations = std::fs::read_to_string(user.0.join("add_declarations.wgsl")).unwrap();
+    assert!(
+        ["value: f32", "amount: f32", "fn twice("].iter().all(|it| declarations.contains(it)),
+        "{declarations}"
+    );
+    user.write("add.wgsl", KERNEL);
+
     user.write("shared.wgsl", SHARED.replace("* x", "* y"));
     user.expect_error("--> shared.wgsl:2:18");
     user.write("shared.wgsl", b"\xff\xfef\0n\0");

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Error, Result, anyhow};
 use gigabind::files::DType;
 use gigabind::runtime::check_shader;
+use gigabind_codegen::declarations_path;
 
 use crate::arrays::parse_dtype;
 use crate::parameters::{Parameter, parse_parameter};
@@ -13,7 +14,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A complete shader, or one for `gigabind map`
+    /// A complete shader, one for `gigabind map`, or the kernel of a struct that has `#[gpu(declarations)]`
     #[arg(value_name = "FILE.wgsl")]
     file: PathBuf,
     /// The type of the elements that `map` would give it
@@ -31,8 +32,14 @@ pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Resu
     let shader = Shader::read(file)?;
     let names = inputs.iter().map(String::as_str).filter(|name| *name != X);
     let inputs: Vec<_> = [X_IN].into_iter().chain(names).map(|name| (name, *dtype)).collect();
-    let verdict = if shader.is_complete() {
-        check_shader(&shader.name, &shader.text)?;
+    let beside = declarations_path(file);
+    let verdict = if beside.exists() {
+        let declarations = Shader::read(&beside)?;
+        // They come last, so that the kernel's lines keep their numbers.
+        check_shader(&shader.name, &format!("{}\n{}", shader.text, declarations.text))?;
+        format!("valid with the declarations in {}", terminal::inert(&declarations.name))
+    } else if shader.is_complete() {
+        check_shader(&shader.name, &shader.text).map_err(advise)?;
         "a valid shader".to_owned()
     } else {
         match shader.kernel(parameters, &inputs, *dtype, None) {
@@ -44,8 +51,19 @@ pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Resu
             {
                 "a valid shader".to_owned()
             }
+            Err(error) if !shader.functions().is_empty() => return Err(advise(error)),
             Err(error) => return Err(error),
         }
     };
     Ok(terminal::print(&format!("{}: {verdict}", terminal::inert(&shader.name)))?)
+}
+
+/// `error` with a note, if fields that only a Rust struct declares could explain it.
+fn advise(error: impl Into<Error>) -> Error {
+    const NOTE: &str = "note: if this is the kernel of a Rust struct, `cargo check` checks it against the struct's fields\n\
+        help: add `#[gpu(declarations)]` to the struct and build once, and this command knows them too";
+    let error = error.into();
+    let is_about_fields =
+        ["cannot find", "never assigns"].iter().any(|it| error.to_string().contains(it));
+    if is_about_fields { anyhow!("{error}\n{NOTE}") } else { error }
 }

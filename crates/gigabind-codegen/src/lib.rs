@@ -8,6 +8,7 @@
 
 mod analysis;
 mod check;
+mod declarations;
 mod diagnostic;
 mod entry;
 mod fault_record;
@@ -39,6 +40,7 @@ pub use check::{
     Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
     readable_error, reserved_name, usable_name,
 };
+pub use declarations::{DECLARATIONS_HEADER, declarations, declarations_path};
 pub use diagnostic::{Diagnostic, Excerpt, Place};
 pub use entry::Kind;
 pub use fault_record::{

@@ -14,6 +14,7 @@ pub(crate) fn digest(value: &str, ty: &str) -> String {
         }
         "(i32, u8)" => format!("mix({value}.0 as u32, {value}.1.into())"),
         "Option<u32>" => format!("{value}.unwrap_or(77)"),
+        "Duo<u8>" | "Duo<i64>" => format!("{value}.twice()"),
         "Pair" | "Shape" => format!("{value}.digest()"),
         "IVec2" => format!("mix({value}.x as u32, {value}.y as u32)"),
         _ => format!("{value} as u32"),
@@ -71,7 +72,7 @@ impl Generator {
     /// An index below `len`. A few are not, and make a fault.
     pub(crate) fn index(&mut self, len: &str, depth: usize) -> String {
         let value = self.expression("u8", depth);
-        if self.below(40) == 0 {
+        if self.faults(40) {
             format!("({value} as usize / 60)")
         } else {
             format!("({value} as usize % {len})")
@@ -83,7 +84,7 @@ impl Generator {
             return self.leaf(ty);
         };
         let helpers = Vec::from_iter(self.helpers.iter().filter(|it| it.1 == ty).cloned());
-        match self.below(14) {
+        match self.below(15) {
             0 => format!(
                 "(if {} {{ {} }} else {{ {} }})",
                 self.expression("bool", depth),
@@ -108,8 +109,25 @@ impl Generator {
                 };
                 format!("{name}({first}{rest})")
             }
+            7 => self.labelled(ty, depth),
+            8 | 9 if self.result == "Option<u32>" && INTEGERS.contains(&ty) => {
+                format!("({}? as {ty})", self.expression("Option<u32>", depth))
+            }
             _ if INTEGERS.contains(&ty) => self.integer(ty, depth),
             _ => self.compound(ty, depth),
+        }
+    }
+
+    /// A block or a loop that gives its value with a labelled `break`.
+    fn labelled(&mut self, ty: &'static str, depth: usize) -> String {
+        self.names += 1;
+        let (label, condition) = (format!("'b{}", self.names), self.expression("bool", depth));
+        let [early, late] = [(); 2].map(|()| self.expression(ty, depth));
+        match self.below(2) {
+            0 => format!("({label}: {{ if {condition} {{ break {label} ({early}); }} {late} }})"),
+            _ => format!(
+                "({label}: loop {{ for _ in 0..digest % 3 {{ if {condition} {{ break {label} ({early}); }} }} break ({late}); }})"
+            ),
         }
     }
 
@@ -168,7 +186,7 @@ impl Generator {
         let operand = |this: &mut Self| {
             if this.below(3) == 0 { this.bare_literal(ty) } else { this.expression(ty, depth) }
         };
-        match self.below(16) {
+        match self.below(17) {
             0..=3 => {
                 format!("({a} {} {})", self.pick(&["+", "-", "*", "&", "|", "^"]), operand(self))
             }
@@ -177,7 +195,7 @@ impl Generator {
                 "({a} {} ({} | {}))",
                 self.pick(&["/", "%"]),
                 self.expression(ty, depth),
-                usize::from(self.below(12) > 0)
+                usize::from(!self.faults(12))
             ),
             6 => format!("({}{a})", if ty.starts_with('i') { self.pick(&["!", "-"]) } else { "!" }),
             7 => format!("({a} ^ ({} as {ty}))", self.expression(other, depth)),
@@ -209,6 +227,11 @@ impl Generator {
                 self.index("6", depth)
             ),
             14 => format!("({} as {ty})", self.chain(depth)),
+            15 if self.below(2) == 0 => format!(
+                "(Rng::new({}, digest).{} as {ty})",
+                self.expression("u32", depth),
+                self.pick(&["next_u32()", "below(3 << 30)"])
+            ),
             _ => {
                 let other = self.any_type();
                 format!(
@@ -223,10 +246,14 @@ impl Generator {
     /// An iterator of `u32`, whose closures have no effects.
     pub(crate) fn iterator(&mut self, depth: usize) -> String {
         let (start, len) = (self.expression("u8", depth), self.below(6));
-        let mut text = match self.below(4) {
+        let mut text = match self.below(6) {
             0 => format!("({start} as u32 % 9..{len} + 3)"),
             1 => format!("({start} as u32 % 4..={len}).rev()"),
             2 => format!("row[{start} as usize % 3..].iter().copied()"),
+            3 => format!(
+                "row.chunks({start} as usize % 3 + 1).map(|it| it[it.len() - 1] ^ it.len() as u32)"
+            ),
+            4 => format!("row.windows({len} + 1).map(|it| it[0] - it[{len}])"),
             _ => format!("({}).into_iter()", self.expression("[u32; 4]", depth)),
         };
         let stages = [
@@ -238,7 +265,9 @@ impl Generator {
             ".filter(|it| it % 3 != 1)",
             ".enumerate().map(|(at, it)| it + at as u32)",
         ];
-        text.extend(stages.into_iter().filter(|_| self.below(4) == 0));
+        // A kernel cannot skip the results of a `map`.
+        let first = if text.starts_with("row.") { 3 } else { 0 };
+        text.extend(stages.into_iter().skip(first).filter(|_| self.below(4) == 0));
         text
     }
 
@@ -290,6 +319,10 @@ impl Generator {
             "(i32, u8)" => &["($i32, $u8)"],
             "Option<u32>" => &["Some($u32)", "$bool.then_some($u32)", "$u32.checked_sub($u32)"],
             "Pair" => &["(Pair { low: $u16, high: $i64 })", "(Pair { high: $i64, ..Pair::START })"],
+            "Duo<u8>" => &["Duo($u8, $u8)", "($Duo<u8> + Duo::both($u8))", "(!$Duo<u8> * $u8)"],
+            "Duo<i64>" => {
+                &["Duo($i64, $i64)", "(Duo::both($i64) + $Duo<i64>)", "(!$Duo<i64> * $i64)"]
+            }
             "Shape" => {
                 &["Shape::Empty", "Shape::Dot($i16)", "(Shape::Box { wide: $u8, high: $u64 })"]
             }

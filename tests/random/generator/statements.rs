@@ -12,7 +12,7 @@ impl Generator {
         self.scoped(|this| format!("{{\n{}}}", this.statements(2, depth)))
     }
 
-    fn statement(&mut self, depth: usize) -> String {
+    pub(crate) fn statement(&mut self, depth: usize) -> String {
         let (ty, inner) = (self.any_type(), depth.saturating_sub(1));
         match self.below(if depth == 0 { 9 } else { 17 }) {
             0..=3 => {
@@ -46,12 +46,12 @@ impl Generator {
                 )
             }),
             13 | 14 => self.repetition(inner),
-            15 if self.below(4) == 0 => {
+            15 if self.faults(4) => {
                 format!("assert!({} || digest % 8 != 0);", self.expression("bool", inner))
             }
             _ => {
                 let jump = match (self.below(5), self.loops.clone()) {
-                    (0, _) if self.result == "()" => "*exact = digest; return".to_owned(),
+                    (0, _) if self.result == "()" => self.exit.to_owned(),
                     (0, _) => format!("return {}", self.expression(self.result, inner)),
                     (_, labels) if labels.is_empty() => "digest ^= 5".to_owned(),
                     (_, labels) => {
@@ -75,11 +75,15 @@ impl Generator {
             "[i16; 6]" => (format!("[{}]", self.index("6", 0)), "i16"),
             "(i32, u8)" => (".1".to_owned(), "u8"),
             "Pair" => (".high".to_owned(), "i64"),
+            "Duo<u8>" => (".0".to_owned(), "u8"),
             "IVec2" => (".y".to_owned(), "i32"),
             whole => (String::new(), whole),
         };
         let operator = if INTEGERS.contains(&ty) {
             self.pick(&["=", "+=", "-=", "*=", "^=", "|=", ">>=", "<<="])
+        } else if ty.starts_with("Duo") && self.below(2) == 0 {
+            // An overloaded operator borrows its left side first, so the right one must assign nothing.
+            return format!("{} ^= {};", variable.name, self.expression(ty, 0));
         } else {
             "="
         };

@@ -7,6 +7,7 @@ mod chains;
 mod cpu_backend;
 mod device_arrays;
 mod drift;
+mod editor;
 mod elements;
 mod existing;
 mod faults;

@@ -252,3 +252,20 @@ fn a_long_loop_runs_in_full_or_is_an_error() {
     gpu().run(Churn { value: (&mut value).into(), turns: 60_000 }).unwrap();
     assert_eq!(value, [churned(5, 60_000)]);
 }
+
+#[test]
+fn a_fault_in_an_inline_shader_names_the_rust_file_and_line() {
+    let line = line!() + 4;
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+        fn kernel() {
+            x = t_at(x);
+        }")]
+    struct Inline<'a> {
+        x: &'a mut [u32],
+        #[gpu(whole)]
+        t: &'a [u32],
+    }
+    let error = crate::support::gpu().run(Inline { x: &mut [0, 9], t: &[1] }).unwrap_err();
+    assert!(error.to_string().contains(&format!("{}:{line}:17", file!())), "{error}");
+}

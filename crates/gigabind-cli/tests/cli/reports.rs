@@ -102,6 +102,28 @@ fn check_takes_complete_shaders_too() {
 }
 
 #[test]
+fn check_takes_a_structs_kernel_with_its_declarations() {
+    let kernel =
+        b"import super::look_up_declarations::{y, t_at};\nfn kernel() {\n    y = t_at(3u);\n}";
+    Folder::with(&[("look-up.wgsl", kernel)])
+        .refuses("check look-up.wgsl", "add `#[gpu(declarations)]`");
+    let with = |ty: &str| {
+        let declarations =
+            format!("var<private> y: f32;\nfn t_at(j: u32) -> {ty} {{ return {ty}(); }}");
+        Folder::with(&[
+            ("look-up.wgsl", kernel),
+            ("look_up_declarations.wgsl", declarations.as_bytes()),
+        ])
+    };
+    assert!(
+        with("f32")
+            .text("check look-up.wgsl")
+            .contains("valid with the declarations in look_up_declarations.wgsl")
+    );
+    with("u32").refuses("check look-up.wgsl", "look-up.wgsl:3:");
+}
+
+#[test]
 fn the_demo_checks_its_result() {
     assert_eq!(Folder::with(&[]).text("demo --mib 8").matches("every element right").count(), 2);
 }

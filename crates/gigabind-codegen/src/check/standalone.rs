@@ -1,9 +1,9 @@
 //! Shaders that have no signature.
 
 use super::{alignment, barriers, in_parts, size, validate, verdict};
-use crate::generate::resolve_calls;
+use crate::generate::{TEAM_LANE, resolve_calls};
 use crate::text::{Keyword, Outline, check_constants};
-use crate::{Diagnostic, Shader, Signature, Source, check_bounds};
+use crate::{Diagnostic, Shader, Signature, Source, Variant, check_bounds};
 
 /// Checks a complete shader as far as that needs no fields.
 pub fn check_standalone(source: &Source) -> Result<(), Vec<Diagnostic>> {
@@ -16,7 +16,9 @@ pub fn check_standalone(source: &Source) -> Result<(), Vec<Diagnostic>> {
     let is_called = |name: &str| {
         outline.position(name).is_none() && outline.declarations.iter().any(|it| it.mentions(name))
     };
-    in_parts(&resolve_calls(shader, None, is_called), check_module)
+    // The declarations of an item kernel have this function, and cannot have those that take any type.
+    let team = outline.position(TEAM_LANE).map(|_| Variant::default());
+    in_parts(&resolve_calls(shader, team.as_ref(), is_called), check_module)
 }
 
 fn check_module(shader: &Shader) -> Result<(), Vec<Diagnostic>> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lengths::with_named_length;
 use super::{Generator, Scope, Shader};
 use crate::fault_record::CODES_PER_SITE;
-use crate::text::{Keyword, TokenKind, tokens};
+use crate::text::{Keyword, TokenKind, blank, tokens};
 use crate::{Interface, Needs, Place, Resource, Source};
 
 pub(super) fn shader(generator: Generator) -> Shader {
@@ -121,13 +121,6 @@ impl Shader {
         pieces.push((Place::Text(0, 0..text.len()), text));
         Self::joined(interface, pieces.into_iter())
     }
-}
-
-/// Replaces `range` with spaces, so that all else keeps its position.
-pub(super) fn blank(text: &mut String, range: Range<usize>) {
-    let spaces: String =
-        text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
-    text.replace_range(range, &spaces);
 }
 
 /// What a browser needs before a shader that uses subgroups. naga lets those work in any branch.

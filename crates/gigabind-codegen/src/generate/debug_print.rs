@@ -8,10 +8,10 @@ use naga::front::wgsl::parse_str;
 use naga::{ArraySize, Handle, Module, ScalarKind, TypeInner};
 
 use super::Shader;
-use super::assemble::blank;
 use super::overloads::resolve_overloads;
 use super::prints::{NO_LOG, PRINT_LINE_FUNCTION, PRINT_WORD_FUNCTION, words_of_scalar};
 use crate::statements::all_functions;
+use crate::text::blank;
 use crate::text::{Token, group_len, tokens};
 use crate::{DebugPrint, MAX_LINE_WORDS, MAX_PRINTED_ELEMENTS, Place, Scalar, Variant};
 

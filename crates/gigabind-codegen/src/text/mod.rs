@@ -13,6 +13,7 @@ mod zero_values;
 
 use std::ops::Range;
 
+use crate::declarations::import_in;
 use crate::{Excerpt, Origin};
 pub use bounds::{MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, check_bounds};
 pub(crate) use entry::{ComputeEntry, Parameter};
@@ -36,14 +37,13 @@ pub struct Source {
 }
 
 impl Source {
-    /// A source, without the byte order mark that some editors write.
+    /// A source, without the byte order mark that some editors write, and the import that only an editor needs.
     pub fn new(path: &str, text: &str) -> Self {
-        Self {
-            path: path.to_owned(),
-            text: text.trim_start_matches('\u{feff}').to_owned(),
-            origins: None,
-            literal: None,
+        let mut text = text.trim_start_matches('\u{feff}').to_owned();
+        if let Some(import) = import_in(&text) {
+            blank(&mut text, import);
         }
+        Self { path: path.to_owned(), text, origins: None, literal: None }
     }
 
     /// A source that was translated from Rust.
@@ -66,4 +66,11 @@ impl Source {
             _ => Some(Excerpt::new(&self.path, &self.text, range)),
         }
     }
+}
+
+/// Replaces `range` with spaces, so that all else keeps its position.
+pub(crate) fn blank(text: &mut String, range: Range<usize>) {
+    let spaces: String =
+        text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    text.replace_range(range, &spaces);
 }

@@ -25,7 +25,8 @@ pub(super) fn write(program: &Program, texts: &[Text]) -> syn::Result<()> {
     let Some(folder) = std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from) else { return Ok(()) };
     // With its range checks, as it runs.
     let faults = FaultChecks { indices: program.can_leave_range(|_| 0), ..FaultChecks::default() };
-    let wgsl = program.generate(&Variant { faults, ..Variant::default() }).wgsl;
+    let wgsl =
+        program.generate(&Variant { faults, isolates_short_row: true, ..Variant::default() }).wgsl;
     let kernel = &program.signature().name;
     let name = format!("{}::{kernel}", std::env::var("CARGO_CRATE_NAME").unwrap_or_default());
     let files = texts.iter().filter_map(|text| text.file.as_ref());

@@ -1,5 +1,6 @@
 //! `#[derive(GpuBindings)]`.
 
+mod declarations;
 mod dump;
 mod emit;
 mod extent;
@@ -33,6 +34,7 @@ pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
         let texts = text::load(&model)?;
         rebuild_triggers.extend(texts.iter().map(text::Text::trigger));
         let (instances, function) = (instance::all(&model, known)?, Function::find(&model, known)?);
+        instances.first().map_or(Ok(()), |it| declarations::write(&model, it, &texts))?;
         let mut unused = Vec::from_iter(0..model.fields.len());
         let implement = |instance| {
             let (implementation, own) = match &function {

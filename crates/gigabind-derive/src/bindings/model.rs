@@ -11,6 +11,7 @@ const OPTIONS: &[Spec] = &[
     ("wgsl", Form::Text, "wgsl = \"fn kernel() { … }\""),
     ("shader", Form::Text, "shader = \"kernels/add.wgsl\""),
     ("include", Form::Texts, "include = [\"kernels/shared.wgsl\"]"),
+    ("declarations", Form::Flag, "declarations"),
     ("entry", Form::Text, "entry = \"blur\""),
     ("shape", Form::Word, "shape = size"),
     ("types", Form::TypeLists, "types(T = [u32, f32])"),

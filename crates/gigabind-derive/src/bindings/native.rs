@@ -108,12 +108,13 @@ pub(super) fn kernel(
         items =
             quote!(#[cfg(debug_assertions)] #items #[cfg(not(debug_assertions))] { #in_batches });
     }
+    let module = if has_lanes { quote!(#private::lanes) } else { private.clone() };
     quote! {{
         #[allow(late_bound_lifetime_arguments, unused, clippy::all, clippy::pedantic, clippy::nursery)]
         const NATIVE: #private::NativeKernel = #private::NativeKernel {
             fields: &[#(#fields),*],
             has_lanes: #has_lanes,
-            run: |__block| #private::vectorised(#(#slices,)* #[inline(always)] |#(#names),*| {
+            run: |__block| #module::vectorised(#(#slices,)* #[inline(always)] |#(#names),*| {
                 #(#before_loop)*
                 #items
                 #(#after_loop)*

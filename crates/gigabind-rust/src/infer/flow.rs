@@ -33,6 +33,8 @@ impl Checker<'_> {
             for (position, statement) in block.stmts.iter().enumerate() {
                 let is_last = position + 1 == block.stmts.len();
                 match (statement, expected) {
+                    // It is a semicolon alone.
+                    (Stmt::Expr(Expr::Verbatim(it), _), _) if it.is_empty() => {}
                     (Stmt::Expr(it, None), Some(ty)) if is_last => {
                         value = Some(this.expect(it, ty)?)
                     }

@@ -118,8 +118,20 @@ impl Printer<'_> {
             Role::Parameter | Role::Scalar => {
                 self.read_element(&format!("__field{index}"), &field.ty, false)
             }
-            _ => self.read_element(&format!("&__field{index}[__lane]"), &field.ty, true),
+            _ => self
+                .read_element(&format!("&__field{index}[__lane]"), &field.ty, true)
+                .and_then(|it| self.as_vectors(it)),
         }
+    }
+
+    /// Hides where `value` comes from or goes to. LLVM would else make vectors of an element's members, and not of the lanes.
+    fn as_vectors(&mut self, value: Vec<Leaf>) -> Option<Vec<Leaf>> {
+        let hide = |leaf: Leaf| {
+            let text = self.name();
+            self.push(format!("let {text} = ::core::hint::black_box({});", leaf.text))?;
+            Some(Leaf { text, ..leaf })
+        };
+        value.into_iter().map(hide).collect()
     }
 
     pub(super) fn store_fields(&mut self) -> Option<()> {
@@ -134,6 +146,7 @@ impl Printer<'_> {
                 Variable::Global(global),
                 self.module.types[it.ty].inner.clone(),
             ))?;
+            let value = self.as_vectors(value)?;
             self.push(format!(
                 "for __lane in 0..LANES {{ {} }}",
                 write_element(&format!("__field{index}[__lane]"), &field.ty, &value)

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use gigabind::runtime::{Field, Kernel, Type};
-use gigabind::view::{Item, Scatter};
+use gigabind::view::{Group, Item, Scatter};
 use gigabind::{Error, Fault, Gpu, GpuBindings, Result, gpu};
 
 use crate::support::builder;
@@ -180,4 +180,52 @@ fn a_race_in_rust_names_both_lines_of_its_file() {
     assert_eq!(outcome.as_ref().unwrap_err().field(), Some("table"));
     let (lines, text) = race(outcome);
     assert_eq!((lines, text.matches(file!()).count()), ([read, read + 1], 2), "{text}");
+}
+
+#[derive(GpuBindings)]
+#[gpu(kernel = mistakes)]
+struct Mistakes<'a> {
+    y: &'a mut [u32],
+    which: u32,
+}
+
+/// Each mistake is right on the host, where lanes and workgroups take turns.
+#[gpu]
+fn mistakes(group: Group<8>, y: &Scatter<u32>, which: u32) {
+    let (first, mut tile, mut count) = (8 * group.id()[0], [0; 8], 0);
+    group.each(|lane| {
+        tile[lane.x] = 1; // written
+        y.set(first + lane.x, 2); // stored
+        match which {
+            0 => y.set(first + lane.x, tile[lane.x / 2]), // neighbour
+            1 if lane.x % 2 == 1 => count += 1,           // counted
+            2 => tile[lane.x] = y.get(first + lane.x / 2), // loaded
+            _ => {}
+        }
+    });
+    // After the barrier, a lane may read what its own workgroup has stored.
+    let other = if which == 3 { 0 } else { first };
+    let total = group.sum(|lane| y.get(other + 7 - lane.x) + tile[7 - lane.x]); // summed
+    group.each(|lane| y.set(first + lane.x, total + count));
+}
+
+#[test]
+fn races_between_the_lanes_of_a_phase_and_between_workgroups_are_found() {
+    let line_of = |mark: &str| {
+        1 + include_str!("races.rs")
+            .lines()
+            .position(|it| it.ends_with(&format!("// {mark}")))
+            .unwrap()
+    };
+    let run = |which, groups| {
+        let mut y = vec![0; 8 * groups as usize];
+        CHECKED.dispatch(Mistakes { y: &mut y, which }, [groups, 1, 1]).map(|_| y)
+    };
+    for (which, marks) in
+        (0..).zip([["written", "neighbour"], ["counted", "counted"], ["stored", "loaded"]])
+    {
+        assert_eq!(race(run(which, 2)).0, marks.map(line_of));
+    }
+    assert!(race(run(3, 2)).0.contains(&line_of("summed")));
+    assert_eq!((run(3, 1).unwrap(), run(4, 3).unwrap()), (vec![24; 8], vec![24; 24]));
 }

@@ -47,7 +47,7 @@ pub fn is_set(mask: i32) -> bool {
 
 #[inline(always)]
 pub fn any(mask: Mask) -> bool {
-    is_set(mask.into_iter().fold(0, |all, it| all | it))
+    mask.into_iter().fold(0, |all, it| all | it) != 0
 }
 
 #[inline(always)]
@@ -146,4 +146,18 @@ impl<'b, const D: usize> Batch<'b, D> {
         effects.sort_by_key(|it| it.0);
         effects.drain(..).map(|(_, index, value)| (index, value))
     }
+}
+
+/// As [`super::block::vectorised`]. Masks gain much from AVX-512, which is not worth its build time for other kernels.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx512cd+avx2+fma+f16c+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+fma+f16c+bmi1+bmi2+lzcnt+popcnt",
+))]
+pub fn vectorised<A, B, C, F: FnOnce(&mut [A], &mut [B], &mut [C])>(
+    a: &mut [A],
+    b: &mut [B],
+    c: &mut [C],
+    work: F,
+) {
+    work(a, b, c);
 }

@@ -1,0 +1,3 @@
+fn twice(value: f32) -> f32 {
+    return 2.0 * value;
+}
