@@ -83,6 +83,10 @@ struct Primitives;
 struct Command;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/debugging.md")]
+struct Debugging;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/cpu.md")]
 struct Cpu;
 

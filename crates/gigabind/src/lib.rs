@@ -118,7 +118,9 @@ pub use {bytemuck, wgpu};
 /// item on a team of lanes, which share out a long row.
 ///
 /// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
-/// role as a plain `array<T>`. A struct with no shader only declares bindings.
+/// role as a plain `array<T>`. A function that takes a [`view::Group`] runs that way too.
+///
+/// `debug_print(a, b, …)` prints its arguments from any device. A struct with no shader only declares bindings.
 ///
 /// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
 /// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
@@ -126,7 +128,7 @@ pub use {bytemuck, wgpu};
 /// its field has `out_of_range = zero`.
 ///
 /// The struct takes `wgsl = "…"` or `shader = "path"`, `include = ["path", …]`, `entry = "name"`,
-/// `shape = field`, `types(T = [u32, f32])` and `crate = path`. The guide is `docs/kernels.md`.
+/// `shape = field`, `types(T = [u32, f32])`, `declarations` and `crate = path`. The guide is `docs/kernels.md`.
 pub use gigabind_derive::GpuBindings;
 
 /// Rust's layout is the truth, and the generated code converts: `[f32; 3]` is 12 bytes in memory
@@ -172,7 +174,7 @@ pub use gigabind_derive::GpuType;
 /// ```
 ///
 /// Every function, constant, struct and enum that a kernel uses needs it, but for a [`GpuType`]. On an inline module
-/// it marks all of those, and their methods too; `#[gpu(host)]` exempts an item there. It takes `crate = path`.
+/// it marks all of those, and their methods, traits and operators too; `#[gpu(host)]` exempts an item there. It takes `crate = path`.
 /// [`view`] has the parameters of the other roles, and the guide is `docs/rust.md`.
 pub use gigabind_derive::gpu;
 

@@ -61,6 +61,17 @@ const SHARE: &str = "\
 before = select(before, total, lane / $WIDTHu == $K + 1u);
 total = $COMBINED;";
 
+/// Integers come out the same in any order, so the device's own operations serve. Lane `k` of a subgroup takes the `k`th share.
+const OF_INTEGERS: &str = "\
+fn gb_scan_$NAME_$S(share: $S, lane: u32) -> $S {
+    let value = $INSIDE(share);
+    if lane % $WIDTHu == $WIDTHu - 1u { gb_shares_$S[lane / $WIDTHu] = value; }
+    workgroupBarrier();
+    let other = gb_shares_$S[min(lane % $WIDTHu, $COUNTu - 1u)];
+    gb_total_$S = $ACROSS(select($SPARE, other, lane % $WIDTHu < $COUNTu));
+    return subgroupAdd(select($S(), other, lane % $WIDTHu < lane / $WIDTHu)) + value - share;
+}";
+
 const TOTAL_IN_SUBGROUPS: &str = "\
 var<workgroup> gb_shares_$S: array<$S, $COUNT>;
 var<private> gb_total_$S: $S;
@@ -84,6 +95,11 @@ pub(super) fn declare(generator: &mut Generator, entry: &ComputeEntry) {
             .is_some()
         {
             let texts = match generator.variant.subgroup_size {
+                Some(width)
+                    if !scalar.is_float() && scalar.size() == 4 && lanes <= width * width =>
+                {
+                    of_integers(name, width, lanes / width)
+                }
                 Some(width) => in_subgroups(operation, scalar, width, lanes / width),
                 None => in_memory(operation, lanes),
             };
@@ -123,4 +139,23 @@ fn in_subgroups(operation: &str, scalar: Scalar, width: u32, count: u32) -> [Str
         SHARES = repeat(u64::from(count) - 1, &share),
     );
     [wgsl!(&scan, WIDTH = width), wgsl!(TOTAL_IN_SUBGROUPS, COUNT = count)]
+}
+
+fn of_integers(name: &str, width: u32, count: u32) -> [String; 2] {
+    let (inside, across, spare) = match name {
+        "sum" => ("subgroupInclusiveAdd", "subgroupAdd", "$S()"),
+        "min" => ("subgroupMin", "subgroupMin", "other"),
+        _ => ("subgroupMax", "subgroupMax", "other"),
+    };
+    [
+        wgsl!(
+            OF_INTEGERS,
+            INSIDE = inside,
+            ACROSS = across,
+            SPARE = spare,
+            WIDTH = width,
+            COUNT = count
+        ),
+        wgsl!(TOTAL_IN_SUBGROUPS, COUNT = count),
+    ]
 }

@@ -36,13 +36,15 @@ pub(super) fn write(model: &Model, instance: &Instance, texts: &[Text]) -> Resul
             ),
         );
     }
-    std::fs::write(&path, new).or_else(|error| {
-        fail(
+    match std::fs::write(&path, new) {
+        // A dependency's sources may be read-only, and the build does not need the file.
+        Err(error) if old.is_empty() => fail(
             option,
             format!(
                 "cannot write `{}`: {error}\nhelp: keep that file with the sources, or remove this",
                 path.display()
             ),
-        )
-    })
+        ),
+        _ => Ok(()),
+    }
 }

@@ -90,6 +90,8 @@ enum Purpose {
 struct Facts {
     /// The variables that are workgroup memory.
     shared: HashSet<VariableKey>,
+    /// Those of them in which lanes assign scalars.
+    split: HashSet<VariableKey>,
     hazards: Hazards,
     prints: bool,
 }

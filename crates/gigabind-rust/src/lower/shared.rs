@@ -1,6 +1,7 @@
 //! Workgroup memory: the variables that are declared outside the phases, and assigned inside one.
 //!
-//! They hold arrays where other values have vectors, as a store to one component of a vector may rewrite the rest.
+//! A store to one component of a vector may rewrite the rest. So a variable in which lanes assign scalars is *split*: it holds arrays
+//! where other values have vectors.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -18,6 +19,8 @@ pub(super) type VariableKey = (*const Item, LocalId);
 #[derive(Default)]
 pub(super) struct Variables {
     shared: HashSet<String>,
+    /// Those of them that hold vectors, and are not split.
+    with_vectors: HashMap<String, Option<VariableKey>>,
     /// Those of which each lane has a copy. A temporary has no key.
     private: HashMap<String, Option<VariableKey>>,
 }
@@ -83,11 +86,28 @@ impl Lowerer<'_> {
         format!("gb_Shared_{own}")
     }
 
-    fn declare_shared(&mut self, hint: &str, ty: &Ty) -> String {
-        let (name, ty) = (self.code.name(hint), self.shared_type(ty));
-        self.code.declarations.insert(format!("var<workgroup> {name}: {ty};"));
-        self.group.iter_mut().for_each(|it| it.variables.shared.extend([name.clone()]));
+    fn declare_shared(&mut self, hint: &str, ty: &Ty, key: Option<VariableKey>) -> String {
+        let (name, [split, plain]) = (self.code.name(hint), [self.shared_type(ty), self.wgsl(ty)]);
+        let has_vectors = split != plain && key.is_none_or(|it| !self.facts.split.contains(&it));
+        self.code
+            .declarations
+            .insert(format!("var<workgroup> {name}: {};", if has_vectors { plain } else { split }));
+        if let Some(group) = &mut self.group {
+            group.variables.shared.insert(name.clone());
+            group.variables.with_vectors.extend(has_vectors.then(|| (name.clone(), key)));
+        }
         name
+    }
+
+    fn has_vectors(&self, place: &str) -> bool {
+        self.group.as_ref().is_some_and(|it| it.variables.with_vectors.contains_key(root_of(place)))
+    }
+
+    /// Notes that several lanes store a `ty` in the variable of `place` at once.
+    fn note_stores(&mut self, place: &str, ty: &Ty) {
+        let key =
+            self.group.as_ref().and_then(|it| *it.variables.with_vectors.get(root_of(place))?);
+        self.facts.split.extend(key.filter(|_| ty.prim().is_some()));
     }
 
     /// Starts the variable `local` with `value` in each of its elements that lie `depth` arrays deep.
@@ -100,7 +120,7 @@ impl Lowerer<'_> {
         let function = self.current();
         let declared = &function.function().body.locals[local];
         let ty = self.concrete(&declared.ty).erased();
-        let name = self.declare_shared(&declared.name, &ty);
+        let name = self.declare_shared(&declared.name, &ty, Some(self.key_of(local)));
         self.frames[self.frame].locals[local] = Some(Place::Variable(name.clone(), ty.clone()));
         // Workgroup memory starts as zeros.
         let Some(value) = value.filter(|it| !it.is_zero() || self.loop_depth() > 0) else {
@@ -119,7 +139,8 @@ impl Lowerer<'_> {
         let (value, lanes) = (self.force(value)?, self.group.as_ref().map_or(1, |it| it.lanes()));
         self.code
             .push(format!("for (var {at} = {LANE_INDEX}; {at} < {count}u; {at} += {lanes}u) {{"));
-        self.as_one_lane(|this| this.store_scalars(&(name + &path), types[depth], value))?;
+        self.note_stores(&name, types[depth]);
+        self.store_shared(&(name + &path), types[depth], value)?;
         self.code.push("}");
         self.code.push("workgroupBarrier();");
         Ok(())
@@ -135,10 +156,13 @@ impl Lowerer<'_> {
         self.define_shared(local, Some(value), depth)
     }
 
-    /// Prints code that has no barrier, as not every lane runs it.
-    fn as_one_lane(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let group = self.group.take();
-        let outcome = print(self);
+    /// Prints code that has no barrier, as not every lane may run it.
+    fn store_shared(&mut self, place: &str, ty: &Ty, value: Value) -> Result<()> {
+        let (has_vectors, group) = (self.has_vectors(place), self.group.take());
+        let outcome = match has_vectors {
+            true => self.atom(value).map(|it| self.located(format!("{place} = {it};"), None)),
+            false => self.store_scalars(place, ty, value),
+        };
         self.group = group;
         outcome
     }
@@ -169,7 +193,7 @@ impl Lowerer<'_> {
         self.code.note_write(place);
         let Some(phase) = self.phase_mut() else {
             self.code.push(format!("if {LANE_INDEX} == 0u {{"));
-            self.as_one_lane(|this| this.store_scalars(place, ty, value))?;
+            self.store_shared(place, ty, value)?;
             self.code.push("}");
             self.code.push("workgroupBarrier();");
             return Ok(());
@@ -186,7 +210,8 @@ impl Lowerer<'_> {
             let help = "use `group.sum`, `min` or `max`, or give each lane its own value with `group.per_lane`";
             return self.refuse("every lane would update this variable at once", help);
         }
-        self.store_scalars(place, ty, value)
+        self.note_stores(place, ty);
+        self.store_shared(place, ty, value)
     }
 
     pub(super) fn read_shared(&mut self, place: &str, ty: &Ty) -> Result<Value> {
@@ -201,7 +226,7 @@ impl Lowerer<'_> {
                 self.impure(format!("workgroupUniformLoad(&{place})"), ty.clone())
             }
         };
-        self.with_vectors(loaded)
+        if self.has_vectors(place) { Ok(loaded.into()) } else { self.with_vectors(loaded) }
     }
 
     /// `value` as other variables hold it.
@@ -224,9 +249,8 @@ impl Lowerer<'_> {
 
     /// `value`, which is the same for every lane, in a form that a browser knows to be so.
     pub(super) fn broadcast(&mut self, value: Atom) -> Result<Atom> {
-        let (name, ty) = (self.declare_shared("same", &value.ty), value.ty.clone());
+        let (name, ty) = (self.declare_shared("same", &value.ty, None), value.ty.clone());
         self.write_shared(&name, &ty, value.into())?;
-        let loaded = self.impure(format!("workgroupUniformLoad(&{name})"), ty);
-        self.with_vectors(loaded).and_then(|it| self.atom(it))
+        Ok(self.impure(format!("workgroupUniformLoad(&{name})"), ty))
     }
 }
