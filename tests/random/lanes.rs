@@ -146,3 +146,27 @@ fn the_lowest_item_at_fault_is_named() {
         assert!(matches!(error, Error::Fault { item: Some(1602), .. }), "{error}");
     }
 }
+
+#[derive(GpuBindings)]
+#[gpu(kernel = newton)]
+struct Newton<'a> {
+    x: &'a mut [f64],
+}
+
+#[gpu]
+fn newton(x: &mut f64) {
+    let (square, mut steps) = (*x, 0_i64);
+    while (*x * *x - square).abs() > 1e-13 && steps < 9 {
+        (*x, steps) = ((*x + square / *x) / 2.0, steps + 1);
+    }
+    *x += steps as f64;
+}
+
+#[test]
+fn doubles_have_the_hosts_bits() {
+    let mut got = Vec::from_iter((-9..1000).map(|at| f64::from(at) / 7.0));
+    let mut expected = got.clone();
+    expected.iter_mut().for_each(newton);
+    ENGINES[0].run(Newton { x: &mut got }).unwrap();
+    assert_eq!(got, expected);
+}

@@ -15,7 +15,7 @@ use glam::Vec3;
 #[gpu] fn long_usize(n: usize) -> usize { n + 5_000_000_000 }
 #[gpu] fn float_of_no_type(x: u32) -> bool { let scale = 0.5; scale > 0.25 }
 #[gpu] fn other_macro() -> usize { vec![1_u32].len() }
-#[gpu] fn print_with_effect(bins: &Atomic<u32>) { println!("{:?}", bins.add(0, 1)); }
+#[gpu] fn assertion_with_effect(bins: &Atomic<u32>) { debug_assert_eq!(bins.add(0, 1), ()); }
 #[gpu] fn condition() -> u32 { #[cfg(unix)] return 1; 2 }
 #[gpu] fn same_label() { 'a: loop { 'a: loop { break 'a; } break; } }
 #[gpu] fn moved_variable() -> u32 { let mut n = 1_u32; let get = move || n; n = 2; get() }

@@ -13,7 +13,17 @@ macro_rules! with_y {
 #[gpu] fn with_item(group: Group<8>, item: Item, y: &Scatter<u32>) {}
 #[gpu] fn moved_lane(group: Group<8>, y: &Scatter<u32>) { group.each(|mut lane| { lane.x += 1; y.set(lane.x, 1) }); }
 #[gpu] fn as_slice(group: Group<8>, y: &mut [u32]) { group.each(|lane| y[lane.x] = 1); }
-with_y! { Nested = nested, Counted = counted, Outside = outside, WithItem = with_item, MovedLane = moved_lane, AsSlice = as_slice, }
+#[gpu] fn counted_if(group: Group<8>, y: &Scatter<u32>) { let mut odd = 0; group.each(|lane| if y.get(lane.x) % 2 == 1 { odd += 1 }); }
+#[gpu] fn histogram(group: Group<8>, y: &Scatter<u32>) {
+    let mut bins = [0; 4];
+    group.each(|lane| for at in (lane.x..y.len()).step_by(8) { bins[y.get(at) as usize] += 1 });
+}
+with_y! { CountedIf = counted_if, Histogram = histogram, Nested = nested, Counted = counted, Outside = outside, WithItem = with_item, MovedLane = moved_lane, AsSlice = as_slice, }
+
+#[gpu] fn parts(group: Group<4, 4>, row: &mut [[u32; 4]]) { group.each(|lane| row[lane.y][lane.x] = 1); }
+#[derive(GpuBindings)]
+#[gpu(kernel = parts)]
+struct Parts<'a> { #[gpu(rows = 4)] row: &'a mut [[u32; 4]] }
 
 #[gpu] fn two_pushes(group: Group<8>, hits: &mut Vec<u32>) { group.each(|_| hits.push(1)); group.each(|_| hits.push(2)); }
 #[derive(GpuBindings)]

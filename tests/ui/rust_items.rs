@@ -24,7 +24,7 @@ struct WithNoDerive<'a> { x: &'a mut [u32] }
 
 #[gpu] const ROOT: u32 = 17_u32.isqrt();
 #[gpu] const LIST: &[u32] = &[1, 2];
-#[gpu] struct Generic<T>(T);
+#[gpu] mod generic_trait { trait Convert<T> { fn convert(self) -> T; } }
 #[gpu] struct Borrowing { first: &'static u32 }
 #[gpu] #[repr(u64)] enum Wide { Far = 1 << 40 }
 

@@ -107,16 +107,15 @@ fn in_tiles(group: Group<16, 16>, sharp: &Image<Rgba8Unorm>, soft: &Image<Rgba8U
 pub(super) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     let side = len.isqrt() / 2;
     let pixels = generate(side * side, |at| (at as u32).wrapping_mul(0x9e37_79b9).to_le_bytes());
-    // A 25th of a sum of bytes is never near a half, so every device rounds it alike.
-    let mean = |at: usize, channel: usize| {
+    let sum = |at: usize, channel: usize| {
         let near = |centre: usize, k: usize| (centre + k).saturating_sub(2).min(side - 1);
         let byte = |k: usize| {
             u32::from(pixels[near(at / side, k / 5) * side + near(at % side, k % 5)][channel])
         };
-        (((0..25).map(byte).sum::<u32>() + 12) / 25) as u8
+        (0..25).map(byte).sum::<u32>()
     };
-    let (expected, size) =
-        (generate(side * side, |at| [0, 1, 2, 3].map(|it| mean(at, it))), [side as u32; 2]);
+    let (sums, size) =
+        (generate(side * side, |at| [0, 1, 2, 3].map(|it| sum(at, it))), [side as u32; 2]);
     let (sharp, grid) =
         (&gpu.upload_texture(size, &pixels)?, [size[0].div_ceil(16), size[1].div_ceil(16), 1]);
     let [mut of_items, mut of_tiles] =
@@ -135,5 +134,16 @@ pub(super) fn run(gpu: &Gpu, len: usize) -> Result<()> {
         &|soft| gpu.dispatch(TilesInWgsl { sharp, soft }, grid),
         &|soft| gpu.dispatch(TilesInRust { sharp, soft }, grid),
     )?;
-    of_items.iter().chain(&of_tiles).try_for_each(|it| verify(&it.to_vec()?, |at| expected[at]))
+    for result in of_items.iter().chain(&of_tiles) {
+        let got = result.to_vec()?;
+        // A device may store a value that is up to 0.6 of a step away.
+        let is_close = |at: usize| {
+            got[at]
+                .iter()
+                .zip(sums[at])
+                .all(|(byte, sum)| (25 * u32::from(*byte)).abs_diff(sum) <= 15)
+        };
+        verify(&generate(got.len(), is_close), |_| true)?;
+    }
+    Ok(())
 }

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use gigabind::view::{Group, Scatter};
-use gigabind::{Gpu, GpuBindings, Slice, SliceMut, gpu};
+use gigabind::{Gpu, GpuBindings, GpuVec, Slice, SliceMut, gpu};
 
-use super::compare;
+use super::{Run, compare};
 use crate::measure::{generate, verify};
 
 #[derive(GpuBindings)]
@@ -43,6 +43,15 @@ struct InRust<'a> {
     n: u32,
 }
 
+#[derive(GpuBindings)]
+#[gpu(kernel = matmul, fast_math)]
+struct WithFastMath<'a> {
+    a: Slice<'a, f32>,
+    b: Slice<'a, f32>,
+    c: SliceMut<'a, f32>,
+    n: u32,
+}
+
 #[gpu]
 fn matmul(group: Group<16, 16>, a: &[f32], b: &[f32], c: &Scatter<f32>, n: u32) {
     let (n, left, top) = (n as usize, group.id()[0] * 16, group.id()[1] * 16);
@@ -75,18 +84,23 @@ pub(super) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     let side = len.isqrt() / 4;
     let [host_a, host_b] = [7, 11].map(|period| generate(side * side, |at| (at % period) as f32));
     let (a, b, n) = (&gpu.upload(&host_a)?, &gpu.upload(&host_b)?, side as u32);
-    let (mut results, grid) =
-        ([gpu.zeros(side * side)?, gpu.zeros(side * side)?], [n.div_ceil(16), n.div_ceil(16), 1]);
-    compare(
-        gpu,
-        &format!("tiled matrix product, {n} wide"),
-        &mut results,
-        &|c| gpu.dispatch(InWgsl { a: a.into(), b: b.into(), c: c.into(), n }, grid),
-        &|c| gpu.dispatch(InRust { a: a.into(), b: b.into(), c: c.into(), n }, grid),
-    )?;
+    let grid = [n.div_ceil(16), n.div_ceil(16), 1];
     // Rows repeat after seven, and small whole numbers add up exactly.
     let rows = generate(7 * side, |at| {
         (0..side).map(|k| host_a[at / side * side + k] * host_b[k * side + at % side]).sum::<f32>()
     });
-    results.iter().try_for_each(|it| verify(&it.to_vec()?, |at| rows[at % (7 * side)]))
+    let twins: [(_, Run<GpuVec<f32>>); 2] = [
+        ("", &|c| gpu.dispatch(InRust { a: a.into(), b: b.into(), c: c.into(), n }, grid)),
+        (", with fast_math", &|c| {
+            gpu.dispatch(WithFastMath { a: a.into(), b: b.into(), c: c.into(), n }, grid)
+        }),
+    ];
+    for (remark, in_rust) in twins {
+        let mut results = [gpu.zeros(side * side)?, gpu.zeros(side * side)?];
+        let in_wgsl: Run<GpuVec<f32>> =
+            &|c| gpu.dispatch(InWgsl { a: a.into(), b: b.into(), c: c.into(), n }, grid);
+        compare(gpu, &format!("tiled product, {n} wide{remark}"), &mut results, in_wgsl, in_rust)?;
+        results.iter().try_for_each(|it| verify(&it.to_vec()?, |at| rows[at % (7 * side)]))?;
+    }
+    Ok(())
 }

@@ -61,7 +61,9 @@ pub use interface::{
 };
 pub use link::{BindingMode, Sizes};
 pub use loops::{Assumption, SMALL_BOUND, bound_loops};
-pub use origin::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, FAILED_FUNCTION, Failure, Origin};
+pub use origin::{
+    ASSERT_FUNCTION, COLUMNS_ACCESSOR, FAILED_FUNCTION, Failure, Origin, REQUIRE_FUNCTION,
+};
 pub use print_log::{
     DebugPrint, MAX_LINE_WORDS, MAX_PRINTED_ELEMENTS, MAX_PRINTED_LINES, PRINT_LOG_PREFIX_BYTES,
     PrintLogHead, PrintedLine, PrintedWords,

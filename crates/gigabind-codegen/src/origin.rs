@@ -5,6 +5,9 @@ use std::ops::Range;
 /// `gb_assert(holds, value, bound)` fails the item unless something holds.
 pub const ASSERT_FUNCTION: &str = "gb_assert";
 
+/// `gb_require(holds)` does the same with less work, where the message shows no numbers.
+pub const REQUIRE_FUNCTION: &str = "gb_require";
+
 /// `gb_has_failed()` says whether the invocation has had a fault.
 pub const FAILED_FUNCTION: &str = "gb_has_failed";
 
@@ -22,7 +25,7 @@ pub struct Origin {
     pub line: u32,
     /// From 1.
     pub column: u32,
-    /// Present if the line calls [`ASSERT_FUNCTION`].
+    /// Present if the line calls [`ASSERT_FUNCTION`] or [`REQUIRE_FUNCTION`].
     pub failure: Option<Failure>,
 }
 

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use crate::generate::{helper_names, role_of};
 use crate::text::{Keyword, Token, tokens};
-use crate::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, Excerpt, Field, OutOfRange, Program};
+use crate::{
+    ASSERT_FUNCTION, COLUMNS_ACCESSOR, Excerpt, Field, OutOfRange, Program, REQUIRE_FUNCTION,
+};
 
-/// One call of an accessor that takes an index, or of [`ASSERT_FUNCTION`].
+/// One call of an accessor that takes an index, or one of the checks of a kernel in Rust.
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
     /// Absent for an assertion.
@@ -50,7 +52,7 @@ pub(crate) fn all(program: &Program) -> Vec<Site> {
             (&program.sources()[function.source].text, program.is_live(&function.name));
         for call in function.mentions.iter().filter(|it| it.called) {
             let accessor = accessors.get(&call.name);
-            if accessor.is_none() && call.name != ASSERT_FUNCTION {
+            if accessor.is_none() && ![ASSERT_FUNCTION, REQUIRE_FUNCTION].contains(&&*call.name) {
                 continue;
             }
             // The bracket, and three signed literals with a mark after each.

@@ -1,8 +1,7 @@
 //! Remembers who has read and written each place in memory, to find data races.
 
+use std::collections::HashMap;
 use std::sync::Mutex;
-
-use rustc_hash::FxHashMap;
 
 /// One read or write.
 #[derive(Clone, Copy, Debug)]
@@ -39,4 +38,4 @@ impl History {
 
 /// The accesses to tables that the items of a job have made so far, in any of its dispatches.
 #[derive(Debug, Default)]
-pub struct TableAccesses(pub(crate) Mutex<FxHashMap<[u32; 2], History>>);
+pub struct TableAccesses(pub(crate) Mutex<HashMap<[u32; 2], History>>);

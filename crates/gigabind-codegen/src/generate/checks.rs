@@ -7,7 +7,7 @@ use super::codec::codec;
 use super::template::{repeat, wgsl};
 use super::{Generator, Subject, role_of};
 use crate::fault_record::CODES_PER_SITE;
-use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program};
+use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program, REQUIRE_FUNCTION};
 
 /// A checked variant calls this with `false` at an access out of range, and then what
 /// [`Program::describe_check`] takes.
@@ -15,7 +15,7 @@ pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
 
-/// A checked kernel calls this at each access to a table that it writes, with the field, the element, whether it is a write,
+/// A checked kernel calls this at each access to a table or a workgroup's row that it writes, with the field, the element, whether it is a write,
 /// a hash of what is written, and which of a workgroup kernel's item's invocations it is. The CPU backend finds data races by those.
 pub const ACCESS_FUNCTION: &str = "gb_touch";
 
@@ -27,7 +27,7 @@ const NOTE_WRITE: &str = "\
             let gb_words = gb_encode$N(value);
             var gb_hash = 0u;
             $HASH
-            gb_touch($FIELD, j, true, gb_hash, $WHO);
+            gb_touch($FIELD, $ELEMENT, true, gb_hash, $WHO);
         }";
 
 /// On the CPU backend, a branch that no invocation takes costs least.
@@ -46,7 +46,11 @@ fn gb_note(holds: bool, code: u32, value: u32) {
     gb_failed |= !holds;
 }";
 
-const ASSERT: &str = "fn $NAME($SITEholds: bool, value: u32, bound: u32) { $NOTE }";
+/// The same with no value.
+const NOTE_CODE: &str =
+    "gb_fault.x = select(gb_fault.x, gb_site, !holds & !gb_failed); gb_failed |= !holds;";
+
+const ASSERT: &str = "fn $NAME($SITEholds: bool$VALUES) { $NOTE }";
 
 const RESOLVE: &str = "\
 if gb_failed {
@@ -107,8 +111,8 @@ impl Generator<'_> {
             || self.variant.paging.iter().any(|it| it.field == subject.index)
     }
 
-    /// The statements that note a read of the table's element `j`, and a write of `value` to it, if races are looked for.
-    pub(super) fn note_accesses(&mut self, subject: Subject) -> [String; 2] {
+    /// The statements that note a read of the field's `element`, and a write of `value` to it, if races are looked for.
+    pub(super) fn note_accesses(&mut self, subject: Subject, element: &str) -> [String; 2] {
         if !self.variant.is_checked || !subject.field.is_writable() {
             return Default::default();
         }
@@ -117,8 +121,15 @@ impl Generator<'_> {
         let hash = repeat(ty.words(), "gb_hash = gb_hash * 0x9e3779b1u + gb_words[$K];");
         let who = if self.program.kind() == Kind::Workgroups { "gb_invocation" } else { "0u" };
         [
-            format!("{ACCESS_FUNCTION}({field}, j, false, 0u, {who});"),
-            wgsl!(NOTE_WRITE, N = codec(self, ty), HASH = hash, FIELD = field, WHO = who),
+            format!("{ACCESS_FUNCTION}({field}, {element}, false, 0u, {who});"),
+            wgsl!(
+                NOTE_WRITE,
+                N = codec(self, ty),
+                HASH = hash,
+                FIELD = field,
+                ELEMENT = element,
+                WHO = who
+            ),
         ]
     }
 
@@ -177,16 +188,20 @@ impl Generator<'_> {
     /// Declares the functions through which a kernel that was translated from Rust makes checks of its own.
     pub(super) fn declare_assertions(&mut self) {
         let checks = self.variant.faults.indices;
-        if self.program.call_of(ASSERT_FUNCTION).is_some() {
-            let note =
-                checks.then(|| self.note("holds", ("gb_site", 0), ["value", "bound"], false));
+        for (name, values) in
+            [(ASSERT_FUNCTION, ", value: u32, bound: u32"), (REQUIRE_FUNCTION, "")]
+        {
+            let note = match (name, self.variant.is_for_cpu) {
+                _ if self.program.call_of(name).is_none() => continue,
+                _ if !checks => String::new(),
+                (ASSERT_FUNCTION, _) => {
+                    self.note("holds", ("gb_site", 0), ["value", "bound"], false)
+                }
+                (_, true) => self.note("holds", ("gb_site", 0), ["0u"; 2], false),
+                (_, false) => NOTE_CODE.to_owned(),
+            };
             let site = if checks { "gb_site: u32, " } else { "" };
-            self.shared(wgsl!(
-                ASSERT,
-                NAME = ASSERT_FUNCTION,
-                SITE = site,
-                NOTE = note.unwrap_or_default()
-            ));
+            self.shared(wgsl!(ASSERT, NAME = name, SITE = site, VALUES = values, NOTE = note));
         }
         if self.program.call_of(FAILED_FUNCTION).is_some() {
             let state = self.has_failed();

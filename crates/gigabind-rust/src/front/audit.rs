@@ -93,7 +93,7 @@ impl Audit {
 
     fn sample_arguments(&self, generics: &[Generic]) -> TokenStream {
         let arguments = samples(generics).into_iter().filter_map(|it| self.spell(&it, &|_| None));
-        quote!(<#(#arguments),*>)
+        if generics.is_empty() { TokenStream::new() } else { quote!(<#(#arguments),*>) }
     }
 
     /// `path` is the user's type `id`, which has `generics`.

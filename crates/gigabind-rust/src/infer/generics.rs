@@ -106,10 +106,7 @@ impl Checker<'_> {
     pub(crate) fn add_bound(&mut self, position: usize, syntax: &TypeParamBound) -> Result<()> {
         let TypeParamBound::Trait(syn::TraitBound { path, .. }) = syntax else { return Ok(()) };
         let name = path.segments.last().map(|it| it.ident.to_string()).unwrap_or_default();
-        if let Some(bound) = [Bound::Number, Bound::Integer, Bound::Float]
-            .into_iter()
-            .find(|it| format!("{it:?}") == name)
-        {
+        if let Some(bound) = numeric_bound(path) {
             let private = self.scope.audit.borrow().private.clone();
             self.scope.audit.borrow_mut().same_item(path, &quote!(#private::bounds));
             self.narrow_bound(position, bound);
@@ -167,4 +164,10 @@ impl Checker<'_> {
         self.generics[position].traits.extend([id].iter().chain(&definition.own.traits));
         Ok(())
     }
+}
+
+/// Which of gigabind's traits for numbers `path` names.
+pub(super) fn numeric_bound(path: &syn::Path) -> Option<Bound> {
+    let name = &path.segments.last()?.ident;
+    [Bound::Number, Bound::Integer, Bound::Float].into_iter().find(|it| *name == format!("{it:?}"))
 }

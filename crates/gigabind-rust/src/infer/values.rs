@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::{ExprPath, Path, PathSegment};
 
 use super::calls::{Callable, Target};
+use super::generics::numeric_bound;
 use super::{Checker, Class, Name};
 use crate::front::names::{Known, operator_method, owner_of};
 use crate::front::scope::Meaning;
@@ -102,6 +103,7 @@ impl Checker<'_> {
             && self.find_alias(&named).is_none()
             && !self.is_builtin()
             && operator_method(&named).is_none()
+            && numeric_bound(&named).is_none()
             && let Meaning::Item { id, .. } = self.scope.resolve(&named, true)?
             && let Some(member) = self.declared_in(id, last)?
         {

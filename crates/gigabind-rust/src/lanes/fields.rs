@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use gigabind_codegen::{ASSERT_FUNCTION, COLUMNS_ACCESSOR, Field, Role, Scalar, Signature, Type};
+use gigabind_codegen::{
+    ASSERT_FUNCTION, COLUMNS_ACCESSOR, Field, REQUIRE_FUNCTION, Role, Scalar, Signature, Type,
+};
 use naga::Function;
 
 use super::variables::{Pointer, Variable};
@@ -37,7 +39,9 @@ fn has_variable(field: &Field) -> bool {
 /// Declarations of what codegen would give the kernel, with no bodies to speak of.
 pub(super) fn stubs(signature: &Signature) -> String {
     let mut all = BTreeSet::from([
-        format!("fn {ASSERT_FUNCTION}(holds: bool, value: u32, bound: u32) {{}}"),
+        format!(
+            "fn {ASSERT_FUNCTION}(holds: bool, value: u32, bound: u32) {{}} fn {REQUIRE_FUNCTION}(holds: bool) {{}}"
+        ),
         "fn index() -> u32 { return 0u; } fn index64() -> vec2<u32> { return vec2(); }".to_owned(),
         format!("fn coord() -> vec{}<u32> {{ return vec{0}(); }}", signature.axes().max(2)),
     ]);
@@ -65,7 +69,7 @@ pub(super) fn stubs(signature: &Signature) -> String {
         let lengths = lengths.iter().map(|it| format!("{it}() -> u32 {{ return 0u; }}"));
         all.extend(lengths.chain(accessors).map(|it| format!("fn {name}_{it}")));
     }
-    String::from_iter(all)
+    "enable wgpu_f64; ".to_owned() + &String::from_iter(all)
 }
 
 fn in_naga(scalar: Scalar) -> naga::Scalar {
@@ -173,7 +177,9 @@ impl Printer<'_> {
                 .collect()
         };
         let template = match name {
-            ASSERT_FUNCTION => return self.require(scalars[0]).map(|()| Vec::new()),
+            ASSERT_FUNCTION | REQUIRE_FUNCTION => {
+                return self.require(scalars[0]).map(|()| Vec::new());
+            }
             "index" => return of_item(self, &["index64()"]),
             "index64" => return of_item(self, &["index64()", "index64() >> 32"]),
             "coord" => {

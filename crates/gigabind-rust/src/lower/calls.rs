@@ -107,10 +107,10 @@ impl Lowerer<'_> {
         }
         let returns =
             if has_value(&result) { format!(" -> {}", self.wgsl(&result)) } else { String::new() };
-        let outer = std::mem::take(&mut self.code.lines);
+        let outer = (std::mem::take(&mut self.code.lines), std::mem::take(&mut self.code.loops));
         self.code.push(format!("fn {name}({}){returns} {{", declared.join(", ")));
         self.finish_function(&item, generics.clone(), arguments)?;
-        self.code.lines = outer;
+        (self.code.lines, self.code.loops) = outer;
         self.functions.insert((id, generics), name.clone());
         Ok(name)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use gigabind_codegen::{ASSERT_FUNCTION, Failure, Origin, Source};
+use gigabind_codegen::{ASSERT_FUNCTION, Failure, Origin, REQUIRE_FUNCTION, Source};
 
 use super::Lowerer;
 use super::value::{Atom, FROM_BITS};
@@ -12,7 +12,9 @@ use crate::ir::{Location, Ty};
 pub(super) struct Code {
     /// Those of the function that is being printed.
     pub lines: Vec<Line>,
-    /// Those of the functions that are complete.
+    /// The loops of that function which are open, outermost first.
+    pub loops: Vec<OpenLoop>,
+    /// The lines of the functions that are complete.
     pub finished: Vec<Line>,
     /// Structs, tables and one-line functions.
     pub declarations: BTreeSet<String>,
@@ -32,6 +34,13 @@ pub(super) struct Code {
 pub(super) struct Mark {
     names: usize,
     writes: usize,
+}
+
+pub(super) struct OpenLoop {
+    /// How many names there were when it began.
+    names: usize,
+    /// What is to be worked out once, before it.
+    hoisted: Vec<String>,
 }
 
 pub(super) struct Line {
@@ -86,9 +95,9 @@ impl Code {
         self.writes[since.writes..].iter().any(|it| *it <= since.names)
     }
 
-    /// Whether no branch or loop begins from the line `start` on.
-    pub(super) fn is_straight_since(&self, start: usize) -> bool {
-        self.lines[start..].iter().all(|it| !it.text.contains('{'))
+    /// The lines of the function that is being printed.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(|it| &*it.text)
     }
 
     /// Nothing needs to wait at the end of the last function.
@@ -144,7 +153,32 @@ impl Lowerer<'_> {
         Atom::unknown(name, ty.into())
     }
 
-    /// The same for a call that may fail, loop or write.
+    /// The same before the outermost loop in which `operand` stays the same, if there is one. The expression names nothing else.
+    pub(super) fn hoisted(
+        &mut self,
+        expression: &str,
+        operand: &Atom,
+        ty: impl Into<Ty>,
+    ) -> Option<Atom> {
+        let number: usize = operand.text.strip_prefix("t_")?.parse().ok()?;
+        let outermost = self.code.loops.iter().position(|it| number <= it.names)?;
+        let name = self.code.name("limit");
+        self.code.loops[outermost].hoisted.push(format!("let {name} = {expression};"));
+        Some(Atom::unknown(name, ty.into()))
+    }
+
+    /// Has `print` print a loop.
+    pub(super) fn as_loop<T>(&mut self, print: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.code.len();
+        self.code.loops.push(OpenLoop { names: self.code.names, hoisted: Vec::new() });
+        let outcome = print(self);
+        for line in self.code.loops.pop().into_iter().flat_map(|it| it.hoisted) {
+            self.code.insert(start, line);
+        }
+        outcome
+    }
+
+    /// The same as [`Self::pure`] for a call that may fail, loop or write.
     pub(super) fn impure(&mut self, call: impl AsRef<str>, ty: impl Into<Ty>) -> Atom {
         let name = self.code.name("t");
         self.located(format!("let {name} = {};", call.as_ref()), None);
@@ -160,7 +194,13 @@ impl Lowerer<'_> {
     /// Fails the item unless something `holds`. The message may show two `usize`.
     pub(super) fn check(&mut self, holds: &Atom, failure: Failure, [value, bound]: [&Atom; 2]) {
         if holds.value() != Some(1) {
-            self.located(format!("{ASSERT_FUNCTION}({holds}, {value}, {bound});"), Some(failure));
+            let call = match failure {
+                Failure::Panic(_) if [value, bound].iter().all(|it| it.value() == Some(0)) => {
+                    format!("{REQUIRE_FUNCTION}({holds});")
+                }
+                _ => format!("{ASSERT_FUNCTION}({holds}, {value}, {bound});"),
+            };
+            self.located(call, Some(failure));
             self.stop_unless(&holds.text);
         }
     }

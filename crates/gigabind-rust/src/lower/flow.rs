@@ -226,8 +226,19 @@ impl Lowerer<'_> {
         (self.targets.remove(self.targets.len() - 1), outcome)
     }
 
-    /// Prints a loop or a `switch`, from its first line to its last. `ends` says whether it can end with no `break`.
-    pub(super) fn breakable(
+    /// Prints a loop, from its first line to its last. `ends` says whether it can end with no `break`.
+    pub(super) fn looping(
+        &mut self,
+        label: usize,
+        ty: &Ty,
+        ends: bool,
+        print: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Value> {
+        self.as_loop(|this| this.breakable(label, ty, ends, print))
+    }
+
+    /// The same for a `switch` too.
+    fn breakable(
         &mut self,
         label: usize,
         ty: &Ty,
@@ -291,7 +302,7 @@ impl Lowerer<'_> {
         body: ExprId,
         ty: &Ty,
     ) -> Result<Value> {
-        self.breakable(label, ty, condition.is_some(), |this| {
+        self.looping(label, ty, condition.is_some(), |this| {
             this.code.push("loop {");
             let mut run = || {
                 for condition in condition.map(|it| this.conditions(it, true)).unwrap_or_default() {

@@ -49,7 +49,7 @@ impl Lowerer<'_> {
         let (counter, facts) = (self.code.name("i"), self.less.len());
         let may_wrap =
             *is_inclusive && end.prim().bits() >= 32 && end.range().1 == *end.prim().values().end();
-        let outcome = self.breakable(label, &Ty::unit(), true, |this| {
+        let outcome = self.looping(label, &Ty::unit(), true, |this| {
             match (is_shared, is_inclusive) {
                 (true, _) => this.code.push(format!("for (var {counter} = team_lane(); {counter} < {end}; {counter} += team_size()) {{")),
                 (_, false) => this.code.push(format!("for (var {counter} = {start}; {counter} < {end}; {counter}++) {{")),

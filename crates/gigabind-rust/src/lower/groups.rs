@@ -247,10 +247,16 @@ impl Lowerer<'_> {
     fn scan(&mut self, operation: &str, values: Value, ty: &Ty) -> Result<Value> {
         let prim = ty.args[1].prim().filter(|it| *it != Prim::Usize);
         let (Value::PerLane(values, _), Some(prim)) = (self.force(values)?, prim) else {
-            return self.refuse(
-                "a device's `usize` has 32 bits, so a workgroup cannot combine those",
-                "use `u32` or `u64`",
-            );
+            return match ty.args[1].prim() {
+                Some(_) => self.refuse(
+                    "a device's `usize` has 32 bits, so a workgroup cannot combine those",
+                    "use `u32` or `u64`",
+                ),
+                None => self.refuse(
+                    format!("a workgroup combines numbers, and not `{}`", ty.args[1]),
+                    "combine each component in turn",
+                ),
+            };
         };
         let before = self.impure(
             format!("{SCAN_PREFIX}{operation}_{}({values}, {LANE_INDEX})", prim.wgsl()),

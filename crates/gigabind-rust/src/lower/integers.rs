@@ -165,18 +165,33 @@ impl Lowerer<'_> {
     }
 
     fn checked_usize(&mut self, op: Op, a: Atom, b: Atom) -> Atom {
-        let range = exact_range(op, (a.range(), b.range())).unwrap_or_default();
+        let mut range = exact_range(op, (a.range(), b.range())).unwrap_or_default();
         let result = self.wrapping(op, a.clone(), b.clone());
         let (known, other) = if a.value().is_some() { (&a, &b) } else { (&b, &a) };
         let holds = match (op, known.value()) {
             _ if fits(range, Prim::Usize) => return result,
             (Op::Add, _) => self.compare(Op::Ge, result.clone(), other.clone()),
             (Op::Sub, _) => self.compare(Op::Le, b, a),
-            (_, Some(factor)) => self.compare(
-                Op::Le,
-                other.clone(),
-                Atom::integer(i128::from(u32::MAX) / factor, Prim::Usize),
-            ),
+            (_, Some(factor)) => {
+                let most = i128::from(u32::MAX) / factor;
+                range.1 = range.1.min(most * factor);
+                self.compare(Op::Le, other.clone(), Atom::integer(most, Prim::Usize))
+            }
+            // One division before a loop leaves one comparison in it.
+            _ if let Some((most, other)) =
+                [(&b, &a), (&a, &b)].into_iter().find_map(|(factor, other)| {
+                    Some((
+                        self.hoisted(
+                            &format!("0xffffffffu / max({factor}, 1u)"),
+                            factor,
+                            Prim::Usize,
+                        )?,
+                        other,
+                    ))
+                }) =>
+            {
+                self.compare(Op::Le, other.clone(), most)
+            }
             _ => {
                 self.code
                     .declarations

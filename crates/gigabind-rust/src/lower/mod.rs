@@ -7,6 +7,7 @@ mod arguments;
 mod calls;
 mod casts;
 mod code;
+mod contention;
 mod expr;
 mod flow;
 mod for_loops;

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::contention::is_contended;
 use super::groups::LANE_INDEX;
 use super::places::Place;
 use super::value::{Atom, Value};
@@ -200,15 +201,13 @@ impl Lowerer<'_> {
         };
         phase.uses_workgroup_memory = true;
         let (is_update, start) = (phase.reads.iter().any(|it| it == place), phase.start);
-        let is_same_for_all =
-            place.split('[').skip(1).all(|it| it.starts_with(|c: char| c.is_ascii_digit()));
         if is_update
-            && is_same_for_all
-            && self.code.is_straight_since(start)
             && self.group.as_ref().is_some_and(|it| it.lanes() > 1)
+            && is_contended(place, self.code.texts(), start, |it| self.is_shared(it))
         {
-            let help = "use `group.sum`, `min` or `max`, or give each lane its own value with `group.per_lane`";
-            return self.refuse("every lane would update this variable at once", help);
+            let name = root_of(place).rsplit_once('_').map_or("", |it| it.0);
+            let help = "use `group.sum`, `min` or `max`; give each lane its own with `group.per_lane`; or count in a field that is `atomic`";
+            return self.refuse(format!("several lanes could update `{name}` at once"), help);
         }
         self.note_stores(place, ty);
         self.store_shared(place, ty, value)

@@ -51,6 +51,10 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, element: &Element, path: &str, mut value: Atom) -> Result<()> {
         self.at_element(element, |this, name| {
             this.note_access(element, true)?;
+            if this.group.is_some() && !path.is_empty() {
+                let help = "a device stores whole elements, so copy the element, change it and assign it; or make its parts the elements";
+                return this.refuse(format!("a lane cannot assign to a part of an element of `{name}`"), help);
+            }
             this.code.note_write(name);
             let (arguments, ty) =
                 (Self::arguments_of(element), this.fields[element.field].element.clone());

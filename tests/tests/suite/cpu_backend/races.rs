@@ -229,3 +229,27 @@ fn races_between_the_lanes_of_a_phase_and_between_workgroups_are_found() {
     assert!(race(run(3, 2)).0.contains(&line_of("summed")));
     assert_eq!((run(3, 1).unwrap(), run(4, 3).unwrap()), (vec![24; 8], vec![24; 24]));
 }
+
+#[test]
+fn a_race_in_a_workgroups_own_row_is_found() {
+    #[gpu]
+    fn spread(group: Group<8>, row: &mut [u32], gap: u32) {
+        group.each(|lane| {
+            let other = row[lane.x ^ gap as usize];
+            row[lane.x] = other + 1;
+        });
+    }
+    let read = line!() as usize - 4;
+    #[derive(GpuBindings)]
+    #[gpu(kernel = spread)]
+    struct Spread<'a> {
+        #[gpu(rows = 8)]
+        row: &'a mut [u32],
+        gap: u32,
+    }
+    let mut row = Vec::from_iter(0..4000);
+    CHECKED.dispatch(Spread { row: &mut row, gap: 0 }, [500, 1, 1]).unwrap();
+    assert_eq!(row, Vec::from_iter(1..=4000));
+    let (lines, text) = race(CHECKED.dispatch(Spread { row: &mut row, gap: 1 }, [500, 1, 1]));
+    assert!(lines == [read, read + 1] && text.contains("of `row`"), "{text}");
+}

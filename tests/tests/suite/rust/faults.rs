@@ -301,3 +301,30 @@ fn a_float_past_32_bits_is_out_of_range_as_an_index() {
         }
     }
 }
+
+#[derive(GpuBindings)]
+#[gpu(kernel = products)]
+struct Products<'a> {
+    x: &'a mut [u32],
+    factor: u32,
+}
+
+#[gpu]
+fn products(x: &mut u32, factor: u32) {
+    let first = *x as usize;
+    for at in first..first + 2 {
+        *x = (at * factor as usize / 2) as u32; // product in a loop
+    }
+}
+
+#[test]
+fn a_product_in_a_loop_may_reach_the_last_usize_of_a_device_and_no_further() {
+    let gpu = crate::support::builder().native(false).build().unwrap();
+    for (x, factor, half) in [(65_536, 65_535, u32::MAX / 2), (1 << 31, 0, 0)] {
+        let mut x = [x];
+        gpu.run(Products { x: &mut x, factor }).unwrap();
+        assert_eq!(x, [half]);
+    }
+    let error = gpu.run(Products { x: &mut [65_536, 65_537], factor: 65_535 }).unwrap_err();
+    expect(&error, (Fault::Panic, 1), (file!(), line_of("product in a loop")), "usize");
+}

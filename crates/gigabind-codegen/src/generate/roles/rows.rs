@@ -6,7 +6,7 @@ use crate::generate::checks::Index;
 use crate::generate::memory::Memory;
 use crate::generate::template::wgsl;
 use crate::generate::{Generator, Subject};
-use crate::{FieldWord, Kind, KnownBound, Program, Role, Strategy};
+use crate::{FieldWord, Kind, KnownBound, Program, Role, Strategy, Word};
 
 pub(super) const ROWS: RoleCodegen = RoleCodegen {
     generate,
@@ -28,6 +28,7 @@ fn $X_at(k: u32) -> $T {
     $CHECK
     let at = $OFFSET + gb_item * $LEN * $SIZEu + k * $SIZEu;
     $GUARD
+    $READ
     return gb_$X_load(at);
 }";
 
@@ -50,7 +51,7 @@ const SET: &str = "\
 fn $X_set(k: u32, value: $T) {
     $CHECK
     let at = $OFFSET + gb_item * $LEN * $SIZEu + k * $SIZEu;
-    if k < $OWN { gb_$X_store(at, value); }
+    if k < $OWN { $WRITEgb_$X_store(at, value); }
 }";
 
 const LEN: &str = "fn $X_len() -> u32 { return $OWN; }";
@@ -68,17 +69,22 @@ const SHORT_ALONE: &str = "fn gb_$X_own() -> u32 { return select($BOUND, $LEN, $
 fn generate(generator: &mut Generator, subject: Subject) {
     let len = generator.fact(subject, FieldWord::Extent);
     let offset = generator.offset(subject);
-    let mut own = len.clone();
+    let (mut own, mut notes) = (len.clone(), Default::default());
     if generator.program.kind() == Kind::Workgroups {
         let short = if generator.variant.isolates_short_row { SHORT_ALONE } else { SHORT };
         let short = wgsl!(short, BOUND = generator.fact(subject, FieldWord::Len), LEN = len);
         generator.declare(subject, &short);
         own = subject.fill("gb_$X_own()");
+        if generator.variant.is_checked {
+            let element = format!("({} + gb_item) * {len} + k", generator.word(Word::StartLow));
+            notes = generator.note_accesses(subject, &element);
+        }
     }
+    let [read, write]: [String; 2] = notes;
     let size = subject.field.ty.size();
     let fill = |text, check: &str, is_guarded: bool| {
         let text = wgsl!(text, CHECK = check, GUARD = if is_guarded { GUARD } else { "" });
-        wgsl!(&text, LEN = len, OWN = own, OFFSET = offset, SIZE = size)
+        wgsl!(&text, LEN = len, OWN = own, OFFSET = offset, SIZE = size, READ = read, WRITE = write)
     };
     declare_called(generator, subject, &[("len", fill(LEN, "", true))]);
     if let Some(bytes) = generator.program.quad_bytes(subject.index, generator.variant) {

@@ -96,7 +96,7 @@ fn generate(generator: &mut Generator, subject: Subject, by_rows: bool) {
         checks.push(generator.check(subject, Index::Element, "j", &len));
         ("j: u32", String::new(), format!("j < {len}"), String::new())
     };
-    let [note_read, note_write] = generator.note_accesses(subject);
+    let [note_read, note_write] = generator.note_accesses(subject, "j");
     let fill = |text, check: &str, is_guarded: bool| {
         wgsl!(
             text,
