@@ -91,9 +91,9 @@ fn collatz(
 ) {
     while *n != 1 {
         assert!(*n != 0);
-        *n = if *n % 2 == 0 { *n / 2 } else { 3 * *n + 1 };
+        *n = if n.is_multiple_of(2) { *n / 2 } else { 3 * *n + 1 };
         (*total, *peak) = (*total + 1, (*peak).max(*n));
-        if *n % 97 == 0 {
+        if n.is_multiple_of(97) {
             marks.push([item.index() as u32, *n]);
         }
     }

@@ -151,7 +151,7 @@ struct Teamwork<'a> {
 fn teamwork(team: Team, row: &[u32]) {
     println!("starts with {}", row[0]);
     let most = team.max(row.len(), |k| {
-        if row[k] % 16 == 0 {
+        if row[k].is_multiple_of(16) {
             println!("{k}");
         }
         row[k]

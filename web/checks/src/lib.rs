@@ -42,7 +42,8 @@ pub async fn check_device(device: &str) -> Result<(), JsError> {
     #[rustfmt::skip]
     run_each!(device, gpu, [
         roles::elements, roles::packed_structs, roles::rows, roles::halos, roles::tables,
-        roles::reductions, roles::atomics_and_appends, roles::workgroups, roles::textures,
+        roles::reductions, roles::atomics_and_appends, roles::workgroups, roles::workgroups_in_rust,
+        roles::textures,
         calls::device_arrays, calls::cancelling, calls::dropped_futures, calls::blocking,
         calls::refused_shaders,
     ]);

@@ -1,7 +1,8 @@
 //! Each role, on more data than a binding holds.
 
 use gigabind::formats::Rgba8Unorm;
-use gigabind::{Gpu, GpuBindings, GpuType, Result, Texture2d, f16};
+use gigabind::view::Group;
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Texture2d, f16, gpu};
 
 use crate::{LEN, assert_same, noise};
 
@@ -224,5 +225,36 @@ pub(crate) async fn textures(gpu: &Gpu) -> Result<()> {
     let mut after = gpu.texture_async([201, 199]).await?;
     gpu.run_async(Invert { before: &before, after: &mut after }).await?;
     assert_same(&after.to_vec_async().await?, pixels.iter().map(|it| it.map(|it| 255 - it)));
+    Ok(())
+}
+
+/// A browser refuses a barrier unless it can tell that every lane reaches it.
+pub(crate) async fn workgroups_in_rust(gpu: &Gpu) -> Result<()> {
+    #[gpu]
+    fn running_sums(group: Group<64>, row: &mut [u32]) {
+        let mut carry = 0;
+        for first in (0..row.len()).step_by(64) {
+            let (sums, total) =
+                group.inclusive_scan(|lane| row.get(first + lane.x).copied().unwrap_or(0));
+            group.each(|lane| {
+                if first + lane.x < row.len() {
+                    row[first + lane.x] = carry + sums[lane];
+                }
+            });
+            carry += total;
+        }
+        if group.id()[0] == 0 {
+            println!("the first row adds up to {carry}");
+        }
+    }
+    #[derive(GpuBindings)]
+    #[gpu(kernel = running_sums)]
+    struct RunningSums<'a> {
+        #[gpu(rows = 100)]
+        row: &'a mut [u32],
+    }
+    let mut row = Vec::from_iter(0..950);
+    gpu.job(RunningSums { row: &mut row }).grid([10, 1, 1]).run_async().await?;
+    assert_same(&row, (0..950).map(|at| (at / 100 * 100..=at).sum()));
     Ok(())
 }

@@ -11,7 +11,7 @@ use super::chunk::ChunkCommands;
 use super::launch::{Binding, StageLaunch};
 use super::list::{Command, CommandList, Grid, Launch};
 use super::resource::{Bound, BufferId, Builtin, ResourceId, Shader, Span};
-use crate::kernel::checked::Kernel;
+use crate::kernel::checked::{HostCode, Kernel};
 use crate::plan::buffer::Buffer;
 use crate::plan::caps::Caps;
 use crate::plan::job::{Job, Selection};
@@ -128,8 +128,12 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
         field("by", Role::Parameter, Access::Read),
     ];
     let source = Source::new("", "fn kernel() { y = x * by + index(); }");
-    let kernel =
-        &Kernel::new(Signature { fields, ..Signature::default() }, vec![source], None).unwrap();
+    let kernel = &Kernel::new(
+        Signature { fields, ..Signature::default() },
+        vec![source],
+        HostCode::default(),
+    )
+    .unwrap();
     let stages = vec![Stage::new(kernel, 0), Stage::new(kernel, 3)];
     let buffers = Buffer::all(&stages).into_iter().map(|it| Buffer { len: 5000, ..it }).collect();
     let job = Job::new(
@@ -162,6 +166,7 @@ fn each_stage_binds_its_own_buffers_and_reads_its_own_parameter() {
             is_replay: false,
             pushers: None,
             faults: None,
+            prints: None,
             monitor: None,
             timer: None,
         };

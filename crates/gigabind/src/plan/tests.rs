@@ -23,7 +23,7 @@ use super::roles::role::Domain;
 use super::stage::Stage;
 use super::throughput::ThroughputEstimate;
 use crate::base::error::Error;
-use crate::kernel::checked::Kernel;
+use crate::kernel::checked::{HostCode, Kernel};
 
 /// A number up to `2^bits`, with every magnitude as likely as the next.
 fn any_size(bits: u32) -> impl Strategy<Value = u64> {
@@ -167,7 +167,7 @@ fn kernel(arrays: &[Array], items: &Items) -> Arc<Kernel> {
         true => "@compute @workgroup_size(8) fn main() {}".to_owned(),
         false => format!("fn kernel() {{ {} }}", reads.collect::<String>()),
     };
-    Kernel::new(signature, vec![Source::new("", &text)], None).unwrap()
+    Kernel::new(signature, vec![Source::new("", &text)], HostCode::default()).unwrap()
 }
 
 /// Gives `buffer` the length and the place that `array` has in a job of `total` items.

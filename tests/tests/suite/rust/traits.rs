@@ -226,8 +226,11 @@ fn generic_types(x: [u32; 4]) -> [u32; 5] {
         &[Complex { re: a, im: b }, Complex::<Modular> { re: c, im: d }],
         Complex { re: b << 3, im: c },
     );
-    let either =
-        if x[0] % 2 == 0 { Either::Left(a) } else { Either::Right { value: (x[1] as u8, z) } };
+    let either = if x[0].is_multiple_of(2) {
+        Either::Left(a)
+    } else {
+        Either::Right { value: (x[1] as u8, z) }
+    };
     let chosen = match either {
         Either::Left(Modular(it)) => it,
         Either::Right { value: (byte, Complex { re, .. }) } => u32::from(byte) + re.0,
