@@ -254,7 +254,7 @@ pub(crate) async fn workgroups_in_rust(gpu: &Gpu) -> Result<()> {
         row: &'a mut [u32],
     }
     let mut row = Vec::from_iter(0..950);
-    gpu.job(RunningSums { row: &mut row }).grid([10, 1, 1]).run_async().await?;
+    gpu.dispatch_async(RunningSums { row: &mut row }, [10, 1, 1]).await?;
     assert_same(&row, (0..950).map(|at| (at / 100 * 100..=at).sum()));
     Ok(())
 }
