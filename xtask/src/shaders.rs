@@ -62,8 +62,11 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
         .into_iter()
         .filter(|file| !libraries.iter().any(|it| file.starts_with(it)))
     {
-        let is_dump = std::fs::read(&file)?.starts_with(b"// kernel: ");
-        if !is_dump && !claimed.contains(&file.canonicalize()?) {
+        let text = std::fs::read(&file)?;
+        let is_generated = ["// kernel: ", gigabind_codegen::DECLARATIONS_HEADER]
+            .iter()
+            .any(|it| text.starts_with(it.as_bytes()));
+        if !is_generated && !claimed.contains(&file.canonicalize()?) {
             println!(
                 "FAILED  {}: no struct claims this file",
                 file.strip_prefix(root())?.display()
