@@ -46,9 +46,8 @@ fn gb_note(holds: bool, code: u32, value: u32) {
     gb_failed |= !holds;
 }";
 
-/// The same with no value.
-const NOTE_CODE: &str =
-    "gb_fault.x = select(gb_fault.x, gb_site, !holds & !gb_failed); gb_failed |= !holds;";
+/// The same with no value, in two instructions. Until there is a fault, the code is that of the last such check.
+const NOTE_CODE: &str = "gb_fault.x = select(gb_site, gb_fault.x, gb_failed); gb_failed |= !holds;";
 
 const ASSERT: &str = "fn $NAME($SITEholds: bool$VALUES) { $NOTE }";
 
@@ -59,7 +58,7 @@ if gb_failed {
         default: {}
     }
 }
-gb_fault.x %= 1u << $SHIFTu;";
+gb_fault.x = select(0u, gb_fault.x % (1u << $SHIFTu), gb_failed);";
 
 /// From this bit on, a noted code has the number of its bound, or zero if that was noted too.
 const BOUND_SHIFT: u32 = 24;

@@ -60,8 +60,9 @@ fn matmul(group: Group<TILE, TILE>, a: &[f32], b: &[f32], c: &Scatter<f32>, n: u
 #[test]
 fn a_tiled_product_has_the_bits_of_the_plain_one() {
     let n = 40;
+    // The products are exact, as a device may fuse them with the sums. The sums round, so their order shows.
     let [a, b] =
-        [1, 2].map(|seed| Vec::from_iter((0..n * n).map(|at| noise(at, seed) as f32 / 1e9)));
+        [1, 2].map(|seed| Vec::from_iter((0..n * n).map(|at| (noise(at, seed) >> 20) as f32)));
     let expected = Vec::from_iter(
         (0..n * n).map(|at| (0..n).fold(0.0, |sum, k| sum + a[at / n * n + k] * b[k * n + at % n])),
     );

@@ -61,29 +61,35 @@ fn blur_in_tiles(group: Group<8, 8>, sharp: &Image<Rgba8Unorm>, soft: &Image<Rgb
     });
 }
 
-/// A ninth of a sum of bytes is never near a half, so every device rounds it alike.
 #[test]
 fn a_blur_is_the_mean_of_nine_bytes_on_the_host_by_items_and_in_tiles() {
-    let mean = |at: i32, channel: usize| {
+    let sum = |at: i32, channel: usize| {
         let byte = |k: i32| {
             pixels()[((at / 37 + k / 3 - 1).clamp(0, 20) * 37 + (at % 37 + k % 3 - 1).clamp(0, 36))
                 as usize][channel]
         };
-        (((0..9).map(|k| u32::from(byte(k))).sum::<u32>() + 4) / 9) as u8
+        (0..9).map(|k| u32::from(byte(k))).sum::<u32>()
     };
-    let expected =
-        Vec::from_iter((0..37 * 21).map(|at| [0, 1, 2, 3].map(|channel| mean(at, channel))));
+    // A device may store a value that is up to 0.6 of a step away, which is five ninths here.
+    let assert_means = |got: &[[u8; 4]], most: u32| {
+        for (at, channel) in (0..37 * 21).flat_map(|at| [0, 1, 2, 3].map(|channel| (at, channel))) {
+            assert!(
+                (9 * u32::from(got[at as usize][channel])).abs_diff(sum(at, channel)) <= most,
+                "pixel {at}"
+            );
+        }
+    };
     let (mut source, mut on_host) = (pixels(), pixels());
     let (sharp, soft) = (Image::new(&mut source, SIZE), Image::new(&mut on_host, SIZE));
     (0..37 * 21).for_each(|at| blur(Item::new(at.into(), [at % 37, at / 37]), &sharp, &soft));
-    assert_same(&on_host, &expected);
+    assert_means(&on_host, 4);
     for gpu in devices() {
         let sharp = &gpu.upload_texture(SIZE, &pixels()).unwrap();
         let [mut soft, mut tiled] = [(); 2].map(|()| gpu.texture(SIZE).unwrap());
         gpu.run(Blur { sharp, soft: &mut soft }).unwrap();
         gpu.dispatch(TiledBlur { sharp, soft: &mut tiled }, [5, 3, 1]).unwrap();
-        assert_same(&soft.to_vec().unwrap(), &expected);
-        assert_same(&tiled.to_vec().unwrap(), &expected);
+        assert_means(&soft.to_vec().unwrap(), 5);
+        assert_same(&tiled.to_vec().unwrap(), &soft.to_vec().unwrap());
     }
 }
 

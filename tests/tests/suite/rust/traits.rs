@@ -189,7 +189,7 @@ mod algebra {
 }
 
 #[gpu]
-const TURN: Complex<f32> = Complex { re: 0.6, im: 0.8 };
+const TURN: Complex<f32> = Complex { re: 0.5, im: 0.75 };
 
 #[gpu]
 fn lerp<T: Copy + std::ops::Add<Output = T> + std::ops::Mul<f32, Output = T>>(a: T, b: T) -> T {
@@ -214,9 +214,10 @@ fn operators([a, b, c, d]: [f32; 4]) -> [u32; 6] {
     ]
 }
 
+/// Small whole numbers keep the products exact, as a device may fuse those with the sums.
 #[test]
 fn operators_call_the_impl_for_their_exact_types() {
-    compare!(operators: [f32; 4] => [u32; 6], (0..200).map(|at| [1, 2, 3, 4].map(|seed| noise(at, seed) as i16 as f32 / 64.0)));
+    compare!(operators: [f32; 4] => [u32; 6], (0..200).map(|at| [1, 2, 3, 4].map(|seed| (noise(at, seed) % 7) as f32 - 3.0)));
 }
 
 #[gpu]
