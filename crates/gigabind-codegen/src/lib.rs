@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod bools;
 mod check;
 mod declarations;
 mod diagnostic;
@@ -36,6 +37,7 @@ mod variant;
 mod widening;
 
 pub use analysis::{Columns, Cover};
+pub use bools::widen_bools;
 pub use check::{
     Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
     readable_error, reserved_name, usable_name,

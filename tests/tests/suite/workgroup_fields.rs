@@ -292,3 +292,36 @@ fn a_workgroup_may_push_more_than_a_log_holds() {
     );
     assert_eq!(runs, [1; 24]);
 }
+
+#[test]
+fn bools_in_workgroup_memory_keep_apart() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+    struct Mixed { first: bool, second: bool, three: vec3<bool>, word: u32, some: array<bool, 3> }
+    var<workgroup> flags: array<bool, 64>;
+    var<workgroup> pairs: array<vec2<bool>, 64>;
+    var<workgroup> mixed: array<Mixed, 64>;
+
+    fn bit(word: u32, at: u32) -> bool { return ((word >> at) & 1u) != 0u; }
+
+    @compute @workgroup_size(64)
+    fn main(@builtin(local_invocation_index) lane: u32) {
+        let own = x[lane];
+        flags[lane] = bit(own, 0u);
+        pairs[lane] = vec2(bit(own, 1u), bit(own, 2u));
+        mixed[lane] = Mixed(bit(own, 3u), bit(own, 4u), vec3(bit(own, 5u), false, bit(own, 6u)), own >> 8u, array(true, bit(own, 7u), true));
+        workgroupBarrier();
+        let at = 63u - lane;
+        let it = mixed[at];
+        var bits = array(flags[at], pairs[at].x, pairs[at].y, it.first, it.second, it.three.x, it.three.z, mixed[at].some[1]);
+        var word = it.word << 8u;
+        for (var k = 0u; k < 8u; k++) { word |= u32(bits[k]) << k; }
+        x[lane] = word;
+    }")]
+    struct Mirror<'a> {
+        x: &'a mut [u32],
+    }
+    let mut x = noisy(64);
+    gpu().dispatch(Mirror { x: &mut x }, [1, 1, 1]).unwrap();
+    assert_eq!(x, Vec::from_iter(noisy(64).into_iter().rev()));
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gigabind_codegen::{
     Arithmetic, Assumption, BROWSER_SUBGROUPS, Interface, Unknowns, bound_loops, link_floats,
-    readable_error, two_row_uniform, with_stepwise_widening,
+    readable_error, two_row_uniform, widen_bools, with_stepwise_widening,
 };
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -71,6 +71,9 @@ pub(super) fn adapt_shader<'a>(
         let refused =
             |message| Error::Shader { kernel: shader.label.to_owned(), message, position: None };
         module = printable(&module, &std::mem::take(&mut shader.constants)).map_err(refused)?.0;
+    }
+    if backend == Backend::Vulkan {
+        widen_bools(&mut module);
     }
     let loops_end = !is_browser
         && driver.extensions.has_loop_counters()
