@@ -20,6 +20,8 @@ pub fn widen_bools(module: &mut Module) {
             widened[part.index()].unwrap_or((layouter[part].size, layouter[part].alignment))
         };
         let layout = match &mut ty.inner {
+            // No device has the memory for it, and its size would overflow.
+            _ if layouter[handle].size > 1 << 26 => None,
             TypeInner::Scalar(scalar) if scalar.kind == ScalarKind::Bool => {
                 Some((4, Alignment::FOUR))
             }

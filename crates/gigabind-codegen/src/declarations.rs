@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::generate::{TEAM_LANE, TEAM_SIZE, helper_names};
 use crate::text::{Declaration, Keyword, Outline, tokens};
-use crate::{COLUMNS_ACCESSOR, Field, Kind, Program, Role, Signature, Source};
+use crate::{COLUMNS_ACCESSOR, Field, Kind, Program, Signature, Source};
 
 /// The end of such a file's name, before its extension.
 const SUFFIX: &str = "_declarations";
@@ -39,15 +39,7 @@ pub fn declarations(signature: &Signature, sources: &[Source], path: &Path) -> O
     let program = read(sources.to_vec())?;
     // A function is generated only where the text calls it.
     let of_items = ["index", "index64", "coord", TEAM_LANE, TEAM_SIZE].map(str::to_owned);
-    // An atomic field takes one kind of update, which is an addition unless the kernel has another.
-    let is_offered = |field: &Field, name: &str| {
-        !(name.ends_with(COLUMNS_ACCESSOR)
-            || field.role == Role::Atomic && ["_min", "_max"].iter().any(|it| name.ends_with(it)))
-    };
-    let accessors =
-        program.signature().fields.iter().flat_map(|field| {
-            helper_names(field).into_iter().filter(move |it| is_offered(field, it))
-        });
+    let accessors = program.signature().fields.iter().flat_map(offered_accessors);
     let functions = accessors.chain(of_items.into_iter().filter(|_| program.kind() == Kind::Items));
     let calls = String::from_iter(functions.map(|name| name + "(); "));
     let caller = Source::new("", &format!("fn gb_caller(unused: u32) {{ {calls}}}"));
@@ -88,4 +80,15 @@ fn without_body(function: &str) -> Option<String> {
         Some((_, result)) => format!("{head}{{ var result: {}; return result; }}", result.trim()),
         None => format!("{head}{{}}"),
     })
+}
+
+/// An atomic field that is not `unordered` takes one kind of update, which is an addition unless the kernel has another.
+fn offered_accessors(field: &Field) -> Vec<String> {
+    let mut names = helper_names(field);
+    let is_unordered = names.iter().any(|it| it.ends_with("_fetch_add"));
+    names.retain(|it| {
+        !it.ends_with(COLUMNS_ACCESSOR)
+            && (is_unordered || !(it.ends_with("_min") || it.ends_with("_max")))
+    });
+    names
 }
