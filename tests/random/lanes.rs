@@ -170,3 +170,11 @@ fn doubles_have_the_hosts_bits() {
     ENGINES[0].run(Newton { x: &mut got }).unwrap();
     assert_eq!(got, expected);
 }
+
+/// Items that run one by one give the same results, and no public call tells the two apart.
+#[test]
+fn these_kernels_have_code_for_lanes() {
+    for kernel in [Drift::__kernel(), Collatz::__kernel(), Newton::__kernel()] {
+        assert!(format!("{kernel:?}").contains("has_lanes: true"));
+    }
+}

@@ -26,11 +26,11 @@ pub fn declarations_path(file: &Path) -> PathBuf {
 
 /// The statement that brings them in for an editor, if `text` starts with one. It is WESL, which naga does not read.
 pub(crate) fn import_in(text: &str) -> Option<Range<usize>> {
-    let head = Vec::from_iter(tokens(text).take(5));
-    let [first, _, _, _, module] = head[..] else { return None };
-    let end = tokens(text).find(|it| matches!(it.text, ";" | "as")).filter(|it| it.text == ";");
-    end.filter(|_| first.text == "import" && module.text.ends_with(SUFFIX))
-        .map(|end| first.start..end.range().end)
+    let mut rest = tokens(text);
+    let first = rest.next().filter(|it| it.text == "import")?;
+    rest.nth(3).filter(|module| module.text.ends_with(SUFFIX))?;
+    let end = rest.find(|it| matches!(it.text, ";" | "as")).filter(|it| it.text == ";")?;
+    Some(first.start..end.range().end)
 }
 
 /// The text of the file at `path`. A mistake inside one of the kernel's functions does not prevent it.

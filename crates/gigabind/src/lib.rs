@@ -118,9 +118,9 @@ pub use {bytemuck, wgpu};
 /// item on a team of lanes, which share out a long row.
 ///
 /// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
-/// role as a plain `array<T>`. A function that takes a [`view::Group`] runs that way too.
+/// role as a plain `array<T>`. A function that takes a [`view::Group`] runs that way too. A struct with no shader only declares bindings.
 ///
-/// `debug_print(a, b, …)` prints its arguments from any device. A struct with no shader only declares bindings.
+/// `debug_print(a, b, …)` prints its arguments from any device.
 ///
 /// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
 /// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,

@@ -11,8 +11,7 @@ use super::Shader;
 use super::overloads::resolve_overloads;
 use super::prints::{NO_LOG, PRINT_LINE_FUNCTION, PRINT_WORD_FUNCTION, words_of_scalar};
 use crate::statements::all_functions;
-use crate::text::blank;
-use crate::text::{Token, group_len, tokens};
+use crate::text::{Token, blank, group_len, tokens};
 use crate::{DebugPrint, MAX_LINE_WORDS, MAX_PRINTED_ELEMENTS, Place, Scalar, Variant};
 
 pub(crate) const DEBUG_PRINT: &str = "debug_print";
@@ -193,29 +192,14 @@ impl Line<'_> {
     }
 
     fn show_scalar(&mut self, value: &str, scalar: naga::Scalar) {
-        let scalar = match (scalar.kind, scalar.width == 8) {
+        let scalar = match (scalar.kind, scalar.width) {
             (ScalarKind::Bool, _) => Scalar::Bool,
-            (ScalarKind::Float, is_wide) => {
-                if is_wide {
-                    Scalar::F64
-                } else {
-                    Scalar::F32
-                }
-            }
-            (ScalarKind::Sint, is_wide) => {
-                if is_wide {
-                    Scalar::I64
-                } else {
-                    Scalar::I32
-                }
-            }
-            (_, is_wide) => {
-                if is_wide {
-                    Scalar::U64
-                } else {
-                    Scalar::U32
-                }
-            }
+            (ScalarKind::Float, 8) => Scalar::F64,
+            (ScalarKind::Float, _) => Scalar::F32,
+            (ScalarKind::Sint, 8) => Scalar::I64,
+            (ScalarKind::Sint, _) => Scalar::I32,
+            (_, 8) => Scalar::U64,
+            _ => Scalar::U32,
         };
         self.print.scalars.push((std::mem::take(&mut self.print.end), scalar));
         self.words.extend(words_of_scalar(value, scalar));

@@ -130,13 +130,17 @@ fn prepare(item: &mut Item, all: &[Item]) {
             );
             for member in &mut it.items {
                 match member {
-                    TraitItem::Fn(it) => (strip(&mut it.attrs) && is_for_kernels)
-                        .then_some(it.default.as_mut())
-                        .flatten()
-                        .map(|block| inline(&mut it.attrs, block)),
-                    TraitItem::Const(it) => strip(&mut it.attrs).then_some(()),
-                    _ => None,
-                };
+                    TraitItem::Fn(it) => {
+                        if strip(&mut it.attrs)
+                            && is_for_kernels
+                            && let Some(block) = &mut it.default
+                        {
+                            inline(&mut it.attrs, block);
+                        }
+                    }
+                    TraitItem::Const(it) => drop(strip(&mut it.attrs)),
+                    _ => {}
+                }
             }
             it.items.extend(proofs);
         }

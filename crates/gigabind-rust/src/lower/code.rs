@@ -48,6 +48,11 @@ pub(super) struct Line {
     origin: Option<(Location, Option<Failure>)>,
 }
 
+/// The variable or the field that `place` is a part of.
+pub(super) fn root_of(place: &str) -> &str {
+    place.split(['.', '[']).next().unwrap_or(place)
+}
+
 impl Code {
     pub(super) fn len(&self) -> usize {
         self.lines.len()
@@ -82,7 +87,7 @@ impl Code {
 
     /// `place` is a variable or a field, or a part of one.
     pub(super) fn note_write(&mut self, place: &str) {
-        let name = place.split(['.', '[']).next().filter(|it| !self.taken.contains(*it));
+        let name = Some(root_of(place)).filter(|it| !self.taken.contains(*it));
         self.writes.push(name.and_then(|it| it.rsplit('_').next()?.parse().ok()).unwrap_or(0));
     }
 

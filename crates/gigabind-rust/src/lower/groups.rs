@@ -23,7 +23,7 @@ pub(super) struct Group {
     /// Present inside a phase.
     pub phase: Option<Phase>,
     pub variables: Variables,
-    /// For each field that is pushed onto, the first line of the one phase that may.
+    /// For each field that is pushed onto, the number of the one phase that may.
     pushing_phases: HashMap<usize, usize>,
     /// Whether an earlier phase has left values that other lanes can read.
     has_shared_values: bool,
@@ -175,7 +175,9 @@ impl Lowerer<'_> {
             is_in_loop: self.loop_depth() > 0,
             ..Phase::default()
         };
-        self.group.iter_mut().zip([phase]).for_each(|(group, phase)| group.phase = Some(phase));
+        if let Some(group) = &mut self.group {
+            group.phase = Some(phase);
+        }
         reached(self.call_closure(closure, vec![Value::View(None)]))?;
         let phase = self.group.as_mut().and_then(|it| it.phase.take()).unwrap_or_default();
         if is_guarded {

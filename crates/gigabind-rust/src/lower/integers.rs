@@ -177,21 +177,8 @@ impl Lowerer<'_> {
                 range.1 = range.1.min(most * factor);
                 self.compare(Op::Le, other.clone(), Atom::integer(most, Prim::Usize))
             }
-            // One division before a loop leaves one comparison in it.
-            _ if let Some((most, other)) =
-                [(&b, &a), (&a, &b)].into_iter().find_map(|(factor, other)| {
-                    Some((
-                        self.hoisted(
-                            &format!("0xffffffffu / max({factor}, 1u)"),
-                            factor,
-                            Prim::Usize,
-                        )?,
-                        other,
-                    ))
-                }) =>
-            {
-                self.compare(Op::Le, other.clone(), most)
-            }
+            _ if let Some(most) = self.greatest_factor_of(&b) => self.compare(Op::Le, a, most),
+            _ if let Some(most) = self.greatest_factor_of(&a) => self.compare(Op::Le, b, most),
             _ => {
                 self.code
                     .declarations
@@ -201,6 +188,11 @@ impl Lowerer<'_> {
         };
         self.require(&holds, PAST_USIZE);
         result.between(range.0, range.1)
+    }
+
+    /// The most that `factor` can be multiplied by, if a loop leaves it the same. One division before the loop then leaves one comparison in it.
+    fn greatest_factor_of(&mut self, factor: &Atom) -> Option<Atom> {
+        self.hoisted(&format!("0xffffffffu / max({factor}, 1u)"), factor, Prim::Usize)
     }
 
     fn shift(&mut self, op: Op, a: Atom, count: Atom) -> Atom {

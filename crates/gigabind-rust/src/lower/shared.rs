@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::code::root_of;
 use super::contention::is_contended;
 use super::groups::LANE_INDEX;
 use super::places::Place;
@@ -24,10 +25,6 @@ pub(super) struct Variables {
     with_vectors: HashMap<String, Option<VariableKey>>,
     /// Those of which each lane has a copy. A temporary has no key.
     private: HashMap<String, Option<VariableKey>>,
-}
-
-fn root_of(place: &str) -> &str {
-    place.split(['.', '[']).next().unwrap_or(place)
 }
 
 impl Lowerer<'_> {
