@@ -51,6 +51,9 @@ pub struct Variant {
     pub binding_arrays: bool,
     /// A header of up to this many bytes travels in the commands, and takes no binding.
     pub immediate_bytes: u32,
+    /// Whether a workgroup kernel's small parameters travel in the header. That spares a write to a buffer for each submission,
+    /// and lavapipe 22.3 overruns its heap while it compiles a shader with many uniform buffers. A browser would not let a barrier depend on them.
+    pub packs_parameters: bool,
     /// For each field that sets an override, in order, the bits of its value as an `f64`.
     pub overrides: Vec<u64>,
 }
@@ -147,6 +150,7 @@ impl Default for Variant {
             paging: Vec::new(),
             binding_arrays: false,
             immediate_bytes: 0,
+            packs_parameters: false,
             overrides: Vec::new(),
         }
     }

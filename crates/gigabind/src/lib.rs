@@ -68,6 +68,7 @@ pub use api::gpu::Gpu;
 pub use api::group::GpuGroup;
 pub use api::job::Job;
 pub use api::list::GpuList;
+pub use api::native::NativeArrays;
 pub use api::pinned::PinnedVec;
 pub use api::runtime;
 pub use api::slice::{Slice, SliceMut};

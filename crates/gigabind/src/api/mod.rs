@@ -14,6 +14,7 @@ pub(crate) mod group;
 pub(crate) mod job;
 mod launch;
 pub(crate) mod list;
+pub(crate) mod native;
 pub(crate) mod pinned;
 pub mod runtime;
 pub(crate) mod slice;

@@ -79,6 +79,20 @@ impl<'a, T: GpuType> Slice<'a, T> {
         Slice::new(self.bytes)
     }
 
+    /// The same bytes as elements of any size, if they are a whole number of those.
+    ///
+    /// It always works if the size of `U` divides that of `T`, except on a list or an array of a chain. A part
+    /// of a device array must also start at a multiple of the new size.
+    ///
+    /// ```
+    /// let pairs = gigabind::Slice::from(&[[1, 2], [3, 4_u32]]);
+    /// assert_eq!(pairs.try_cast::<u32>().map(|words| words.len()), Some(4));
+    /// assert!(pairs.try_cast::<[u32; 3]>().is_none());
+    /// ```
+    pub fn try_cast<U: GpuType>(self) -> Option<Slice<'a, U>> {
+        can_cast::<T, U>(&self.bytes).then(|| Slice::new(self.bytes))
+    }
+
     /// Gives the error that `gpu` would give for it as `field` of `operation`, if it is out of bounds
     /// or on another device. A function of several jobs can so refuse before it writes.
     pub fn check(self, gpu: &Gpu, operation: &str, field: &str) -> Result<()> {
@@ -122,6 +136,11 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
         SliceMut::new(self.bytes)
     }
 
+    /// See [`Slice::try_cast`].
+    pub fn try_cast<U: GpuType>(self) -> Option<SliceMut<'a, U>> {
+        can_cast::<T, U>(&self.bytes).then(|| SliceMut::new(self.bytes))
+    }
+
     /// The elements before `mid`, and the rest. If `mid` is past the end, using either is an error.
     pub fn split_at_mut(self, mid: usize) -> (Self, Self) {
         let len = self.len();
@@ -135,6 +154,10 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
         };
         (Self::new(twin).slice_mut(..mid), self.slice_mut(mid..))
     }
+}
+
+fn can_cast<T: GpuType, U: GpuType>(bytes: &Bytes<impl AsRef<[u8]>>) -> bool {
+    size_of::<T>() == size_of::<U>() || bytes.holds_elements_of(element_bytes::<U>())
 }
 
 impl<T: GpuType> Default for Slice<'_, T> {

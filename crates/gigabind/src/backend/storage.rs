@@ -153,6 +153,10 @@ impl Storage {
         self.len
     }
 
+    pub(crate) fn is_cut_at_multiples_of(&self, size: u64) -> bool {
+        self.pages.len() <= 1 || self.page_bytes.is_multiple_of(size)
+    }
+
     pub(crate) fn is_on(&self, memory: &Arc<Memory>) -> bool {
         self.owner.as_ptr() == Arc::as_ptr(memory)
     }

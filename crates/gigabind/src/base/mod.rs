@@ -67,4 +67,4 @@ pub(crate) use sync::lock::{IS_WEB, lock, wait_while};
 pub(crate) use sync::mode::{Boxed, Mode, block_on, detach, without_yielding};
 pub(crate) use sync::task::Task;
 pub(crate) use view::tables::Cells;
-pub(crate) use workers::share;
+pub(crate) use workers::{in_pool, share};

@@ -1,4 +1,4 @@
-//! The one pool of threads, which helps with copies and with kernels on the CPU.
+//! The pools of threads, which help with copies and with work on the CPU.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -77,4 +77,23 @@ fn linger() {
         }
     }
     IS_LINGERING.set(false);
+}
+
+/// Runs `work` in a pool with a thread for every core, while this thread sleeps. It is `None` where no thread can start.
+pub(crate) fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    static FULL_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        ThreadPoolBuilder::new()
+            .thread_name(|index| format!("gigabind-native-{index}"))
+            .build()
+            .ok()
+    });
+    let pool = FULL_POOL.as_ref()?;
+    if rayon_core::current_thread_index().is_none() {
+        return Some(pool.install(work));
+    }
+    // A worker of another pool would run that pool's tasks while it waits, so a plain thread waits for it.
+    std::thread::scope(|scope| {
+        let waiter = std::thread::Builder::new().spawn_scoped(scope, || pool.install(work)).ok()?;
+        Some(waiter.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }

@@ -122,6 +122,19 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
         }
     }
 
+    /// Whether it is whole elements of `size` bytes, none of which lies in two pages.
+    pub(crate) fn holds_elements_of(&self, size: u64) -> bool {
+        self.len().is_multiple_of(size)
+            && match self {
+                Self::Device { storage, offset, .. } => {
+                    offset.is_multiple_of(size) && storage.is_cut_at_multiples_of(size)
+                }
+                // Others count their elements.
+                Self::List { .. } | Self::Chained(_) => false,
+                Self::Host(_) | Self::File(_) | Self::OutOfRange { .. } => true,
+            }
+    }
+
     /// Checks that `device` can use it as `field` of `operation`.
     pub(crate) fn check(&self, device: &Device, operation: &str, field: &str) -> Result<()> {
         match self.file() {

@@ -19,6 +19,7 @@ mod identity;
 mod indirect;
 mod inputs;
 mod job;
+pub(crate) mod lend;
 mod native;
 mod part;
 mod preview;

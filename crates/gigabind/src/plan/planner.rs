@@ -104,6 +104,7 @@ pub(crate) fn choose_variant(
         may_repeat: !is_unordered(program)
             && program.signature().fields.iter().any(|it| role_of(it).can_overflow),
         isolates_short_row: is_browser,
+        packs_parameters: !is_browser,
         strategies: cpu_strategies(program, caps),
         float_atomics: caps.features.contains(Features::SHADER_FLOAT32_ATOMIC),
         immediate_bytes,

@@ -3,7 +3,8 @@
 use super::role::{Problem, RoleCodegen};
 use crate::generate::codec::codec;
 use crate::generate::{Generator, Scope, Subject};
-use crate::{BindingMode, Field, FieldWord, Kind, Resource};
+use crate::text::Keyword;
+use crate::{BindingMode, Field, FieldWord, Kind, Resource, Type};
 
 pub(super) const PARAMETER: RoleCodegen = RoleCodegen {
     generate,
@@ -24,6 +25,9 @@ fn check_field(field: &Field, _: Kind) -> Option<Problem> {
 
 fn generate(generator: &mut Generator, subject: Subject) {
     match *generator.program.binding_mode(subject.index) {
+        BindingMode::Value { is_inline: true, .. } if is_packed(generator, subject.field) => {
+            read_from_header(generator, subject)
+        }
         BindingMode::Value { kind, is_inline: true, bytes, .. }
             if generator.scope != Scope::Bare =>
         {
@@ -39,6 +43,19 @@ fn generate(generator: &mut Generator, subject: Subject) {
         BindingMode::Header => read_from_header(generator, subject),
         _ => {}
     }
+}
+
+/// The shader's own text must not tell that the parameter is no uniform, nor lay it out.
+fn is_packed(generator: &Generator, field: &Field) -> bool {
+    let program = generator.program;
+    let is_own_struct =
+        |ty: &Type| matches!(ty, Type::Struct(it) if program.declared(&it.name).is_some());
+    let mut functions = program.kept().filter(|it| it.keyword == Keyword::Function);
+    generator.variant.packs_parameters
+        && generator.scope == Scope::Whole
+        && !program.is_declared_by_shader(field)
+        && !field.ty.contains(is_own_struct)
+        && !functions.any(|it| it.mentions("uniform"))
 }
 
 fn read_from_header(generator: &mut Generator, subject: Subject) {
