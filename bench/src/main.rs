@@ -10,7 +10,6 @@ mod file_chain;
 mod files;
 mod floats;
 mod large;
-mod matmul;
 mod measure;
 mod memory;
 mod native;
@@ -31,7 +30,7 @@ use gigabind::Gpu;
 type Section = fn(&Gpu, usize) -> Result<()>;
 
 /// `memory` comes first, as it reads the peak of the whole process.
-const USUAL: [(&str, Section); 15] = [
+const USUAL: [(&str, Section); 16] = [
     ("memory", memory::run),
     ("baselines", round_trip::baselines),
     ("stream", round_trip::gigabind),
@@ -44,13 +43,15 @@ const USUAL: [(&str, Section); 15] = [
     ("checks", checks::run),
     ("floats", floats::run),
     ("primitives", primitives::run),
+    ("cold", primitives::cold),
     ("crossover", crossover::run),
     ("cpu", cpu::run),
     ("native", native::run),
 ];
 
 /// `large` needs 48 GiB on the device and 32 GiB on the host, `files` and `file-chain` 20 GiB on the disk, and `soak` ten minutes.
-const ON_REQUEST: [(&str, Section); 4] = [
+const ON_REQUEST: [(&str, Section); 5] = [
+    ("sweep", primitives::sweep::run),
     ("large", large::run),
     ("files", files::run),
     ("file-chain", file_chain::run),
@@ -58,6 +59,9 @@ const ON_REQUEST: [(&str, Section); 4] = [
 ];
 
 fn main() -> Result<()> {
+    if primitives::first_call()? {
+        return Ok(());
+    }
     let (mut mebibytes, mut chosen) = (1024_usize, Vec::new());
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {

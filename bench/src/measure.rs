@@ -3,16 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use gigabind::Gpu;
 use rayon::prelude::*;
 
 /// Timed runs, after one to warm up.
 pub(crate) const RUNS: usize = 15;
-
-/// On a GPU the host's noise is a fifth of the shortest primitives' time, so they need many runs.
-pub(crate) fn primitive_runs(gpu: &Gpu) -> usize {
-    if gpu.info().is_hardware() { 101 } else { 3 }
-}
 
 /// The median time of `runs` runs of `work`, after one to warm up.
 pub(crate) fn median(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {

@@ -4,7 +4,11 @@ use gigabind::{
     Gpu, GpuBindings, GpuType, KernelArguments, Result, Slice, SliceMut, bf16, block_on, f16,
 };
 
+use rayon::prelude::*;
+
 use crate::common::Call;
+use crate::element::{HasKind, of_bits};
+use crate::tuning::NATIVE_CHUNK;
 
 #[derive(GpuBindings)]
 #[gpu(shader = "src/cast.wgsl", types(A = [f32, f16, bf16], B = [f32, f16, bf16]))]
@@ -14,7 +18,15 @@ struct Cast<'a, A: GpuType, B: GpuType> {
     out: SliceMut<'a, B>,
 }
 
-/// A float format that [`cast`] turns into `B`: any of `f32`, `f16` and `bf16` into any other.
+#[derive(GpuBindings)]
+#[gpu(shader = "src/cast.wgsl", types(A = [f32, f64], B = [f32, f64]))]
+struct CastWide<'a, A: GpuType, B: GpuType> {
+    data: Slice<'a, A>,
+    #[gpu(out)]
+    out: SliceMut<'a, B>,
+}
+
+/// A float format that [`cast`] turns into `B`: any of `f32`, `f16` and `bf16` into any other, and `f32` to and from `f64`.
 pub trait CastTo<B: GpuType>: GpuType + sealed::Sealed<B> {}
 
 mod sealed {
@@ -22,26 +34,32 @@ mod sealed {
 
     pub trait Sealed<B>: Sized {
         fn kernel<'a>(data: Slice<'a, Self>, out: SliceMut<'a, B>) -> impl KernelArguments + Send;
+        fn convert(element: Self) -> B;
     }
 }
 
 macro_rules! casts {
-    ($($from:ty),*) => {$(casts!($from => f32, f16, bf16);)*};
-    ($from:ty => $($to:ty),*) => {$(
+    ($kernel:ident: $($from:ty => [$($to:ty),*]),*) => {$($(
         impl CastTo<$to> for $from {}
         impl sealed::Sealed<$to> for $from {
             fn kernel<'a>(data: Slice<'a, Self>, out: SliceMut<'a, $to>) -> impl KernelArguments + Send {
-                Cast { data, out }
+                $kernel { data, out }
+            }
+
+            #[inline]
+            fn convert(element: Self) -> $to {
+                of_bits(<$to>::KIND.nearest(element.into()))
             }
         }
-    )*};
+    )*)*};
 }
-casts!(f32, f16, bf16);
+casts!(Cast: f32 => [f32, f16, bf16], f16 => [f32, f16, bf16], bf16 => [f32, f16, bf16]);
+casts!(CastWide: f32 => [f64], f64 => [f32, f64]);
 
 /// Converts `data` into the float format of `out`, which is equally long.
 ///
 /// It rounds to nearest even, and what is too large becomes infinite. NaN stays NaN, and with no data
-/// nothing happens. It needs no device feature, and is exact on every device.
+/// nothing happens. It is exact on every device and needs no feature, but for `f64`: there a device may flush a subnormal `f32`.
 ///
 /// ```
 /// use gigabind::bf16;
@@ -66,9 +84,17 @@ pub async fn cast_async<'a, A: CastTo<B>, B: GpuType>(
     out: impl Into<SliceMut<'a, B>>,
 ) -> Result<()> {
     let call = Call::new(gpu, "cast");
-    let (data, out) = (data.into(), out.into());
-    call.check("data", data)?;
-    call.check("out", out.as_slice())?;
+    let (data, mut out) = (call.input("data", data)?, out.into());
+    call.input::<B>("out", out.as_slice())?;
     call.require_len("out", out.len(), data.len())?;
+    let native = gpu.run_native_async((data, out.reborrow()), |(data, out)| {
+        let chunks = out.par_chunks_mut(NATIVE_CHUNK).zip(data.par_chunks(NATIVE_CHUNK));
+        chunks.for_each(|(out, data)| {
+            out.iter_mut().zip(data).for_each(|(out, it)| *out = A::convert(*it))
+        });
+    });
+    if native.await?.is_some() {
+        return Ok(());
+    }
     call.run(A::kernel(data, out)).await
 }

@@ -1,4 +1,4 @@
-// Loads widen to `f32`, which is exact, and stores round.
+// Loads widen a 16-bit float to `f32`, which is exact, and stores round.
 fn kernel() {
-    out = data;
+    out = B(data);
 }

@@ -1,35 +1,36 @@
 //! Looks elements up by their indices.
 
-use gigabind::{Gpu, GpuBindings, Mismatch, Result, Slice, SliceMut, block_on};
+use gigabind::{Gpu, GpuBindings, GpuType, Mismatch, Result, Slice, SliceMut, block_on};
+use rayon::prelude::*;
 
-use crate::Number;
-use crate::common::{Budget, Call, cuts, shrinking};
-use crate::extreme::{End, Found, find};
-use crate::number::Kind;
+use crate::common::{Budget, Call, Extreme, Footprint, Recast, cuts, shrinking, with_bits};
+use crate::reduce::find;
+use crate::tuning::NATIVE_CHUNK;
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/gather.wgsl")]
-struct Gather<'a> {
+#[gpu(shader = "src/gather.wgsl", entry = "gather", types(B = [u8, u16, u32, [u32; 2]]))]
+struct Gather<'a, B: GpuType> {
     #[gpu(whole, out_of_range = zero)]
-    source: Slice<'a, u32>,
+    source: Slice<'a, B>,
     indices: Slice<'a, u32>,
     #[gpu(out)]
-    out: SliceMut<'a, u32>,
-    first: u32,
+    out: SliceMut<'a, B>,
 }
 
-/// The same for a later part of the source, which keeps what earlier parts gave.
 #[derive(GpuBindings)]
-#[gpu(shader = "src/gather.wgsl")]
-struct GatherMore<'a> {
+#[gpu(shader = "src/gather.wgsl", entry = "gather_rows", types(B = [u8, u16, u32, [u32; 2]]))]
+struct GatherRows<'a, B: GpuType> {
     #[gpu(whole, out_of_range = zero)]
-    source: Slice<'a, u32>,
+    source: Slice<'a, B>,
     indices: Slice<'a, u32>,
-    out: SliceMut<'a, u32>,
+    #[gpu(rows = units, out_of_range = zero)]
+    out: SliceMut<'a, B>,
+    units: u32,
     first: u32,
+    count: u32,
 }
 
-/// Sets each element of `out` to the element of `source` that its index names.
+/// Sets each element of `out` to the element of `source` that its index names. They can be of any type.
 ///
 /// An index out of range is an error, and nothing is written. Bits are kept, a NaN's too, and with
 /// no indices nothing happens. A source too large for the device is taken in parts, each with a
@@ -41,7 +42,7 @@ struct GatherMore<'a> {
 /// assert_eq!(out, [30, 10, 30]);
 /// # Ok::<(), gigabind::Error>(())
 /// ```
-pub fn gather<'a, T: Number>(
+pub fn gather<'a, T: GpuType>(
     gpu: &Gpu,
     source: impl Into<Slice<'a, T>>,
     indices: impl Into<Slice<'a, u32>>,
@@ -51,63 +52,77 @@ pub fn gather<'a, T: Number>(
 }
 
 /// [`gather`], without blocking.
-pub async fn gather_async<'a, T: Number>(
+pub async fn gather_async<'a, T: GpuType>(
     gpu: &Gpu,
     source: impl Into<Slice<'a, T>>,
     indices: impl Into<Slice<'a, u32>>,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
     let call = Call::new(gpu, "gather");
-    let (source, indices) = (call.words("source", source)?, call.words("indices", indices)?);
-    let out = call.words_mut("out", out)?;
+    let (source, indices) = (call.input("source", source)?, call.input("indices", indices)?);
+    let out = call.output("out", out)?;
     call.require_len("out", out.len(), indices.len())?;
-    match find(call, Kind::Unsigned, indices, End::Greatest).await? {
+    match find(call, indices, Extreme::Greatest).await? {
         None => Ok(()),
-        Some(Found { key, .. }) if (key as usize) < source.len() => {
-            look_up(call, source.slice(..=key as usize), indices, out).await
+        Some((_, index)) if (index as usize) < source.len() => {
+            look_up(call, source.slice(..=index as usize), indices, out).await
         }
-        Some(Found { index, key }) => Err(call.refuse(Mismatch::Index {
+        Some((position, index)) => Err(call.refuse(Mismatch::Index {
             field: "indices".to_owned(),
-            position: index as u64,
-            index: key.into(),
+            position: position as u64,
+            index: index.into(),
             len: source.len() as u64,
         })),
     }
 }
 
 /// [`gather`], for indices that are known to be in range.
-pub(crate) async fn look_up(
+pub(crate) async fn look_up<T: GpuType>(
     call: Call<'_>,
-    source: Slice<'_, u32>,
+    source: Slice<'_, T>,
     indices: Slice<'_, u32>,
-    mut out: SliceMut<'_, u32>,
+    mut out: SliceMut<'_, T>,
 ) -> Result<()> {
-    // A source on the device is only copied if it shares its array, which the first try shows.
-    let mut takes_memory = !source.is_on_device();
-    shrinking!(call.gpu, |budget| {
-        let memory =
-            if std::mem::replace(&mut takes_memory, true) { budget.memory / 2 } else { usize::MAX };
-        in_parts(call, Budget { memory, ..budget }, source, indices, out.reborrow())
-    })
+    let native =
+        call.gpu.run_native_async((source, indices, out.reborrow()), |(source, indices, out)| {
+            let pairs = out.par_iter_mut().zip(indices).with_min_len(NATIVE_CHUNK / 4);
+            pairs.for_each(|(out, index)| *out = source[*index as usize]);
+        });
+    match native.await? {
+        Some(()) => Ok(()),
+        None => {
+            shrinking!(call.gpu, |budget| in_parts(call, budget, source, indices, out.reborrow()))
+        }
+    }
 }
 
-async fn in_parts(
+async fn in_parts<T: GpuType>(
     call: Call<'_>,
     budget: Budget,
-    source: Slice<'_, u32>,
+    source: Slice<'_, T>,
     indices: Slice<'_, u32>,
-    mut out: SliceMut<'_, u32>,
+    mut out: SliceMut<'_, T>,
 ) -> Result<()> {
     /// The other two fields, and a page at either end of a part.
     const OTHER_BINDINGS: u64 = 4;
+    // The largest unit that divides an element.
+    let unit = 1 << size_of::<T>().trailing_zeros().min(3);
+    let units = size_of::<T>() / unit;
     let pages = call.gpu.capacity().storage_bindings.saturating_sub(OTHER_BINDINGS).clamp(1, 8);
-    let longest = budget.binding.saturating_mul(pages as usize).min(budget.memory);
-    for part in cuts(source.len(), longest.min(u32::MAX as usize)) {
-        let (first, source, out) = (part.start as u32, source.slice(part), out.reborrow());
-        match first {
-            0 => call.run(Gather { source, indices, out, first }).await?,
-            _ => call.run(GatherMore { source, indices, out, first }).await?,
-        }
+    let memory =
+        if budget.takes_memory(Footprint::of(source)) { budget.memory / 2 } else { usize::MAX };
+    let longest = budget.binding.saturating_mul(pages as usize).min(memory) / size_of::<T>();
+    for part in cuts(source.len(), longest.min(u32::MAX as usize / units)) {
+        let (first, count, is_all) =
+            (part.start as u32, part.len() as u32, part.len() == source.len());
+        let (source, out, units) = (source.slice(part), out.reborrow(), units as u32);
+        with_bits!(unit, B => {
+            let (source, out) = (source.recast()?, out.recast()?);
+            match is_all && units == 1 {
+                true => call.run(Gather::<B> { source, indices, out }).await,
+                false => call.run(GatherRows::<B> { source, indices, out, units, first, count }).await,
+            }
+        })?;
     }
     Ok(())
 }

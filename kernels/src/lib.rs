@@ -1,7 +1,7 @@
 //! Parallel primitives for [`gigabind`], on data of any size. They use its public API alone.
 //!
 //! Each takes host or device memory for every array, and works past the device's binding limit and
-//! the memory budget. Unless it says otherwise, it takes `u32`, `i32` and `f32`.
+//! the memory budget. What compares or moves takes any [`Element`], and what adds takes a [`Number`].
 //!
 //! ```
 //! use gigabind_kernels::{inclusive_scan, sort, sum};
@@ -33,20 +33,20 @@ mod cast;
 mod common;
 mod convolve;
 mod cosine;
-mod extreme;
+mod element;
 mod gather;
+mod gemm;
 mod histogram;
-mod matmul;
-mod matvec;
-mod number;
+mod kind;
 mod quantise;
 mod random;
+mod reduce;
 mod resident;
+mod runs;
 mod scan;
 mod select;
 mod softmax;
 mod sort;
-mod sum;
 mod top_k;
 mod transpose;
 mod tuning;
@@ -54,26 +54,40 @@ mod tuning;
 pub use add::Add;
 pub use axpy::Axpy;
 pub use cast::{CastTo, cast, cast_async};
-pub use common::Shape;
+pub use common::{Reduction, Shape};
 pub use convolve::{convolve, convolve_async};
 pub use cosine::Cosine;
-pub use extreme::{argmax, argmax_async, argmin, argmin_async, max, max_async, min, min_async};
+pub use element::{Element, Factor, Number, Real, Unsigned, WidensTo};
 pub use gather::{gather, gather_async};
+pub use gemm::{
+    Gemm, Layout, matmul, matmul_async, matmul_f16, matmul_f16_async, matvec, matvec_async,
+};
 pub use gigabind::runtime::Edge;
 pub use histogram::{histogram, histogram_async};
-pub use matmul::{matmul, matmul_async, matmul_f16, matmul_f16_async};
-pub use matvec::{matvec, matvec_async};
-pub use number::Number;
 pub use quantise::{dequantise, dequantise_async, quantise, quantise_async};
 pub use random::{random, random_async};
+pub use reduce::{
+    argmax, argmax_async, argmin, argmin_async, dot, dot_async, max, max_async, min, min_async,
+    reduce_cols, reduce_cols_async, reduce_rows, reduce_rows_async, sum, sum_async, wide_sum,
+    wide_sum_async,
+};
 pub use resident::{
     dot_into, dot_into_async, max_into, max_into_async, min_into, min_into_async, select_into,
     select_into_async, sum_into, sum_into_async,
 };
-pub use scan::{exclusive_scan, exclusive_scan_async, inclusive_scan, inclusive_scan_async};
+pub use runs::{reduce_by_key, reduce_by_key_async, unique, unique_async};
+pub use scan::{
+    exclusive_scan, exclusive_scan_async, exclusive_scan_into, exclusive_scan_into_async,
+    inclusive_scan, inclusive_scan_async, inclusive_scan_into, inclusive_scan_into_async,
+    segmented_exclusive_scan, segmented_exclusive_scan_async, segmented_inclusive_scan,
+    segmented_inclusive_scan_async,
+};
 pub use select::{Keep, select, select_async};
 pub use softmax::{softmax, softmax_async};
-pub use sort::{sort, sort_async, sort_by_key, sort_by_key_async};
-pub use sum::{dot, dot_async, sum, sum_async};
+pub use sort::{
+    argsort, argsort_async, sort, sort_async, sort_bits, sort_bits_async, sort_by_key,
+    sort_by_key_async, sort_by_key_bits, sort_by_key_bits_async,
+};
 pub use top_k::{top_k, top_k_async};
 pub use transpose::{transpose, transpose_async};
+pub use tuning::KNOBS;

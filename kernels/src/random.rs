@@ -1,30 +1,46 @@
 //! Random numbers that are a function of their position, so that no cut can change them.
 
-use gigabind::{Gpu, GpuBindings, Result, SliceMut, block_on};
+use gigabind::{Gpu, GpuBindings, GpuType, Result, SliceMut, block_on};
+use rayon::prelude::*;
 
-use crate::Number;
-use crate::common::Call;
-use crate::number::Kind;
+use crate::Element;
+use crate::common::{Call, Recast};
+use crate::element::{of_bits, words_of};
+use crate::tuning::NATIVE_CHUNK;
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/random.wgsl")]
-struct Random<'a> {
+#[gpu(shader = "src/random.wgsl", entry = "narrow", include = ["src/kind.wgsl"], types(B = [u8, u16, u32]), fast_math)]
+struct Random<'a, B: GpuType> {
     #[gpu(out)]
-    out: SliceMut<'a, u32>,
+    out: SliceMut<'a, B>,
     seed: [u32; 2],
     first: [u32; 2],
-    floats: bool,
+    one: u32,
+    kind: u32,
+    adds_by_multiplying: bool,
+}
+
+#[derive(GpuBindings)]
+#[gpu(shader = "src/random.wgsl", entry = "wide", include = ["src/kind.wgsl"], fast_math)]
+struct RandomWide<'a> {
+    #[gpu(out)]
+    out: SliceMut<'a, [u32; 2]>,
+    seed: [u32; 2],
+    first: [u32; 2],
+    one: u32,
+    kind: u32,
+    adds_by_multiplying: bool,
 }
 
 /// Fills `out` with the random numbers of `seed`, from the one at position `first` on.
 ///
-/// Integers are uniform over their whole type. Floats are the multiples of 2⁻²⁴ from zero up to, and
-/// not including, one. A seed has 2⁶⁴ positions, and then starts again. With an empty `out` nothing
-/// happens.
+/// Integers are uniform over their whole type. Floats are evenly spaced from zero up to, and not including,
+/// one: an `f32` is a multiple of 2⁻²⁴. A seed has 2⁶⁴ positions, and then starts again. With an empty `out`
+/// nothing happens.
 ///
-/// The numbers are the same on every device, and will stay so: each is the first word of
-/// Threefry-2x32-20 with the seed as key and the position as counter, low words first. A float is the
-/// highest 24 bits of that. They are not fit for cryptography.
+/// The numbers are the same on every device, and will stay so. Each comes from Threefry-2x32-20 with the seed
+/// as key and the position as counter, low words first. Its first word and then its second make 64 bits, of
+/// which an element takes as many of the highest as it has digits. They are not fit for cryptography.
 ///
 /// ```
 /// use gigabind_kernels::random;
@@ -35,7 +51,7 @@ struct Random<'a> {
 /// assert_eq!(all[3..], rest);
 /// # Ok::<(), gigabind::Error>(())
 /// ```
-pub fn random<'a, T: Number>(
+pub fn random<'a, T: Element>(
     gpu: &Gpu,
     seed: u64,
     first: u64,
@@ -45,14 +61,113 @@ pub fn random<'a, T: Number>(
 }
 
 /// [`random`], without blocking.
-pub async fn random_async<'a, T: Number>(
+pub async fn random_async<'a, T: Element>(
     gpu: &Gpu,
     seed: u64,
     first: u64,
     out: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
     let call = Call::new(gpu, "random");
-    let [seed, first] = [seed, first].map(|it| [it as u32, (it >> 32) as u32]);
-    let (out, floats) = (call.words_mut("out", out)?, T::KIND == Kind::Float);
-    call.run(Random { out, seed, first, floats }).await
+    let mut out = call.output("out", out)?;
+    let native = gpu.run_native_async(out.reborrow(), |out| {
+        out.par_chunks_mut(NATIVE_CHUNK).enumerate().for_each(|(number, chunk)| {
+            fill(chunk, seed, first.wrapping_add((number * NATIVE_CHUNK) as u64));
+        });
+    });
+    if native.await?.is_some() {
+        return Ok(());
+    }
+    let mut position = first;
+    while !out.is_empty() {
+        // The kernel then adds to only the low word of the position.
+        let len = (out.len() as u64).min((1 << 32) - position % (1 << 32));
+        let part;
+        (part, out) = out.split_at_mut(len as usize);
+        fill_on_device(call, part, words_of(seed), words_of(position)).await?;
+        position = position.wrapping_add(len);
+    }
+    Ok(())
+}
+
+async fn fill_on_device<T: Element>(
+    call: Call<'_>,
+    out: SliceMut<'_, T>,
+    seed: [u32; 2],
+    first: [u32; 2],
+) -> Result<()> {
+    const NVIDIA: u32 = 0x10de;
+    let adds_by_multiplying =
+        call.gpu.info().adapter().vendor == NVIDIA && crate::tuning::tune("IMAD", 1) == 1;
+    let (one, kind) = (1, T::KIND.code());
+    match size_of::<T>() {
+        1 => {
+            call.run(Random::<u8> {
+                out: out.recast()?,
+                seed,
+                first,
+                one,
+                kind,
+                adds_by_multiplying,
+            })
+            .await
+        }
+        2 => {
+            call.run(Random::<u16> {
+                out: out.recast()?,
+                seed,
+                first,
+                one,
+                kind,
+                adds_by_multiplying,
+            })
+            .await
+        }
+        4 => {
+            call.run(Random::<u32> {
+                out: out.recast()?,
+                seed,
+                first,
+                one,
+                kind,
+                adds_by_multiplying,
+            })
+            .await
+        }
+        _ => {
+            call.run(RandomWide { out: out.recast()?, seed, first, one, kind, adds_by_multiplying })
+                .await
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn fill<T: Element>(out: &mut [T], seed: u64, first: u64) {
+    let digits = if T::KIND.is_float() { T::KIND.fraction + 1 } else { T::KIND.bits };
+    for (offset, element) in (0..).zip(out) {
+        let [high, low] = threefry(words_of(seed), words_of(first.wrapping_add(offset)));
+        let whole = (u64::from(high) << 32 | u64::from(low)) >> (64 - digits);
+        *element = of_bits(match T::KIND.bits {
+            _ if !T::KIND.is_float() => whole,
+            64 => (whole as f64 / (1_u64 << digits) as f64).to_bits(),
+            _ => T::KIND.nearest((whole as i32 as f32 / (1_u64 << digits) as f32).into()),
+        });
+    }
+}
+
+/// As in the shader.
+#[inline(always)]
+fn threefry([low, high]: [u32; 2], counter: [u32; 2]) -> [u32; 2] {
+    let key = [low, high, low ^ high ^ 0x1bd1_1bda];
+    let (mut a, mut b) = (counter[0].wrapping_add(low), counter[1].wrapping_add(high));
+    for step in 1..6 {
+        for bits in [[17, 29, 16, 24], [13, 15, 26, 6]][step % 2] {
+            a = a.wrapping_add(b);
+            b = b.rotate_left(bits) ^ a;
+        }
+        (a, b) = (
+            a.wrapping_add(key[step % 3]),
+            b.wrapping_add(key[(step + 1) % 3]).wrapping_add(step as u32),
+        );
+    }
+    [a, b]
 }

@@ -2,24 +2,24 @@
 
 use std::any::Any;
 
-use gigabind::{Gpu, GpuBindings, GpuList, Result, Slice, SliceMut, block_on};
+use gigabind::{Gpu, GpuBindings, GpuList, GpuType, Result, Slice, SliceMut, block_on};
 
-use crate::common::Call;
-use crate::number::Kind;
+use crate::common::{Call, Recast, by_type, wrong_type};
+use crate::kind::Family;
 use crate::select::Rule;
-use crate::{Keep, Number};
+use crate::{Keep, Number, Reduction};
 
 #[derive(GpuBindings)]
-#[gpu(types(T = [u32, i32, f32]), wgsl = "fn kernel() { result = data; }")]
-struct Total<'a, T: Number> {
+#[gpu(types(T = [u32, f32, f64]), wgsl = "fn kernel() { result = data; }")]
+struct Total<'a, T: GpuType> {
     data: Slice<'a, T>,
     #[gpu(out, reduce = sum)]
     result: SliceMut<'a, T>,
 }
 
 #[derive(GpuBindings)]
-#[gpu(types(T = [u32, i32, f32]), wgsl = "fn kernel() { result = x * y; }")]
-struct Dot<'a, T: Number> {
+#[gpu(types(T = [u32, f32, u64, f64]), wgsl = "fn kernel() { result = x * y; }")]
+struct Dot<'a, T: GpuType> {
     x: Slice<'a, T>,
     y: Slice<'a, T>,
     #[gpu(out, reduce = sum)]
@@ -28,7 +28,7 @@ struct Dot<'a, T: Number> {
 
 #[derive(GpuBindings)]
 #[gpu(types(T = [u32, i32, f32]), wgsl = "fn kernel() { result = data; }")]
-struct Least<'a, T: Number> {
+struct Least<'a, T: GpuType> {
     data: Slice<'a, T>,
     #[gpu(out, reduce = min)]
     result: SliceMut<'a, T>,
@@ -36,21 +36,52 @@ struct Least<'a, T: Number> {
 
 #[derive(GpuBindings)]
 #[gpu(types(T = [u32, i32, f32]), wgsl = "fn kernel() { result = data; }")]
-struct Greatest<'a, T: Number> {
+struct Greatest<'a, T: GpuType> {
     data: Slice<'a, T>,
     #[gpu(out, reduce = max)]
     result: SliceMut<'a, T>,
 }
 
-/// Runs a generic kernel on the fields, as the type that `T` is.
-macro_rules! run_typed {
-    ($call:expr, $kernel:ident { $($field:ident),* }) => {
-        match T::KIND {
-            Kind::Unsigned => $call.run($kernel::<u32> { $($field: $field.into().cast()),* }).await,
-            Kind::Signed => $call.run($kernel::<i32> { $($field: $field.into().cast()),* }).await,
-            Kind::Float => $call.run($kernel::<f32> { $($field: $field.into().cast()),* }).await,
+/// Any of these for 64 bits, with no device feature, but for a sum of `f64`.
+#[derive(GpuBindings)]
+#[gpu(include = ["src/kind.wgsl", "src/common/fold.wgsl", "src/common/no_double.wgsl"], wgsl = "
+fn combine(a: vec2u, b: vec2u) -> vec2u { return result_of(merge(term_of(a), term_of(b))); }
+fn kernel() { result = data; }")]
+struct ReduceWide<'a> {
+    data: Slice<'a, [u32; 2]>,
+    #[gpu(out, reduce = combine, identity = "result_of(vec2u())")]
+    result: SliceMut<'a, [u32; 2]>,
+    kind: u32,
+    reduction: u32,
+}
+
+async fn reduce_into<T: Number>(
+    call: Call<'_>,
+    data: Slice<'_, T>,
+    reduction: Reduction,
+    result: SliceMut<'_, T>,
+) -> Result<()> {
+    macro_rules! run {
+        ($kernel:ident, $number:ty) => {
+            call.run($kernel::<$number> { data: data.recast()?, result: result.recast()? }).await
+        };
+    }
+    match (reduction, T::KIND.family, T::KIND.bits) {
+        (Reduction::Sum, Family::Float, 32) => run!(Total, f32),
+        (Reduction::Sum, Family::Float, _) => run!(Total, f64),
+        (_, _, 64) => {
+            let (kind, reduction) = (T::KIND.code(), reduction as u32);
+            call.run(ReduceWide { data: data.recast()?, result: result.recast()?, kind, reduction })
+                .await
         }
-    };
+        (Reduction::Sum, ..) => run!(Total, u32),
+        (Reduction::Min, Family::Unsigned, _) => run!(Least, u32),
+        (Reduction::Min, Family::Signed, _) => run!(Least, i32),
+        (Reduction::Min, Family::Float, _) => run!(Least, f32),
+        (Reduction::Max, Family::Unsigned, _) => run!(Greatest, u32),
+        (Reduction::Max, Family::Signed, _) => run!(Greatest, i32),
+        (Reduction::Max, Family::Float, _) => run!(Greatest, f32),
+    }
 }
 
 /// Writes the sum of `data` to the one element of `result`. If both are on the device, it is queued.
@@ -78,7 +109,7 @@ pub async fn sum_into_async<'a, T: Number>(
     data: impl Into<Slice<'a, T>>,
     result: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    run_typed!(Call::new(gpu, "sum_into"), Total { data, result })
+    reduce_into(Call::new(gpu, "sum_into"), data.into(), Reduction::Sum, result.into()).await
 }
 
 /// The same for the sum of the products of `x` and `y`, which are equally long.
@@ -98,7 +129,14 @@ pub async fn dot_into_async<'a, T: Number>(
     y: impl Into<Slice<'a, T>>,
     result: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    run_typed!(Call::new(gpu, "dot_into"), Dot { x, y, result })
+    let (call, x, y, result) = (Call::new(gpu, "dot_into"), x.into(), y.into(), result.into());
+    macro_rules! run {
+        ($number:ident, $sum:ident) => {
+            call.run(Dot::<$number> { x: x.recast()?, y: y.recast()?, result: result.recast()? })
+                .await
+        };
+    }
+    by_type!(T::KIND, run, [(u32, u32), (f32, f32), (u64, u64), (f64, f64)])
 }
 
 /// The same for what [`min`](crate::min) gives. Where that is `None`, it writes the type's greatest value,
@@ -117,7 +155,7 @@ pub async fn min_into_async<'a, T: Number>(
     data: impl Into<Slice<'a, T>>,
     result: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    run_typed!(Call::new(gpu, "min_into"), Least { data, result })
+    reduce_into(Call::new(gpu, "min_into"), data.into(), Reduction::Min, result.into()).await
 }
 
 /// The same for what [`max`](crate::max) gives. Where that is `None`, it writes the type's least value.
@@ -135,16 +173,13 @@ pub async fn max_into_async<'a, T: Number>(
     data: impl Into<Slice<'a, T>>,
     result: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    run_typed!(Call::new(gpu, "max_into"), Greatest { data, result })
+    reduce_into(Call::new(gpu, "max_into"), data.into(), Reduction::Max, result.into()).await
 }
 
 #[derive(GpuBindings)]
-#[gpu(types(T = [u32, i32, f32]), include = ["src/number.wgsl"], wgsl = "
-fn kernel() {
-    let key = key_of(bitcast<u32>(data));
-    if (key >= rule.low && key <= rule.high) != (rule.inverts != 0u) { out_push(data); }
-}")]
-struct KeepByRule<'a, T: Number> {
+#[gpu(types(T = [u32, i32, f32]), include = ["src/kind.wgsl", "src/select/rule.wgsl"])]
+#[gpu(wgsl = "fn kernel() { if passes(vec2(bitcast<u32>(data), 0u)) { out_push(data); } }")]
+struct KeepByRule<'a, T: GpuType> {
     data: Slice<'a, T>,
     #[gpu(out, append)]
     out: &'a mut GpuList<T>,
@@ -153,8 +188,23 @@ struct KeepByRule<'a, T: Number> {
 }
 
 #[derive(GpuBindings)]
-#[gpu(types(T = [u32, i32, f32]), wgsl = "fn kernel() { if flags != 0u { out_push(data); } }")]
-struct KeepFlagged<'a, T: Number> {
+#[gpu(types(T = [u64, i64, f64]), include = ["src/kind.wgsl", "src/select/rule.wgsl"])]
+#[gpu(wgsl = "
+fn kernel() {
+    let bits = bitcast<u64>(data);
+    if passes(vec2(u32(bits), u32(bits >> 32u))) { out_push(data); }
+}")]
+struct KeepWideByRule<'a, T: GpuType> {
+    data: Slice<'a, T>,
+    #[gpu(out, append)]
+    out: &'a mut GpuList<T>,
+    rule: Rule,
+    kind: u32,
+}
+
+#[derive(GpuBindings)]
+#[gpu(types(T = [u32, i32, f32, u64, i64, f64]), wgsl = "fn kernel() { if flags != 0u { out_push(data); } }")]
+struct KeepFlagged<'a, T: GpuType> {
     data: Slice<'a, T>,
     flags: Slice<'a, u8>,
     #[gpu(out, append)]
@@ -168,7 +218,7 @@ struct KeepFlagged<'a, T: Number> {
 /// use gigabind_kernels::{Keep, select_into};
 ///
 /// let gpu = gigabind::Gpu::new()?;
-/// let (data, mut kept) = (gpu.upload(&[0.9, 0.5, 0.1, 0.7])?, gpu.list(4)?);
+/// let (data, mut kept) = (gpu.upload(&[0.9_f32, 0.5, 0.1, 0.7])?, gpu.list(4)?);
 /// select_into(&gpu, &data, Keep::Above(0.5), &mut kept)?;
 /// assert_eq!(kept.to_vec()?, [0.9, 0.7]);
 /// # Ok::<(), gigabind::Error>(())
@@ -192,16 +242,17 @@ pub async fn select_into_async<'a, T: Number>(
     let (call, data, out) =
         (Call::new(gpu, "select_into"), data.into(), out as &mut (dyn Any + Send));
     macro_rules! run_as {
-        ($($number:ty),*) => {$(
+        ($by_rule:ident: $($number:ty),*) => {$(
             if let Some(out) = out.downcast_mut::<GpuList<$number>>() {
-                let data = data.cast::<$number>();
-                match keep {
-                    Keep::Flagged(flags) => call.run(KeepFlagged { data, flags, out }).await?,
-                    _ => call.run(KeepByRule { data, out, rule: keep.rule(), kind: T::KIND as u32 }).await?,
-                }
+                let (data, rule, kind) = (data.recast()?, keep.rule(), T::KIND.code());
+                return match keep {
+                    Keep::Flagged(flags) => call.run(KeepFlagged { data, flags, out }).await,
+                    _ => call.run($by_rule { data, out, rule, kind }).await,
+                };
             }
         )*};
     }
-    run_as!(u32, i32, f32);
-    Ok(())
+    run_as!(KeepByRule: u32, i32, f32);
+    run_as!(KeepWideByRule: u64, i64, f64);
+    Err(wrong_type())
 }

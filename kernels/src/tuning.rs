@@ -1,59 +1,113 @@
 //! Constants that affect speed, and of results only how floats round. Tiles shrink to fit a device.
 //!
-//! Times are for 2²⁸ resident elements on an H200, as `cargo xtask bench primitives` takes them.
+//! Times are for 2²⁸ resident `f32` on an H200, as `cargo xtask bench primitives` takes them.
 //! A constant with no time beside it follows from its reason alone.
+
+/// TEMPORARY
+pub(crate) fn tune(name: &str, default: u32) -> u32 {
+    KNOBS.lock().unwrap().iter().find(|it| it.0 == name).map_or(default, |it| it.1)
+}
+/// TEMPORARY
+pub static KNOBS: std::sync::Mutex<Vec<(String, u32)>> = std::sync::Mutex::new(Vec::new());
+pub(crate) fn scan() -> Tiling {
+    Tiling { lanes: tune("SLANES", 256), rounds: tune("SROUNDS", 4) }
+}
+pub(crate) fn select() -> Tiling {
+    Tiling { lanes: tune("ELANES", 256), rounds: tune("EROUNDS", 4) }
+}
+pub(crate) fn sort() -> Tiling {
+    Tiling { lanes: tune("OLANES", 256), rounds: tune("OROUNDS", 4) }
+}
 
 /// How a workgroup takes its stretch of an array.
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling {
     /// A power of two.
     pub lanes: u32,
-    pub per_lane: u32,
+    /// How many packs of 16 bytes each lane holds.
+    pub rounds: u32,
 }
 
-/// Long tiles leave few partial results to read back. A sum takes 0.35 ms, and 0.39 with 64 for each lane.
-pub(crate) const REDUCE: Tiling = Tiling { lanes: 256, per_lane: 256 };
+/// This many workgroups fill a large GPU. A short array gets short tiles, so as to have about as many.
+pub(crate) const FILLING_WORKGROUPS: usize = 1024;
 
-/// 0.88 to 0.99 ms. 128 × 16 is the same, 128 × 8 takes 0.99 and 32 × 16 takes 1.3. `scan.wgsl` holds
-/// at most 16 for each lane.
-pub(crate) const SCAN: Tiling = Tiling { lanes: 64, per_lane: 16 };
+pub(crate) const REDUCE_LANES: u32 = 256;
+pub(crate) const REDUCE_PER_LANE: usize = 256;
 
-/// 1.07 ms. 128 × 8 takes 1.10, 256 × 8 takes 1.16 and 128 × 16 takes 1.36. `select.wgsl` holds at most
-/// 16 for each lane.
-pub(crate) const SELECT: Tiling = Tiling { lanes: 128, per_lane: 12 };
+pub(crate) const PATIENCE: u32 = 128;
 
-/// Long tiles, as each ends with an atomic update of every bin. 0.46 ms, and 0.48 to 0.58 with
-/// 256 × 128, 256 × 512, 256 × 64, 128 × 256 or 512 × 128, which is within the noise.
-pub(crate) const HISTOGRAM: Tiling = Tiling { lanes: 256, per_lane: 256 };
+pub(crate) const HISTOGRAM_LANES: u32 = 256;
+pub(crate) const HISTOGRAM_PER_LANE: usize = 256;
 
 /// The most bins that a workgroup counts in its own memory.
 pub(crate) const LOCAL_BINS: usize = 4096;
 
-/// A longer tile writes longer runs of each digit. 8.3 ms; 13 keys for each lane take 8.4, 15 and 16
-/// take 12, and 12 take 14.9. `scatter.wgsl` holds at most 16, and at most one lane for each digit.
-pub(crate) const SORT: Tiling = Tiling { lanes: 256, per_lane: 14 };
-
-/// The tiles that one workgroup counts, so that its counts of a digit are written side by side.
-pub(crate) const SORT_BAND: u32 = 8;
+pub(crate) const SORT_BANDS: usize = 8192;
 
 /// Each team of a sort's workgroup takes 1 KiB of its memory.
 pub(crate) const SORT_TEAMS: u32 = 8;
 
-/// A row gets a lane for each `per_lane` elements, so that short rows share a workgroup. Quantising
-/// takes 1.0 ms, and 1.16 with 8 for each lane.
-pub(crate) const ROWS: Tiling = Tiling { lanes: 256, per_lane: 16 };
+/// The longest row that gets a team, whose one workgroup must not keep a watchdog waiting.
+pub(crate) const LONGEST_TEAM_ROW: usize = 1 << 22;
 
-/// The lanes of a product's tile. At 4096³ these take 3.15 ms, and 256 take 3.39.
-pub(crate) const MATMUL_LANES: u32 = 128;
+/// A team takes as long for this many elements as a job of its own for the row would.
+pub(crate) const ELEMENTS_WORTH_A_CALL: usize = 1 << 18;
 
-/// The lanes that transpose a tile of 32 × 32.
+/// The lanes of a product's tile, and how many blocks of 4 × 4 sums each holds.
+#[derive(Clone, Copy)]
+pub(crate) struct ProductTile {
+    pub high: u32,
+    pub wide: u32,
+    pub row_blocks: u32,
+    pub col_blocks: u32,
+    /// The terms that one processor adds in a microsecond: with several such workgroups, and with one.
+    pub rate: f64,
+    pub rate_alone: f64,
+}
+
+impl ProductTile {
+    pub(crate) const LEAST: Self = Self::new([1, 1], [1, 1], [1.0, 1.0]);
+
+    const fn new(
+        [high, wide]: [u32; 2],
+        [row_blocks, col_blocks]: [u32; 2],
+        [rate, rate_alone]: [f64; 2],
+    ) -> Self {
+        Self { high, wide, row_blocks, col_blocks, rate, rate_alone }
+    }
+}
+
+pub(crate) const PRODUCT_TILES: [ProductTile; 10] = [
+    ProductTile::new([16, 16], [2, 2], [170e3, 160e3]),
+    ProductTile::new([8, 16], [2, 2], [175e3, 120e3]),
+    ProductTile::new([16, 8], [2, 2], [174e3, 120e3]),
+    ProductTile::new([8, 16], [2, 1], [150e3, 90e3]),
+    ProductTile::new([16, 16], [1, 1], [120e3, 90e3]),
+    ProductTile::new([8, 8], [1, 1], [100e3, 30e3]),
+    ProductTile::new([4, 32], [1, 1], [90e3, 50e3]),
+    ProductTile::new([32, 4], [1, 1], [90e3, 50e3]),
+    ProductTile::new([8, 16], [1, 2], [140e3, 80e3]),
+    ProductTile::new([16, 16], [2, 1], [150e3, 130e3]),
+];
+
+pub(crate) const MATRIX_UNIT_RATES: (f64, f64) = (1200e3, 800e3);
+pub(crate) const PROCESSORS: usize = 132;
+pub(crate) const TILE_OVERHEAD_STEPS: usize = 32;
+pub(crate) const MERGE_TIME: f64 = 8.0;
+pub(crate) const MERGE_RATE: f64 = 400e3;
+pub(crate) const MOST_PARTIAL_SUMS: usize = 16 << 20;
+
 pub(crate) const TRANSPOSE_LANES: u32 = 256;
+pub(crate) const TRANSPOSE_PER_LANE: u32 = 4;
 
-/// The bins by which `top_k` narrows its threshold. Three rounds of these decide all 32 bits.
+/// The bins by which `top_k` narrows its threshold. Three rounds of these decide 32 bits.
 pub(crate) const TOP_K_BINS: usize = 2048;
 
 /// `top_k` fetches up to this many candidates too many, rather than take another round.
-pub(crate) const TOP_K_SLACK: u64 = 4096;
+pub(crate) const TOP_K_SLACK: usize = 4096;
 
-/// The most elements of a host array that are on the device at once, where more would gain nothing.
-pub(crate) const HOST_BLOCK: usize = 64 << 20;
+/// The most of a host array that is on the device at once, where more would gain nothing.
+pub(crate) const HOST_BLOCK_BYTES: usize = 256 << 20;
+
+/// What one thread of the CPU takes at a time. It stays in that core's cache between two passes.
+pub(crate) const NATIVE_CHUNK: usize = 1 << 16;

@@ -32,11 +32,9 @@ pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     };
     // This closes its input first.
     context.wait()?;
-    ["bench/torch_rows.py", "bench/cuda_primitives.py"].into_iter().try_for_each(|script| {
-        let mut python = shell::command("python3", script);
-        python.args(size);
-        run(python)
-    })
+    let mut python = shell::command("python3", "bench/torch_rows.py");
+    python.args(size);
+    run(python)
 }
 
 /// A process that keeps the GPU's clock up until its input closes, if there is a Python to run it.

@@ -2,7 +2,7 @@
 
 use gigabind::{Error, Gpu, GpuType, KernelArguments, Mismatch, Result, Slice, SliceMut};
 
-use crate::{Number, Shape};
+use crate::Shape;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'g> {
@@ -33,41 +33,31 @@ impl<'g> Call<'g> {
         self.gpu.dispatch_async(arguments, grid).await.map(drop).map_err(unplaced)
     }
 
-    pub(crate) async fn fill(self, words: SliceMut<'_, u32>, word: u32) -> Result<()> {
-        self.gpu.fill_async(words, word).await.map_err(unplaced)
+    pub(crate) async fn fill<T: GpuType>(self, array: SliceMut<'_, T>, value: T) -> Result<()> {
+        self.gpu.fill_async(array, value).await.map_err(unplaced)
     }
 
     /// Refuses an array that a later job would refuse, when something may have been written.
-    pub(crate) fn check<T: GpuType>(self, field: &str, array: Slice<T>) -> Result<()> {
-        array.check(self.gpu, self.name, field)
-    }
-
-    /// A file is written once and in order, which a primitive that works in blocks cannot promise at every size.
-    pub(crate) fn check_written<T: GpuType>(self, field: &str, array: &SliceMut<T>) -> Result<()> {
-        self.require(
-            !array.as_slice().is_in_file(),
-            field,
-            "in memory; `Gpu::copy` can then write it to a file",
-        )?;
-        self.check(field, array.as_slice())
-    }
-
-    pub(crate) fn words<'a, T: Number>(
+    pub(crate) fn input<'a, T: GpuType>(
         self,
         field: &str,
         array: impl Into<Slice<'a, T>>,
-    ) -> Result<Slice<'a, u32>> {
-        let words = array.into().cast();
-        self.check(field, words).map(|()| words)
+    ) -> Result<Slice<'a, T>> {
+        let array = array.into();
+        array.check(self.gpu, self.name, field).map(|()| array)
     }
 
-    pub(crate) fn words_mut<'a, T: Number>(
+    /// A file is written once and in order, which a primitive that works in blocks cannot promise at every size.
+    pub(crate) fn output<'a, T: GpuType>(
         self,
         field: &str,
         array: impl Into<SliceMut<'a, T>>,
-    ) -> Result<SliceMut<'a, u32>> {
-        let words = array.into().cast();
-        self.check_written(field, &words).map(|()| words)
+    ) -> Result<SliceMut<'a, T>> {
+        let array = array.into();
+        let expected = "in memory; `Gpu::copy` can then write it to a file";
+        self.require(!array.as_slice().is_in_file(), field, expected)?;
+        self.input(field, array.as_slice())?;
+        Ok(array)
     }
 
     pub(crate) fn refuse(self, problem: Mismatch) -> Error {
@@ -86,6 +76,10 @@ impl<'g> Call<'g> {
         let (len, expected) = (len as u64, expected as u64);
         let problem = || Mismatch::Length { field: field.to_owned(), len, expected };
         if len == expected { Ok(()) } else { Err(self.refuse(problem())) }
+    }
+
+    pub(crate) fn require_at_least(self, field: &str, len: usize, expected: usize) -> Result<()> {
+        self.require_len(field, len.min(expected), expected)
     }
 
     pub(crate) fn require_shape(self, field: &str, len: usize, shape: Shape) -> Result<()> {

@@ -1,86 +1,75 @@
-// Values combine in a butterfly within each squad of 32 lanes, and then squad after squad. So floats
-// round alike at any subgroup size, and with none. Every lane of the workgroup must make each call
-// here. A team is `team` neighbouring lanes.
+// Running totals across a workgroup, by the shader's own `combine`, which need not commute and has zero as its
+// identity. The shader sets `uses_y` and `uses_z` if those parts of a value matter.
+//
+// Values combine in a butterfly within each squad of 32 lanes, and then squad after squad. So floats round
+// alike at any subgroup size, and with none. Every lane of the workgroup must make each call here.
 //
 // The butterfly is written out, as drivers do not unroll a loop that may hold a barrier.
 
+alias Value = vec3u;
+
 const SQUAD = 32u;
 override lanes: u32 = 256u;
-override squads: u32 = (lanes + SQUAD - 1u) / SQUAD;
-var<private> lane: u32;
-var<workgroup> squad_totals: array<u32, squads>;
+override squad = min(lanes, SQUAD);
+override squads = lanes / squad;
+// The driver may pick any subgroup size from `narrowest` to `widest`. Both are zero with no subgroups.
+override subgroups: u32 = 0u;
+override narrowest = subgroups & 0xfffu;
+override widest = (subgroups >> 12u) & 0xfffu;
 
-fn exchange_through_memory(value: u32, gap: u32) -> u32 {
+var<private> lane: u32;
+var<workgroup> offers: array<Value, select(lanes, 1u, narrowest >= SQUAD)>;
+var<workgroup> squad_totals: array<Value, squads>;
+
+// The total of the lanes before this one, and of all.
+struct Prefix { before: Value, total: Value }
+
+fn used_parts(value: Value) -> Value {
+    return select(Value(), value, vec3(true, uses_y, uses_z));
+}
+
+fn exchange_through_memory(value: Value, gap: u32) -> Value {
     offers[lane] = value;
     workgroupBarrier();
     let other = offers[lane ^ gap];
     workgroupBarrier();
-    return other;
+    return used_parts(other);
 }
 
-fn share_total(total: u32) {
-    // An earlier call may still be reading.
-    workgroupBarrier();
-    if lane % SQUAD == 0u { squad_totals[lane / SQUAD] = total; }
-    workgroupBarrier();
-}
-
-// How words combine: as the greater, or else as the sum of floats or of integers.
-struct Way { is_max: bool, floats: bool }
-
-fn combine(a: u32, b: u32, way: Way) -> u32 {
-    return select(add(a, b, way.floats), max(a, b), way.is_max);
-}
-
-fn combine_across(value: u32, gap: u32, team: u32, way: Way) -> u32 {
-    if gap >= team { return value; }
-    return combine(value, exchange(value, gap), way);
-}
-
-fn team_total(value: u32, team: u32, way: Way) -> u32 {
-    var total = combine_across(value, 1u, team, way);
-    total = combine_across(total, 2u, team, way);
-    total = combine_across(total, 4u, team, way);
-    total = combine_across(total, 8u, team, way);
-    total = combine_across(total, 16u, team, way);
-    if team <= SQUAD { return total; }
-    share_total(total);
-    let first = lane / team * (team / SQUAD);
-    total = squad_totals[first];
-    for (var i = 1u; i < team / SQUAD; i++) { total = combine(total, squad_totals[first + i], way); }
-    return total;
-}
-
-fn team_max(value: u32, team: u32) -> u32 {
-    return team_total(value, team, Way(true, false));
-}
-
-fn team_sum(value: u32, team: u32, floats: bool) -> u32 {
-    return team_total(value, team, Way(false, floats));
-}
-
-struct Prefix { before: u32, total: u32 }
-
-fn prefix_across(own: Prefix, gap: u32, floats: bool) -> Prefix {
+fn prefix_across(own: Prefix, gap: u32) -> Prefix {
     if gap >= lanes { return own; }
     let other = exchange(own.total, gap);
-    let before = select(own.before, add(other, own.before, floats), (lane & gap) != 0u);
-    return Prefix(before, add(own.total, other, floats));
+    let is_later = (lane & gap) != 0u;
+    return Prefix(
+        select(own.before, combine(other, own.before), is_later),
+        select(combine(own.total, other), combine(other, own.total), is_later),
+    );
 }
 
-// The sum of the lanes before this one, and of all.
-fn lanes_prefix(value: u32, floats: bool) -> Prefix {
-    var inner = prefix_across(Prefix(0u, value), 1u, floats);
-    inner = prefix_across(inner, 2u, floats);
-    inner = prefix_across(inner, 4u, floats);
-    inner = prefix_across(inner, 8u, floats);
-    inner = prefix_across(inner, 16u, floats);
-    if lanes <= SQUAD { return inner; }
-    share_total(inner.total);
-    var outer = Prefix();
-    for (var squad = 0u; squad < squads; squad++) {
-        outer.before = select(outer.before, outer.total, squad == lane / SQUAD);
-        outer.total = add(outer.total, squad_totals[squad], floats);
+fn squad_prefix(value: Value) -> Prefix {
+    var prefix = prefix_across(Prefix(Value(), value), 1u);
+    prefix = prefix_across(prefix, 2u);
+    prefix = prefix_across(prefix, 4u);
+    prefix = prefix_across(prefix, 8u);
+    return prefix_across(prefix, 16u);
+}
+
+// The same among squads, each of whose lanes has its `total`.
+fn across_squads(total: Value) -> Prefix {
+    // An earlier call may still be reading.
+    workgroupBarrier();
+    if lane % squad == 0u { squad_totals[lane / squad] = total; }
+    workgroupBarrier();
+    var prefix = Prefix();
+    for (var other = 0u; other < squads; other++) {
+        prefix.before = select(prefix.before, prefix.total, other == lane / squad);
+        prefix.total = combine(prefix.total, used_parts(squad_totals[other]));
     }
-    return Prefix(add(outer.before, inner.before, floats), outer.total);
+    return prefix;
+}
+
+fn lanes_prefix(value: Value) -> Prefix {
+    let inner = squad_prefix(value);
+    let outer = across_squads(inner.total);
+    return Prefix(combine(outer.before, inner.before), outer.total);
 }

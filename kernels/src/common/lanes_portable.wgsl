@@ -1,5 +1,3 @@
-var<workgroup> offers: array<u32, lanes>;
-
 @compute @workgroup_size(lanes)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) own: u32) {
     lane = own;
@@ -7,6 +5,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) ow
 }
 
 // The value of the lane whose number differs in the bit `gap`.
-fn exchange(value: u32, gap: u32) -> u32 {
+fn exchange(value: Value, gap: u32) -> Value {
     return exchange_through_memory(value, gap);
 }

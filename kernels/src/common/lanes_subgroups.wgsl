@@ -1,9 +1,6 @@
 enable subgroups;
 
-// The driver may pick any subgroup size between these.
-override narrowest: u32 = 4u;
-override widest: u32 = 128u;
-var<workgroup> offers: array<u32, select(lanes, 1u, narrowest >= SQUAD)>;
+override in_order = (subgroups >> 24u) != 0u;
 var<private> lane_in_subgroup: u32;
 
 // Lanes are numbered by subgroup, unless those are known to be `in_order` of the invocations.
@@ -21,7 +18,10 @@ fn main(
 }
 
 // The value of the lane whose number differs in the bit `gap`.
-fn exchange(value: u32, gap: u32) -> u32 {
-    if gap < narrowest { return subgroupShuffleXor(value, gap); }
-    return exchange_through_memory(value, gap);
+fn exchange(value: Value, gap: u32) -> Value {
+    if gap >= narrowest { return exchange_through_memory(value, gap); }
+    var other = Value(subgroupShuffleXor(value.x, gap), 0u, 0u);
+    if uses_y { other.y = subgroupShuffleXor(value.y, gap); }
+    if uses_z { other.z = subgroupShuffleXor(value.z, gap); }
+    return other;
 }

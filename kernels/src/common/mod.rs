@@ -1,17 +1,24 @@
-//! What the primitives share. They all work on 32-bit words, so that each shader exists once.
+//! What the primitives share.
 
 mod budget;
 mod call;
+mod fold;
 mod lanes;
+mod lookback;
 mod scratch;
+mod variants;
 mod window;
 
-pub(crate) use budget::{Budget, shrinking};
+pub(crate) use budget::{Budget, Footprint, shrinking};
 pub(crate) use call::Call;
-pub(crate) use lanes::{Lanes, Teams, Tile, cooperative};
+pub use fold::Reduction;
+pub(crate) use fold::{Adding, Extreme, Fold, sum_of_pairs, with_fold};
+pub(crate) use lanes::{Lanes, Tile};
+pub(crate) use lookback::Lookback;
 pub(crate) use scratch::Scratch;
+pub(crate) use variants::{Boxed, Recast, by_type, parameters, variants, with_bits, wrong_type};
 pub use window::Shape;
-pub(crate) use window::{Window, copy_rows};
+pub(crate) use window::{Draft, Packed, Window, copy_rows};
 
 /// Cuts `0..len` into ranges of at most `step`.
 pub(crate) fn cuts(

@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use gigabind::bytemuck::Zeroable;
-use gigabind::{Gpu, GpuType, Result, Slice, SliceMut};
-
-use super::Scratch;
+use gigabind::{Gpu, GpuType, GpuVec, Result, Slice, SliceMut, zeroed_vec};
 
 /// The extent of a matrix or an image that is stored row after row, with no gaps.
 ///
@@ -31,20 +28,23 @@ impl Shape {
     }
 }
 
-/// A rectangle of a matrix whose rows are `pitch` long. It is not empty.
+/// A rectangle of a matrix whose rows are `pitch` apart.
+#[derive(Clone, Copy)]
 pub(crate) struct Window {
-    start: usize,
-    shape: Shape,
-    pitch: usize,
+    pub start: usize,
+    pub shape: Shape,
+    pub pitch: usize,
 }
 
 impl Window {
     pub(crate) fn new(rows: &Range<usize>, cols: &Range<usize>, pitch: usize) -> Self {
-        Self {
-            start: rows.start * pitch + cols.start,
-            shape: Shape::new(rows.len(), cols.len()),
-            pitch,
-        }
+        let shape = Shape::new(rows.len(), cols.len());
+        Self { start: rows.start * pitch + cols.start, shape, pitch }
+    }
+
+    /// A stretch of an array.
+    pub(crate) fn stretch(range: Range<usize>) -> Self {
+        Self::new(&(0..1), &range, range.len())
     }
 
     fn len(&self) -> usize {
@@ -55,75 +55,111 @@ impl Window {
         self.shape.cols < self.pitch && self.shape.rows > 1
     }
 
-    /// This part of `matrix`, with no gaps between its rows.
-    pub(crate) async fn read<'a, T: GpuType + Zeroable>(
-        &self,
+    /// This part of `matrix` where a kernel can reach it, with no gaps between its rows.
+    pub(crate) async fn read<'a, T: GpuType>(
+        self,
         gpu: &Gpu,
         matrix: Slice<'a, T>,
     ) -> Result<Packed<'a, T>> {
-        let matrix = matrix.slice(self.start..);
-        if !self.has_gaps() {
-            return Ok(Packed::InPlace(matrix.slice(..self.len())));
+        if self.is_in_reach(gpu, matrix) {
+            return Ok(Packed::InPlace(matrix.slice(self.start..self.start + self.len())));
         }
-        let mut packed = Scratch::beside(gpu, matrix, self.len()).await?;
-        copy_rows(gpu, self.shape, (matrix, self.pitch), (packed.get_mut(), self.shape.cols))
-            .await?;
+        let mut packed = gpu.scratch_async(self.len()).await?;
+        self.pack(matrix, &mut packed).await?;
         Ok(Packed::Copied(packed))
     }
 
-    /// Device memory to fill, which then becomes this part of `matrix`.
-    pub(crate) async fn draft<'a>(self, gpu: &Gpu, matrix: SliceMut<'a, u32>) -> Result<Draft<'a>> {
-        let matrix = matrix.slice_mut(self.start..);
-        let is_reachable = matrix.as_slice().is_on_device() || gpu.info().is_embedded();
-        let packed = match is_reachable && !self.has_gaps() {
-            true => None,
-            false => Some(Scratch::on_device(gpu, self.len()).await?),
-        };
-        Ok(Draft { window: self, matrix, packed })
+    /// Memory for a kernel to write, which then becomes this part of `matrix`. It starts as that part if `is_read`.
+    pub(crate) async fn draft<'a, T: GpuType>(
+        self,
+        gpu: &Gpu,
+        matrix: SliceMut<'a, T>,
+        is_read: bool,
+    ) -> Result<Draft<'a, T>> {
+        let mut packed = None;
+        if !self.is_in_reach(gpu, matrix.as_slice()) {
+            let packed = packed.insert(gpu.scratch_async(self.len()).await?);
+            if is_read {
+                self.pack(matrix.as_slice(), packed).await?;
+            }
+        }
+        Ok(Draft { window: self, matrix: matrix.slice_mut(self.start..), packed })
+    }
+
+    fn is_in_reach<T: GpuType>(&self, gpu: &Gpu, matrix: Slice<T>) -> bool {
+        let is_borrowed = gpu.info().is_embedded() && !matrix.is_in_file();
+        self.len() == 0 || (matrix.is_on_device() || is_borrowed) && !self.has_gaps()
+    }
+
+    /// The pitch at which to copy its rows.
+    fn copy_pitch(&self) -> usize {
+        if self.has_gaps() { self.pitch } else { self.shape.cols }
+    }
+
+    async fn pack<T: GpuType>(&self, matrix: Slice<'_, T>, packed: &mut GpuVec<T>) -> Result<()> {
+        let (gpu, from) = (&packed.gpu().clone(), (matrix.slice(self.start..), self.copy_pitch()));
+        if matrix.is_on_device() || !self.has_gaps() {
+            return copy_rows(gpu, self.shape, from, (packed.into(), self.shape.cols)).await;
+        }
+        // One upload is far quicker than one for each row.
+        let mut gathered = zeroed_vec(self.len())?;
+        copy_rows(gpu, self.shape, from, ((&mut gathered).into(), self.shape.cols)).await?;
+        gpu.copy_async(&gathered, packed).await
     }
 }
 
 pub(crate) enum Packed<'a, T: GpuType> {
     InPlace(Slice<'a, T>),
-    Copied(Scratch<T>),
+    Copied(GpuVec<T>),
 }
 
-impl<T: GpuType + Zeroable> Packed<'_, T> {
+impl<T: GpuType> Packed<'_, T> {
     pub(crate) fn get(&self) -> Slice<'_, T> {
         match self {
             Self::InPlace(part) => *part,
-            Self::Copied(copy) => copy.get(),
+            Self::Copied(copy) => copy.into(),
         }
     }
 }
 
 #[must_use = "what it holds is lost unless it is finished"]
-pub(crate) struct Draft<'a> {
+pub(crate) struct Draft<'a, T: GpuType> {
     window: Window,
     /// From the window's start on.
-    matrix: SliceMut<'a, u32>,
+    matrix: SliceMut<'a, T>,
     /// Absent if the matrix can be written where it lies.
-    packed: Option<Scratch>,
+    packed: Option<GpuVec<T>>,
 }
 
-impl Draft<'_> {
-    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, u32> {
+impl<T: GpuType> Draft<'_, T> {
+    pub(crate) fn get_mut(&mut self) -> SliceMut<'_, T> {
         match &mut self.packed {
-            Some(packed) => packed.get_mut(),
+            Some(packed) => packed.into(),
             None => self.matrix.reborrow().slice_mut(..self.window.len()),
         }
     }
 
-    pub(crate) async fn finish(self, gpu: &Gpu) -> Result<()> {
-        let Self { window, matrix, packed: Some(mut packed) } = self else { return Ok(()) };
-        if window.has_gaps() && !matrix.as_slice().is_on_device() {
-            // One download is far quicker than one for each row.
-            let mut downloaded = Scratch::on_host(window.len())?;
-            gpu.copy_async(packed.get(), downloaded.get_mut()).await?;
-            packed = downloaded;
+    /// Finishes only the first `len` elements of a stretch.
+    pub(crate) async fn finish_first(mut self, len: usize) -> Result<()> {
+        self.window.shape.cols = self.window.shape.cols.min(len);
+        self.finish().await
+    }
+
+    pub(crate) async fn finish(self) -> Result<()> {
+        let Self { window, matrix, packed: Some(packed) } = self else { return Ok(()) };
+        let (gpu, Window { shape, .. }) = (packed.gpu(), window);
+        if matrix.as_slice().is_on_device() || !window.has_gaps() {
+            return copy_rows(
+                gpu,
+                shape,
+                ((&packed).into(), shape.cols),
+                (matrix, window.copy_pitch()),
+            )
+            .await;
         }
-        let pitch = if window.has_gaps() { window.pitch } else { window.shape.cols };
-        copy_rows(gpu, window.shape, (packed.get(), window.shape.cols), (matrix, pitch)).await
+        // One download is far quicker than one for each row.
+        let downloaded = packed.to_vec_async().await?;
+        copy_rows(gpu, shape, ((&downloaded).into(), shape.cols), (matrix, window.pitch)).await
     }
 }
 

@@ -1,38 +1,13 @@
 //! Floats as bytes, with a scale for each block of them.
 
-mod wide;
+mod kernels;
+mod native;
+
+use std::ops::Range;
 
 use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
-use crate::common::{Call, Teams, cooperative, cuts};
-
-cooperative! {
-    #[gpu(shader = "src/quantise/quantise.wgsl", include = ["src/quantise/rule.wgsl", "src/quantise/blocks.wgsl", "src/common/teams.wgsl"])]
-    struct Quantise<'a> {
-        #[gpu(rows = teams * cols)]
-        data: Slice<'a, u32>,
-        #[gpu(out, rows = teams * cols)]
-        codes: SliceMut<'a, i8>,
-        #[gpu(out, rows = teams)]
-        scales: SliceMut<'a, f32>,
-        cols: u32,
-        teams: u32,
-    }
-}
-
-cooperative! {
-    #[gpu(shader = "src/quantise/dequantise.wgsl", include = ["src/quantise/blocks.wgsl"])]
-    struct Dequantise<'a> {
-        #[gpu(rows = teams * cols)]
-        codes: Slice<'a, i8>,
-        #[gpu(rows = teams)]
-        scales: Slice<'a, f32>,
-        #[gpu(out, rows = teams * cols)]
-        out: SliceMut<'a, f32>,
-        cols: u32,
-        teams: u32,
-    }
-}
+use crate::common::Call;
 
 /// Stores `data` as a code from -127 to 127 for each element, and a scale for each `block` of them.
 ///
@@ -74,19 +49,23 @@ pub async fn quantise_async<'a>(
     scales: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
     let call = Call::new(gpu, "quantise");
-    let (data, mut codes, mut scales) = (call.words("data", data)?, codes.into(), scales.into());
-    call.check_written("codes", &codes).and_then(|()| call.check_written("scales", &scales))?;
-    let layout = lay_out(call, data.len(), codes.as_slice(), scales.as_slice(), block)?;
-    let Some(Teams { lanes, count: teams, cols }) = layout else {
-        for (number, range) in cuts(data.len(), block).enumerate() {
-            let scale = scales.reborrow().slice_mut(number..=number);
-            wide::encode(call, data.slice(range.clone()), codes.reborrow().slice_mut(range), scale)
-                .await?;
+    let data = call.input("data", data)?;
+    let (mut codes, mut scales) = (call.output("codes", codes)?, call.output("scales", scales)?);
+    let parts = parts(call, data.len(), codes.len(), scales.len(), block)?;
+    let native = gpu.run_native_async(
+        (data, codes.reborrow(), scales.reborrow()),
+        |(data, codes, scales)| {
+            native::quantise(data, block, codes, scales);
+        },
+    );
+    if native.await?.is_none() {
+        for (elements, blocks) in parts {
+            let (codes, scales) =
+                (codes.reborrow().slice_mut(elements.clone()), scales.reborrow().slice_mut(blocks));
+            kernels::quantise(call, data.slice(elements).cast(), codes, scales).await?;
         }
-        return Ok(());
-    };
-    let grid = call.grid(scales.len(), teams)?;
-    Quantise { data, codes, scales, cols, teams }.dispatch(call, lanes, grid).await
+    }
+    Ok(())
 }
 
 /// Sets each element of `out` to its code times the scale of its `block`, undoing [`quantise`].
@@ -121,35 +100,34 @@ pub async fn dequantise_async<'a>(
     out: impl Into<SliceMut<'a, f32>>,
 ) -> Result<()> {
     let call = Call::new(gpu, "dequantise");
-    let (codes, scales, mut out) = (codes.into(), scales.into(), out.into());
-    let layout = lay_out(call, codes.len(), codes, scales, block)?;
-    call.check_written("out", &out)?;
+    let (codes, scales) = (call.input("codes", codes)?, call.input("scales", scales)?);
+    let parts = parts(call, codes.len(), codes.len(), scales.len(), block)?;
+    let mut out = call.output("out", out)?;
     call.require_len("out", out.len(), codes.len())?;
-    let Some(Teams { lanes, count: teams, cols }) = layout else {
-        for (number, range) in cuts(codes.len(), block).enumerate() {
-            let scale = scales.slice(number..=number);
-            wide::decode(call, codes.slice(range.clone()), scale, out.reborrow().slice_mut(range))
-                .await?;
+    let native = gpu.run_native_async((codes, scales, out.reborrow()), |(codes, scales, out)| {
+        native::dequantise(codes, scales, block, out);
+    });
+    if native.await?.is_none() {
+        for (elements, blocks) in parts {
+            let out = out.reborrow().slice_mut(elements.clone());
+            kernels::dequantise(call, codes.slice(elements), scales.slice(blocks), out).await?;
         }
-        return Ok(());
-    };
-    let grid = call.grid(scales.len(), teams)?;
-    Dequantise { codes, scales, out, cols, teams }.dispatch(call, lanes, grid).await
+    }
+    Ok(())
 }
 
-/// The teams for `len` elements in blocks, unless a block is too long for one.
-fn lay_out(
+/// Checks the lengths. Gives the elements and the scales of the whole blocks, and of a short last one.
+fn parts(
     call: Call,
     len: usize,
-    codes: Slice<i8>,
-    scales: Slice<f32>,
+    codes: usize,
+    scales: usize,
     block: usize,
-) -> Result<Option<Teams>> {
-    call.check("codes", codes)?;
-    call.check("scales", scales)?;
+) -> Result<Vec<(Range<usize>, Range<usize>)>> {
     call.require(block > 0, "block", "at least 1")?;
-    call.require_len("codes", codes.len(), len)?;
-    call.require_len("scales", scales.len(), len.div_ceil(block))?;
-    let block = block.min(len).max(1);
-    Ok((block <= Teams::widest(call.gpu)).then(|| Teams::new(call.gpu, block)))
+    call.require_len("codes", codes, len)?;
+    call.require_len("scales", scales, len.div_ceil(block))?;
+    let whole = len / block;
+    let parts = [(0..whole * block, 0..whole), (whole * block..len, whole..scales)];
+    Ok(parts.into_iter().filter(|(elements, _)| !elements.is_empty()).collect())
 }

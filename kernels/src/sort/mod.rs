@@ -1,15 +1,21 @@
-//! A stable radix sort, from the lowest byte of the keys to the highest.
+//! A stable radix sort, from the lowest digit of the keys to the highest.
 
+mod blocks;
+mod native;
 mod pairs;
 mod pass;
 
-use gigabind::{Gpu, Result, SliceMut, block_on};
+use std::ops::Range;
 
-use crate::Number;
-use crate::common::{Budget, Call, cuts, shrinking};
-use crate::number::Kind;
-use pairs::{Pairs, Store};
-use pass::{DIGITS, Layout, Passes, SHIFTS};
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, SliceMut, block_on, gpu, view::Item};
+
+use crate::common::{Call, Recast, Scratch};
+use crate::gather::look_up;
+use crate::{Element, Unsigned};
+use pairs::Pairs;
+
+const DIGIT_BITS: u32 = 8;
+const DIGITS: usize = 1 << DIGIT_BITS;
 
 /// Sorts `keys` in ascending order.
 ///
@@ -26,22 +32,19 @@ use pass::{DIGITS, Layout, Passes, SHIFTS};
 /// assert_eq!(keys, [-1.0, 0.0, 2.5]);
 /// # Ok::<(), gigabind::Error>(())
 /// ```
-pub fn sort<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+pub fn sort<'a, K: Element>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
     block_on(sort_async(gpu, keys))
 }
 
 /// [`sort`], without blocking.
-pub async fn sort_async<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
-    let call = Call::new(gpu, "sort");
-    sort_pairs(
-        call,
-        K::KIND,
-        Pairs { keys: call.words_mut("keys", keys)?, values: SliceMut::default() },
-    )
-    .await
+pub async fn sort_async<'a, K: Element>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+    keys_alone(Call::new(gpu, "sort"), keys.into(), 0..K::KIND.bits).await
 }
 
 /// Sorts `keys` as [`sort`] does, and moves `values` with them. Equal keys keep their order.
+///
+/// Values of 4 or 8 bytes move in every pass. Others move once, by the order that [`argsort`] finds.
+/// There can be more than 2³² of them only if their size is a multiple of 4.
 ///
 /// ```
 /// let (mut keys, mut values) = ([7, 1, 7, 0], [0.1, 0.2, 0.3, 0.4]);
@@ -49,8 +52,7 @@ pub async fn sort_async<'a, K: Number>(gpu: &Gpu, keys: impl Into<SliceMut<'a, K
 /// assert_eq!((keys, values), ([0, 1, 7, 7], [0.4, 0.2, 0.1, 0.3]));
 /// # Ok::<(), gigabind::Error>(())
 /// ```
-#[doc(alias = "argsort")]
-pub fn sort_by_key<'a, K: Number, V: Number>(
+pub fn sort_by_key<'a, K: Element, V: GpuType>(
     gpu: &Gpu,
     keys: impl Into<SliceMut<'a, K>>,
     values: impl Into<SliceMut<'a, V>>,
@@ -59,107 +61,190 @@ pub fn sort_by_key<'a, K: Number, V: Number>(
 }
 
 /// [`sort_by_key`], without blocking.
-pub async fn sort_by_key_async<'a, K: Number, V: Number>(
+pub async fn sort_by_key_async<'a, K: Element, V: GpuType>(
     gpu: &Gpu,
     keys: impl Into<SliceMut<'a, K>>,
     values: impl Into<SliceMut<'a, V>>,
 ) -> Result<()> {
-    let call = Call::new(gpu, "sort_by_key");
-    let (keys, values) = (call.words_mut("keys", keys)?, call.words_mut("values", values)?);
-    call.require_len("values", values.len(), keys.len())?;
-    sort_pairs(call, K::KIND, Pairs { keys, values }).await
+    with_values(Call::new(gpu, "sort_by_key"), keys.into(), values.into(), 0..K::KIND.bits).await
 }
 
-async fn sort_pairs(call: Call<'_>, kind: Kind, mut data: Pairs<'_>) -> Result<()> {
-    if data.len() < 2 {
+/// [`sort`] by only some `bits` of the keys, counted from the lowest. It takes a pass for each eight of them.
+///
+/// Keys that are equal in those bits keep their order.
+///
+/// ```
+/// let mut keys = [0x21_u32, 0x13, 0x20];
+/// gigabind_kernels::sort_bits(&gigabind::Gpu::new()?, &mut keys, 4..8)?;
+/// assert_eq!(keys, [0x13, 0x21, 0x20]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn sort_bits<'a, K: Unsigned>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    bits: Range<u32>,
+) -> Result<()> {
+    block_on(sort_bits_async(gpu, keys, bits))
+}
+
+/// [`sort_bits`], without blocking.
+pub async fn sort_bits_async<'a, K: Unsigned>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    bits: Range<u32>,
+) -> Result<()> {
+    keys_alone(Call::new(gpu, "sort_bits"), keys.into(), bits).await
+}
+
+/// [`sort_by_key`] by only some `bits` of the keys, as in [`sort_bits`].
+///
+/// ```
+/// let (mut cells, mut points) = ([3_u32, 1], [[0.5_f32, 0.5], [0.1, 0.2]]);
+/// gigabind_kernels::sort_by_key_bits(&gigabind::Gpu::new()?, &mut cells, &mut points, 0..12)?;
+/// assert_eq!(points[0], [0.1, 0.2]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn sort_by_key_bits<'a, K: Unsigned, V: GpuType>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    values: impl Into<SliceMut<'a, V>>,
+    bits: Range<u32>,
+) -> Result<()> {
+    block_on(sort_by_key_bits_async(gpu, keys, values, bits))
+}
+
+/// [`sort_by_key_bits`], without blocking.
+pub async fn sort_by_key_bits_async<'a, K: Unsigned, V: GpuType>(
+    gpu: &Gpu,
+    keys: impl Into<SliceMut<'a, K>>,
+    values: impl Into<SliceMut<'a, V>>,
+    bits: Range<u32>,
+) -> Result<()> {
+    with_values(Call::new(gpu, "sort_by_key_bits"), keys.into(), values.into(), bits).await
+}
+
+/// Sets `order` to the indices of `keys` in the order that [`sort`] would give them, and leaves the keys alone.
+/// Equal keys keep their order. There can be at most 2³² keys.
+///
+/// ```
+/// let mut order = [0; 4];
+/// gigabind_kernels::argsort(&gigabind::Gpu::new()?, &[7, 1, 7, 0], &mut order)?;
+/// assert_eq!(order, [3, 1, 0, 2]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn argsort<'a, K: Element>(
+    gpu: &Gpu,
+    keys: impl Into<Slice<'a, K>>,
+    order: impl Into<SliceMut<'a, u32>>,
+) -> Result<()> {
+    block_on(argsort_async(gpu, keys, order))
+}
+
+/// [`argsort`], without blocking.
+pub async fn argsort_async<'a, K: Element>(
+    gpu: &Gpu,
+    keys: impl Into<Slice<'a, K>>,
+    order: impl Into<SliceMut<'a, u32>>,
+) -> Result<()> {
+    let call = Call::new(gpu, "argsort");
+    let (keys, order) = (call.input("keys", keys)?, call.output("order", order)?);
+    call.require_len("order", order.len(), keys.len())?;
+    require_indices(call, keys.len())?;
+    let mut copy = Scratch::beside(gpu, order.as_slice(), keys.len()).await?;
+    gpu.copy_async(keys, copy.get_mut()).await?;
+    find_order(call, copy.get_mut(), order, 0..K::KIND.bits).await
+}
+
+/// The bits of each pass.
+fn digits(bits: &Range<u32>) -> impl Iterator<Item = Range<u32>> + use<> {
+    let end = bits.end;
+    bits.clone().step_by(DIGIT_BITS as usize).map(move |start| start..end.min(start + DIGIT_BITS))
+}
+
+fn require_bits<K: Element>(call: Call, bits: &Range<u32>) -> Result<()> {
+    let is_inside = bits.start <= bits.end && bits.end <= K::KIND.bits;
+    if is_inside {
+        Ok(())
+    } else {
+        Err(call.refuse_value("bits", &format!("a range within 0..{}", K::KIND.bits)))
+    }
+}
+
+fn require_indices(call: Call, len: usize) -> Result<()> {
+    call.within("keys", "the range of u32", len.saturating_sub(1), u32::MAX as usize)
+}
+
+async fn keys_alone<K: Element>(
+    call: Call<'_>,
+    keys: SliceMut<'_, K>,
+    bits: Range<u32>,
+) -> Result<()> {
+    require_bits::<K>(call, &bits)?;
+    sort_pairs::<K, u32>(call, call.output("keys", keys)?, SliceMut::default(), bits).await
+}
+
+async fn with_values<K: Element, V: GpuType>(
+    call: Call<'_>,
+    keys: SliceMut<'_, K>,
+    values: SliceMut<'_, V>,
+    bits: Range<u32>,
+) -> Result<()> {
+    let (keys, values) = (call.output::<K>("keys", keys)?, call.output::<V>("values", values)?);
+    call.require_len("values", values.len(), keys.len())?;
+    require_bits::<K>(call, &bits)?;
+    let has_indices = require_indices(call, keys.len());
+    if size_of::<V>().is_multiple_of(4) && (size_of::<V>() <= 8 || has_indices.is_err()) {
+        return sort_pairs(call, keys, values, bits).await;
+    }
+    has_indices?;
+    let mut order = Scratch::beside(call.gpu, keys.as_slice(), keys.len()).await?;
+    let mut ordered = Scratch::beside(call.gpu, values.as_slice(), values.len()).await?;
+    find_order(call, keys, order.get_mut(), bits).await?;
+    look_up(call, values.as_slice(), order.get(), ordered.get_mut()).await?;
+    call.gpu.copy_async(ordered.get(), values).await
+}
+
+#[derive(GpuBindings)]
+#[gpu(kernel = number)]
+struct Iota<'a> {
+    #[gpu(out)]
+    order: SliceMut<'a, u32>,
+}
+
+#[gpu]
+fn number(item: Item, order: &mut u32) {
+    *order = item.index() as u32;
+}
+
+/// Sorts `keys`, and sets `order` to where each of them was.
+async fn find_order<K: Element>(
+    call: Call<'_>,
+    keys: SliceMut<'_, K>,
+    mut order: SliceMut<'_, u32>,
+    bits: Range<u32>,
+) -> Result<()> {
+    call.run(Iota { order: order.reborrow() }).await?;
+    sort_pairs(call, keys, order, bits).await
+}
+
+/// `values` are whole words, or none.
+async fn sort_pairs<K: Element, V: GpuType>(
+    call: Call<'_>,
+    mut keys: SliceMut<'_, K>,
+    mut values: SliceMut<'_, V>,
+    bits: Range<u32>,
+) -> Result<()> {
+    if keys.len() < 2 || bits.is_empty() {
         return Ok(());
     }
-    // The large arrays are taken before anything is written.
-    let mut sorter = shrinking!(call.gpu, |budget| Sorter::new(call, budget, kind, &data))?;
-    let Some(mut second) = sorter.second.take() else { return sorter.at_once(&mut data).await };
-    for shift in SHIFTS {
-        sorter.pass_in_blocks(shift, &mut data, &mut second.pairs()).await?;
+    let arrays = (keys.reborrow(), values.reborrow());
+    if let Some(outcome) = call
+        .gpu
+        .run_native_async(arrays, |(keys, values)| native::sort(keys, values, &bits))
+        .await?
+    {
+        return outcome;
     }
-    Ok(())
-}
-
-struct Sorter<'g> {
-    gpu: &'g Gpu,
-    passes: Passes<'g>,
-    block_len: usize,
-    /// What a pass reads, unless the data serves; and what it writes.
-    block: Store,
-    spare: Store,
-    /// As long as the data, if that is longer than a block.
-    second: Option<Store>,
-}
-
-impl<'g> Sorter<'g> {
-    async fn new(call: Call<'g>, budget: Budget, kind: Kind, data: &Pairs<'_>) -> Result<Self> {
-        let (gpu, layout) = (call.gpu, Layout::new(call));
-        // Keys and values that share an array are copied for each pass.
-        let copies = if data.words() == 1 { 1 } else { 2 * data.words() };
-        let is_in_place = data.is_on_device() && data.len() <= layout.longest(budget, copies);
-        let block_len = if is_in_place {
-            data.len()
-        } else {
-            data.len().min(layout.longest(budget, 2 * data.words()))
-        };
-        let passes = Passes::new(call, kind, layout, block_len).await?;
-        let block = Store::on_device(gpu, data, if is_in_place { 0 } else { block_len }).await?;
-        let spare = Store::on_device(gpu, data, block_len).await?;
-        let mut second = None;
-        if data.len() > block_len {
-            // Copies to and from the device need some of what is left.
-            let bytes = 4 * (data.len() as u64 * data.words() as u64 + block_len as u64);
-            let fits = gpu.memory_left().is_none_or(|left| left >= bytes);
-            second = Some(match Store::beside(gpu, data, fits).await {
-                Ok(store) => store,
-                Err(_) => Store::beside(gpu, data, false).await?,
-            });
-        }
-        Ok(Self { gpu, passes, block_len, block, spare, second })
-    }
-
-    async fn at_once(&mut self, data: &mut Pairs<'_>) -> Result<()> {
-        let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
-        if block.len() == 0 {
-            return self.passes.all(data, &mut spare).await;
-        }
-        block.copy_from(self.gpu, data).await?;
-        self.passes.all(&mut block, &mut spare).await?;
-        data.copy_from(self.gpu, &block).await
-    }
-
-    /// Partitions each block into `second`, and then brings the pieces back, digit by digit. Host
-    /// data is written only by that last step, which a device cannot fail.
-    async fn pass_in_blocks(
-        &mut self,
-        shift: u32,
-        data: &mut Pairs<'_>,
-        second: &mut Pairs<'_>,
-    ) -> Result<()> {
-        let (mut block, mut spare) = (self.block.pairs(), self.spare.pairs());
-        let mut blocks = Vec::new();
-        for range in cuts(data.len(), self.block_len) {
-            let (mut block, mut spare) = (block.part(0..range.len()), spare.part(0..range.len()));
-            block.copy_from(self.gpu, &data.part(range.clone())).await?;
-            self.passes.run(shift, &block, &mut spare).await?;
-            second.part(range.clone()).copy_from(self.gpu, &spare).await?;
-            blocks.push((range.start, self.passes.bounds(range.len()).await?));
-        }
-        let mut end = 0;
-        for digit in 0..DIGITS {
-            for (start, bounds) in &blocks {
-                let piece = start + bounds[digit] as usize..start + bounds[digit + 1] as usize;
-                end += piece.len();
-                if !piece.is_empty() {
-                    data.part(end - piece.len()..end)
-                        .copy_from(self.gpu, &second.part(piece))
-                        .await?;
-                }
-            }
-        }
-        Ok(())
-    }
+    let value_words = if values.is_empty() { 0 } else { size_of::<V>() / 4 };
+    blocks::sort(call, Pairs { keys, values: values.recast()?, value_words }, bits).await
 }

@@ -1,24 +1,26 @@
-//! Keys and their values, which move together. A sort of keys alone has no values.
+//! Keys and the words of their values, which move together. A sort of keys alone has no values.
 
 use std::ops::Range;
 
-use gigabind::{Gpu, Result, SliceMut};
+use gigabind::{Gpu, GpuType, Result, SliceMut};
 
 use crate::common::Scratch;
 
-pub(super) struct Pairs<'a> {
-    pub keys: SliceMut<'a, u32>,
+pub(super) struct Pairs<'a, K> {
+    pub keys: SliceMut<'a, K>,
     pub values: SliceMut<'a, u32>,
+    /// How many of those each key has.
+    pub value_words: usize,
 }
 
-impl Pairs<'_> {
+impl<K: GpuType> Pairs<'_, K> {
     pub(super) fn len(&self) -> usize {
         self.keys.len()
     }
 
-    /// The words that each pair takes.
-    pub(super) fn words(&self) -> usize {
-        if self.values.is_empty() { 1 } else { 2 }
+    /// The size of a key, and of a value.
+    pub(super) fn sizes(&self) -> [usize; 2] {
+        [size_of::<K>(), 4 * self.value_words]
     }
 
     pub(super) fn is_on_device(&self) -> bool {
@@ -26,15 +28,14 @@ impl Pairs<'_> {
         self.keys.as_slice().is_on_device() && (values.is_empty() || values.is_on_device())
     }
 
-    pub(super) fn part(&mut self, range: Range<usize>) -> Pairs<'_> {
-        let of_values = if self.values.is_empty() { 0..0 } else { range.clone() };
-        Pairs {
-            keys: self.keys.reborrow().slice_mut(range),
-            values: self.values.reborrow().slice_mut(of_values),
-        }
+    pub(super) fn part(&mut self, range: Range<usize>) -> Pairs<'_, K> {
+        let value_words = self.value_words;
+        let values =
+            self.values.reborrow().slice_mut(range.start * value_words..range.end * value_words);
+        Pairs { keys: self.keys.reborrow().slice_mut(range), values, value_words }
     }
 
-    pub(super) async fn copy_from(&mut self, gpu: &Gpu, from: &Pairs<'_>) -> Result<()> {
+    pub(super) async fn copy_from(&mut self, gpu: &Gpu, from: &Pairs<'_, K>) -> Result<()> {
         gpu.copy_async(&from.keys, &mut self.keys).await?;
         if self.values.is_empty() {
             Ok(())
@@ -45,31 +46,31 @@ impl Pairs<'_> {
 }
 
 /// Temporary pairs.
-pub(super) struct Store([Scratch; 2]);
+pub(super) struct Store<K: GpuType> {
+    keys: Scratch<K>,
+    values: Scratch<u32>,
+    value_words: usize,
+}
 
-impl Store {
-    /// Space on the device for `len` of such `pairs`.
-    pub(super) async fn on_device(gpu: &Gpu, pairs: &Pairs<'_>, len: usize) -> Result<Self> {
-        Ok(Self([
-            Scratch::on_device(gpu, len).await?,
-            Scratch::on_device(gpu, len * (pairs.words() - 1)).await?,
-        ]))
+impl<K: GpuType> Store<K> {
+    pub(super) async fn on_device(gpu: &Gpu, len: usize, value_words: usize) -> Result<Self> {
+        let keys = Scratch::on_device(gpu, len).await?;
+        Ok(Self { keys, values: Scratch::on_device(gpu, len * value_words).await?, value_words })
     }
 
-    /// Space for all of `pairs`: where they lie if `may_use_device`, and otherwise on the host.
-    pub(super) async fn beside(gpu: &Gpu, pairs: &Pairs<'_>, may_use_device: bool) -> Result<Self> {
-        let (keys, values) = (pairs.keys.as_slice(), pairs.values.as_slice());
-        Ok(Self(match may_use_device {
-            true => [
-                Scratch::beside(gpu, keys, keys.len()).await?,
-                Scratch::beside(gpu, values, values.len()).await?,
-            ],
-            false => [Scratch::on_host(keys.len())?, Scratch::on_host(values.len())?],
-        }))
+    pub(super) fn on_host(len: usize, value_words: usize) -> Result<Self> {
+        Ok(Self {
+            keys: Scratch::on_host(len)?,
+            values: Scratch::on_host(len * value_words)?,
+            value_words,
+        })
     }
 
-    pub(super) fn pairs(&mut self) -> Pairs<'_> {
-        let [keys, values] = &mut self.0;
-        Pairs { keys: keys.get_mut(), values: values.get_mut() }
+    pub(super) fn pairs(&mut self) -> Pairs<'_, K> {
+        Pairs {
+            keys: self.keys.get_mut(),
+            values: self.values.get_mut(),
+            value_words: self.value_words,
+        }
     }
 }

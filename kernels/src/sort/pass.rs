@@ -1,175 +1,238 @@
-//! One pass of the sort: a stable partition of device data by one byte of its keys.
+//! One pass of the sort: a stable partition of device data by one digit of its keys.
 //!
-//! Tiles count their digits, a scan turns the counts into places, and the tiles scatter. So no
+//! Bands of keys count their digits, a scan turns the counts into places, and the bands scatter. So no
 //! workgroup waits for another.
 
-use gigabind::{GpuBindings, GpuVec, Result, Slice, SliceMut};
+use std::ops::Range;
+
+use gigabind::{Gpu, GpuVec, Result, Slice, SliceMut};
 
 use super::pairs::Pairs;
-use crate::common::{Budget, Call, Lanes, Tile, cooperative};
+use super::{DIGIT_BITS, DIGITS, digits};
+use crate::common::{Call, Lanes, Recast, Tile, variants};
 use crate::gather::look_up;
-use crate::number::Kind;
-use crate::scan::scan;
-use crate::tuning::{self, Tiling};
+use crate::kind::Kind;
+use crate::scan::{self, Bound};
+use crate::{Element, tuning};
 
-pub(super) const DIGITS: usize = 256;
-
-/// Where each digit lies in a key, in the order of the passes.
-pub(super) const SHIFTS: [u32; 4] = [0, 8, 16, 24];
-
-#[derive(GpuBindings)]
-#[gpu(shader = "src/sort/count.wgsl")]
-#[gpu(include = ["src/sort/digit.wgsl", "src/number.wgsl", "src/common/quads.wgsl"])]
-struct CountDigits<'a> {
-    #[gpu(rows = tile)]
-    keys: Slice<'a, u32>,
-    #[gpu(whole)]
-    table: SliceMut<'a, u32>,
-    shift: u32,
-    lanes: u32,
-    /// All of a band.
-    tile: u32,
-    band: u32,
-    kind: u32,
+variants! {
+    #[gpu(shader = "src/sort/count.wgsl", include = ["src/sort/digit.wgsl", "src/kind.wgsl", "src/common/packs.wgsl"])]
+    struct CountDigits<'a, U> {
+        #[gpu(whole, out_of_range = zero)]
+        source: Slice<'a, U>,
+        #[gpu(whole)]
+        table: SliceMut<'a, u32>,
+        shift: u32,
+        mask: u32,
+        band_packs: u32,
+        lanes: u32,
+        kind: u32,
+    }
 }
 
-cooperative! {
-    /// Moves each tile's keys, and their values, to the places in `table`.
-    #[gpu(shader = "src/sort/scatter.wgsl", include = ["src/sort/digit.wgsl"])]
-    #[gpu(with_subgroups = "src/sort/rank_subgroups.wgsl", portable = "src/sort/rank_portable.wgsl")]
-    struct Scatter<'a> {
-        #[gpu(rows = tile)]
-        keys: Slice<'a, u32>,
-        #[gpu(rows = tile * u32::from(paired))]
+variants! {
+    /// Moves each band's keys, and their values, to the places in `table`.
+    #[gpu(shader = "src/sort/scatter.wgsl", include = ["src/sort/digit.wgsl", "src/kind.wgsl", "src/common/lanes.wgsl"])]
+    #[include(if has_subgroups
+        ["src/common/lanes_subgroups.wgsl", "src/sort/rank_subgroups.wgsl"]
+        else ["src/common/lanes_portable.wgsl", "src/sort/rank_portable.wgsl"]
+    )]
+    struct Scatter<'a, U> {
+        #[gpu(whole, out_of_range = zero)]
+        keys: Slice<'a, U>,
+        #[gpu(whole, out_of_range = zero)]
         values: Slice<'a, u32>,
         #[gpu(whole)]
         table: Slice<'a, u32>,
-        #[gpu(whole)]
-        keys_out: SliceMut<'a, u32>,
-        #[gpu(whole)]
+        #[gpu(whole, out_of_range = zero)]
+        keys_out: SliceMut<'a, U>,
+        #[gpu(whole, out_of_range = zero)]
         values_out: SliceMut<'a, u32>,
+        key_count: u32,
+        value_words: u32,
         shift: u32,
-        tile: u32,
+        end_bit: u32,
+        /// The tiles in a band, or the digits if the workgroup is `alone`.
+        repeats: u32,
+        lanes: u32,
+        subgroups: u32,
+        rounds: u32,
         team: u32,
         kind: u32,
         paired: bool,
+        alone: bool,
     }
 }
 
 /// How a sort's workgroups are laid out on one device.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    tile: Tile,
+    pub tile: Tile,
     team: u32,
-    /// How many tiles one workgroup counts.
-    band: u32,
+    /// A driver may limit the iterations of a workgroup.
+    most_tiles_in_band: usize,
 }
 
 impl Layout {
-    pub(super) fn new(call: Call) -> Self {
+    pub(super) fn new(gpu: &Gpu, kind: Kind) -> Self {
         /// A team's lanes are the bits of a word.
         const WIDEST_TEAM: u32 = 32;
-        let digits = DIGITS as u32;
-        let memory = (call.gpu.capacity().workgroup_memory_bytes / 4).min(u32::MAX.into()) as u32;
-        // The teams' own words take at most half of the workgroup's memory.
-        let lay_out = |team: u32, words_per_team: u32| {
-            let teams = 1 << (memory / 2 / words_per_team).clamp(1, tuning::SORT_TEAMS).ilog2();
-            let tiling = Tiling { lanes: tuning::SORT.lanes.min(teams * team), ..tuning::SORT };
-            let tile = Tile::held(call.gpu, tiling, teams * words_per_team + digits);
-            let fitting = (Budget::longest_row(call.gpu) / tile.len as usize).min(teams as usize);
-            let band = (fitting as u32).clamp(1, tuning::SORT_BAND);
-            Self { tile, team: team.min(tile.lanes.count), band }
+        const PACK_BYTES: u32 = 16;
+        /// For each digit, a word.
+        const TABLE_BYTES: u32 = 4 * DIGITS as u32;
+        let capacity = gpu.capacity();
+        let most_tiles_in_band = if capacity.loop_turns.is_some() { 1 } else { usize::MAX };
+        let memory = capacity.workgroup_memory_bytes.min(u32::MAX.into()) as u32;
+        let lay_out = |team: u32, by_ballot: bool| {
+            let team_bytes = if by_ballot { TABLE_BYTES } else { 2 * TABLE_BYTES };
+            // The teams' own tables take at most half of the workgroup's memory.
+            let teams = 1 << (memory / 2 / team_bytes).clamp(1, tuning::SORT_TEAMS).ilog2();
+            let tiling = tuning::sort();
+            let mut tile = Tile::new(
+                gpu,
+                tuning::Tiling { lanes: tiling.lanes.min(teams * team), ..tiling },
+                kind,
+            );
+            tile.lanes.subgroups = tile.lanes.subgroups.filter(|_| by_ballot);
+            let team = team.min(tile.lanes.count);
+            let tile =
+                tile.held(gpu, PACK_BYTES, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
+            Self { tile, team, most_tiles_in_band }
         };
-        let subgroups = Lanes::new(call.gpu, tuning::SORT.lanes).subgroups;
-        let by_ballot = subgroups.map(|[size, _]| lay_out(size.min(WIDEST_TEAM), digits));
-        by_ballot.filter(|it| it.tile.lanes.subgroups.is_some()).unwrap_or_else(|| {
-            let mut portable = lay_out(WIDEST_TEAM, 2 * digits);
-            portable.tile.lanes.subgroups = None;
-            portable
-        })
+        let subgroups = Lanes::new(gpu, tuning::sort().lanes).subgroups;
+        let by_ballot = subgroups.map(|[size, _]| lay_out(size.min(WIDEST_TEAM), true));
+        by_ballot
+            .filter(|it| it.tile.lanes.subgroups.is_some())
+            .unwrap_or_else(|| lay_out(WIDEST_TEAM, false))
     }
 
-    /// The most keys in a pass, where each has `words` in device memory beside the table.
-    pub(super) fn longest(self, budget: Budget, words: usize) -> usize {
-        // The table is as large again as keys in small tiles, and copies need their staging.
-        let table_words = DIGITS.div_ceil(self.tile.len as usize);
-        let tiles = (budget.binding / DIGITS).max(1);
-        budget.share(words + table_words + 1).min(tiles.saturating_mul(self.tile.len as usize))
+    fn tiles_in_band(self, len: usize) -> usize {
+        self.tile
+            .count(len)
+            .div_ceil(tuning::tune("BANDS", tuning::SORT_BANDS as u32) as usize)
+            .min(self.most_tiles_in_band)
+    }
+
+    fn bands(self, len: usize) -> usize {
+        self.tile.count(len).div_ceil(self.tiles_in_band(len))
+    }
+
+    /// Sorts `pairs`, which one tile holds, in place and in one launch.
+    pub(super) async fn sort_tile<K: Element>(
+        self,
+        call: Call<'_>,
+        pairs: &mut Pairs<'_, K>,
+        bits: Range<u32>,
+    ) -> Result<()> {
+        let repeats = digits(&bits).count() as u32;
+        let kernel = Scatter { repeats, alone: true, ..self.scatter(pairs, bits)? };
+        kernel.dispatch(call, size_of::<K>(), [1; 3]).await
+    }
+
+    /// A scatter into `to` that has no source yet.
+    fn scatter<'a, K: Element>(
+        self,
+        to: &'a mut Pairs<'_, K>,
+        bits: Range<u32>,
+    ) -> Result<Scatter<'a, u8>> {
+        let Self { tile: Tile { lanes, rounds, .. }, team, .. } = self;
+        Ok(Scatter {
+            keys: Slice::default(),
+            values: Slice::default(),
+            table: Slice::default(),
+            key_count: to.len() as u32,
+            value_words: to.value_words as u32,
+            shift: bits.start,
+            end_bit: bits.end,
+            repeats: self.tiles_in_band(to.len()) as u32,
+            lanes: lanes.count,
+            subgroups: lanes.subgroups_code(),
+            rounds,
+            team,
+            kind: K::KIND.code(),
+            paired: to.value_words > 0,
+            alone: false,
+            has_subgroups: lanes.subgroups.is_some(),
+            keys_out: to.keys.reborrow().recast()?,
+            values_out: to.values.reborrow(),
+        })
     }
 }
 
 pub(super) struct Passes<'g> {
     call: Call<'g>,
-    kind: Kind,
     layout: Layout,
-    /// For each digit and then each tile, where its keys go.
+    /// For each digit and then each band, where its keys go.
     table: GpuVec<u32>,
 }
 
 impl<'g> Passes<'g> {
     /// For up to `len` keys.
-    pub(super) async fn new(
-        call: Call<'g>,
-        kind: Kind,
-        layout: Layout,
-        len: usize,
-    ) -> Result<Self> {
-        Ok(Self {
-            call,
-            kind,
-            layout,
-            table: call.gpu.zeros_async(DIGITS * layout.tile.count(len)).await?,
-        })
+    pub(super) async fn new(call: Call<'g>, layout: Layout, len: usize) -> Result<Self> {
+        // Fewer keys can make more bands.
+        let bands = layout.bands(len).max(
+            layout.tile.count(len).min(tuning::tune("BANDS", tuning::SORT_BANDS as u32) as usize),
+        );
+        Ok(Self { call, layout, table: call.gpu.scratch_async(DIGITS * bands).await? })
     }
 
-    pub(super) async fn run(
+    /// `digit` is at most [`DIGIT_BITS`] bits of the keys.
+    pub(super) async fn run<K: Element>(
         &mut self,
-        shift: u32,
-        from: &Pairs<'_>,
-        to: &mut Pairs<'_>,
+        digit: Range<u32>,
+        from: &Pairs<'_, K>,
+        to: &mut Pairs<'_, K>,
     ) -> Result<()> {
-        let (call, kind, Layout { tile, team, band }) = (self.call, self.kind as u32, self.layout);
-        let (keys, values) = (from.keys.as_slice(), from.values.as_slice());
-        let grid = call.grid(keys.len(), tile.len)?;
-        let mut table = self.table.slice_mut(..DIGITS * tile.count(keys.len()));
-        let (lanes, band_len) = (tile.lanes.count, band * tile.len);
-        call.dispatch(
-            CountDigits { keys, table: table.reborrow(), shift, lanes, tile: band_len, band, kind },
-            call.grid(keys.len(), band_len)?,
-        )
-        .await?;
-        scan(call, Kind::Unsigned, table.reborrow(), false).await?;
-        let scatter = Scatter {
-            keys,
-            values,
-            table: table.as_slice(),
-            keys_out: to.keys.reborrow(),
-            values_out: to.values.reborrow(),
-            shift,
-            tile: tile.len,
-            team,
-            kind,
-            paired: !values.is_empty(),
+        let Self { call, layout: layout @ Layout { tile, .. }, .. } = *self;
+        let (keys, bands) = (from.keys.as_slice().recast()?, layout.bands(from.len()));
+        let (mut table, grid) = (self.table.slice_mut(..DIGITS * bands), [bands as u32, 1, 1]);
+        let count = CountDigits {
+            source: keys,
+            table: table.reborrow(),
+            shift: digit.start,
+            mask: (1 << (digit.end - digit.start).min(DIGIT_BITS)) - 1,
+            band_packs: layout.tiles_in_band(from.len()) as u32 * tile.lanes.count * tile.rounds,
+            lanes: tile.lanes.count,
+            kind: K::KIND.code(),
         };
-        scatter.dispatch(call, tile.lanes, grid).await
+        count.dispatch(call, size_of::<K>(), grid).await?;
+        scan::in_place(call, table.reborrow(), None, Bound::Exclusive).await?;
+        let (values, table) = (from.values.as_slice(), table.as_slice());
+        Scatter { keys, values, table, ..layout.scatter(to, digit)? }
+            .dispatch(call, size_of::<K>(), grid)
+            .await
     }
 
     /// Sorts `pairs`, by way of `spare`.
-    pub(super) async fn all(&mut self, pairs: &mut Pairs<'_>, spare: &mut Pairs<'_>) -> Result<()> {
-        for [there, back] in SHIFTS.as_chunks().0 {
-            self.run(*there, pairs, spare).await?;
-            self.run(*back, spare, pairs).await?;
+    pub(super) async fn all<K: Element>(
+        &mut self,
+        bits: &Range<u32>,
+        pairs: &mut Pairs<'_, K>,
+        spare: &mut Pairs<'_, K>,
+    ) -> Result<()> {
+        let mut is_in_spare = false;
+        for digit in digits(bits) {
+            match is_in_spare {
+                false => self.run(digit, pairs, spare).await?,
+                true => self.run(digit, spare, pairs).await?,
+            }
+            is_in_spare = !is_in_spare;
         }
-        Ok(())
+        if is_in_spare { pairs.copy_from(self.call.gpu, spare).await } else { Ok(()) }
     }
 
     /// Where each digit starts after the latest pass, which was over `len` keys; and then `len`.
     pub(super) async fn bounds(&self, len: usize) -> Result<[u32; DIGITS + 1]> {
-        let tiles = self.layout.tile.count(len);
-        let firsts: [u32; DIGITS] = std::array::from_fn(|digit| (digit * tiles) as u32);
+        let bands = self.layout.bands(len);
+        let firsts: [u32; DIGITS] = std::array::from_fn(|digit| (digit * bands) as u32);
         let mut bounds = [len as u32; DIGITS + 1];
-        look_up(self.call, (&self.table).into(), (&firsts).into(), (&mut bounds[..DIGITS]).into())
-            .await?;
+        look_up::<u32>(
+            self.call,
+            (&self.table).into(),
+            (&firsts).into(),
+            (&mut bounds[..DIGITS]).into(),
+        )
+        .await?;
         Ok(bounds)
     }
 }

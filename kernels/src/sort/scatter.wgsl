@@ -1,47 +1,128 @@
-// A team of at most 32 lanes ranks a stretch of the tile, `team` keys at a time. The tile is then
-// put in order in workgroup memory, so that the keys of a digit are stored side by side.
+// A workgroup moves a band of keys, tile by tile. A team of at most 32 lanes ranks a stretch of the tile,
+// `team` keys at a time. The tile is then put in order in workgroup memory, so that the keys of a digit
+// are stored side by side.
 //
-// Each loop does one kind of access, so that a lane has all of those under way at once.
+// If one tile holds all the keys, the workgroup is `alone`, and sorts them in place by one digit after another.
+//
+// Each step does one kind of access, so that a lane has all of those under way at once. A lane takes its keys
+// in rounds of a few, as drivers would not unroll one long loop, and the keys would then leave the registers.
 
-const MOST_PER_LANE = 16;
-override tile: u32 = 256u;
+const MOST_ROUNDS = 6u;
+const uses_y = false;
+const uses_z = false;
+override rounds: u32 = 4u;
 override team: u32 = 32u;
-override teams: u32 = lanes / team;
-override per_lane: u32 = tile / lanes;
-override digits_per_lane: u32 = DIGITS / lanes;
+override teams = lanes / team;
+override per_pack = 4u / words;
+override tile_len = lanes * rounds * per_pack;
+override digits_per_lane = DIGITS / lanes;
 
-var<workgroup> held: array<u32, tile>;
+var<workgroup> held: array<u32, tile_len * words>;
 // For each team and digit: its count, and then where its keys start in the ordered tile.
 var<workgroup> tallies: array<array<atomic<u32>, DIGITS>, teams>;
-// For each digit, from a place in the ordered tile to its place in the output.
+// For each digit: where its next key goes in the output, and how far that is from its place in the ordered tile.
+var<workgroup> next_targets: array<u32, DIGITS>;
 var<workgroup> distances: array<u32, DIGITS>;
 
-var<private> own: array<u32, MOST_PER_LANE>;
-// Where this lane's elements go in the ordered tile.
-var<private> places: array<u32, MOST_PER_LANE>;
+// This lane's keys, and later the words of its values.
+var<private> own: array<array<vec2u, 4>, MOST_ROUNDS>;
+// Where each goes in the ordered tile. At first, its rank in its team and its digit.
+var<private> places: array<vec4u, MOST_ROUNDS>;
+// Where this lane's share of the ordered tile goes in the output.
+var<private> targets: array<vec4u, MOST_ROUNDS>;
+var<private> tile_start: u32;
+var<private> digit_shift: u32;
+
+fn combine(a: Value, b: Value) -> Value {
+    return a + b;
+}
 
 fn peers_before(peers: u32) -> u32 {
     return countOneBits(peers & ((1u << (lane % team)) - 1u));
 }
 
-// Where in the tile this lane's element `i` lies.
-fn source(i: u32) -> u32 {
-    return lane / team * per_lane * team + lane % team + i * team;
+fn digit(bits: vec2u) -> u32 {
+    return digit_of(bits, digit_shift, (1u << min(8u, end_bit - digit_shift)) - 1u);
 }
 
-fn rank(i: u32) {
-    if i >= per_lane { return; }
-    // A short tile is filled up with the greatest key, which stays at its end.
-    own[i] = select(0xffffffffu, key_of(own[i]), source(i) < keys_len());
-    places[i] = rank_in_team(digit_of(own[i]));
+fn key_unit(at: u32) -> u32 {
+    if alone { return keys_out_at(at); }
+    return keys_at(at);
 }
 
-// Drivers would not unroll a loop of these, and `own` would leave the registers.
-fn rank_four(first: u32) {
-    rank(first);
-    rank(first + 1u);
-    rank(first + 2u);
-    rank(first + 3u);
+// A short tile is filled up with the greatest key, which stays at its end and is never stored.
+fn load_key(index: u32) -> vec2u {
+    var bits = vec2(key_unit(index * words), 0u);
+    if is_wide { bits.y = key_unit(index * words + 1u); }
+    return select(bits_of(all_bits()), bits, index * words < keys_out_len());
+}
+
+fn load_value(at: u32) -> u32 {
+    if alone { return values_out_at(at); }
+    return values_at(at);
+}
+
+// Where in the array a key of this lane lies.
+fn source(round: u32, k: u32) -> u32 {
+    return tile_start + ((lane / team * rounds + round) * per_pack + k) * team + lane % team;
+}
+
+// Which place of the ordered tile this lane stores.
+fn slot(round: u32, k: u32) -> u32 {
+    return (round * per_pack + k) * lanes + lane;
+}
+
+fn load(round: u32) {
+    for (var k = 0u; k < per_pack; k++) { own[round][k] = load_key(source(round, k)); }
+}
+
+fn rank_key(round: u32, k: u32) {
+    if k >= per_pack { return; }
+    let its_digit = digit(own[round][k]);
+    places[round][k] = (rank_in_team(its_digit) << 8u) | its_digit;
+}
+
+fn rank(round: u32) {
+    if round >= rounds { return; }
+    rank_key(round, 0u);
+    rank_key(round, 1u);
+    rank_key(round, 2u);
+    rank_key(round, 3u);
+}
+
+fn place(round: u32) {
+    for (var k = 0u; k < per_pack; k++) {
+        places[round][k] = (places[round][k] >> 8u) + atomicLoad(&tallies[lane / team][places[round][k] & 0xffu]);
+    }
+}
+
+fn hold(round: u32, has_high_word: bool) {
+    for (var k = 0u; k < per_pack; k++) {
+        held[places[round][k]] = own[round][k].x;
+        if has_high_word { held[tile_len * (words - 1u) + places[round][k]] = own[round][k].y; }
+    }
+}
+
+fn aim(round: u32) {
+    for (var k = 0u; k < per_pack; k++) {
+        own[round][k] = vec2(held[slot(round, k)], held[tile_len * (words - 1u) + slot(round, k)]) & all_bits();
+        targets[round][k] = distances[digit(own[round][k])] + slot(round, k);
+    }
+}
+
+fn store(round: u32) {
+    for (var k = 0u; k < per_pack; k++) {
+        keys_out_set(targets[round][k] * words, own[round][k].x);
+        if is_wide { keys_out_set(targets[round][k] * words + 1u, own[round][k].y); }
+    }
+}
+
+fn load_values(round: u32, word: u32) {
+    for (var k = 0u; k < per_pack; k++) { own[round][k].x = load_value(source(round, k) * value_words + word); }
+}
+
+fn store_values(round: u32, word: u32) {
+    for (var k = 0u; k < per_pack; k++) { values_out_set(targets[round][k] * value_words + word, held[slot(round, k)]); }
 }
 
 fn turn_counts_into_starts() {
@@ -49,48 +130,58 @@ fn turn_counts_into_starts() {
     for (var i = 0u; i < digits_per_lane; i++) {
         for (var t = 0u; t < teams; t++) { count += atomicLoad(&tallies[t][lane * digits_per_lane + i]); }
     }
-    var start = lanes_prefix(count, false).before;
+    var start = lanes_prefix(Value(count, 0u, 0u)).before.x;
     for (var i = 0u; i < digits_per_lane; i++) {
-        let digit = lane * digits_per_lane + i;
-        distances[digit] -= start;
-        for (var t = 0u; t < teams; t++) { start += atomicExchange(&tallies[t][digit], start); }
+        let its_digit = lane * digits_per_lane + i;
+        let distance = select(next_targets[its_digit] - start, 0u, alone);
+        for (var t = 0u; t < teams; t++) { start += atomicExchange(&tallies[t][its_digit], start); }
+        distances[its_digit] = distance;
+        next_targets[its_digit] = distance + start;
     }
 }
 
-fn run(group: u32) {
-    for (var i = 0u; i < per_lane; i++) {
-        if source(i) < keys_len() { own[i] = keys_at(source(i)); }
-    }
-    for (var i = 0u; i < digits_per_lane; i++) {
-        let digit = lane * digits_per_lane + i;
-        distances[digit] = table_at(digit * (table_len() / DIGITS) + group);
-    }
+fn move_tile() {
+    for (var round = 0u; round < rounds; round++) { load(round); }
     workgroupBarrier();
-    rank_four(0u);
-    rank_four(4u);
-    rank_four(8u);
-    rank_four(12u);
+    rank(0u);
+    rank(1u);
+    rank(2u);
+    rank(3u);
+    rank(4u);
+    rank(5u);
     workgroupBarrier();
     turn_counts_into_starts();
     workgroupBarrier();
-    for (var i = 0u; i < per_lane; i++) { places[i] += atomicLoad(&tallies[lane / team][digit_of(own[i])]); }
-    for (var i = 0u; i < per_lane; i++) { held[places[i]] = own[i]; }
+    for (var round = 0u; round < rounds; round++) { place(round); }
+    for (var round = 0u; round < rounds; round++) { hold(round, is_wide); }
     workgroupBarrier();
-    var targets: array<u32, MOST_PER_LANE>;
-    for (var i = 0u; i < per_lane; i++) { own[i] = held[i * lanes + lane]; }
-    for (var i = 0u; i < per_lane; i++) { targets[i] = distances[digit_of(own[i])] + i * lanes + lane; }
-    // What fills up a short tile belongs past the end.
-    for (var i = 0u; i < per_lane; i++) {
-        if targets[i] < keys_out_len() { keys_out_set(targets[i], word_of(own[i])); }
-    }
+    for (var i = 0u; i < teams * digits_per_lane; i++) { atomicStore(&tallies[i % teams][i / teams * lanes + lane], 0u); }
+    for (var round = 0u; round < rounds; round++) { aim(round); }
+    if alone { storageBarrier(); }
+    for (var round = 0u; round < rounds; round++) { store(round); }
     if !paired { return; }
-    for (var i = 0u; i < per_lane; i++) {
-        if source(i) < values_len() { own[i] = values_at(source(i)); }
+    for (var word = 0u; word < value_words; word++) {
+        for (var round = 0u; round < rounds; round++) { load_values(round, word); }
+        workgroupBarrier();
+        for (var round = 0u; round < rounds; round++) { hold(round, false); }
+        workgroupBarrier();
+        if alone { storageBarrier(); }
+        for (var round = 0u; round < rounds; round++) { store_values(round, word); }
     }
-    workgroupBarrier();
-    for (var i = 0u; i < per_lane; i++) { held[places[i]] = own[i]; }
-    workgroupBarrier();
-    for (var i = 0u; i < per_lane; i++) {
-        if targets[i] < values_out_len() { values_out_set(targets[i], held[i * lanes + lane]); }
+}
+
+fn run(band: u32) {
+    if !alone {
+        for (var i = 0u; i < digits_per_lane; i++) {
+            let its_digit = lane * digits_per_lane + i;
+            next_targets[its_digit] = table_at(its_digit * (table_len() / DIGITS) + band);
+        }
+    }
+    let tiles_left = (key_count + tile_len - 1u) / tile_len - band * repeats;
+    for (var repeat = 0u; repeat < select(min(repeats, tiles_left), repeats, alone); repeat++) {
+        tile_start = select((band * repeats + repeat) * tile_len, 0u, alone);
+        digit_shift = shift + select(0u, 8u * repeat, alone);
+        move_tile();
+        if alone { storageBarrier(); }
     }
 }

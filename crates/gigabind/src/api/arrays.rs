@@ -26,7 +26,7 @@ impl Gpu {
 
     /// [`upload`](Self::upload), without blocking.
     pub async fn upload_async<T: GpuType>(&self, values: &[T]) -> Result<GpuVec<T>> {
-        let mut vec = self.allocate(values.len()).await?;
+        let mut vec = self.scratch_async(values.len()).await?;
         self.copy_async(values, &mut vec).await.map(|()| vec)
     }
 
@@ -45,6 +45,26 @@ impl Gpu {
     pub async fn zeros_async<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
         let zeros = zeroed_storage(&self.device, element_bytes::<T>(), len as u64, Mode::current());
         Ok(GpuVec::new(self, zeros.await?))
+    }
+
+    /// A new array on the device, to write before it is read. It holds whatever an earlier array of this `Gpu`
+    /// left in its memory, and so spares the pass that [`zeros`](Self::zeros) takes.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut values = gpu.scratch(2)?;
+    /// gpu.fill(&mut values, 7)?;
+    /// assert_eq!(values.to_vec()?, [7, 7]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn scratch<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        block_on(self.scratch_async(len))
+    }
+
+    /// [`scratch`](Self::scratch), without blocking.
+    pub async fn scratch_async<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
+        let take = |_| GpuVec::unwritten(self, len);
+        Ok(self.device.admit(self.device.deadline(Mode::current()), false, take).await?.0)
     }
 
     /// A new array of `len` zeros in host memory that the device can reach itself.
@@ -119,11 +139,6 @@ impl Gpu {
         let arguments = vec![Argument::array_mut::<T>(array), Argument::value(&value)];
         let kernel = &fill_kernel(element_bytes::<T>()).await?;
         start_job(&self.device, Call::new(kernel, arguments), Options::default()).await.map(drop)
-    }
-
-    async fn allocate<T: GpuType>(&self, len: usize) -> Result<GpuVec<T>> {
-        let take = |_| GpuVec::unwritten(self, len);
-        Ok(self.device.admit(self.device.deadline(Mode::current()), false, take).await?.0)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Runs the user's own code on arrays where they lie, if the device is the CPU backend.
 
+use std::future::{Ready, ready};
+
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut};
 use crate::base::element::{elements_of, elements_of_mut};
@@ -84,7 +86,7 @@ impl Gpu {
     /// algorithm can have one version for GPUs and another for the CPU.
     ///
     /// It gives `None`, and calls nothing, wherever a kernel in Rust would not run as native code either: on
-    /// any other device, in an async call, or on an array in a file, for example. Run kernels then.
+    /// any other device, or on an array in a file, for example. Run kernels then.
     ///
     /// `work` runs in a rayon pool of gigabind's own, after all queued work. It must not use this `Gpu`.
     ///
@@ -97,28 +99,32 @@ impl Gpu {
     /// ```
     pub fn run_native<A: NativeArrays, T: Send>(
         &self,
-        arrays: A,
-        work: impl for<'m> FnOnce(A::Slices<'m>) -> T + Send,
-    ) -> Result<Option<T>> {
-        crate::block_on(self.run_native_async(arrays, work))
-    }
-
-    /// [`run_native`](Self::run_native) under [`block_on`](crate::block_on). On any other executor it gives `None`, as
-    /// `work` would hold up that thread.
-    pub async fn run_native_async<A: NativeArrays, T: Send>(
-        &self,
         mut arrays: A,
         work: impl for<'m> FnOnce(A::Slices<'m>) -> T + Send,
     ) -> Result<Option<T>> {
-        if !self.device.caps().runs_native || Mode::current() != Mode::Blocking {
+        if !self.device.caps().runs_native {
             return Ok(None);
         }
         let (mut wanted, mut work, mut outcome) = (Vec::new(), Some(work), None);
         arrays.erase(&mut wanted);
         lend_arrays(&self.device, wanted, &mut |lent| {
-            let ready = A::restore(&mut lent.into_iter()).zip(work.take());
-            outcome = ready.and_then(|(slices, work)| in_pool(|| work(slices)));
+            let call = A::restore(&mut lent.into_iter()).zip(work.take());
+            outcome = call.and_then(|(slices, work)| in_pool(|| work(slices)));
         })?;
         Ok(outcome)
+    }
+
+    /// [`run_native`](Self::run_native) for async code, where it runs at once if that is under [`block_on`](crate::block_on).
+    /// On any other executor it gives `None`, as `work` would hold up the executor's thread.
+    pub fn run_native_async<A: NativeArrays, T: Send>(
+        &self,
+        arrays: A,
+        work: impl for<'m> FnOnce(A::Slices<'m>) -> T + Send,
+    ) -> Ready<Result<Option<T>>> {
+        ready(if Mode::current() == Mode::Blocking {
+            self.run_native(arrays, work)
+        } else {
+            Ok(None)
+        })
     }
 }

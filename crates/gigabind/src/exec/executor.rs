@@ -162,7 +162,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             || is_timed
             || job.prints()
             || device.caps().is_checked
-            || job.buffers.iter().any(Buffer::needs_host)
+            || job.buffers.iter().any(Buffer::needs_host) && !self.waits_for_a_table()
             || !estimate.is_settled_for(self.threads(self.context.plan.most_items()));
         self.estimate = Some(estimate);
         let outcome =
@@ -177,6 +177,16 @@ impl<'r, 'a> Executor<'r, 'a> {
             trial.report(device, job, time);
         }
         outcome.unwrap_or_else(|error| schedule.fail(error));
+    }
+
+    /// Whether the wait for a table to come back is the only one that the job needs. Its chunks can then share that submission.
+    fn waits_for_a_table(&self) -> bool {
+        let Context { device, plan, .. } = &self.context;
+        let is_table = |index| plan.tables.iter().any(|it| it.buffer == index);
+        plan.tables.iter().any(|it| it.download.is_some())
+            && plan.job.indexed().all(|(index, it)| is_table(index) || !it.needs_host())
+            && !plan.variants.iter().any(|it| it.faults.any())
+            && !device.caps().stops_kernels
     }
 
     /// Encodes the whole job into an `encoder` that the caller will submit when it likes.

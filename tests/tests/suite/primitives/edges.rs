@@ -14,7 +14,7 @@ pub(super) struct Device {
     edges: &'static [usize],
 }
 
-pub(super) static DEVICES: LazyLock<[Device; 6]> = LazyLock::new(|| {
+pub(super) static DEVICES: LazyLock<[Device; 7]> = LazyLock::new(|| {
     let (bare, _queue) = bare_device();
     assert!(!bare.features().contains(wgpu::Features::SUBGROUP));
     let paged =
@@ -22,8 +22,16 @@ pub(super) static DEVICES: LazyLock<[Device; 6]> = LazyLock::new(|| {
     let device =
         |name, gpu: gigabind::Result<Gpu>, edges| Device { name, gpu: gpu.unwrap(), edges };
     [
-        device("best", Ok(gpu().clone()), &[1, 32, 1024, 1536, 3584, 4096, 28672, 65536]),
-        device("no subgroups", builder().adopt(bare), &[1, 256, 1024, 1536, 3584, 32768]),
+        device(
+            "best",
+            builder().native(false).build(),
+            &[1, 32, 1024, 1536, 3584, 4096, 28672, 65536],
+        ),
+        device(
+            "no subgroups",
+            builder().native(false).adopt(bare),
+            &[1, 256, 1024, 1536, 3584, 32768],
+        ),
         device(
             "small bindings and chunks",
             builder().shared_memory(false).limits(paged).max_chunk_bytes(32 << 10).build(),
@@ -41,6 +49,7 @@ pub(super) static DEVICES: LazyLock<[Device; 6]> = LazyLock::new(|| {
             builder().checked(true).max_chunk_bytes(5120).build(),
             &[1280],
         ),
+        device("native", Ok(gpu().clone()), &[1, 65536]),
     ]
 });
 

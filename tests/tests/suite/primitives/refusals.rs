@@ -117,7 +117,8 @@ fn a_bad_slice_is_not_taken_for_an_empty_one() {
 
 #[test]
 fn weights_too_wide_for_any_strip_are_refused_before_the_first() {
-    let (gpu, mut out) = (builder().limits(tiny_limits(4096)).build().unwrap(), [9; 6000]);
+    let (gpu, mut out) =
+        (builder().native(false).limits(tiny_limits(4096)).build().unwrap(), [9; 6000]);
     let (shape, extent) = (Shape::new(100, 60), Shape::new(1, 32));
     let outcome =
         kernels::convolve(&gpu, &[1; 6000], shape, &[1; 32], extent, Edge::Clamp, &mut out);

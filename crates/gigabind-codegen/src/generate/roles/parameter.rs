@@ -3,7 +3,7 @@
 use super::role::{Problem, RoleCodegen};
 use crate::generate::codec::codec;
 use crate::generate::{Generator, Scope, Subject};
-use crate::text::Keyword;
+use crate::text::{Declaration, Keyword};
 use crate::{BindingMode, Field, FieldWord, Kind, Resource, Type};
 
 pub(super) const PARAMETER: RoleCodegen = RoleCodegen {
@@ -45,17 +45,20 @@ fn generate(generator: &mut Generator, subject: Subject) {
     }
 }
 
-/// The shader's own text must not tell that the parameter is no uniform, nor lay it out.
+/// The shader's own text must neither lay the parameter out nor need it to be a uniform, as a loop round a cooperative matrix does.
 fn is_packed(generator: &Generator, field: &Field) -> bool {
     let program = generator.program;
     let is_own_struct =
         |ty: &Type| matches!(ty, Type::Struct(it) if program.declared(&it.name).is_some());
-    let mut functions = program.kept().filter(|it| it.keyword == Keyword::Function);
+    let needs_uniforms = |it: &Declaration| {
+        it.mentions("wgpu_cooperative_matrix")
+            || it.keyword == Keyword::Function && it.mentions("uniform")
+    };
     generator.variant.packs_parameters
         && generator.scope == Scope::Whole
         && !program.is_declared_by_shader(field)
         && !field.ty.contains(is_own_struct)
-        && !functions.any(|it| it.mentions("uniform"))
+        && !program.outline.declarations.iter().any(needs_uniforms)
 }
 
 fn read_from_header(generator: &mut Generator, subject: Subject) {

@@ -1,0 +1,3 @@
+fn multiply_add(a: S, b: vec4<S>, sums: vec4<S>) -> vec4<S> {
+    return fma(vec4(a), b, sums);
+}

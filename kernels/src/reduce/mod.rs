@@ -1,0 +1,13 @@
+//! Sums, minima and maxima.
+
+mod axes;
+mod cols;
+mod extreme;
+mod rows;
+mod sum;
+
+pub use axes::{reduce_cols, reduce_cols_async, reduce_rows, reduce_rows_async};
+pub(crate) use extreme::find;
+pub use extreme::{argmax, argmax_async, argmin, argmin_async, max, max_async, min, min_async};
+pub(crate) use sum::sum_of_products;
+pub use sum::{dot, dot_async, sum, sum_async, wide_sum, wide_sum_async};

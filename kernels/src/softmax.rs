@@ -1,0 +1,130 @@
+//! Turns each row into probabilities.
+
+use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, SliceMut, bf16, block_on, f16};
+use rayon::prelude::*;
+
+use crate::common::{Adding, Budget, Call, Extreme, Fold, Recast, by_type, cuts};
+use crate::element::{bits_of, of_bits};
+use crate::reduce::find;
+use crate::tuning::NATIVE_CHUNK;
+use crate::{Real, Shape};
+
+#[derive(GpuBindings)]
+#[gpu(shader = "src/softmax.wgsl", entry = "softmax", types(T = [f32, f64, f16, bf16]))]
+struct Softmax<'a, T: GpuType> {
+    #[gpu(rows = cols)]
+    row: SliceMut<'a, T>,
+    cols: u32,
+    lowest: T,
+}
+
+/// Replaces each element of `data`, which has this `shape`, with its exponential, over the sum of
+/// those in its row.
+///
+/// The row's greatest element is taken off first, so nothing overflows. Minus infinity gives zero. A
+/// row becomes all NaN if it has a NaN or plus infinity, or nothing but minus infinity. Empty data is
+/// left alone. 16-bit floats are worked on in `f32`. On one `Gpu` it repeats exactly, unless a row is so long that it is cut.
+///
+/// ```
+/// use gigabind_kernels::{Shape, softmax};
+///
+/// let mut data = [900.0, 900.0, f32::NEG_INFINITY, 0.0];
+/// softmax(&gigabind::Gpu::new()?, &mut data, Shape::new(2, 2))?;
+/// assert_eq!(data.map(|it| (it * 100.0).round()), [50.0, 50.0, 0.0, 100.0]);
+/// # Ok::<(), gigabind::Error>(())
+/// ```
+pub fn softmax<'a, T: Real>(
+    gpu: &Gpu,
+    data: impl Into<SliceMut<'a, T>>,
+    shape: Shape,
+) -> Result<()> {
+    block_on(softmax_async(gpu, data, shape))
+}
+
+/// [`softmax`], without blocking.
+pub async fn softmax_async<'a, T: Real>(
+    gpu: &Gpu,
+    data: impl Into<SliceMut<'a, T>>,
+    shape: Shape,
+) -> Result<()> {
+    let call = Call::new(gpu, "softmax");
+    let mut data = call.output("data", data)?;
+    call.require_shape("data", data.len(), shape)?;
+    if data.is_empty() {
+        return Ok(());
+    }
+    let native = gpu.run_native_async(data.reborrow(), |data| {
+        data.par_chunks_mut(shape.cols)
+            .with_min_len(NATIVE_CHUNK / 16 / shape.cols + 1)
+            .for_each(native_row);
+    });
+    if native.await?.is_some() {
+        return Ok(());
+    }
+    if !Budget::suits_teams::<T>(gpu, shape) {
+        for row in cuts(data.len(), shape.cols) {
+            wide_row(call, data.reborrow().slice_mut(row)).await?;
+        }
+        return Ok(());
+    }
+    macro_rules! run {
+        ($real:ident, $sum:ident) => {
+            call.run(Softmax {
+                row: data.recast()?,
+                cols: shape.cols as u32,
+                lowest: $real::NEG_INFINITY,
+            })
+            .await
+        };
+    }
+    by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])
+}
+
+/// A row that is too long for one team streams three times.
+async fn wide_row<T: Real>(call: Call<'_>, row: SliceMut<'_, T>) -> Result<()> {
+    let top =
+        find(call, row.as_slice(), Extreme::Greatest).await?.map_or(0, |(_, top)| bits_of(top));
+    macro_rules! run {
+        ($real:ident, $sum:ident) => {{
+            #[derive(GpuBindings)]
+            #[gpu(shader = "src/softmax.wgsl", entry = "weigh")]
+            struct Weigh<'a> {
+                x: Slice<'a, $real>,
+                #[gpu(reduce = sum)]
+                total: &'a mut $sum,
+                top: $real,
+            }
+
+            #[derive(GpuBindings)]
+            #[gpu(shader = "src/softmax.wgsl", entry = "normalise")]
+            struct Normalise<'a> {
+                x: SliceMut<'a, $real>,
+                total: $sum,
+                top: $real,
+            }
+            let (x, mut total, top): (SliceMut<$real>, _, _) = (row.recast()?, 0.0, of_bits(top));
+            call.run(Weigh { x: x.as_slice(), total: &mut total, top }).await?;
+            call.run(Normalise { x, total, top }).await
+        }};
+    }
+    by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])
+}
+
+fn native_row<T: Real>(row: &mut [T]) {
+    let value = |element: T| T::KIND.value_of(bits_of(element));
+    let top = row
+        .iter()
+        .fold(f64::NEG_INFINITY, |top, it| if value(*it) > top { value(*it) } else { top });
+    let weight = |element: T| match T::KIND.is_double() {
+        true => (value(element) - top).exp(),
+        false => (value(element) as f32 - top as f32).exp().into(),
+    };
+    // A 16-bit float could not hold a weight until it is scaled, so that is worked out twice.
+    let holds_weights = size_of::<T>() >= 4;
+    if holds_weights {
+        row.iter_mut().for_each(|it| *it = of_bits(T::KIND.nearest(weight(*it))));
+    }
+    let weight = |element: T| if holds_weights { value(element) } else { weight(element) };
+    let factor = Adding.term_of_all(row, weight).recip();
+    row.iter_mut().for_each(|it| *it = of_bits(T::KIND.nearest(weight(*it) * factor)));
+}
