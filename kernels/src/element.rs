@@ -35,7 +35,7 @@ pub trait Unsigned: Element {}
 /// as `u8` to `u32`, `i32` to `i64`, `f16` to `f32` or `f32` to `f64`.
 pub trait WidensTo<W>: sealed::Widens<W> {}
 
-/// These functions take no `self`, so that they stay out of the way of users' own methods.
+/// These functions take no `self`, so that a method call in users' code never finds them.
 pub(crate) mod sealed {
     use super::{GpuType, Kind, Pod};
 
@@ -197,11 +197,13 @@ pub(crate) fn of_key<T: HasKind>(key: u64) -> T {
 }
 
 /// Bits as a shader holds them, the low word first.
+#[inline]
 pub(crate) fn words_of(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
 }
 
 /// The bits in one word or two.
+#[inline]
 pub(crate) fn of_words(words: &[u32]) -> u64 {
     words.iter().rfold(0, |bits, word| bits << 32 | u64::from(*word))
 }

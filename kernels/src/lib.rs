@@ -47,6 +47,7 @@ mod scan;
 mod select;
 mod softmax;
 mod sort;
+mod tiles;
 mod top_k;
 mod transpose;
 mod tuning;
@@ -88,6 +89,7 @@ pub use sort::{
     argsort, argsort_async, sort, sort_async, sort_bits, sort_bits_async, sort_by_key,
     sort_by_key_async, sort_by_key_bits, sort_by_key_bits_async,
 };
+pub use tiles::tile_lengths;
 pub use top_k::{top_k, top_k_async};
 pub use transpose::{transpose, transpose_async};
 pub use tuning::KNOBS;

@@ -69,21 +69,21 @@ pub async fn random_async<'a, T: Element>(
 ) -> Result<()> {
     let call = Call::new(gpu, "random");
     let mut out = call.output("out", out)?;
-    let native = gpu.run_native_async(out.reborrow(), |out| {
-        out.par_chunks_mut(NATIVE_CHUNK).enumerate().for_each(|(number, chunk)| {
-            fill(chunk, seed, first.wrapping_add((number * NATIVE_CHUNK) as u64));
-        });
-    });
-    if native.await?.is_some() {
-        return Ok(());
-    }
     let mut position = first;
     while !out.is_empty() {
-        // The kernel then adds to only the low word of the position.
+        // Within a part, only the low word of the position changes.
         let len = (out.len() as u64).min((1 << 32) - position % (1 << 32));
-        let part;
-        (part, out) = out.split_at_mut(len as usize);
-        fill_on_device(call, part, words_of(seed), words_of(position)).await?;
+        let (seed, first, mut part) = (words_of(seed), words_of(position), out);
+        (part, out) = part.split_at_mut(len as usize);
+        let native = gpu.run_native_async(part.reborrow(), |part| {
+            let chunks = part.par_chunks_mut(NATIVE_CHUNK).enumerate();
+            chunks.for_each(|(number, chunk)| {
+                fill(chunk, seed, [first[0] + (number * NATIVE_CHUNK) as u32, first[1]])
+            });
+        });
+        if native.await?.is_none() {
+            fill_on_device(call, part, seed, first).await?;
+        }
         position = position.wrapping_add(len);
     }
     Ok(())
@@ -141,10 +141,10 @@ async fn fill_on_device<T: Element>(
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn fill<T: Element>(out: &mut [T], seed: u64, first: u64) {
+fn fill<T: Element>(out: &mut [T], seed: [u32; 2], first: [u32; 2]) {
     let digits = if T::KIND.is_float() { T::KIND.fraction + 1 } else { T::KIND.bits };
-    for (offset, element) in (0..).zip(out) {
-        let [high, low] = threefry(words_of(seed), words_of(first.wrapping_add(offset)));
+    for (offset, element) in out.iter_mut().enumerate() {
+        let [high, low] = threefry(seed, [first[0] + offset as u32, first[1]]);
         let whole = (u64::from(high) << 32 | u64::from(low)) >> (64 - digits);
         *element = of_bits(match T::KIND.bits {
             _ if !T::KIND.is_float() => whole,

@@ -1,13 +1,14 @@
 //! Turns each row into probabilities.
 
 use gigabind::{Gpu, GpuBindings, GpuType, Result, Slice, SliceMut, bf16, block_on, f16};
+use ndarray::NdFloat;
 use rayon::prelude::*;
 
 use crate::common::{Adding, Budget, Call, Extreme, Fold, Recast, by_type, cuts};
-use crate::element::{bits_of, of_bits};
+use crate::element::{HasKind, bits_of, of_bits};
 use crate::reduce::find;
 use crate::tuning::NATIVE_CHUNK;
-use crate::{Real, Shape};
+use crate::{Number, Real, Shape};
 
 #[derive(GpuBindings)]
 #[gpu(shader = "src/softmax.wgsl", entry = "softmax", types(T = [f32, f64, f16, bf16]))]
@@ -53,12 +54,20 @@ pub async fn softmax_async<'a, T: Real>(
     if data.is_empty() {
         return Ok(());
     }
-    let native = gpu.run_native_async(data.reborrow(), |data| {
-        data.par_chunks_mut(shape.cols)
-            .with_min_len(NATIVE_CHUNK / 16 / shape.cols + 1)
-            .for_each(native_row);
-    });
-    if native.await?.is_some() {
+    macro_rules! natively {
+        ($real:ident, $sum:ident) => {{
+            let data: SliceMut<$real> = data.reborrow().recast()?;
+            let narrow = |value: $sum| of_bits($real::KIND.nearest(value.into()));
+            gpu.run_native_async(data, |data| {
+                let rows = data
+                    .par_chunks_mut(shape.cols)
+                    .with_min_len(NATIVE_CHUNK / 16 / shape.cols + 1);
+                rows.for_each(|row| native_row(row, $sum::from, narrow));
+            })
+            .await
+        }};
+    }
+    if by_type!(T::KIND, natively, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])?.is_some() {
         return Ok(());
     }
     if !Budget::suits_teams::<T>(gpu, shape) {
@@ -110,21 +119,20 @@ async fn wide_row<T: Real>(call: Call<'_>, row: SliceMut<'_, T>) -> Result<()> {
     by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])
 }
 
-fn native_row<T: Real>(row: &mut [T]) {
-    let value = |element: T| T::KIND.value_of(bits_of(element));
-    let top = row
-        .iter()
-        .fold(f64::NEG_INFINITY, |top, it| if value(*it) > top { value(*it) } else { top });
-    let weight = |element: T| match T::KIND.is_double() {
-        true => (value(element) - top).exp(),
-        false => (value(element) as f32 - top as f32).exp().into(),
-    };
+/// `widen` and `narrow` convert to and from the type that it is worked on in.
+fn native_row<T: Copy, S: Number + NdFloat>(
+    row: &mut [T],
+    widen: impl Fn(T) -> S,
+    narrow: impl Fn(S) -> T,
+) {
+    let top = row.iter().fold(S::neg_infinity(), |top, it| top.max(widen(*it)));
+    let weight = |element: T| (widen(element) - top).exp();
     // A 16-bit float could not hold a weight until it is scaled, so that is worked out twice.
-    let holds_weights = size_of::<T>() >= 4;
+    let holds_weights = size_of::<T>() == size_of::<S>();
     if holds_weights {
-        row.iter_mut().for_each(|it| *it = of_bits(T::KIND.nearest(weight(*it))));
+        row.iter_mut().for_each(|it| *it = narrow(weight(*it)));
     }
-    let weight = |element: T| if holds_weights { value(element) } else { weight(element) };
-    let factor = Adding.term_of_all(row, weight).recip();
-    row.iter_mut().for_each(|it| *it = of_bits(T::KIND.nearest(weight(*it) * factor)));
+    let weight = |element: T| if holds_weights { widen(element) } else { weight(element) };
+    let factor = S::of_total(Adding.term_of_all(row, weight)).recip();
+    row.iter_mut().for_each(|it| *it = narrow(weight(*it) * factor));
 }

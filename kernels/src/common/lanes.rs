@@ -66,11 +66,12 @@ impl Tile {
         Self { lanes, rounds: tiling.rounds, per_pack: kind.per_pack() }
     }
 
-    /// With no more rounds than fit workgroup memory beside `other_bytes`, at `pack_bytes` for each pack.
-    pub(crate) fn held(self, gpu: &Gpu, pack_bytes: u32, other_bytes: u32) -> Self {
+    /// With no more rounds than fit workgroup memory beside `other_bytes`.
+    pub(crate) fn held(self, gpu: &Gpu, other_bytes: u32) -> Self {
+        const PACK_BYTES: u32 = 16;
         let taken = self.lanes.memory_bytes() + u64::from(other_bytes);
         let free = gpu.capacity().workgroup_memory_bytes.saturating_sub(taken);
-        let fitting = free / u64::from(pack_bytes * self.lanes.count);
+        let fitting = free / u64::from(PACK_BYTES * self.lanes.count);
         Self { rounds: fitting.clamp(1, self.rounds.into()) as u32, ..self }
     }
 

@@ -1,16 +1,16 @@
 //! Products on the CPU. rayon shares out blocks, and ndarray multiplies those of floats.
 
-use gigabind::{Result, SliceMut, bf16, f16};
-use ndarray::{
-    Array2, ArrayBase, ArrayView2, ArrayView4, ArrayViewMut4, Axis, Ix2, Ix4, RawData,
-    ShapeBuilder, StrideShape, Zip,
-};
+use gigabind::{Result, Slice, SliceMut, bf16, f16};
+use ndarray::linalg::general_mat_mul;
+use ndarray::prelude::*;
+use ndarray::{RawData, StrideShape};
 
 use super::Layout;
+use super::plan::IN_ORDER;
 use super::product::{Product, View};
-use crate::Factor;
 use crate::common::{Call, Recast, by_type, sum_of_pairs, wrong_type};
 use crate::element::{Arithmetic, bits_of, of_bits, widen};
+use crate::{Factor, Number};
 
 /// Less work than this many terms is not worth another thread.
 const LEAST_TERMS: usize = 1 << 18;
@@ -18,7 +18,8 @@ const LEAST_TERMS: usize = 1 << 18;
 /// A longer sum is added in halves, to keep its error small.
 const LONGEST_RUN: usize = 1 << 13;
 
-type Kernel<T> = fn(ArrayView2<T>, ArrayView2<T>) -> Array2<<T as Factor>::Sum>;
+/// `alpha`, both factors, `beta` and the output.
+type Kernel<T, S> = fn(S, &ArrayView2<T>, &ArrayView2<T>, S, &mut ArrayViewMut2<S>);
 
 /// Says whether the device could run it natively.
 pub(super) async fn multiply<T: Factor>(
@@ -29,44 +30,31 @@ pub(super) async fn multiply<T: Factor>(
     let Product { a, b, alpha, beta, bias } = product;
     let layouts = [a.layout, b.layout, out.layout];
     macro_rules! run {
-        (u32, $sum:ident) => {
-            run!(u32, $sum, of_integers)
+        (f32, $sum:ident) => {
+            run!(f32, $sum, of_floats)
         };
-        (u64, $sum:ident) => {
-            run!(u64, $sum, of_integers)
+        (f64, $sum:ident) => {
+            run!(f64, $sum, of_floats)
         };
-        ($factor:ident, $sum:ident) => {
-            run!($factor, $sum, |a, b| a.mapv(widen::<_, $sum>).dot(&b.mapv(widen)))
+        ($half:ident, f32) => {
+            run!($half, f32, of_halves)
         };
-        ($factor:ident, $sum:ident, $kernel:expr) => {{
-            let arrays: (
-                gigabind::Slice<$factor>,
-                gigabind::Slice<$factor>,
-                gigabind::Slice<$sum>,
-                SliceMut<$sum>,
-            ) = (a.data.recast()?, b.data.recast()?, bias.recast()?, out.data.recast()?);
+        ($integer:ident, $sum:ident) => {
+            run!($integer, $sum, of_integers)
+        };
+        ($factor:ident, $sum:ident, $kernel:ident) => {{
+            let arrays: (Slice<$factor>, Slice<$factor>, Slice<$sum>, SliceMut<$sum>) =
+                (a.data.recast()?, b.data.recast()?, bias.recast()?, out.data.recast()?);
             let [alpha, beta] = [alpha, beta].map(|it| of_bits(bits_of(it)));
+            let native = Native::<$factor> { kernel: $kernel, alpha, beta };
             call.gpu
-                .run_native_async(arrays, |(a, b, bias, out)| {
-                    Native { kernel: $kernel, alpha, beta }.run(a, b, bias, out, layouts)
-                })
+                .run_native_async(arrays, |(a, b, bias, out)| native.run(a, b, bias, out, layouts))
                 .await
         }};
     }
-    macro_rules! choose {
-        (f32, $sum:ident) => {
-            run!(f32, f32, |a, b| a.dot(&b))
-        };
-        (f64, $sum:ident) => {
-            run!(f64, f64, |a, b| a.dot(&b))
-        };
-        ($factor:ident, $sum:ident) => {
-            run!($factor, $sum)
-        };
-    }
     match by_type!(
         T::KIND,
-        choose,
+        run,
         [(f32, f32), (u32, u32), (f64, f64), (u64, u64), (f16, f32), (bf16, f32)]
     )? {
         Some(outcome) => outcome.map(|()| true).ok_or_else(wrong_type),
@@ -78,19 +66,46 @@ fn only_matrix<D: RawData>(batch: ArrayBase<D, Ix4>) -> ArrayBase<D, Ix2> {
     batch.index_axis_move(Axis(3), 0).index_axis_move(Axis(2), 0)
 }
 
-fn of_integers<T: crate::Number>(a: ArrayView2<T>, b: ArrayView2<T>) -> Array2<T> {
-    let (b, mut sums) = (b.as_standard_layout(), Array2::default((a.nrows(), b.ncols())));
-    for (mut sums, factors) in sums.rows_mut().into_iter().zip(a.rows()) {
-        for (factor, row) in factors.iter().zip(b.rows()) {
-            sums.zip_mut_with(&row, |sum, it| *sum = T::plus(*sum, T::times(*factor, *it)));
+/// ndarray would panic where a sum overflows in a debug build.
+fn of_integers<T: Number>(
+    alpha: T,
+    a: &ArrayView2<T>,
+    b: &ArrayView2<T>,
+    beta: T,
+    out: &mut ArrayViewMut2<T>,
+) {
+    let b = b.as_standard_layout();
+    for (mut sums, factors) in out.rows_mut().into_iter().zip(a.rows()) {
+        sums.mapv_inplace(|it| T::times(beta, it));
+        for (factor, row) in factors.iter().map(|it| T::times(alpha, *it)).zip(b.rows()) {
+            sums.zip_mut_with(&row, |sum, it| *sum = T::plus(*sum, T::times(factor, *it)));
         }
     }
-    sums
+}
+
+fn of_floats<T: Number + NdFloat>(
+    alpha: T,
+    a: &ArrayView2<T>,
+    b: &ArrayView2<T>,
+    beta: T,
+    out: &mut ArrayViewMut2<T>,
+) {
+    general_mat_mul(alpha, a, b, beta, out);
+}
+
+fn of_halves<T: Factor<Sum = f32>>(
+    alpha: f32,
+    a: &ArrayView2<T>,
+    b: &ArrayView2<T>,
+    beta: f32,
+    out: &mut ArrayViewMut2<f32>,
+) {
+    general_mat_mul(alpha, &a.mapv(widen::<T, f32>), &b.mapv(widen::<T, f32>), beta, out);
 }
 
 #[derive(Clone, Copy)]
 struct Native<T: Factor> {
-    kernel: Kernel<T>,
+    kernel: Kernel<T, T::Sum>,
     alpha: T::Sum,
     beta: T::Sum,
 }
@@ -137,7 +152,14 @@ impl<T: Factor> Native<T> {
             () if inner > 1 => 2,
             () if is_shared && rows.max(cols) >= 2 * LEAST_SIDE => usize::from(cols > rows),
             () => {
-                return self.store(self.sums(only_matrix(a), only_matrix(b), threads), bias, out);
+                let mut out = only_matrix(out);
+                self.multiply(only_matrix(a), only_matrix(b), &mut out, threads);
+                for row in out.rows_mut().into_iter().take(if bias.is_empty() { 0 } else { rows }) {
+                    row.into_iter()
+                        .zip(bias)
+                        .for_each(|(out, bias)| *out = T::Sum::plus(*out, *bias));
+                }
+                return;
             }
         };
         let middle = out.len_of(Axis(axis)) / 2;
@@ -158,40 +180,49 @@ impl<T: Factor> Native<T> {
     }
 
     /// Threads that are left over share out the depth.
-    fn sums(self, a: ArrayView2<T>, b: ArrayView2<T>, threads: usize) -> Array2<T::Sum> {
-        let ((rows, depth), cols) = (a.dim(), b.ncols());
-        if rows.min(cols) == 1 && a.strides()[1] == 1 && b.strides()[0] == 1 {
+    fn multiply(
+        self,
+        a: ArrayView2<T>,
+        b: ArrayView2<T>,
+        out: &mut ArrayViewMut2<T::Sum>,
+        threads: usize,
+    ) {
+        let (depth, plus, times) = (a.ncols(), T::Sum::plus, T::Sum::times);
+        if out.nrows().min(out.ncols()) == 1 && a.strides()[1] == 1 && b.strides()[0] == 1 {
             // Packing such a matrix would take longer than multiplying it.
-            let dot = |(row, col)| {
+            return out.indexed_iter_mut().for_each(|((row, col), out)| {
                 let (row, col) = (
                     a.row(row).to_slice().unwrap_or_default(),
                     b.column(col).to_slice().unwrap_or_default(),
                 );
-                T::Sum::of_total(sum_of_pairs(row, col, |a, b| T::Sum::times(widen(a), widen(b))))
-            };
-            return Array2::from_shape_fn((rows, cols), dot);
+                let sum = times(
+                    self.alpha,
+                    T::Sum::of_total(sum_of_pairs(row, col, |a, b| times(widen(a), widen(b)))),
+                );
+                *out = if self.beta == T::Sum::default() {
+                    sum
+                } else {
+                    plus(sum, times(self.beta, *out))
+                };
+            });
         }
-        let is_shared = threads > 1
-            && depth > super::plan::IN_ORDER
-            && (rows * cols).saturating_mul(depth) > LEAST_TERMS;
+        let is_shared =
+            threads > 1 && depth > IN_ORDER && out.len().saturating_mul(depth) > LEAST_TERMS;
         if !is_shared && depth <= LONGEST_RUN {
-            return (self.kernel)(a, b);
+            return (self.kernel)(self.alpha, &a, &b, self.beta, out);
         }
         let (a, b, threads) =
             (a.split_at(Axis(1), depth / 2), b.split_at(Axis(0), depth / 2), threads.div_ceil(2));
-        let (mut first, second) =
-            rayon::join(|| self.sums(a.0, b.0, threads), || self.sums(a.1, b.1, threads));
-        first.zip_mut_with(&second, |first, second| *first = T::Sum::plus(*first, *second));
-        first
-    }
-
-    fn store(self, sums: Array2<T::Sum>, bias: &[T::Sum], out: ArrayViewMut4<T::Sum>) {
-        let (plus, times, zero) = (T::Sum::plus, T::Sum::times, T::Sum::default());
-        let bias = if bias.is_empty() { std::slice::from_ref(&zero) } else { bias };
-        let (out, bias) = (only_matrix(out), ndarray::aview1(bias));
-        Zip::from(out).and(&sums).and_broadcast(bias).for_each(|out, sum, bias| {
-            let value = plus(times(self.alpha, *sum), *bias);
-            *out = if self.beta == zero { value } else { plus(value, times(self.beta, *out)) };
-        });
+        let (afresh, mut rest) =
+            (Self { beta: T::Sum::default(), ..self }, Array2::default(out.dim()));
+        let mut first = || self.multiply(a.0, b.0, out, threads);
+        let mut second = || afresh.multiply(a.1, b.1, &mut rest.view_mut(), threads);
+        if is_shared {
+            rayon::join(first, second);
+        } else {
+            first();
+            second();
+        }
+        out.zip_mut_with(&rest, |out, rest| *out = plus(*out, *rest));
     }
 }

@@ -9,5 +9,6 @@ mod sum;
 pub use axes::{reduce_cols, reduce_cols_async, reduce_rows, reduce_rows_async};
 pub(crate) use extreme::find;
 pub use extreme::{argmax, argmax_async, argmin, argmin_async, max, max_async, min, min_async};
+pub(crate) use rows::shortest_tile;
 pub(crate) use sum::sum_of_products;
 pub use sum::{dot, dot_async, sum, sum_async, wide_sum, wide_sum_async};

@@ -2,7 +2,7 @@
 //!
 //! An item kernel with `reduce` is as fast, but how its floats round depends on where the data lies.
 
-use gigabind::{Result, Slice, SliceMut, zeroed_vec};
+use gigabind::{Gpu, Result, Slice, SliceMut, zeroed_vec};
 
 use crate::common::{Budget, Call, Lanes, Recast, Scratch, variants};
 use crate::element::HasKind;
@@ -36,6 +36,13 @@ variants! {
         paired: bool,
         finds_place: bool,
     }
+}
+
+/// Four packs, which a lane loads at once.
+const PER_LANE: usize = 16;
+
+pub(crate) fn shortest_tile(gpu: &Gpu) -> usize {
+    PER_LANE * Lanes::new(gpu, tuning::REDUCE_LANES).count as usize
 }
 
 /// A reduction of the rows of `source` into elements of `kind`.
@@ -73,7 +80,7 @@ impl<'a, T: HasKind> Rows<'a, T> {
             .next_power_of_two();
         let lanes = Lanes::new(self.call.gpu, tuning::REDUCE_LANES).count as usize;
         wanted.clamp(
-            16 * lanes,
+            shortest_tile(self.call.gpu),
             tuning::tune("RPER", tuning::REDUCE_PER_LANE as u32) as usize * lanes,
         )
     }
@@ -136,8 +143,6 @@ pub(super) async fn reduce<T: WidensTo<W>, W: Number>(
     reduction: Reduction,
     out: SliceMut<'_, W>,
 ) -> Result<()> {
-    /// Four packs, which a lane loads at once.
-    const PER_LANE: usize = 16;
     let rows = Rows::new(call, matrix, W::KIND, reduction);
     let stretch = rows.stretch().min(shape.cols);
     let pieces = shape.cols.div_ceil(stretch);

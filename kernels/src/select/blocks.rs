@@ -1,9 +1,10 @@
 //! Selects in one launch for each block that fits the device.
 
-use gigabind::{Result, Slice, SliceMut};
+use gigabind::{Gpu, Result, Slice, SliceMut};
 
 use super::{Rule, native};
 use crate::common::{Budget, Call, Footprint, Lookback, Recast, Tile, Window, shrinking, variants};
+use crate::kind::Kind;
 use crate::{Element, tuning};
 
 variants! {
@@ -36,6 +37,10 @@ variants! {
         by_flag: bool,
         gives_indices: bool,
     }
+}
+
+pub(crate) fn tile(gpu: &Gpu, kind: Kind) -> Tile {
+    Tile::new(gpu, tuning::select(), kind).held(gpu, 0)
 }
 
 #[derive(Clone, Copy)]
@@ -98,9 +103,8 @@ impl<'a, T: Element> Selection<'a, T> {
         out: SliceMut<'_, T>,
         indices: SliceMut<'_, u32>,
     ) -> Result<(usize, usize)> {
-        const PACK_BYTES: u32 = 16;
         let Self { call: Call { gpu, .. }, data, flags, rule } = self;
-        let tile = Tile::new(gpu, tuning::select(), T::KIND).held(gpu, PACK_BYTES, 0);
+        let tile = tile(gpu, T::KIND);
         let arrays = [
             Footprint::of(data),
             Footprint::of(flags),

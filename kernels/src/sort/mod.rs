@@ -13,6 +13,7 @@ use crate::common::{Call, Recast, Scratch};
 use crate::gather::look_up;
 use crate::{Element, Unsigned};
 use pairs::Pairs;
+pub(crate) use pass::Layout;
 
 const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;

@@ -66,7 +66,7 @@ variants! {
 
 /// How a sort's workgroups are laid out on one device.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub tile: Tile,
     team: u32,
     /// A driver may limit the iterations of a workgroup.
@@ -74,10 +74,10 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(gpu: &Gpu, kind: Kind) -> Self {
+    pub(crate) fn new(gpu: &Gpu, kind: Kind) -> Self {
         /// A team's lanes are the bits of a word.
         const WIDEST_TEAM: u32 = 32;
-        const PACK_BYTES: u32 = 16;
+
         /// For each digit, a word.
         const TABLE_BYTES: u32 = 4 * DIGITS as u32;
         let capacity = gpu.capacity();
@@ -95,8 +95,7 @@ impl Layout {
             );
             tile.lanes.subgroups = tile.lanes.subgroups.filter(|_| by_ballot);
             let team = team.min(tile.lanes.count);
-            let tile =
-                tile.held(gpu, PACK_BYTES, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
+            let tile = tile.held(gpu, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
             Self { tile, team, most_tiles_in_band }
         };
         let subgroups = Lanes::new(gpu, tuning::sort().lanes).subgroups;

@@ -1,73 +1,137 @@
 //! Sorts and `top_k`.
 
-use gigabind_kernels as kernels;
+use std::fmt::Debug;
 
-use super::edges::at_every_edge;
-use super::reference::{Kind, awkward, typed, word};
-use crate::support::{assert_same, gpu, noise, noisy};
+use gigabind::{GpuType, f16};
+use gigabind_kernels::{self as kernels, Unsigned};
 
-#[test]
-fn sort_orders_every_bit_pattern() {
-    at_every_edge(|case| {
-        let (kind, mut words) = (Kind::pick(case), awkward(case, case.len));
-        let mut keys = case.place(&words);
-        typed!(kind, kernels::sort(case.gpu, keys.get_mut().cast::<T>()).unwrap());
-        words.sort_by(|a, b| kind.order(*a, *b));
-        keys.expect(&words);
-    });
+use super::edges::{DEVICES, all_devices, at_every_edge};
+use super::reference::ranked;
+use super::sample::{Array, Sample, awkward};
+use crate::support::{Case, assert_same, noise, noisy};
+
+fn stable_order<T>(keys: &[T], compare: impl Fn(&T, &T) -> std::cmp::Ordering) -> Vec<u32> {
+    let mut order = Vec::from_iter(0..keys.len() as u32);
+    order.sort_by(|a, b| compare(&keys[*a as usize], &keys[*b as usize]));
+    order
+}
+
+fn in_order<T: Copy>(elements: &[T], order: &[u32]) -> Vec<T> {
+    order.iter().map(|it| elements[*it as usize]).collect()
 }
 
 #[test]
-fn sort_by_key_is_stable() {
-    at_every_edge(|case| {
-        let (kind, words) = (Kind::pick(case), awkward(case, case.len));
-        let mut order: Vec<u32> = (0..case.len as u32).collect();
-        let (mut keys, mut values) = (case.place(&words), case.place(&order));
-        typed!(
-            kind,
-            kernels::sort_by_key(case.gpu, keys.get_mut().cast::<T>(), values.get_mut()).unwrap()
-        );
-        order.sort_by(|a, b| kind.order(words[*a as usize], words[*b as usize]));
+fn sort_orders_every_bit_pattern() {
+    fn check<T: Sample>(case: &Case) {
+        let mut elements = awkward::<T>(case, case.len);
+        let mut keys = Array::new(case, &elements);
+        kernels::sort(case.gpu, keys.get_mut()).unwrap();
+        elements.sort_by(|a, b| a.order(*b));
+        keys.expect(&elements);
+    }
+    at_every_edge!(check: elements);
+}
+
+#[test]
+fn sort_by_key_is_stable_for_values_of_any_size() {
+    fn check<K: Sample, V: GpuType + bytemuck::Pod + PartialEq + Debug>(case: &Case) {
+        let (elements, bytes) =
+            (awkward::<K>(case, case.len), case.values(case.len * size_of::<V>(), |it| it as u8));
+        let payloads =
+            Vec::from_iter(bytes.chunks(size_of::<V>()).map(bytemuck::pod_read_unaligned::<V>));
+        let (mut keys, mut values) = (Array::new(case, &elements), case.place(&payloads));
+        kernels::sort_by_key(case.gpu, keys.get_mut(), values.get_mut()).unwrap();
+        let order = stable_order(&elements, |a, b| a.order(*b));
+        values.expect(&in_order(&payloads, &order));
+        keys.expect(&in_order(&elements, &order));
+    }
+    at_every_edge!(check: u32 => u32, i32 => u64, f32 => u32, u32 => [u32; 3], f64 => u32, f16 => [u16; 2], u64 => [u8; 3], i8 => u16);
+}
+
+#[test]
+fn argsort_leaves_the_keys_alone() {
+    fn check<T: Sample>(case: &Case) {
+        let elements = awkward::<T>(case, case.len);
+        let (keys, mut order) = (Array::new(case, &elements), Array::sevens(case, case.len));
+        kernels::argsort(case.gpu, keys.get(), order.get_mut()).unwrap();
+        order.expect(&stable_order(&elements, |a, b| a.order(*b)));
+        keys.expect(&elements);
+    }
+    at_every_edge!(check: f32, f64);
+}
+
+#[test]
+fn a_range_of_bits_decides_alone() {
+    fn check<T: Sample + Unsigned>(case: &Case) {
+        let start = case.below(8 * size_of::<T>() + 1);
+        let (width, elements) =
+            (case.below(8 * size_of::<T>() - start + 1), awkward::<T>(case, case.len));
+        let bits = start as u32..(start + width) as u32;
+        let part = |key: &T| u128::from(key.bits()) >> start & ((1 << width) - 1);
+        let order = stable_order(&elements, |a, b| part(a).cmp(&part(b)));
+        let (mut alone, mut keys) = (Array::new(case, &elements), Array::new(case, &elements));
+        let mut values = case.place(&Vec::from_iter(0..case.len as u32));
+        kernels::sort_bits(case.gpu, alone.get_mut(), bits.clone()).unwrap();
+        kernels::sort_by_key_bits(case.gpu, keys.get_mut(), values.get_mut(), bits).unwrap();
         values.expect(&order);
-        keys.expect(&order.iter().map(|it| words[*it as usize]).collect::<Vec<_>>());
-    });
+        [alone, keys].iter().for_each(|it| it.expect(&in_order(&elements, &order)));
+    }
+    at_every_edge!(check: u32, u64, u16);
 }
 
 #[test]
 fn keys_and_values_may_share_an_array() {
-    let words = noisy(20_000);
-    let mut both = gpu().upload(&words).unwrap();
-    let (keys, values) = both.split_at_mut(10_000);
-    kernels::sort_by_key(gpu(), keys, values).unwrap();
-    let mut pairs: Vec<_> = words[..10_000].iter().zip(&words[10_000..]).collect();
-    pairs.sort_by_key(|pair| pair.0);
-    let (keys, values): (Vec<u32>, Vec<u32>) = pairs.into_iter().unzip();
-    assert_same(&both.to_vec().unwrap(), &[keys, values].concat());
+    for (device, half) in all_devices().flat_map(|it| [(it, 100), (it, 10_000)]) {
+        let words = noisy(2 * half);
+        let mut both = device.gpu.upload(&words).unwrap();
+        let (keys, values) = both.split_at_mut(half);
+        kernels::sort_by_key(&device.gpu, keys, values).unwrap();
+        let order = stable_order(&words[..half], u32::cmp);
+        assert_same(
+            &both.to_vec().unwrap(),
+            &[in_order(&words, &order), in_order(&words[half..], &order)].concat(),
+        );
+    }
+}
+
+#[test]
+fn a_band_of_several_tiles_carries_its_places_on() {
+    let gpu = &DEVICES[0].gpu;
+    // Only past 8,192 tiles does a band have several, and that takes the CPU's shaders minutes.
+    if !gpu.info().is_hardware() {
+        return crate::support::report_skipped("is too slow for so many keys");
+    }
+    let mut keys = gpu.zeros::<u32>(100_000_001).unwrap();
+    kernels::random(gpu, 1, 0, &mut keys).unwrap();
+    let sum = kernels::wide_sum(gpu, &keys).unwrap();
+    kernels::sort(gpu, &mut keys).unwrap();
+    assert!(keys.to_vec().unwrap().is_sorted() && kernels::wide_sum(gpu, &keys).unwrap() == sum);
 }
 
 #[test]
 fn top_k_is_the_start_of_a_stable_descending_sort() {
-    at_every_edge(|case| {
-        let (kind, words) = (Kind::pick(case), awkward(case, case.len));
+    fn check<T: Sample>(case: &Case) {
+        let elements = awkward::<T>(case, case.len);
         let k = [0, 1, 10, case.len / 2, case.len, usize::MAX][case.below(6)];
-        let placed = case.place(&words);
-        let best: Vec<_> = typed!(kind, {
-            let best = kernels::top_k(case.gpu, placed.get().cast::<T>(), k).unwrap();
-            best.into_iter().map(|(index, value)| (index, word(value))).collect()
-        });
-        let ranked = kind.ranked(&words);
-        assert_same(&best, &ranked[..k.min(ranked.len())]);
-    });
+        let best = kernels::top_k(case.gpu, Array::new(case, &elements).get(), k).unwrap();
+        let bits = |all: Vec<(usize, T)>, k| {
+            Vec::from_iter(all.into_iter().take(k).map(|(index, it)| (index, it.bits())))
+        };
+        assert_same(&bits(best, usize::MAX), &bits(ranked(&elements), k));
+    }
+    at_every_edge!(check: u32, i32, f32, u64, f64, i8, f16);
 }
 
 #[test]
 fn top_k_takes_the_first_of_very_many_ties() {
-    for tie in [5, u32::MAX] {
+    for (tie, device) in
+        [5, u32::MAX].into_iter().flat_map(|tie| all_devices().step_by(6).map(move |it| (tie, it)))
+    {
         let value = |index| {
             [tie, tie - 1, tie, tie.saturating_add(u32::from(index % 997 == 3))]
                 [noise(index, 2) as usize % 4]
         };
         let words: Vec<_> = (0..50_000).map(value).collect();
-        assert_same(&kernels::top_k(gpu(), &words, 100).unwrap(), &Kind::U32.ranked(&words)[..100]);
+        assert_same(&kernels::top_k(&device.gpu, &words, 100).unwrap(), &ranked(&words)[..100]);
     }
 }

@@ -1,7 +1,7 @@
 //! Arguments that do not fit are refused by name, and nothing is written.
 
 use gigabind::{Error, Result, f16};
-use gigabind_kernels::{self as kernels, Edge, Keep, Shape};
+use gigabind_kernels::{self as kernels, Edge, Gemm, Keep, Layout, Reduction, Shape};
 
 use crate::support::{builder, gpu, tiny_limits};
 
@@ -123,4 +123,83 @@ fn weights_too_wide_for_any_strip_are_refused_before_the_first() {
     let outcome =
         kernels::convolve(&gpu, &[1; 6000], shape, &[1; 32], extent, Edge::Clamp, &mut out);
     assert!(matches!(outcome, Err(Error::Limit { .. })) && out == [9; 6000]);
+}
+
+#[test]
+fn layouts_must_fit_their_arrays_and_each_other() {
+    let (gpu, x, mut out, square) = (gpu(), [1_u32; 8], [9; 8], Layout::new(2, 2));
+    let mut check = |a: Layout, b: Layout, layout: Layout, message: &str| {
+        refused(Gemm::new(&x, a, &x, b).run(gpu, &mut out, layout), &format!("`Gemm`: {message}"));
+    };
+    check(
+        square,
+        Layout::new(3, 2),
+        square,
+        "`b_layout` must be 2 rows high, as `a` is wide, and not 3",
+    );
+    check(
+        square,
+        square,
+        Layout::new(1, 4),
+        "`layout` must be 2 × 2, as the product is, and not 1 × 4",
+    );
+    check(square.row_stride(7), square, square, "`a` has 8 elements, and needs 9");
+    check(
+        square,
+        square.col_stride(usize::MAX),
+        square,
+        &format!("`b` has 8 elements, and needs {}", usize::MAX),
+    );
+    check(square, square, square.batch(3, 4), "`out` has 8 elements, and needs 12");
+    check(
+        square.batch(2, 4),
+        square,
+        square,
+        "`a_layout` must be a batch of 1 or of 1, as `out` is, and not of 2",
+    );
+    check(
+        square,
+        square,
+        square.row_stride(1),
+        "`layout` must be one whose elements do not overlap",
+    );
+    check(square, square, square.batch(2, 0), "`layout` must be one whose elements do not overlap");
+    check(
+        square.batch(1, 0).batch(1, 0).batch(1, 0),
+        square,
+        square,
+        "`a_layout` must be batched at most twice",
+    );
+    refused(
+        Gemm::new(&x, square, &x, square).bias(&x).run(gpu, &mut out, square),
+        "`Gemm`: `bias` has 8 elements, and needs 2",
+    );
+    assert_eq!(out, [9; 8]);
+}
+
+#[test]
+fn outputs_of_runs_and_ranges_of_bits_are_checked_before_any_write() {
+    let (gpu, keys, mut long, mut short) = (gpu(), [1, 2, 3_u32], [9_u32; 3], [9_u32; 2]);
+    refused(
+        kernels::reduce_by_key(gpu, &keys, &keys, Reduction::Sum, &mut long, &mut short),
+        "`reduce_by_key`: `out_values` has 2 elements, and needs 3",
+    );
+    refused(kernels::unique(gpu, &keys, &mut short), "`unique`: `out` has 2 elements, and needs 3");
+    refused(
+        kernels::argsort(gpu, &keys, &mut short),
+        "`argsort`: `order` has 2 elements, and needs 3",
+    );
+    refused(
+        kernels::sort_bits(gpu, &mut long, 8..33),
+        "`sort_bits`: `bits` must be a range within 0..32",
+    );
+    refused(
+        kernels::segmented_inclusive_scan(gpu, &mut long, &[]),
+        "`segmented_inclusive_scan`: `heads` has 0 elements, and needs 3",
+    );
+    refused(
+        kernels::reduce_cols(gpu, &keys, Shape::new(1, 3), Reduction::Max, &mut short),
+        "`reduce_cols`: `out` has 2 elements, and needs 3",
+    );
+    assert_eq!((long, short), ([9; 3], [9; 2]));
 }

@@ -12,7 +12,7 @@ pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tin
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};
 pub(crate) use pipeline::own_pipeline;
-pub(crate) use property::{Case, for_all_cases, rounds};
+pub(crate) use property::{Case, Placed, for_all_cases, rounds};
 pub(crate) use trace::counting;
 
 /// Says that a test cannot do its job on this device. It writes past the harness, which would hide that.
