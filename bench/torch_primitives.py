@@ -60,5 +60,6 @@ def median_time(work: Work) -> float:
 
 
 torch.backends.cuda.matmul.allow_tf32 = False
-for row in sys.argv[1:]:
-    print(f"{row}\t{median_time(work_of(row))}")
+if __name__ == "__main__":
+    for row in sys.argv[1:]:
+        print(f"{row}\t{median_time(work_of(row))}")

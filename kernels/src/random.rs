@@ -15,9 +15,7 @@ struct Random<'a, B: GpuType> {
     out: SliceMut<'a, B>,
     seed: [u32; 2],
     first: [u32; 2],
-    one: u32,
     kind: u32,
-    adds_by_multiplying: bool,
 }
 
 #[derive(GpuBindings)]
@@ -27,9 +25,7 @@ struct RandomWide<'a> {
     out: SliceMut<'a, [u32; 2]>,
     seed: [u32; 2],
     first: [u32; 2],
-    one: u32,
     kind: u32,
-    adds_by_multiplying: bool,
 }
 
 /// Fills `out` with the random numbers of `seed`, from the one at position `first` on.
@@ -95,48 +91,12 @@ async fn fill_on_device<T: Element>(
     seed: [u32; 2],
     first: [u32; 2],
 ) -> Result<()> {
-    const NVIDIA: u32 = 0x10de;
-    let adds_by_multiplying =
-        call.gpu.info().adapter().vendor == NVIDIA && crate::tuning::tune("IMAD", 1) == 1;
-    let (one, kind) = (1, T::KIND.code());
+    let kind = T::KIND.code();
     match size_of::<T>() {
-        1 => {
-            call.run(Random::<u8> {
-                out: out.recast()?,
-                seed,
-                first,
-                one,
-                kind,
-                adds_by_multiplying,
-            })
-            .await
-        }
-        2 => {
-            call.run(Random::<u16> {
-                out: out.recast()?,
-                seed,
-                first,
-                one,
-                kind,
-                adds_by_multiplying,
-            })
-            .await
-        }
-        4 => {
-            call.run(Random::<u32> {
-                out: out.recast()?,
-                seed,
-                first,
-                one,
-                kind,
-                adds_by_multiplying,
-            })
-            .await
-        }
-        _ => {
-            call.run(RandomWide { out: out.recast()?, seed, first, one, kind, adds_by_multiplying })
-                .await
-        }
+        1 => call.run(Random::<u8> { out: out.recast()?, seed, first, kind }).await,
+        2 => call.run(Random::<u16> { out: out.recast()?, seed, first, kind }).await,
+        4 => call.run(Random::<u32> { out: out.recast()?, seed, first, kind }).await,
+        _ => call.run(RandomWide { out: out.recast()?, seed, first, kind }).await,
     }
 }
 

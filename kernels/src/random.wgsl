@@ -5,20 +5,13 @@ const PARITY = 0x1bd11bdau;
 const ODD_ROTATIONS = vec4(13u, 15u, 26u, 6u);
 const EVEN_ROTATIONS = vec4(17u, 29u, 16u, 24u);
 
-// NVIDIA's GPUs multiply and add in other units than those that rotate, which bound this kernel. A
-// factor of one that the compiler cannot know moves the additions there.
-fn add(a: u32, b: u32) -> u32 {
-    return select(a + b, a * one + b, adds_by_multiplying);
-}
-
 fn one_round(state: vec2u, bits: u32) -> vec2u {
-    let sum = add(state.x, state.y);
+    let sum = state.x + state.y;
     return vec2(sum, ((state.y << bits) | (state.y >> (32u - bits))) ^ sum);
 }
 
 fn four_rounds(state: vec2u, rotations: vec4u, key: vec2u) -> vec2u {
-    let mixed = one_round(one_round(one_round(one_round(state, rotations.x), rotations.y), rotations.z), rotations.w);
-    return vec2(add(mixed.x, key.x), add(mixed.y, key.y));
+    return key + one_round(one_round(one_round(one_round(state, rotations.x), rotations.y), rotations.z), rotations.w);
 }
 
 fn threefry(counter: vec2u) -> vec2u {

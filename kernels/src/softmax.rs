@@ -13,10 +13,11 @@ use crate::{Number, Real, Shape};
 #[derive(GpuBindings)]
 #[gpu(shader = "src/softmax.wgsl", entry = "softmax", types(T = [f32, f64, f16, bf16]))]
 struct Softmax<'a, T: GpuType> {
-    #[gpu(rows = cols)]
+    #[gpu(rows = cols, out_of_range = zero)]
     row: SliceMut<'a, T>,
     cols: u32,
-    lowest: T,
+    /// Minus infinity, which WGSL cannot write.
+    nothing: T,
 }
 
 /// Replaces each element of `data`, which has this `shape`, with its exponential, over the sum of
@@ -81,7 +82,7 @@ pub async fn softmax_async<'a, T: Real>(
             call.run(Softmax {
                 row: data.recast()?,
                 cols: shape.cols as u32,
-                lowest: $real::NEG_INFINITY,
+                nothing: $real::NEG_INFINITY,
             })
             .await
         };

@@ -5,18 +5,34 @@
 
 /// TEMPORARY
 pub(crate) fn tune(name: &str, default: u32) -> u32 {
-    KNOBS.lock().unwrap().iter().find(|it| it.0 == name).map_or(default, |it| it.1)
+    static ENV: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
+        std::env::var("KNOBS")
+            .unwrap_or_default()
+            .split_whitespace()
+            .map(|w| {
+                let (a, b) = w.split_once('=').unwrap();
+                (a.to_owned(), b.parse().unwrap())
+            })
+            .collect()
+    });
+    KNOBS
+        .lock()
+        .unwrap()
+        .iter()
+        .chain(ENV.iter())
+        .find(|it| it.0 == name)
+        .map_or(default, |it| it.1)
 }
 /// TEMPORARY
 pub static KNOBS: std::sync::Mutex<Vec<(String, u32)>> = std::sync::Mutex::new(Vec::new());
 pub(crate) fn scan() -> Tiling {
-    Tiling { lanes: tune("SLANES", 256), rounds: tune("SROUNDS", 4) }
+    Tiling { lanes: tune("SLANES", 256), rounds: tune("SROUNDS", 8) }
 }
 pub(crate) fn select() -> Tiling {
-    Tiling { lanes: tune("ELANES", 256), rounds: tune("EROUNDS", 4) }
+    Tiling { lanes: tune("ELANES", 512), rounds: tune("EROUNDS", 8) }
 }
 pub(crate) fn sort() -> Tiling {
-    Tiling { lanes: tune("OLANES", 256), rounds: tune("OROUNDS", 4) }
+    Tiling { lanes: tune("OLANES", 256), rounds: tune("OROUNDS", 3) }
 }
 
 /// How a workgroup takes its stretch of an array.
@@ -28,6 +44,9 @@ pub(crate) struct Tiling {
     pub rounds: u32,
 }
 
+/// lavapipe takes many seconds to compile a tile of more rounds.
+pub(crate) const SOFTWARE_ROUNDS: u32 = 2;
+
 /// This many workgroups fill a large GPU. A short array gets short tiles, so as to have about as many.
 pub(crate) const FILLING_WORKGROUPS: usize = 1024;
 
@@ -36,13 +55,20 @@ pub(crate) const REDUCE_PER_LANE: usize = 256;
 
 pub(crate) const PATIENCE: u32 = 128;
 
-pub(crate) const HISTOGRAM_LANES: u32 = 256;
+pub(crate) const HISTOGRAM_LANES: u32 = 512;
 pub(crate) const HISTOGRAM_PER_LANE: usize = 256;
 
 /// The most bins that a workgroup counts in its own memory.
 pub(crate) const LOCAL_BINS: usize = 4096;
 
-pub(crate) const SORT_BANDS: usize = 8192;
+pub(crate) const SORT_BANDS: usize = 16384;
+
+/// Up to this many keys have so few bands that each adds up their counts itself, which saves the launch of a scan.
+pub(crate) const SHORT_SORT: usize = 1 << 21;
+pub(crate) const SHORT_SORT_BANDS: usize = 128;
+
+/// The bands that one workgroup counts, so that its counts of a digit are written side by side.
+pub(crate) const COUNTED_BANDS: u32 = 8;
 
 /// Each team of a sort's workgroup takes 1 KiB of its memory.
 pub(crate) const SORT_TEAMS: u32 = 8;
@@ -77,28 +103,41 @@ impl ProductTile {
     }
 }
 
-pub(crate) const PRODUCT_TILES: [ProductTile; 10] = [
-    ProductTile::new([16, 16], [2, 2], [170e3, 160e3]),
-    ProductTile::new([8, 16], [2, 2], [175e3, 120e3]),
-    ProductTile::new([16, 8], [2, 2], [174e3, 120e3]),
-    ProductTile::new([8, 16], [2, 1], [150e3, 90e3]),
-    ProductTile::new([16, 16], [1, 1], [120e3, 90e3]),
-    ProductTile::new([8, 8], [1, 1], [100e3, 30e3]),
-    ProductTile::new([4, 32], [1, 1], [90e3, 50e3]),
-    ProductTile::new([32, 4], [1, 1], [90e3, 50e3]),
-    ProductTile::new([8, 16], [1, 2], [140e3, 80e3]),
-    ProductTile::new([16, 16], [2, 1], [150e3, 130e3]),
+/// The rates are fitted to products from 256³ to 4096³, square and thin.
+pub(crate) const PRODUCT_TILES: [ProductTile; 9] = [
+    ProductTile::new([16, 16], [2, 2], [151e3, 140e3]),
+    ProductTile::new([16, 8], [2, 2], [137e3, 100e3]),
+    ProductTile::new([8, 16], [2, 2], [135e3, 100e3]),
+    ProductTile::new([8, 16], [2, 1], [130e3, 85e3]),
+    ProductTile::new([16, 16], [1, 1], [123e3, 90e3]),
+    ProductTile::new([8, 8], [1, 1], [106e3, 30e3]),
+    ProductTile::new([4, 32], [1, 1], [85e3, 50e3]),
+    ProductTile::new([32, 4], [1, 1], [82e3, 50e3]),
+    ProductTile::new([2, 32], [1, 1], [45e3, 25e3]),
 ];
 
-pub(crate) const MATRIX_UNIT_RATES: (f64, f64) = (1200e3, 800e3);
+/// The subgroups along each side of a tile on matrix units. 4 × 2 is no faster.
+pub(crate) const MATRIX_UNIT_SUBGROUPS: u32 = 2;
+
+/// As a [`ProductTile`]'s.
+pub(crate) const MATRIX_UNIT_RATES: (f64, f64) = (750e3, 500e3);
+
+/// Those of the GPU that products are planned for, as wgpu does not tell a device's own.
 pub(crate) const PROCESSORS: usize = 132;
-pub(crate) const TILE_OVERHEAD_STEPS: usize = 32;
-pub(crate) const MERGE_TIME: f64 = 8.0;
-pub(crate) const MERGE_RATE: f64 = 400e3;
+
+/// Starting and storing a lane's block of sums takes as long as this many steps of the depth.
+pub(crate) const BLOCK_OVERHEAD_STEPS: u32 = 12;
+
+/// Adding up the runs of a product takes this many microseconds, and one more for each so many of their sums.
+pub(crate) const MERGE_TIME: f64 = 20.0;
+pub(crate) const MERGE_RATE: f64 = 200e3;
+
+/// The most elements of scratch memory that those sums take.
 pub(crate) const MOST_PARTIAL_SUMS: usize = 16 << 20;
 
+/// 4 or 16 elements for each lane are slower.
 pub(crate) const TRANSPOSE_LANES: u32 = 256;
-pub(crate) const TRANSPOSE_PER_LANE: u32 = 4;
+pub(crate) const TRANSPOSE_PER_LANE: u32 = 8;
 
 /// The bins by which `top_k` narrows its threshold. Three rounds of these decide 32 bits.
 pub(crate) const TOP_K_BINS: usize = 2048;

@@ -10,7 +10,8 @@ use crate::shell::{command, run, succeeds, target};
 const LIBRARIES: &str = "numpy==2.* safetensors==0.8.* ml_dtypes ruff==0.14.* mypy==1.*";
 
 /// The Python files that have type annotations.
-const ANNOTATED: &str = "bench/cuda_everyday.py bench/torch_primitives.py";
+const ANNOTATED: &str =
+    "bench/cuda_everyday.py bench/torch_primitives.py bench/torch_transformer.py";
 
 fn python(arguments: &str) -> Command {
     let mut python = command("python3", arguments);

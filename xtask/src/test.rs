@@ -111,11 +111,22 @@ fn cargo_test(device: &str, arguments: &str) -> Command {
 /// Runs the tests, and then the examples that were built with them. Each example checks its own results.
 fn test_on(device: &str, arguments: &str) -> Result<()> {
     run(cargo_test(device, arguments))?;
-    ["weights", "stack", "kmeans", "heat", "search", "hash", "solve", "particles", "bfs"]
-        .into_iter()
-        .try_for_each(|name| {
-            let mut example = Command::new(target().join("debug/examples").join(name));
-            lavapipe::reveal(example.env("GIGABIND_DEVICE", device));
-            run(example)
-        })
+    [
+        "weights",
+        "stack",
+        "kmeans",
+        "heat",
+        "search",
+        "hash",
+        "solve",
+        "particles",
+        "bfs",
+        "transformer",
+    ]
+    .into_iter()
+    .try_for_each(|name| {
+        let mut example = Command::new(target().join("debug/examples").join(name));
+        lavapipe::reveal(example.env("GIGABIND_DEVICE", device));
+        run(example)
+    })
 }

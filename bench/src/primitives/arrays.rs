@@ -67,6 +67,8 @@ impl Bench<'_> {
 
     /// The rows that run at the full length only.
     pub(super) fn others(&mut self, len: usize) -> Result<()> {
+        /// The second arrays of this many stay allocated between calls.
+        const EVERYDAY_PAIRS: usize = 1 << 24;
         let index = self.row(Case::of_array("argmax", len, Rival::PyTorch), |gpu, data, _| {
             kernels::argmax(gpu, data)
         })?;
@@ -80,6 +82,9 @@ impl Bench<'_> {
             above < 100 && best.iter().all(|(index, x)| self.host[*index] == *x),
             "top_k is wrong"
         );
+        if len > EVERYDAY_PAIRS {
+            self.sort_pairs(EVERYDAY_PAIRS)?;
+        }
         self.sort_pairs(len)?;
         self.wide(len / 2)?;
         self.runs(len)?;
@@ -89,9 +94,10 @@ impl Bench<'_> {
     fn sort_pairs(&mut self, len: usize) -> Result<()> {
         let (gpu, mut values) = (self.gpu, self.gpu.zeros::<f32>(len)?);
         let time = median_of(gpu, || {
-            gpu.copy(&self.data, &mut self.work)?;
-            gpu.copy(&self.data, &mut values)?;
-            Ok(until_idle(gpu, || kernels::sort_by_key(gpu, &mut self.work, &mut values))?.0)
+            let (data, mut keys) = (self.data.slice(..len), self.work.slice_mut(..len));
+            gpu.copy(data, &mut keys)?;
+            gpu.copy(data, &mut values)?;
+            Ok(until_idle(gpu, || kernels::sort_by_key(gpu, keys, &mut values))?.0)
         })?;
         self.add(Case::of_array("sort pairs", len, Rival::Cub), time);
         let keys = self.results(len)?;

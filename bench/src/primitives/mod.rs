@@ -67,6 +67,8 @@ pub(crate) fn run(gpu: &Gpu, len: usize) -> Result<()> {
     let mut lengths =
         Vec::from_iter([12, 16, 20, 24].map(|it| 1 << it).into_iter().filter(|it| *it < len));
     lengths.push(len);
+    // This is what any call takes, however little it does.
+    bench.row(Case::of_array("fill", 256, Rival::None), |gpu, _, work| gpu.fill(work, 0.0))?;
     lengths.iter().try_for_each(|len| bench.arrays(*len))?;
     bench.others(len)?;
     bench.matrices()?;

@@ -100,6 +100,17 @@ pub(crate) fn run(_: &Gpu, len: usize) -> Result<()> {
                 let first = times[0];
                 times.sort_by(f64::total_cmp);
                 print!(" {:.0}", times[(times.len() - 1) * 2 / 5]);
+                if times[0] > 0.0 {
+                    eprintln!(
+                        "{} {:.0} {}",
+                        words[0],
+                        times[(times.len() - 1) * 2 / 5],
+                        set.iter()
+                            .map(|it| format!("{}={}", it.0, it.1))
+                            .collect::<Vec<_>>()
+                            .join(" ")
+                    );
+                }
                 if first > 25e3 {
                     print!("({:.0}ms)", first / 1e3);
                 }

@@ -19,6 +19,8 @@ pub struct Signature {
     pub binds_by_position: bool,
     /// Whether an item kernel has the driver's own float arithmetic.
     pub fast_math: bool,
+    /// Whether a workgroup kernel writes its workgroup memory before it reads it, so that need not be cleared.
+    pub skips_zero_init: bool,
 }
 
 /// One argument.

@@ -3,7 +3,7 @@
 use gigabind::{Gpu, wgpu};
 
 use crate::kind::Kind;
-use crate::tuning::Tiling;
+use crate::tuning::{self, Tiling};
 
 /// The invocations of a workgroup.
 #[derive(Clone, Copy)]
@@ -63,15 +63,16 @@ pub(crate) struct Tile {
 impl Tile {
     pub(crate) fn new(gpu: &Gpu, tiling: Tiling, kind: Kind) -> Self {
         let lanes = Lanes::new(gpu, tiling.lanes);
-        Self { lanes, rounds: tiling.rounds, per_pack: kind.per_pack() }
+        let is_software = !gpu.info().is_hardware() && !gpu.info().is_embedded();
+        let rounds = if is_software { tuning::SOFTWARE_ROUNDS } else { tiling.rounds };
+        Self { lanes, rounds, per_pack: kind.per_pack() }
     }
 
     /// With no more rounds than fit workgroup memory beside `other_bytes`.
-    pub(crate) fn held(self, gpu: &Gpu, other_bytes: u32) -> Self {
-        const PACK_BYTES: u32 = 16;
+    pub(crate) fn held(self, gpu: &Gpu, kind: Kind, other_bytes: u32) -> Self {
         let taken = self.lanes.memory_bytes() + u64::from(other_bytes);
         let free = gpu.capacity().workgroup_memory_bytes.saturating_sub(taken);
-        let fitting = free / u64::from(PACK_BYTES * self.lanes.count);
+        let fitting = free / u64::from(4 * kind.words() * self.per_pack * self.lanes.count);
         Self { rounds: fitting.clamp(1, self.rounds.into()) as u32, ..self }
     }
 

@@ -1,5 +1,5 @@
 // A scan in one pass, in which no workgroup waits for another without bound. The shader gives
-// `load_round`, `total_of_round` and `finish`.
+// `scan_tile`, and its output in two steps: `prepare`, which needs no other tile, and `finish`.
 //
 // Each tile publishes its total in `status`. Those are the leaves of a tree, in which a node is the total of
 // `squad` nodes below it, and is published by its last tile. What comes before a tile is then a few nodes of each
@@ -18,13 +18,9 @@ override tile_len = lanes * rounds * per_pack;
 // WGSL cannot order a flag after a value, so each word of a node has 16 bits of the value and flags of its own.
 const BY_OWNER = 1u << 31u;
 const BY_HELPER = 1u << 30u;
-override node_words = select(2u, 4u, uses_y);
+override node_words = select(select(2u, 4u, uses_y), 1u, one_word);
 // The total of all tiles comes first, as three plain words.
 const TOTAL_WORDS = 4u;
-
-// For each round, the total of what comes before this lane's pack in its squad.
-var<private> in_squad: array<Value, MOST_ROUNDS>;
-var<private> squad_total: Value;
 
 // The complement of the first tile that owes a node, or zero.
 var<workgroup> complaints: atomic<u32>;
@@ -35,34 +31,13 @@ fn pack_index(tile: u32, round: u32) -> u32 {
     return tile * lanes * rounds + (lane / squad * rounds + round) * squad + lane % squad;
 }
 
-fn scan_round(tile: u32, round: u32) {
-    if round >= rounds { return; }
-    let prefix = squad_prefix(total_of_round(tile, round));
-    in_squad[round] = combine(squad_total, prefix.before);
-    squad_total = combine(squad_total, prefix.total);
-}
-
-fn scan_tile(tile: u32) -> Prefix {
-    // All loads are under way before the first is needed.
-    for (var round = 0u; round < rounds; round++) { load_round(tile, round); }
-    squad_total = Value();
-    scan_round(tile, 0u);
-    scan_round(tile, 1u);
-    scan_round(tile, 2u);
-    scan_round(tile, 3u);
-    scan_round(tile, 4u);
-    scan_round(tile, 5u);
-    scan_round(tile, 6u);
-    scan_round(tile, 7u);
-    return across_squads(squad_total);
-}
-
 fn node_address(level: u32, node: u32) -> u32 {
     return TOTAL_WORDS + (nodes - (nodes >> level) + node) * node_words;
 }
 
 fn publish(level: u32, node: u32, total: Value, author: u32) {
     if lane != 0u { return; }
+    if one_word { status_fetch_max(node_address(level, node), author | total.x); return; }
     for (var word = 0u; word < node_words; word++) {
         let piece = (total[word / 2u] >> (16u * (word % 2u))) & 0xffffu;
         status_fetch_max(node_address(level, node) + word, author | (total.z << 16u) | piece);
@@ -73,6 +48,7 @@ fn publish(level: u32, node: u32, total: Value, author: u32) {
 fn fetch(level: u32, node: u32, author: u32) -> Value {
     let at = node_address(level, node);
     for (var poll = 0u; poll < patience; poll++) {
+        if one_word { let word = status_load(at); if word >= author { return Value(word & 0x3fffffffu, 0u, 0u); } continue; }
         var pieces = vec4(status_load(at), status_load(at + 1u), BY_OWNER, BY_OWNER);
         if uses_y { pieces = vec4(pieces.xy, status_load(at + 2u), status_load(at + 3u)); }
         if all(pieces >= vec4(author)) {
@@ -83,7 +59,7 @@ fn fetch(level: u32, node: u32, author: u32) -> Value {
     return Value();
 }
 
-// Publishes the nodes that `tile` owes, and gives the total of the tiles before it. It stops at a `verdict`.
+// Publishes the inner nodes that `tile` owes, and gives the total of the tiles before it. It stops at a `verdict`.
 fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
     let digit_bits = firstTrailingBit(squad);
     let last_step = min(countTrailingZeros(~tile) / max(digit_bits, 1u), levels - 1u);
@@ -95,7 +71,7 @@ fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
     var total = own_total;
     // A node is published as soon as its children are there, so that no chain of waits can form.
     for (var step = 0u; step <= last_step; step++) {
-        publish(step, tile >> (step * digit_bits), total, author);
+        if step > 0u { publish(step, tile >> (step * digit_bits), total, author); }
         let is_summed = is_watching & select(level == step, node < own_node, step == last_step);
         let is_own = is_watching & (level == 0u) & (node == tile);
         var value = Value();
@@ -111,10 +87,14 @@ fn run(own: u32) {
     var tile = own;
     var in_tile: Prefix;
     var earlier: Value;
+    if lane == 0u { atomicStore(&complaints, 0u); }
     loop {
+        let author = select(BY_HELPER, BY_OWNER, tile == own);
         in_tile = scan_tile(tile);
+        if levels > 0u { publish(0u, tile, in_tile.total, author); }
+        if tile == own && stores != 0u { prepare(in_tile); }
         if levels == 0u { break; }
-        earlier = look_back(tile, in_tile.total, select(BY_HELPER, BY_OWNER, tile == own));
+        earlier = look_back(tile, in_tile.total, author);
         let complaint = workgroupUniformLoad(&verdict);
         if complaint == 0u && tile == own { break; }
         tile = select(~complaint, own, complaint == 0u);

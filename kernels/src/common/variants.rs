@@ -44,7 +44,7 @@ parameters!(bool, u32, [u32; 2]);
 
 /// Declares a workgroup kernel whose arrays of `U` hold the bits of any element, in units of one, two or four bytes.
 ///
-/// The caller gives those arrays as bytes, and `dispatch` takes the size of an element. Each `#[include(if …)]` adds
+/// Its workgroup memory is not cleared. The caller gives those arrays as bytes, and `dispatch` takes the size of an element. Each `#[include(if …)]` adds
 /// a field that chooses between two lists of files, as a device refuses a shader that names a feature which it lacks.
 macro_rules! variants {
     (
@@ -90,7 +90,7 @@ macro_rules! variants {
         use $crate::common::Recast;
 
         #[derive(gigabind::GpuBindings)]
-        #[gpu(shader = $shader, include = [$($include),*], types(U = [u8, u16, u32]))]
+        #[gpu(shader = $shader, include = [$($include),*], types(U = [u8, u16, u32]), skip_zero_init)]
         struct $name<'a, U: gigabind::GpuType> { $($(#[gpu $role])? $field: $ty,)* }
         match $bytes {
             1 => $call.dispatch($name::<u8> { $($field: $kernel.$field.recast()?,)* }, $grid).await,

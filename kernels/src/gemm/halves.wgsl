@@ -9,22 +9,22 @@ const SUBGROUP = 32u;
 // The side of a cooperative matrix, and of a subgroup's part of the tile.
 const SIDE = 16u;
 const PART = 4u * SIDE;
-const MOST_LOADS = 8u;
+// Slabs of 16 or 64 are slower, and so are two sets of slabs.
+const DEPTH = 2u * SIDE;
+const MOST_LOADS = 4u;
 
 override high: u32 = 2u;
 override wide: u32 = 2u;
-override depth: u32 = 32u;
-override buffers: u32 = 1u;
 override lanes = SUBGROUP * high * wide;
 override a_outer = PART * high;
 override b_outer = PART * wide;
-override a_loads = a_outer * depth / 8u / lanes;
-override b_loads = b_outer * depth / 8u / lanes;
+override a_loads = a_outer * DEPTH / 8u / lanes;
+override b_loads = b_outer * DEPTH / 8u / lanes;
 // A line of a slab has eight halves to spare, which puts lines on different banks.
-override a_pitch = select(a_outer, depth, (a_mode & ALONG_DEPTH) != 0u) / 8u + 1u;
-override b_pitch = select(b_outer, depth, (b_mode & ALONG_DEPTH) != 0u) / 8u + 1u;
-override a_size = a_outer * depth / 8u / (a_pitch - 1u) * a_pitch;
-override b_size = b_outer * depth / 8u / (b_pitch - 1u) * b_pitch;
+override a_pitch = select(a_outer, DEPTH, (a_mode & ALONG_DEPTH) != 0u) / 8u + 1u;
+override b_pitch = select(b_outer, DEPTH, (b_mode & ALONG_DEPTH) != 0u) / 8u + 1u;
+override a_size = a_outer * DEPTH / 8u / (a_pitch - 1u) * a_pitch;
+override b_size = b_outer * DEPTH / 8u / (b_pitch - 1u) * b_pitch;
 
 alias Left = coop_mat16x16<f16, A>;
 alias Right = coop_mat16x16<f16, B>;
@@ -33,8 +33,8 @@ struct Rights { c0: Right, c1: Right, c2: Right, c3: Right }
 struct Strip { c0: Sums, c1: Sums, c2: Sums, c3: Sums }
 struct Part { r0: Strip, r1: Strip, r2: Strip, r3: Strip }
 
-var<workgroup> a_slab: array<vec4h, 2u * a_size * buffers>;
-var<workgroup> b_slab: array<vec4h, 2u * b_size * buffers>;
+var<workgroup> a_slab: array<vec4h, 2u * a_size>;
+var<workgroup> b_slab: array<vec4h, 2u * b_size>;
 var<workgroup> results: array<f32, SIDE * SIDE * high * wide>;
 var<private> of_a: array<vec4u, MOST_LOADS>;
 var<private> of_b: array<vec4u, MOST_LOADS>;
@@ -92,27 +92,27 @@ fn trim_slab(steps: u32) {
     for (var load = 0u; load < b_loads; load++) { of_b[load] = first_steps(of_b[load], spot_of(load, b_pitch, b_mode), b_mode, steps); }
 }
 
-fn put_slab(buffer: u32) {
+fn put_slab() {
     for (var load = 0u; load < a_loads; load++) {
-        let at = 2u * (buffer * a_size + spot_of(load, a_pitch, a_mode).place);
+        let at = 2u * spot_of(load, a_pitch, a_mode).place;
         a_slab[at] = bitcast<vec4h>(of_a[load].xy);
         a_slab[at + 1u] = bitcast<vec4h>(of_a[load].zw);
     }
     for (var load = 0u; load < b_loads; load++) {
-        let at = 2u * (buffer * b_size + spot_of(load, b_pitch, b_mode).place);
+        let at = 2u * spot_of(load, b_pitch, b_mode).place;
         b_slab[at] = bitcast<vec4h>(of_b[load].xy);
         b_slab[at + 1u] = bitcast<vec4h>(of_b[load].zw);
     }
 }
 
-fn left(buffer: u32, row: u32, step: u32) -> Left {
-    if (a_mode & ALONG_DEPTH) != 0u { return coopLoadT<Left>(&a_slab[2u * (buffer * a_size + row * a_pitch + step / 8u)], 2u * a_pitch); }
-    return coopLoad<Left>(&a_slab[2u * (buffer * a_size + step * a_pitch + row / 8u)], 2u * a_pitch);
+fn left(row: u32, step: u32) -> Left {
+    if (a_mode & ALONG_DEPTH) != 0u { return coopLoadT<Left>(&a_slab[2u * (row * a_pitch + step / 8u)], 2u * a_pitch); }
+    return coopLoad<Left>(&a_slab[2u * (step * a_pitch + row / 8u)], 2u * a_pitch);
 }
 
-fn right(buffer: u32, col: u32, step: u32) -> Right {
-    if (b_mode & ALONG_DEPTH) != 0u { return coopLoad<Right>(&b_slab[2u * (buffer * b_size + col * b_pitch + step / 8u)], 2u * b_pitch); }
-    return coopLoadT<Right>(&b_slab[2u * (buffer * b_size + step * b_pitch + col / 8u)], 2u * b_pitch);
+fn right(col: u32, step: u32) -> Right {
+    if (b_mode & ALONG_DEPTH) != 0u { return coopLoad<Right>(&b_slab[2u * (col * b_pitch + step / 8u)], 2u * b_pitch); }
+    return coopLoadT<Right>(&b_slab[2u * (step * b_pitch + col / 8u)], 2u * b_pitch);
 }
 
 fn add_products(sums: Strip, factor: Left, rights: Rights) -> Strip {
@@ -125,15 +125,15 @@ fn add_products(sums: Strip, factor: Left, rights: Rights) -> Strip {
 }
 
 // Adds 16 steps of the slabs, for the part that starts at `own` in the tile.
-fn multiply(sums: Part, buffer: u32, own: vec2u, step: u32) -> Part {
+fn multiply(sums: Part, own: vec2u, step: u32) -> Part {
     let rows = own.x + vec4(0u, 1u, 2u, 3u) * SIDE;
     let cols = own.y + vec4(0u, 1u, 2u, 3u) * SIDE;
-    let rights = Rights(right(buffer, cols.x, step), right(buffer, cols.y, step), right(buffer, cols.z, step), right(buffer, cols.w, step));
+    let rights = Rights(right(cols.x, step), right(cols.y, step), right(cols.z, step), right(cols.w, step));
     return Part(
-        add_products(sums.r0, left(buffer, rows.x, step), rights),
-        add_products(sums.r1, left(buffer, rows.y, step), rights),
-        add_products(sums.r2, left(buffer, rows.z, step), rights),
-        add_products(sums.r3, left(buffer, rows.w, step), rights),
+        add_products(sums.r0, left(rows.x, step), rights),
+        add_products(sums.r1, left(rows.y, step), rights),
+        add_products(sums.r2, left(rows.z, step), rights),
+        add_products(sums.r3, left(rows.w, step), rights),
     );
 }
 
@@ -168,16 +168,14 @@ fn main(
     let steps = own_task.end_step - own_task.first_step;
     var sums: Part;
     load_slab(task.first_step);
-    for (var slab = 0u; slab < (steps + depth - 1u) / depth; slab++) {
-        if steps - slab * depth < depth { trim_slab(steps - slab * depth); }
-        put_slab(slab % buffers);
+    for (var slab = 0u; slab < (steps + DEPTH - 1u) / DEPTH; slab++) {
+        if steps - slab * DEPTH < DEPTH { trim_slab(steps - slab * DEPTH); }
+        put_slab();
         workgroupBarrier();
         // The next slab loads while this one is multiplied.
-        load_slab(task.first_step + (slab + 1u) * depth);
-        sums = multiply(sums, slab % buffers, own, 0u);
-        if depth > SIDE { sums = multiply(sums, slab % buffers, own, SIDE); }
-        if depth > 2u * SIDE { sums = multiply(multiply(sums, slab % buffers, own, 2u * SIDE), slab % buffers, own, 3u * SIDE); }
-        if buffers == 1u { workgroupBarrier(); }
+        load_slab(task.first_step + (slab + 1u) * DEPTH);
+        sums = multiply(multiply(sums, own, 0u), own, SIDE);
+        workgroupBarrier();
     }
     store_strip(sums.r0, task.corner + own);
     store_strip(sums.r1, task.corner + own + vec2(SIDE, 0u));

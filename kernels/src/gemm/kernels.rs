@@ -8,7 +8,7 @@ use super::product::View;
 use crate::common::{Boxed, Call, Lanes, Recast, by_type};
 use crate::element::of_bits;
 use crate::kind::Kind;
-use crate::tuning::{ProductTile, tune};
+use crate::tuning::ProductTile;
 
 /// As in `grid.wgsl`.
 const ALONG_DEPTH: u32 = 1;
@@ -97,7 +97,7 @@ pub(super) fn multiply<'a>(
     macro_rules! run {
         ($shader:tt, [$($include:tt),*], $factor:ident, $sum:ident, [$a:expr, $b:expr], $modes:expr, { $($field:ident: $value:expr),* }) => {{
             #[derive(GpuBindings)]
-            #[gpu(shader = $shader, include = ["src/gemm/grid.wgsl", "src/gemm/store.wgsl" $(, $include)*], types(S = [$sum]))]
+            #[gpu(shader = $shader, include = ["src/gemm/grid.wgsl", "src/gemm/batch.wgsl" $(, $include)*], types(S = [$sum]), skip_zero_init)]
             struct Multiply<'a, S: GpuType> {
                 #[gpu(whole, out_of_range = zero)]
                 a: Slice<'a, $factor>,
@@ -133,14 +133,25 @@ pub(super) fn multiply<'a>(
     Box::pin(async move {
         match plan.tile {
             Tile::Plain(ProductTile { high, wide, row_blocks, col_blocks, .. }) => {
+                let modes = [mode(a.layout, 1, 4), mode(b.layout, 0, 4)];
+                let is_in_quads = modes.iter().all(|it| *it >= IN_VECTORS)
+                    && mode(layout, 0, 4) == IN_VECTORS
+                    && cols.is_multiple_of(4);
                 macro_rules! tiles {
                     ($factor:ident, u32) => { tiles!($factor, u32, "src/gemm/wrapping.wgsl") };
                     ($factor:ident, u64) => { tiles!($factor, u64, "src/gemm/wrapping.wgsl") };
                     ($factor:ident, $sum:ident) => { tiles!($factor, $sum, "src/gemm/fused.wgsl") };
                     ($factor:ident, $sum:ident, $arithmetic:tt) => {
-                        run!("src/gemm/tiles.wgsl", [$arithmetic], $factor, $sum, [a.data.recast()?, b.data.recast()?],
-                            [mode(a.layout, 1, 4), mode(b.layout, 0, 4)],
-                            { high: high, wide: wide, row_blocks: row_blocks, col_blocks: col_blocks, buffers: tune("BUFFERS", 1), unrolls: tune("UNROLL", 1) })
+                        if is_in_quads {
+                            tiles!(@ $factor, $sum, [$arithmetic, "src/gemm/in_quads.wgsl"])
+                        } else {
+                            tiles!(@ $factor, $sum, [$arithmetic, "src/gemm/in_elements.wgsl", "src/gemm/store.wgsl"])
+                        }
+                    };
+                    (@ $factor:ident, $sum:ident, $includes:tt) => {
+                        run!("src/gemm/tiles.wgsl", $includes, $factor, $sum, [a.data.recast()?, b.data.recast()?],
+                            modes.map(|it| it & ALONG_DEPTH),
+                            { high: high, wide: wide, row_blocks: row_blocks, col_blocks: col_blocks })
                     };
                 }
                 by_type!(
@@ -152,7 +163,7 @@ pub(super) fn multiply<'a>(
             Tile::MatrixUnits { high, wide } => {
                 macro_rules! halves {
                     ($unit:ident, $factors:tt, $modes:expr) => {
-                        run!("src/gemm/halves.wgsl", [], $unit, f32, $factors, $modes, { high: high, wide: wide, depth: tune("HDEEP", 32), buffers: tune("HBUFFERS", 1) })
+                        run!("src/gemm/halves.wgsl", ["src/gemm/store.wgsl"], $unit, f32, $factors, $modes, { high: high, wide: wide })
                     };
                 }
                 let modes = [mode(a.layout, 1, 8), mode(b.layout, 0, 8)];
@@ -175,7 +186,7 @@ pub(super) fn multiply<'a>(
 }
 
 #[derive(GpuBindings)]
-#[gpu(shader = "src/gemm/merge.wgsl", include = ["src/gemm/store.wgsl"], types(S = [u32, f32, u64, f64]))]
+#[gpu(shader = "src/gemm/merge.wgsl", include = ["src/gemm/batch.wgsl", "src/gemm/store.wgsl"], types(S = [u32, f32, u64, f64]))]
 struct Merge<'a, S: GpuType> {
     #[gpu(whole, out_of_range = zero)]
     partial: Slice<'a, S>,

@@ -6,7 +6,7 @@ use gigabind::{Gpu, f16};
 use crate::common::Lanes;
 use crate::element::HasKind;
 use crate::kind::Kind;
-use crate::tuning::{self, ProductTile, tune};
+use crate::tuning::{self, ProductTile};
 
 /// A sum of up to this many terms is never cut, so that it rounds alike under any limits.
 pub(super) const IN_ORDER: usize = 256;
@@ -84,9 +84,6 @@ impl Plan {
             .flat_map(|power| [1 << power, 3 << power])
             .filter(|runs| *runs <= most);
         let tiles = tiles(gpu, kind);
-        if tune("RUNS", 0) > 0 {
-            return plan(tiles[tune("TILE", 0) as usize], (tune("RUNS", 0) as usize).min(most));
-        }
         let plans = tiles.iter().flat_map(|tile| counts.clone().map(|runs| plan(*tile, runs)));
         plans.min_by(|a, b| a.cost(size).total_cmp(&b.cost(size))).unwrap_or(plan(tiles[0], 1))
     }
@@ -95,12 +92,13 @@ impl Plan {
     fn cost(self, size: Size) -> f64 {
         let ([high, wide], launches) =
             (self.tile.extent(), size.depth.div_ceil(self.run * self.runs).max(1));
-        let (rate, alone) = match self.tile {
-            Tile::Plain(it) => (it.rate, it.rate_alone),
-            Tile::MatrixUnits { .. } => tuning::MATRIX_UNIT_RATES,
+        let ((rate, alone), blocks) = match self.tile {
+            Tile::Plain(it) => ((it.rate, it.rate_alone), it.row_blocks * it.col_blocks),
+            Tile::MatrixUnits { .. } => (tuning::MATRIX_UNIT_RATES, 8),
         };
+        let steps = self.run.min(size.depth) + (blocks * tuning::BLOCK_OVERHEAD_STEPS) as usize;
         let groups = self.tile.count(size.rows, size.cols) * size.batches * self.runs;
-        let terms = (high * wide * (self.run.min(size.depth) + tuning::TILE_OVERHEAD_STEPS)) as f64;
+        let terms = (high * wide * steps) as f64;
         let tiles = (terms * groups.div_ceil(tuning::PROCESSORS) as f64 / rate).max(terms / alone);
         let outputs = (size.rows * size.cols * size.batches) as f64;
         let merge = if self.runs == 1 {
@@ -115,7 +113,10 @@ impl Plan {
 /// The tiles that the device can take, of which there is at least one.
 fn tiles(gpu: &Gpu, kind: Kind) -> Vec<Tile> {
     if kind == f16::KIND && has_matrix_units(gpu) {
-        return vec![Tile::MatrixUnits { high: tune("HHIGH", 2), wide: tune("HWIDE", 2) }];
+        return vec![Tile::MatrixUnits {
+            high: tuning::MATRIX_UNIT_SUBGROUPS,
+            wide: tuning::MATRIX_UNIT_SUBGROUPS,
+        }];
     }
     let (memory, most_lanes) = (gpu.capacity().workgroup_memory_bytes, Lanes::new(gpu, 256).count);
     let fits = |it: &ProductTile| {

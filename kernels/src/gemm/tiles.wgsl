@@ -1,5 +1,6 @@
 // A workgroup of `high` × `wide` lanes works out a tile. Each lane holds up to 2 × 2 blocks of 4 × 4 sums in its
-// registers. The factors pass through workgroup memory in slabs that are 16 deep.
+// registers. The factors pass through workgroup memory in slabs that are 16 deep. Another file gives `a_quad`,
+// `b_quad` and `store_blocks`.
 //
 // A slot is four rows of `a`, or four columns of `b`. It holds the slab in four blocks of 4 × 4, each as the
 // quads in which it was loaded. So neither order in memory needs more than a quad's load and store.
@@ -16,17 +17,14 @@ override a_slots = high * row_blocks;
 override b_slots = wide * col_blocks;
 override a_loads = (a_slots * DEPTH + lanes - 1u) / lanes;
 override b_loads = (b_slots * DEPTH + lanes - 1u) / lanes;
-override buffers: u32 = 1u;
-override unrolls: u32 = 0u;
 
 alias Quad = vec4<S>;
 alias Block = array<Quad, 4>;
 // The quad to spare puts slots on different banks.
 struct Slot { blocks: array<Block, 4>, spare: Quad }
 
-var<workgroup> a_slab: array<Slot, a_slots * buffers>;
-var<workgroup> b_slab: array<Slot, b_slots * buffers>;
-var<workgroup> results: array<Quad, 4u * lanes>;
+var<workgroup> a_slab: array<Slot, a_slots>;
+var<workgroup> b_slab: array<Slot, b_slots>;
 
 var<private> sums: array<Block, 4>;
 var<private> of_a: array<Quad, MOST_LOADS>;
@@ -54,11 +52,11 @@ fn indices_of(start: u32, spot: Spot, corner: vec2u, strides: vec2u, mode: u32) 
 fn load_slab(step: u32) {
     for (var load = 0u; load < a_loads; load++) {
         let at = indices_of(task.a_start, spot_of(load, a_slots, a_mode), vec2(task.corner.x, step), shape.a_strides.xy, a_mode);
-        if a_mode >= IN_VECTORS { of_a[load] = a_at4(at.x / 4u); } else { of_a[load] = Quad(a_at(at.x), a_at(at.y), a_at(at.z), a_at(at.w)); }
+        of_a[load] = a_quad(at);
     }
     for (var load = 0u; load < b_loads; load++) {
         let at = indices_of(task.b_start, spot_of(load, b_slots, b_mode), vec2(task.corner.y, step), shape.b_strides.yx, b_mode);
-        if b_mode >= IN_VECTORS { of_b[load] = b_at4(at.x / 4u); } else { of_b[load] = Quad(b_at(at.x), b_at(at.y), b_at(at.z), b_at(at.w)); }
+        of_b[load] = b_quad(at);
     }
 }
 
@@ -72,14 +70,14 @@ fn trim_slab(steps: u32) {
     for (var load = 0u; load < b_loads; load++) { of_b[load] = first_steps(of_b[load], spot_of(load, b_slots, b_mode), b_mode, steps); }
 }
 
-fn put_slab(buffer: u32) {
+fn put_slab() {
     for (var load = 0u; load < a_loads; load++) {
         let spot = spot_of(load, a_slots, a_mode);
-        if load * lanes + lane < a_slots * DEPTH { a_slab[buffer * a_slots + spot.slot].blocks[spot.place / 4u][spot.place % 4u] = of_a[load]; }
+        if load * lanes + lane < a_slots * DEPTH { a_slab[spot.slot].blocks[spot.place / 4u][spot.place % 4u] = of_a[load]; }
     }
     for (var load = 0u; load < b_loads; load++) {
         let spot = spot_of(load, b_slots, b_mode);
-        if load * lanes + lane < b_slots * DEPTH { b_slab[buffer * b_slots + spot.slot].blocks[spot.place / 4u][spot.place % 4u] = of_b[load]; }
+        if load * lanes + lane < b_slots * DEPTH { b_slab[spot.slot].blocks[spot.place / 4u][spot.place % 4u] = of_b[load]; }
     }
 }
 
@@ -117,19 +115,6 @@ fn multiply(own: vec2u, block: u32) {
     if row_blocks * col_blocks == 4u { sums[3] = add_product(sums[3], lower, right); }
 }
 
-// The blocks pass through workgroup memory, so that neighbouring lanes store neighbouring elements.
-fn store_blocks(own: vec2u, which: vec2u) {
-    if which.x >= row_blocks || which.y >= col_blocks { return; }
-    workgroupBarrier();
-    for (var row = 0u; row < 4u; row++) { results[(4u * own.x + row) * wide + own.y] = sums[2u * which.x + which.y][row]; }
-    workgroupBarrier();
-    let corner = task.corner + 4u * which * vec2(high, wide);
-    for (var step = 0u; step < shape.sixteen; step++) {
-        let at = step * lanes + lane;
-        store(task.out_start, corner.x + at / (4u * wide), corner.y + at % (4u * wide), results[at / 4u][at % 4u]);
-    }
-}
-
 @compute @workgroup_size(lanes)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) invocation: u32) {
     lane = invocation;
@@ -142,20 +127,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     load_slab(task.first_step);
     for (var slab = 0u; slab < (steps + DEPTH - 1u) / DEPTH; slab++) {
         if steps - slab * DEPTH < DEPTH { trim_slab(steps - slab * DEPTH); }
-        put_slab(slab % buffers);
+        put_slab();
         workgroupBarrier();
         // The next slab loads while this one is multiplied.
         if (slab + 1u) * DEPTH < steps { load_slab(task.first_step + (slab + 1u) * DEPTH); }
-        let slots = own + slab % buffers * vec2(a_slots, b_slots);
-        if unrolls == 1u {
-            multiply(slots, 0u);
-            multiply(slots, 1u);
-            multiply(slots, 2u);
-            multiply(slots, 3u);
-        } else {
-            for (var block = 0u; block < shape.sixteen / 4u; block++) { multiply(slots, block); }
-        }
-        if buffers == 1u { workgroupBarrier(); }
+        // A loop here would compile in half the time, and run a third slower.
+        multiply(own, 0u);
+        multiply(own, 1u);
+        multiply(own, 2u);
+        multiply(own, 3u);
+        workgroupBarrier();
     }
     store_blocks(own, vec2(0u, 0u));
     store_blocks(own, vec2(0u, 1u));

@@ -44,7 +44,7 @@ pub(super) async fn multiply<T: Factor>(
             #[derive(GpuBindings)]
             #[gpu(shader = "src/gemm/vector.wgsl", types(S = [$sum]))]
             struct Matvec<'a, S: GpuType> {
-                #[gpu(rows = cols)]
+                #[gpu(rows = cols, out_of_range = zero)]
                 matrix: Slice<'a, $factor>,
                 #[gpu(whole, out_of_range = zero)]
                 vector: Slice<'a, $factor>,

@@ -51,21 +51,19 @@ fn count_pack(pack: Pack) {
     count(pack[3]);
 }
 
-override depth: u32 = 2u;
-
 @compute @workgroup_size(lanes)
 fn main(@builtin(local_invocation_index) lane: u32) {
-    // Two loads are under way at a time.
-    let steps = source_elements() / (depth * lanes * per_pack);
+    for (var step = 0u; step < local_bins / lanes; step++) { atomicStore(&local[step * lanes + lane], 0u); }
+    workgroupBarrier();
+    // Two loads are under way at a time. Four gain little, and take long to compile.
+    let steps = source_elements() / (2u * lanes * per_pack);
     for (var step = 0u; step < steps; step++) {
-        let at = depth * step * lanes + lane;
-        var packs = array(source_pack(at), source_pack(at + lanes), Pack(), Pack());
-        if depth == 4u { packs[2] = source_pack(at + 2u * lanes); packs[3] = source_pack(at + 3u * lanes); }
+        let at = 2u * step * lanes + lane;
+        let packs = array(source_pack(at), source_pack(at + lanes));
         count_pack(packs[0]);
         count_pack(packs[1]);
-        if depth == 4u { count_pack(packs[2]); count_pack(packs[3]); }
     }
-    let done = steps * depth * lanes * per_pack;
+    let done = steps * 2u * lanes * per_pack;
     for (var step = 0u; step < (source_elements() - done + lanes - 1u) / lanes; step++) {
         let index = done + step * lanes + lane;
         if index < source_elements() { count(source_element(index)); }

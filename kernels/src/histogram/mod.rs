@@ -28,8 +28,7 @@ variants! {
         scale: Scale,
         units: u32,
         lanes: u32,
-        depth: u32,
-        local_bins: u32,
+            local_bins: u32,
         kind: u32,
         by_value: bool,
     }
@@ -137,7 +136,6 @@ async fn count_on_device<T: Element>(
         scale: stretch.scale,
         units: tile * words,
         lanes,
-        depth: tuning::tune("HDEPTH", 2),
         local_bins: if local_bins <= fitting { local_bins as u32 } else { 0 },
         kind: T::KIND.code(),
         by_value: stretch.by_value,

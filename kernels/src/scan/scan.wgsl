@@ -2,11 +2,15 @@
 
 override source_kind: u32 = 32u << 8u;
 override per_pack = 4u / words;
+const one_word = false;
 override uses_y = is_wide;
 override uses_z = segmented;
 
 var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_heads: array<vec4u, MOST_ROUNDS>;
+// For each round, the total of what comes before this lane's pack in its squad.
+var<private> in_squad: array<Value, MOST_ROUNDS>;
+var<private> squad_total: Value;
 
 fn combine(a: Value, b: Value) -> Value {
     if !segmented { return Value(merge(a.xy, b.xy), 0u); }
@@ -32,6 +36,30 @@ fn total_of_round(tile: u32, round: u32) -> Value {
     for (var k = 1u; k < per_pack; k++) { total = combine(total, value_at(tile, round, k)); }
     return total;
 }
+
+fn scan_round(tile: u32, round: u32) {
+    if round >= rounds { return; }
+    let prefix = squad_prefix(total_of_round(tile, round));
+    in_squad[round] = combine(squad_total, prefix.before);
+    squad_total = combine(squad_total, prefix.total);
+}
+
+fn scan_tile(tile: u32) -> Prefix {
+    // All loads are under way before the first is needed.
+    for (var round = 0u; round < rounds; round++) { load_round(tile, round); }
+    squad_total = Value();
+    scan_round(tile, 0u);
+    scan_round(tile, 1u);
+    scan_round(tile, 2u);
+    scan_round(tile, 3u);
+    scan_round(tile, 4u);
+    scan_round(tile, 5u);
+    scan_round(tile, 6u);
+    scan_round(tile, 7u);
+    return across_squads(squad_total);
+}
+
+fn prepare(in_tile: Prefix) {}
 
 // The small sums come first, so that each result is rounded only once at its full size.
 fn store_round(tile: u32, round: u32, before_squad: Value) {

@@ -25,8 +25,10 @@ variants! {
         shift: u32,
         mask: u32,
         band_packs: u32,
+        bands_each: u32,
         lanes: u32,
         kind: u32,
+        is_scanned: bool,
     }
 }
 
@@ -42,7 +44,7 @@ variants! {
         keys: Slice<'a, U>,
         #[gpu(whole, out_of_range = zero)]
         values: Slice<'a, u32>,
-        #[gpu(whole)]
+        #[gpu(whole, out_of_range = zero)]
         table: Slice<'a, u32>,
         #[gpu(whole, out_of_range = zero)]
         keys_out: SliceMut<'a, U>,
@@ -61,6 +63,9 @@ variants! {
         kind: u32,
         paired: bool,
         alone: bool,
+        is_scanned: bool,
+        repeats_once: bool,
+        per_pack: u32,
     }
 }
 
@@ -95,7 +100,8 @@ impl Layout {
             );
             tile.lanes.subgroups = tile.lanes.subgroups.filter(|_| by_ballot);
             let team = team.min(tile.lanes.count);
-            let tile = tile.held(gpu, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
+            tile.per_pack = tuning::tune("OPACK", 4) / kind.words();
+            let tile = tile.held(gpu, kind, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
             Self { tile, team, most_tiles_in_band }
         };
         let subgroups = Lanes::new(gpu, tuning::sort().lanes).subgroups;
@@ -106,10 +112,17 @@ impl Layout {
     }
 
     fn tiles_in_band(self, len: usize) -> usize {
-        self.tile
-            .count(len)
-            .div_ceil(tuning::tune("BANDS", tuning::SORT_BANDS as u32) as usize)
-            .min(self.most_tiles_in_band)
+        let bands = if len <= tuning::SHORT_SORT {
+            tuning::tune("SBANDS", tuning::SHORT_SORT_BANDS as u32)
+        } else {
+            tuning::tune("BANDS", tuning::SORT_BANDS as u32)
+        } as usize;
+        self.tile.count(len).div_ceil(bands).min(self.most_tiles_in_band)
+    }
+
+    /// Whether a scan turns the counts of `len` keys into places. Else each band adds them up itself.
+    fn is_scanned(self, len: usize) -> bool {
+        self.bands(len) > tuning::tune("SBANDS", tuning::SHORT_SORT_BANDS as u32) as usize
     }
 
     fn bands(self, len: usize) -> usize {
@@ -124,7 +137,8 @@ impl Layout {
         bits: Range<u32>,
     ) -> Result<()> {
         let repeats = digits(&bits).count() as u32;
-        let kernel = Scatter { repeats, alone: true, ..self.scatter(pairs, bits)? };
+        let kernel =
+            Scatter { repeats, alone: true, repeats_once: false, ..self.scatter(pairs, bits)? };
         kernel.dispatch(call, size_of::<K>(), [1; 3]).await
     }
 
@@ -134,7 +148,7 @@ impl Layout {
         to: &'a mut Pairs<'_, K>,
         bits: Range<u32>,
     ) -> Result<Scatter<'a, u8>> {
-        let Self { tile: Tile { lanes, rounds, .. }, team, .. } = self;
+        let Self { tile: Tile { lanes, rounds, per_pack }, team, .. } = self;
         Ok(Scatter {
             keys: Slice::default(),
             values: Slice::default(),
@@ -151,6 +165,9 @@ impl Layout {
             kind: K::KIND.code(),
             paired: to.value_words > 0,
             alone: false,
+            is_scanned: false,
+            repeats_once: self.tiles_in_band(to.len()) == 1,
+            per_pack,
             has_subgroups: lanes.subgroups.is_some(),
             keys_out: to.keys.reborrow().recast()?,
             values_out: to.values.reborrow(),
@@ -185,19 +202,30 @@ impl<'g> Passes<'g> {
         let Self { call, layout: layout @ Layout { tile, .. }, .. } = *self;
         let (keys, bands) = (from.keys.as_slice().recast()?, layout.bands(from.len()));
         let (mut table, grid) = (self.table.slice_mut(..DIGITS * bands), [bands as u32, 1, 1]);
+        let is_scanned = layout.is_scanned(from.len());
+        let fitting = call.gpu.capacity().workgroup_memory_bytes / (4 * DIGITS) as u64;
+        let bands_each = if is_scanned {
+            fitting.clamp(1, tuning::tune("CB", tuning::COUNTED_BANDS).into()) as u32
+        } else {
+            1
+        };
         let count = CountDigits {
+            is_scanned,
             source: keys,
             table: table.reborrow(),
             shift: digit.start,
             mask: (1 << (digit.end - digit.start).min(DIGIT_BITS)) - 1,
-            band_packs: layout.tiles_in_band(from.len()) as u32 * tile.lanes.count * tile.rounds,
+            band_packs: layout.tiles_in_band(from.len()) as u32 * tile.len() / K::KIND.per_pack(),
+            bands_each,
             lanes: tile.lanes.count,
             kind: K::KIND.code(),
         };
-        count.dispatch(call, size_of::<K>(), grid).await?;
-        scan::in_place(call, table.reborrow(), None, Bound::Exclusive).await?;
+        count.dispatch(call, size_of::<K>(), [grid[0].div_ceil(bands_each), 1, 1]).await?;
+        if is_scanned {
+            scan::in_place(call, table.reborrow(), None, Bound::Exclusive).await?;
+        }
         let (values, table) = (from.values.as_slice(), table.as_slice());
-        Scatter { keys, values, table, ..layout.scatter(to, digit)? }
+        Scatter { keys, values, table, is_scanned, ..layout.scatter(to, digit)? }
             .dispatch(call, size_of::<K>(), grid)
             .await
     }
@@ -223,8 +251,17 @@ impl<'g> Passes<'g> {
     /// Where each digit starts after the latest pass, which was over `len` keys; and then `len`.
     pub(super) async fn bounds(&self, len: usize) -> Result<[u32; DIGITS + 1]> {
         let bands = self.layout.bands(len);
-        let firsts: [u32; DIGITS] = std::array::from_fn(|digit| (digit * bands) as u32);
         let mut bounds = [len as u32; DIGITS + 1];
+        if !self.layout.is_scanned(len) {
+            let (mut counts, mut start) = (vec![0; DIGITS * bands], 0);
+            self.call.gpu.copy_async(self.table.slice(..counts.len()), &mut counts).await?;
+            for (digit, bound) in bounds[..DIGITS].iter_mut().enumerate() {
+                *bound = start;
+                start += counts[digit..].iter().step_by(DIGITS).sum::<u32>();
+            }
+            return Ok(bounds);
+        }
+        let firsts: [u32; DIGITS] = std::array::from_fn(|digit| (digit * bands) as u32);
         look_up::<u32>(
             self.call,
             (&self.table).into(),

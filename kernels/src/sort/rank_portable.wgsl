@@ -5,16 +5,14 @@ var<workgroup> holders: array<array<atomic<u32>, DIGITS>, teams>;
 fn rank_in_team(digit: u32) -> u32 {
     let holder = &holders[lane / team][digit];
     let tally = &tallies[lane / team][digit];
+    atomicStore(holder, 0u);
+    workgroupBarrier();
     atomicOr(holder, 1u << (lane % team));
     workgroupBarrier();
     let peers = atomicLoad(holder);
     let counted = atomicLoad(tally);
     workgroupBarrier();
     let earlier = peers_before(peers);
-    if earlier == 0u {
-        atomicStore(tally, counted + countOneBits(peers));
-        atomicStore(holder, 0u);
-    }
-    workgroupBarrier();
+    if earlier == 0u { atomicStore(tally, counted + countOneBits(peers)); }
     return counted + earlier;
 }

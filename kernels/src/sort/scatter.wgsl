@@ -7,13 +7,13 @@
 // Each step does one kind of access, so that a lane has all of those under way at once. A lane takes its keys
 // in rounds of a few, as drivers would not unroll one long loop, and the keys would then leave the registers.
 
-const MOST_ROUNDS = 6u;
+const MOST_ROUNDS = 8u;
 const uses_y = false;
 const uses_z = false;
 override rounds: u32 = 4u;
 override team: u32 = 32u;
 override teams = lanes / team;
-override per_pack = 4u / words;
+override per_pack: u32 = 4u;
 override tile_len = lanes * rounds * per_pack;
 override digits_per_lane = DIGITS / lanes;
 
@@ -140,6 +140,40 @@ fn turn_counts_into_starts() {
     }
 }
 
+fn clear_tallies() {
+    for (var i = 0u; i < teams * digits_per_lane; i++) { atomicStore(&tallies[i % teams][i / teams * lanes + lane], 0u); }
+}
+
+// The keys of a digit in the bands before `band`, and in all. What lies beyond the table reads as zero.
+fn count_in_bands(its_digit: u32, band: u32) -> vec2u {
+    var counts = vec2u();
+    for (var step = 0u; step < (table_len() / DIGITS + 7u) / 8u; step++) {
+        for (var k = 0u; k < 8u; k++) {
+            let count = table_at((8u * step + k) * DIGITS + its_digit);
+            counts += vec2(select(0u, count, 8u * step + k < band), count);
+        }
+    }
+    return counts;
+}
+
+// If the table `is_scanned`, it has the places. Else it has counts, band after band.
+fn find_targets(band: u32) {
+    var total = 0u;
+    for (var i = 0u; i < digits_per_lane; i++) {
+        let its_digit = lane * digits_per_lane + i;
+        if is_scanned {
+            next_targets[its_digit] = table_at(its_digit * (table_len() / DIGITS) + band);
+        } else {
+            let counts = count_in_bands(its_digit, band);
+            next_targets[its_digit] = total + counts.x;
+            total += counts.y;
+        }
+    }
+    if is_scanned { return; }
+    let start = lanes_prefix(Value(total, 0u, 0u)).before.x;
+    for (var i = 0u; i < digits_per_lane; i++) { next_targets[lane * digits_per_lane + i] += start; }
+}
+
 fn move_tile() {
     for (var round = 0u; round < rounds; round++) { load(round); }
     workgroupBarrier();
@@ -149,13 +183,15 @@ fn move_tile() {
     rank(3u);
     rank(4u);
     rank(5u);
+    rank(6u);
+    rank(7u);
     workgroupBarrier();
     turn_counts_into_starts();
     workgroupBarrier();
     for (var round = 0u; round < rounds; round++) { place(round); }
     for (var round = 0u; round < rounds; round++) { hold(round, is_wide); }
     workgroupBarrier();
-    for (var i = 0u; i < teams * digits_per_lane; i++) { atomicStore(&tallies[i % teams][i / teams * lanes + lane], 0u); }
+    clear_tallies();
     for (var round = 0u; round < rounds; round++) { aim(round); }
     if alone { storageBarrier(); }
     for (var round = 0u; round < rounds; round++) { store(round); }
@@ -171,11 +207,13 @@ fn move_tile() {
 }
 
 fn run(band: u32) {
-    if !alone {
-        for (var i = 0u; i < digits_per_lane; i++) {
-            let its_digit = lane * digits_per_lane + i;
-            next_targets[its_digit] = table_at(its_digit * (table_len() / DIGITS) + band);
-        }
+    clear_tallies();
+    if !alone { find_targets(band); }
+    if repeats_once {
+        tile_start = band * tile_len;
+        digit_shift = shift;
+        move_tile();
+        return;
     }
     let tiles_left = (key_count + tile_len - 1u) / tile_len - band * repeats;
     for (var repeat = 0u; repeat < select(min(repeats, tiles_left), repeats, alone); repeat++) {

@@ -62,7 +62,24 @@ pub(crate) async fn sorts(gpu: &Gpu) -> Result<()> {
     let (mut keys, mut values) = (gpu.upload_async(&x).await?, gpu.upload_async(&order).await?);
     sort_by_key_async(gpu, &mut keys, &mut values).await?;
     order.sort_by(|a, b| x[*a as usize].total_cmp(&x[*b as usize]));
-    assert_same(&values.to_vec_async().await?, order);
+    assert_same(&values.to_vec_async().await?, order.iter().copied());
+    let mut found = vec![0; x.len()];
+    argsort_async(gpu, &x, &mut found).await?;
+    assert_same(&found, order);
+
+    let (mut distinct, mut counts) = ([0.0; 17], [0_u64; 17]);
+    let ones = vec![1_u8; x.len()];
+    assert_eq!(unique_async(gpu, &keys, &mut distinct).await?, 17);
+    reduce_by_key_async(gpu, &keys, &ones, Reduction::Sum, &mut distinct, &mut counts).await?;
+    assert_same(&counts, distinct.map(|key| x.iter().filter(|it| **it == key).count() as u64));
+
+    // A browser has no 64-bit types.
+    let mut wide = Vec::from_iter(noise(9001).into_iter().map(|it| i64::from(it as i32) << 20));
+    let mut expected = wide.clone();
+    sort_async(gpu, &mut wide).await?;
+    expected.sort();
+    assert_eq!(sum_async(gpu, &wide).await?, expected.iter().sum());
+    assert_same(&wide, expected);
     Ok(())
 }
 
@@ -80,6 +97,8 @@ pub(crate) async fn matrices(gpu: &Gpu) -> Result<()> {
             .map(|(a, b)| a * b)
             .sum()
     };
+    reduce_cols_async(gpu, &a, shape, Reduction::Sum, &mut out[..cols]).await?;
+    assert_same(&out[..cols], (0..cols).map(|col| a[col..].iter().step_by(cols).sum()));
     matvec_async(gpu, &a, shape, &b[..cols], &mut out[..rows]).await?;
     assert_same(&out[..rows], (0..rows).map(|row| dot(row, 0, 1)));
     let (b_shape, mut product) = (Shape::new(cols, wide), vec![0.0; rows * wide]);

@@ -89,6 +89,7 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
         None => quote!(::core::option::Option::None),
     };
     let (name, fast_math) = (&signature.name, signature.fast_math);
+    let skips_zero_init = signature.skips_zero_init;
     let entry =
         optional(signature.entry.as_ref().map(|entry| quote!(::core::convert::From::from(#entry))));
     let shape = optional(signature.shape.map(|shape| quote!(#shape)));
@@ -101,6 +102,7 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
             aliases: ::core::convert::From::from([#(#aliases),*]),
             binds_by_position: false,
             fast_math: #fast_math,
+            skips_zero_init: #skips_zero_init,
         }
     }
 }

@@ -97,6 +97,7 @@ fn instantiate(model: &Model, choice: Choice, known: &Known) -> Result<Instance,
             shape: model.shape,
             aliases,
             fast_math: model.options.has("fast_math"),
+            skips_zero_init: model.options.has("skip_zero_init"),
             ..Signature::default()
         },
         choice,

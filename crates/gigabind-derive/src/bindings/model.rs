@@ -16,6 +16,7 @@ const OPTIONS: &[Spec] = &[
     ("shape", Form::Word, "shape = size"),
     ("types", Form::TypeLists, "types(T = [u32, f32])"),
     ("fast_math", Form::Flag, "fast_math"),
+    ("skip_zero_init", Form::Flag, "skip_zero_init"),
     CRATE,
 ];
 

@@ -116,7 +116,8 @@ impl PipelineCache {
             precise: program.unknowns(),
             assumptions: program.assumptions(variant),
             dump_folder: self.dump_folder.as_deref(),
-            zeroes_workgroup_memory: program.kind() == Kind::Workgroups,
+            zeroes_workgroup_memory: program.kind() == Kind::Workgroups
+                && !program.signature().skips_zero_init,
             is_checked: variant.is_checked,
             interface: shader.interface,
         };

@@ -134,9 +134,6 @@ pub(crate) const MOST_TEAM_SHARES: u64 = 256;
 
 /// The lanes for a row of `len`. A short row gets more for its length, so that a subgroup's loads coalesce.
 pub(crate) fn team_for_row(len: u64) -> u64 {
-    if let Ok(per) = std::env::var("TEAM_PER") {
-        return 1 << (len / per.parse::<u64>().unwrap()).max(1).ilog2();
-    } // TEMPORARY
     1 << (len / 4).min(32).max(len / 8).max(1).ilog2()
 }
 

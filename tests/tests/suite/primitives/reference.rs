@@ -77,7 +77,8 @@ pub(super) fn counted<T: Sample>(elements: &[T], [low, high]: [T; 2], bins: usiz
     // These are `numpy.linspace(low, high, bins + 1)` in the elements' type. Halves keep the widest range finite.
     let scale = if (high.value() - low.value()).is_finite() { 1.0 } else { 2.0 };
     let step = (high.value() / scale - low.value() / scale) / bins as f64;
-    let edge = |bin| T::of_value(((bin as f64 * step + low.value() / scale) * scale).min(high.value()));
+    let edge =
+        |bin| T::of_value(((bin as f64 * step + low.value() / scale) * scale).min(high.value()));
     let (edges, mut counts) = (Vec::from_iter((1..bins).map(edge)), vec![0; bins]);
     for x in elements.iter().filter(|x| (low..=high).contains(*x)) {
         counts[match T::IS_FLOAT {
