@@ -2,13 +2,13 @@
 
 use std::fmt::Debug;
 
-use gigabind::{GpuType, f16};
+use gigabind::{GpuType, f16, wgpu};
 use gigabind_kernels::{self as kernels, Unsigned};
 
 use super::edges::{DEVICES, all_devices, at_every_edge};
 use super::reference::ranked;
 use super::sample::{Array, Sample, awkward};
-use crate::support::{Case, assert_same, noise, noisy};
+use crate::support::{Case, assert_same, builder, noise, noisy};
 
 fn stable_order<T>(keys: &[T], compare: impl Fn(&T, &T) -> std::cmp::Ordering) -> Vec<u32> {
     let mut order = Vec::from_iter(0..keys.len() as u32);
@@ -95,17 +95,22 @@ fn keys_and_values_may_share_an_array() {
 }
 
 #[test]
-fn a_band_of_several_tiles_carries_its_places_on() {
-    let gpu = &DEVICES[0].gpu;
-    // Only past 8,192 tiles does a band have several, and that takes the CPU's shaders minutes.
-    if !gpu.info().is_hardware() {
-        return crate::support::report_skipped("is too slow for so many keys");
+fn sorts_with_long_bands_or_a_scanned_table_are_stable() {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 9 << 20, ..wgpu::Limits::default() };
+    let in_blocks = builder().native(false).limits(limits).build().unwrap();
+    // A band has several tiles from 128 tiles on, and the table is scanned past 2²¹ keys.
+    let mut cases = vec![(&DEVICES[0].gpu, 600_001), (&DEVICES[0].gpu, 2_100_001), (&in_blocks, 2_400_001)];
+    if in_blocks.info().is_hardware() {
+        cases.push((&DEVICES[0].gpu, 100_000_001));
     }
-    let mut keys = gpu.zeros::<u32>(100_000_001).unwrap();
-    kernels::random(gpu, 1, 0, &mut keys).unwrap();
-    let sum = kernels::wide_sum(gpu, &keys).unwrap();
-    kernels::sort(gpu, &mut keys).unwrap();
-    assert!(keys.to_vec().unwrap().is_sorted() && kernels::wide_sum(gpu, &keys).unwrap() == sum);
+    for (gpu, len) in cases {
+        let key_of = |index: u32| noise(index as usize, 1) as u8;
+        let (mut keys, mut order) = (Vec::from_iter((0..len).map(key_of)), Vec::from_iter(0..len));
+        kernels::sort_by_key(gpu, &mut keys, &mut order).unwrap();
+        let pairs = || keys.iter().zip(&order);
+        assert!(pairs().all(|(key, index)| *index < len && *key == key_of(*index)), "{len}");
+        assert!(pairs().is_sorted_by(|a, b| a < b), "{len}");
+    }
 }
 
 #[test]
