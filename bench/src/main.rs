@@ -50,8 +50,7 @@ const USUAL: [(&str, Section); 16] = [
 ];
 
 /// `large` needs 48 GiB on the device and 32 GiB on the host, `files` and `file-chain` 20 GiB on the disk, and `soak` ten minutes.
-const ON_REQUEST: [(&str, Section); 5] = [
-    ("sweep", primitives::sweep::run),
+const ON_REQUEST: [(&str, Section); 4] = [
     ("large", large::run),
     ("files", files::run),
     ("file-chain", file_chain::run),

@@ -92,4 +92,3 @@ pub use sort::{
 pub use tiles::tile_lengths;
 pub use top_k::{top_k, top_k_async};
 pub use transpose::{transpose, transpose_async};
-pub use tuning::KNOBS;

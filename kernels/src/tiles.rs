@@ -9,7 +9,7 @@ use crate::{Element, reduce, select, sort, tuning};
 #[doc(hidden)]
 pub fn tile_lengths<T: Element>(gpu: &Gpu) -> Vec<usize> {
     let tiles = [
-        Tile::new(gpu, tuning::scan(), T::KIND),
+        Tile::new(gpu, tuning::SCAN, T::KIND),
         select::tile(gpu, T::KIND),
         sort::Layout::new(gpu, T::KIND).tile,
     ];

@@ -99,7 +99,7 @@ async fn in_blocks<T: Element>(
     let (gpu, block) = (call.gpu, shape.part(budget.share::<T>(3)));
     let lanes = Lanes::new(gpu, tuning::TRANSPOSE_LANES).count;
     // A thin matrix gets a tile that is as thin, so that no lane idles.
-    let area = tuning::tune("TAREA", tuning::TRANSPOSE_PER_LANE) * lanes / T::KIND.words();
+    let area = tuning::TRANSPOSE_PER_LANE * lanes / T::KIND.words();
     let most = |side: usize| side.min(area as usize).next_power_of_two() as u32;
     let wide = most(block.cols).min((1 << (area.ilog2() / 2)).max(area / most(block.rows)));
     let high = area / wide;

@@ -3,38 +3,6 @@
 //! Times are for 2²⁸ resident `f32` on an H200, as `cargo xtask bench primitives` takes them.
 //! A constant with no time beside it follows from its reason alone.
 
-/// TEMPORARY
-pub(crate) fn tune(name: &str, default: u32) -> u32 {
-    static ENV: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
-        std::env::var("KNOBS")
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(|w| {
-                let (a, b) = w.split_once('=').unwrap();
-                (a.to_owned(), b.parse().unwrap())
-            })
-            .collect()
-    });
-    KNOBS
-        .lock()
-        .unwrap()
-        .iter()
-        .chain(ENV.iter())
-        .find(|it| it.0 == name)
-        .map_or(default, |it| it.1)
-}
-/// TEMPORARY
-pub static KNOBS: std::sync::Mutex<Vec<(String, u32)>> = std::sync::Mutex::new(Vec::new());
-pub(crate) fn scan() -> Tiling {
-    Tiling { lanes: tune("SLANES", 256), rounds: tune("SROUNDS", 8) }
-}
-pub(crate) fn select() -> Tiling {
-    Tiling { lanes: tune("ELANES", 512), rounds: tune("EROUNDS", 8) }
-}
-pub(crate) fn sort() -> Tiling {
-    Tiling { lanes: tune("OLANES", 256), rounds: tune("OROUNDS", 3) }
-}
-
 /// How a workgroup takes its stretch of an array.
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling {
@@ -50,20 +18,32 @@ pub(crate) const SOFTWARE_ROUNDS: u32 = 2;
 /// This many workgroups fill a large GPU. A short array gets short tiles, so as to have about as many.
 pub(crate) const FILLING_WORKGROUPS: usize = 1024;
 
+/// Other tiles of a sum are no faster, as memory bounds it.
 pub(crate) const REDUCE_LANES: u32 = 256;
 pub(crate) const REDUCE_PER_LANE: usize = 256;
 
+/// 6 rounds or 256 lanes take up to a tenth longer, and 4 rounds a quarter. The shaders hold at most 8.
+pub(crate) const SCAN: Tiling = Tiling { lanes: 512, rounds: 8 };
+
+/// 4 rounds or 512 lanes take a sixth longer.
+pub(crate) const SELECT: Tiling = Tiling { lanes: 256, rounds: 8 };
+
+/// How often a lane looks for a late total. From 32 on, more makes no difference.
 pub(crate) const PATIENCE: u32 = 128;
 
-pub(crate) const HISTOGRAM_LANES: u32 = 512;
+/// Long tiles, as each ends with an atomic update of every bin.
+pub(crate) const HISTOGRAM_LANES: u32 = 256;
 pub(crate) const HISTOGRAM_PER_LANE: usize = 256;
 
 /// The most bins that a workgroup counts in its own memory.
 pub(crate) const LOCAL_BINS: usize = 4096;
 
-pub(crate) const SORT_BANDS: usize = 16384;
+/// In rounds of half a pack. A longer tile writes longer runs of each digit, but from 7 rounds on a sort takes 12 ms
+/// in place of 8.5. `scatter.wgsl` holds at most 6, and at most one lane for each digit.
+pub(crate) const SORT: Tiling = Tiling { lanes: 256, rounds: 6 };
 
-/// Up to this many keys have so few bands that each adds up their counts itself, which saves the launch of a scan.
+/// Up to this many keys are cut into so few bands that each adds up their counts itself, which saves the launch of a
+/// scan. Beyond it a band is one tile, so that workgroups which run together write side by side.
 pub(crate) const SHORT_SORT: usize = 1 << 21;
 pub(crate) const SHORT_SORT_BANDS: usize = 128;
 
@@ -135,7 +115,7 @@ pub(crate) const MERGE_RATE: f64 = 200e3;
 /// The most elements of scratch memory that those sums take.
 pub(crate) const MOST_PARTIAL_SUMS: usize = 16 << 20;
 
-/// 4 or 16 elements for each lane are slower.
+/// A tile of 2,048 elements is the best compromise between square and narrow matrices.
 pub(crate) const TRANSPOSE_LANES: u32 = 256;
 pub(crate) const TRANSPOSE_PER_LANE: u32 = 8;
 

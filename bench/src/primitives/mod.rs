@@ -5,7 +5,6 @@ mod cold;
 mod in_rayon;
 mod matrices;
 mod products;
-pub(crate) mod sweep;
 mod table;
 
 use std::time::{Duration, Instant};

@@ -50,8 +50,7 @@ impl Lookback {
             _ => gpu.zeros_async(status_len).await?,
         };
         // On the CPU a late workgroup has probably not started, and will not while this one runs.
-        let patience =
-            if gpu.info().is_hardware() { tuning::tune("PATIENCE", tuning::PATIENCE) } else { 1 };
+        let patience = if gpu.info().is_hardware() { tuning::PATIENCE } else { 1 };
         Ok(Self { status, tiles, levels, nodes, patience })
     }
 

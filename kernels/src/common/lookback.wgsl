@@ -1,5 +1,5 @@
 // A scan in one pass, in which no workgroup waits for another without bound. The shader gives
-// `scan_tile`, and its output in two steps: `prepare`, which needs no other tile, and `finish`.
+// `scan_tile`, `finish` and `is_count`.
 //
 // Each tile publishes its total in `status`. Those are the leaves of a tree, in which a node is the total of
 // `squad` nodes below it, and is published by its last tile. What comes before a tile is then a few nodes of each
@@ -16,9 +16,10 @@ override rounds: u32 = 4u;
 override tile_len = lanes * rounds * per_pack;
 
 // WGSL cannot order a flag after a value, so each word of a node has 16 bits of the value and flags of its own.
+// A value that `is_count` stays below 2^30, and so takes one word.
 const BY_OWNER = 1u << 31u;
 const BY_HELPER = 1u << 30u;
-override node_words = select(select(2u, 4u, uses_y), 1u, one_word);
+override node_words = select(select(2u, 4u, uses_y), 1u, is_count);
 // The total of all tiles comes first, as three plain words.
 const TOTAL_WORDS = 4u;
 
@@ -37,7 +38,10 @@ fn node_address(level: u32, node: u32) -> u32 {
 
 fn publish(level: u32, node: u32, total: Value, author: u32) {
     if lane != 0u { return; }
-    if one_word { status_fetch_max(node_address(level, node), author | total.x); return; }
+    if is_count {
+        status_fetch_max(node_address(level, node), author | total.x);
+        return;
+    }
     for (var word = 0u; word < node_words; word++) {
         let piece = (total[word / 2u] >> (16u * (word % 2u))) & 0xffffu;
         status_fetch_max(node_address(level, node) + word, author | (total.z << 16u) | piece);
@@ -48,7 +52,11 @@ fn publish(level: u32, node: u32, total: Value, author: u32) {
 fn fetch(level: u32, node: u32, author: u32) -> Value {
     let at = node_address(level, node);
     for (var poll = 0u; poll < patience; poll++) {
-        if one_word { let word = status_load(at); if word >= author { return Value(word & 0x3fffffffu, 0u, 0u); } continue; }
+        if is_count {
+            let word = status_load(at);
+            if word >= author { return Value(word % BY_HELPER, 0u, 0u); }
+            continue;
+        }
         var pieces = vec4(status_load(at), status_load(at + 1u), BY_OWNER, BY_OWNER);
         if uses_y { pieces = vec4(pieces.xy, status_load(at + 2u), status_load(at + 3u)); }
         if all(pieces >= vec4(author)) {
@@ -59,7 +67,7 @@ fn fetch(level: u32, node: u32, author: u32) -> Value {
     return Value();
 }
 
-// Publishes the inner nodes that `tile` owes, and gives the total of the tiles before it. It stops at a `verdict`.
+// Publishes the nodes that `tile` owes, and gives the total of the tiles before it. It stops at a `verdict`.
 fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
     let digit_bits = firstTrailingBit(squad);
     let last_step = min(countTrailingZeros(~tile) / max(digit_bits, 1u), levels - 1u);
@@ -71,7 +79,7 @@ fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
     var total = own_total;
     // A node is published as soon as its children are there, so that no chain of waits can form.
     for (var step = 0u; step <= last_step; step++) {
-        if step > 0u { publish(step, tile >> (step * digit_bits), total, author); }
+        publish(step, tile >> (step * digit_bits), total, author);
         let is_summed = is_watching & select(level == step, node < own_node, step == last_step);
         let is_own = is_watching & (level == 0u) & (node == tile);
         var value = Value();
@@ -89,12 +97,9 @@ fn run(own: u32) {
     var earlier: Value;
     if lane == 0u { atomicStore(&complaints, 0u); }
     loop {
-        let author = select(BY_HELPER, BY_OWNER, tile == own);
         in_tile = scan_tile(tile);
-        if levels > 0u { publish(0u, tile, in_tile.total, author); }
-        if tile == own && stores != 0u { prepare(in_tile); }
         if levels == 0u { break; }
-        earlier = look_back(tile, in_tile.total, author);
+        earlier = look_back(tile, in_tile.total, select(BY_HELPER, BY_OWNER, tile == own));
         let complaint = workgroupUniformLoad(&verdict);
         if complaint == 0u && tile == own { break; }
         tile = select(~complaint, own, complaint == 0u);

@@ -115,13 +115,9 @@ async fn count_on_device<T: Element>(
     data: Slice<'_, T>,
 ) -> Result<Vec<u32>> {
     let (gpu, words) = (call.gpu, T::KIND.words());
-    let lanes = Lanes::new(gpu, tuning::tune("HLANES", tuning::HISTOGRAM_LANES)).count;
-    let wanted = (data.len() / tuning::tune("HGROUPS", tuning::FILLING_WORKGROUPS as u32) as usize)
-        .next_power_of_two();
-    let wanted = wanted.clamp(
-        16 * lanes as usize,
-        tuning::tune("HPER", tuning::HISTOGRAM_PER_LANE as u32) as usize * lanes as usize,
-    );
+    let lanes = Lanes::new(gpu, tuning::HISTOGRAM_LANES).count;
+    let wanted = (data.len() / tuning::FILLING_WORKGROUPS).next_power_of_two();
+    let wanted = wanted.clamp(16 * lanes as usize, tuning::HISTOGRAM_PER_LANE * lanes as usize);
     let tile = wanted.min(Budget::longest_row::<T>(gpu).max(4) / 4 * 4) as u32;
     // Few sizes mean few pipelines.
     let local_bins = stretch.last_keys.len().next_power_of_two().max(256.max(lanes as usize));

@@ -75,14 +75,9 @@ impl<'a, T: HasKind> Rows<'a, T> {
 
     /// How many elements one workgroup takes. That is few if the array is short, so that it still fills the device.
     fn stretch(self) -> usize {
-        let wanted = (self.source.len()
-            / tuning::tune("RGROUPS", tuning::FILLING_WORKGROUPS as u32) as usize)
-            .next_power_of_two();
+        let wanted = (self.source.len() / tuning::FILLING_WORKGROUPS).next_power_of_two();
         let lanes = Lanes::new(self.call.gpu, tuning::REDUCE_LANES).count as usize;
-        wanted.clamp(
-            shortest_tile(self.call.gpu),
-            tuning::tune("RPER", tuning::REDUCE_PER_LANE as u32) as usize * lanes,
-        )
+        wanted.clamp(shortest_tile(self.call.gpu), tuning::REDUCE_PER_LANE * lanes)
     }
 
     /// Cuts the whole array into tiles, and gives their length and their results.

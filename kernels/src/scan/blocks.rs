@@ -101,7 +101,7 @@ impl<T, F: Copy> Scan<'_, T, F> {
         F: Fold<W>,
     {
         let Self { call, source, heads, fold, bound } = self;
-        let tile = Tile::new(call.gpu, tuning::scan(), W::KIND);
+        let tile = Tile::new(call.gpu, tuning::SCAN, W::KIND);
         let arrays = [Footprint::of(source), Footprint::of(heads), Footprint::of(data.as_slice())];
         let left = data.len() - first;
         let len = budget.block_len(&arrays).min(Lookback::longest(call.gpu, tile)).min(left);

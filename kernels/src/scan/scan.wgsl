@@ -2,9 +2,9 @@
 
 override source_kind: u32 = 32u << 8u;
 override per_pack = 4u / words;
-const one_word = false;
 override uses_y = is_wide;
 override uses_z = segmented;
+const is_count = false;
 
 var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_heads: array<vec4u, MOST_ROUNDS>;
@@ -58,8 +58,6 @@ fn scan_tile(tile: u32) -> Prefix {
     scan_round(tile, 7u);
     return across_squads(squad_total);
 }
-
-fn prepare(in_tile: Prefix) {}
 
 // The small sums come first, so that each result is rounded only once at its full size.
 fn store_round(tile: u32, round: u32, before_squad: Value) {

@@ -35,17 +35,12 @@ variants! {
         rounds: u32,
         kind: u32,
         by_flag: bool,
- direct: bool,
- one_word: bool,
         gives_indices: bool,
     }
 }
 
 pub(crate) fn tile(gpu: &Gpu, kind: Kind) -> Tile {
-    if tuning::tune("DIRECT", 0) == 1 {
-        return Tile::new(gpu, tuning::select(), kind);
-    }
-    Tile::new(gpu, tuning::select(), kind).held(gpu, kind, 0)
+    Tile::new(gpu, tuning::SELECT, kind)
 }
 
 #[derive(Clone, Copy)]
@@ -140,8 +135,6 @@ impl<'a, T: Element> Selection<'a, T> {
             subgroups: tile.lanes.subgroups_code(),
             rounds: tile.rounds,
             kind: T::KIND.code(),
-            direct: tuning::tune("DIRECT", 0) == 1,
-            one_word: tuning::tune("ONE", 0) == 1,
             by_flag: !flags.is_empty(),
             gives_indices,
             has_subgroups: tile.lanes.subgroups.is_some(),

@@ -1,14 +1,12 @@
-// A value counts the elements that are kept. The tile is compacted in workgroup memory, so that
-// neighbouring lanes store neighbouring elements.
+// A value counts the elements that are kept. Lanes store straight from their registers, as compacting a tile
+// in workgroup memory first takes a third longer.
 
 override source_kind = kind;
 override per_pack = 4u / words;
-override direct = false;
-override one_word = false;
 const uses_y = false;
 const uses_z = false;
+const is_count = true;
 
-var<workgroup> held: array<u32, select(tile_len * words, 1u, direct)>;
 var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_flags: array<vec4u, MOST_ROUNDS>;
 // Four bits for each round, which say which elements this lane keeps.
@@ -66,54 +64,29 @@ fn scan_tile(tile: u32) -> Prefix {
     return across_squads(Value(total, 0u, 0u));
 }
 
-fn is_kept(round: u32, k: u32) -> bool {
-    return (kept & (1u << (4u * round + k))) != 0u;
-}
-
 // Gives the place after those of the squad's elements in this round, which begin at `start`.
-fn hold_round(round: u32, start: u32) -> u32 {
+fn store_round(tile: u32, round: u32, start: u32) -> u32 {
     if round >= rounds { return start; }
     var place = start + count_of(kept_before, round);
     for (var k = 0u; k < per_pack; k++) {
-        if is_kept(round, k) {
-            if direct { out_set(place * words, packs[round][k].x); } else { held[place * words] = packs[round][k].x; }
-            if is_wide { held[place * words + 1u] = packs[round][k].y; }
+        if (kept & (1u << (4u * round + k))) != 0u {
+            out_set(place * words, packs[round][k].x);
+            if is_wide { out_set(place * words + 1u, packs[round][k].y); }
+            if gives_indices { indices_set(place, first_index + pack_index(tile, round) * per_pack + k); }
             place++;
         }
     }
     return start + count_of(kept_by_squad, round);
 }
 
-fn prepare(in_tile: Prefix) {
-    if direct { return; }
-    let middle = hold_round(3u, hold_round(2u, hold_round(1u, hold_round(0u, in_tile.before.x))));
-    hold_round(7u, hold_round(6u, hold_round(5u, hold_round(4u, middle))));
-}
-
-fn store_indices(tile: u32, first_place: u32) {
-    var start = first_place;
-    for (var round = 0u; round < rounds; round++) {
-        var place = start + count_of(kept_before, round);
-        for (var k = 0u; k < per_pack; k++) {
-            if !is_kept(round, k) { continue; }
-            indices_set(place, first_index + pack_index(tile, round) * per_pack + k);
-            place++;
-        }
-        start += count_of(kept_by_squad, round);
-    }
-}
-
-fn store_unit(start: u32, unit: u32, units: u32) {
-    let value = held[min(unit, tile_len * words - 1u)];
-    if unit < units { out_set(start + unit, value); }
-}
-
 fn finish(tile: u32, earlier: Value, in_tile: Prefix) {
-    if gives_indices { store_indices(tile, earlier.x + in_tile.before.x); }
-    if direct { hold_round(7u, hold_round(6u, hold_round(5u, hold_round(4u, hold_round(3u, hold_round(2u, hold_round(1u, hold_round(0u, earlier.x + in_tile.before.x)))))))); return; }
-    workgroupBarrier();
-    let units = in_tile.total.x * words;
-    for (var step = 0u; step < (units + 4u * lanes - 1u) / (4u * lanes); step++) {
-        for (var k = 0u; k < 4u; k++) { store_unit(earlier.x * words, (4u * step + k) * lanes + lane, units); }
-    }
+    var start = earlier.x + in_tile.before.x;
+    start = store_round(tile, 0u, start);
+    start = store_round(tile, 1u, start);
+    start = store_round(tile, 2u, start);
+    start = store_round(tile, 3u, start);
+    start = store_round(tile, 4u, start);
+    start = store_round(tile, 5u, start);
+    start = store_round(tile, 6u, start);
+    store_round(tile, 7u, start);
 }

@@ -1,6 +1,6 @@
 //! One pass of the sort: a stable partition of device data by one digit of its keys.
 //!
-//! Bands of keys count their digits, a scan turns the counts into places, and the bands scatter. So no
+//! Bands of keys count their digits, the counts are summed into places, and the bands scatter. So no
 //! workgroup waits for another.
 
 use std::ops::Range;
@@ -74,8 +74,8 @@ variants! {
 pub(crate) struct Layout {
     pub tile: Tile,
     team: u32,
-    /// A driver may limit the iterations of a workgroup.
-    most_tiles_in_band: usize,
+    /// Whether a workgroup may take several tiles. Some drivers limit its iterations.
+    may_repeat: bool,
 }
 
 impl Layout {
@@ -86,13 +86,13 @@ impl Layout {
         /// For each digit, a word.
         const TABLE_BYTES: u32 = 4 * DIGITS as u32;
         let capacity = gpu.capacity();
-        let most_tiles_in_band = if capacity.loop_turns.is_some() { 1 } else { usize::MAX };
+        let may_repeat = capacity.loop_turns.is_none();
         let memory = capacity.workgroup_memory_bytes.min(u32::MAX.into()) as u32;
         let lay_out = |team: u32, by_ballot: bool| {
             let team_bytes = if by_ballot { TABLE_BYTES } else { 2 * TABLE_BYTES };
             // The teams' own tables take at most half of the workgroup's memory.
             let teams = 1 << (memory / 2 / team_bytes).clamp(1, tuning::SORT_TEAMS).ilog2();
-            let tiling = tuning::sort();
+            let tiling = tuning::SORT;
             let mut tile = Tile::new(
                 gpu,
                 tuning::Tiling { lanes: tiling.lanes.min(teams * team), ..tiling },
@@ -100,11 +100,12 @@ impl Layout {
             );
             tile.lanes.subgroups = tile.lanes.subgroups.filter(|_| by_ballot);
             let team = team.min(tile.lanes.count);
-            tile.per_pack = tuning::tune("OPACK", 4) / kind.words();
+            // A tile must still be a whole number of the packs in which it is counted.
+            tile.per_pack /= tile.lanes.count.min(2);
             let tile = tile.held(gpu, kind, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
-            Self { tile, team, most_tiles_in_band }
+            Self { tile, team, may_repeat }
         };
-        let subgroups = Lanes::new(gpu, tuning::sort().lanes).subgroups;
+        let subgroups = Lanes::new(gpu, tuning::SORT.lanes).subgroups;
         let by_ballot = subgroups.map(|[size, _]| lay_out(size.min(WIDEST_TEAM), true));
         by_ballot
             .filter(|it| it.tile.lanes.subgroups.is_some())
@@ -112,17 +113,15 @@ impl Layout {
     }
 
     fn tiles_in_band(self, len: usize) -> usize {
-        let bands = if len <= tuning::SHORT_SORT {
-            tuning::tune("SBANDS", tuning::SHORT_SORT_BANDS as u32)
-        } else {
-            tuning::tune("BANDS", tuning::SORT_BANDS as u32)
-        } as usize;
-        self.tile.count(len).div_ceil(bands).min(self.most_tiles_in_band)
+        match len <= tuning::SHORT_SORT && self.may_repeat {
+            true => self.tile.count(len).div_ceil(tuning::SHORT_SORT_BANDS),
+            false => 1,
+        }
     }
 
     /// Whether a scan turns the counts of `len` keys into places. Else each band adds them up itself.
     fn is_scanned(self, len: usize) -> bool {
-        self.bands(len) > tuning::tune("SBANDS", tuning::SHORT_SORT_BANDS as u32) as usize
+        self.bands(len) > tuning::SHORT_SORT_BANDS
     }
 
     fn bands(self, len: usize) -> usize {
@@ -185,10 +184,8 @@ pub(super) struct Passes<'g> {
 impl<'g> Passes<'g> {
     /// For up to `len` keys.
     pub(super) async fn new(call: Call<'g>, layout: Layout, len: usize) -> Result<Self> {
-        // Fewer keys can make more bands.
-        let bands = layout.bands(len).max(
-            layout.tile.count(len).min(tuning::tune("BANDS", tuning::SORT_BANDS as u32) as usize),
-        );
+        // Fewer keys can make more bands, but never more than these have tiles.
+        let bands = layout.tile.count(len);
         Ok(Self { call, layout, table: call.gpu.scratch_async(DIGITS * bands).await? })
     }
 
@@ -204,11 +201,8 @@ impl<'g> Passes<'g> {
         let (mut table, grid) = (self.table.slice_mut(..DIGITS * bands), [bands as u32, 1, 1]);
         let is_scanned = layout.is_scanned(from.len());
         let fitting = call.gpu.capacity().workgroup_memory_bytes / (4 * DIGITS) as u64;
-        let bands_each = if is_scanned {
-            fitting.clamp(1, tuning::tune("CB", tuning::COUNTED_BANDS).into()) as u32
-        } else {
-            1
-        };
+        let bands_each =
+            if is_scanned { fitting.clamp(1, tuning::COUNTED_BANDS.into()) as u32 } else { 1 };
         let count = CountDigits {
             is_scanned,
             source: keys,

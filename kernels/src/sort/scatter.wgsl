@@ -7,7 +7,7 @@
 // Each step does one kind of access, so that a lane has all of those under way at once. A lane takes its keys
 // in rounds of a few, as drivers would not unroll one long loop, and the keys would then leave the registers.
 
-const MOST_ROUNDS = 8u;
+const MOST_ROUNDS = 6u;
 const uses_y = false;
 const uses_z = false;
 override rounds: u32 = 4u;
@@ -183,8 +183,6 @@ fn move_tile() {
     rank(3u);
     rank(4u);
     rank(5u);
-    rank(6u);
-    rank(7u);
     workgroupBarrier();
     turn_counts_into_starts();
     workgroupBarrier();

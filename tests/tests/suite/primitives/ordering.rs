@@ -96,10 +96,12 @@ fn keys_and_values_may_share_an_array() {
 
 #[test]
 fn sorts_with_long_bands_or_a_scanned_table_are_stable() {
-    let limits = wgpu::Limits { max_storage_buffer_binding_size: 9 << 20, ..wgpu::Limits::default() };
+    let limits =
+        wgpu::Limits { max_storage_buffer_binding_size: 9 << 20, ..wgpu::Limits::default() };
     let in_blocks = builder().native(false).limits(limits).build().unwrap();
     // A band has several tiles from 128 tiles on, and the table is scanned past 2²¹ keys.
-    let mut cases = vec![(&DEVICES[0].gpu, 600_001), (&DEVICES[0].gpu, 2_100_001), (&in_blocks, 2_400_001)];
+    let mut cases =
+        vec![(&DEVICES[0].gpu, 600_001), (&DEVICES[0].gpu, 2_100_001), (&in_blocks, 2_400_001)];
     if in_blocks.info().is_hardware() {
         cases.push((&DEVICES[0].gpu, 100_000_001));
     }

@@ -193,7 +193,7 @@ fn products_of_f16_are_exact_with_matrix_units() {
     let with_units = || builder().cooperative_matrices(consent);
     static WITH_UNITS: OnceLock<[Gpu; 2]> = OnceLock::new();
     let gpus = WITH_UNITS.get_or_init(|| {
-        let tight = with_units().shared_memory(false).memory_budget(1 << 20);
+        let tight = with_units().shared_memory(false).memory_budget(4 << 20);
         [with_units(), tight].map(|it| it.build().unwrap())
     });
     if gpus[0].capacity().cooperative_matrices.is_empty() {

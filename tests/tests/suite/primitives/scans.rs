@@ -6,7 +6,7 @@ use gigabind_kernels::{self as kernels, Number, WidensTo, tile_lengths};
 use super::edges::{DEVICES, all_devices, at_every_edge};
 use super::reference::running_sums;
 use super::sample::{Array, Sample, adds, exact};
-use crate::support::{Case, assert_same, noise, noisy};
+use crate::support::{Case, assert_same, bare_device_with, builder, noise, noisy};
 
 #[test]
 fn scans_carry_across_every_edge() {
@@ -92,11 +92,14 @@ fn a_scan_of_many_tiles_goes_up_the_tree_and_on_to_further_blocks() {
 fn float_scans_stay_accurate_and_repeat_whatever_the_timing_or_the_subgroups() {
     let data: Vec<f32> = (0..1 << 20).map(|index| 1.0 + noise(index, 1) as f32 / 4e9).collect();
     let exact = running_sums::<f32, f64>(&data);
-    let devices = all_devices().filter(|it| ["best", "no subgroups", "native"].contains(&it.name));
-    let results = Vec::from_iter(devices.map(|device| {
+    // The limits decide the tiles, and those the order of the sums.
+    let (best, native) = (&DEVICES[0].gpu, builder().device("cpu").build().unwrap());
+    let (bare, _queue) = bare_device_with(best.device().limits());
+    let no_subgroups = builder().native(false).adopt(bare).unwrap();
+    let results = [best, &no_subgroups, &native].map(|gpu| {
         let scans = [(); 3].map(|()| {
-            let mut resident = device.gpu.upload(&data).unwrap();
-            kernels::inclusive_scan(&device.gpu, &mut resident).unwrap();
+            let mut resident = gpu.upload(&data).unwrap();
+            kernels::inclusive_scan(gpu, &mut resident).unwrap();
             resident.to_vec().unwrap()
         });
         assert!(
@@ -105,9 +108,9 @@ fn float_scans_stay_accurate_and_repeat_whatever_the_timing_or_the_subgroups() {
                 .zip(&exact[1..])
                 .all(|(got, exact)| (f64::from(*got) - exact).abs() < 1e-6 * exact)
         );
-        assert!(scans.iter().all(|it| *it == scans[0]), "{}", device.name);
+        assert!(scans.iter().all(|it| *it == scans[0]), "{}", gpu.info());
         scans
-    }));
+    });
     assert!(results[0] == results[1]);
 }
 

@@ -28,6 +28,10 @@ pub(crate) fn tiny_limits(bytes: u64) -> wgpu::Limits {
 
 /// A device with no optional feature and default limits, on the adapter that the others use.
 pub(crate) fn bare_device() -> (wgpu::Device, wgpu::Queue) {
+    bare_device_with(wgpu::Limits::default())
+}
+
+pub(crate) fn bare_device_with(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
     let info = gpu().info().adapter();
     let adapters = if gpu().info().is_embedded() {
         Vec::from_iter(Gpu::embedded_adapter())
@@ -38,7 +42,8 @@ pub(crate) fn bare_device() -> (wgpu::Device, wgpu::Queue) {
         pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(info.backend.into()))
     };
     let adapter = adapters.iter().find(|adapter| adapter.get_info().name == info.name).unwrap();
-    pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor::default())).unwrap()
+    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    pollster::block_on(adapter.request_device(&descriptor)).unwrap()
 }
 
 pub(super) const DEVICES: usize = 8;

@@ -8,7 +8,9 @@ mod property;
 mod trace;
 
 pub(crate) use choices::{for_each_choice, forcing, plain};
-pub(crate) use devices::{bare_device, builder, copying, default_limits, gpu, tiny_limits};
+pub(crate) use devices::{
+    bare_device, bare_device_with, builder, copying, default_limits, gpu, tiny_limits,
+};
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};
 pub(crate) use pipeline::own_pipeline;
