@@ -29,7 +29,7 @@ fn double_from(word: vec2u) -> vec2u {
     let digits = vec2(word.y & 0xfffff800u, word.x);
     let zeros = select(countLeadingZeros(digits.y), 32u + countLeadingZeros(digits.x), digits.y == 0u);
     let shift = zeros % 32u;
-    let across = vec2(digits.x << shift, (digits.y << shift) | (digits.x >> 1u >> (31u - shift)));
+    let across = vec2(digits.x << shift, (digits.y << shift) | ((digits.x >> 1u) >> (31u - shift)));
     let top = select(across, vec2(0u, digits.x << shift), zeros >= 32u);
     let bits = vec2((top.x >> 11u) | (top.y << 21u), (top.y >> 11u) + ((1021u - zeros) << 20u));
     return select(bits, vec2u(), zeros == 64u);

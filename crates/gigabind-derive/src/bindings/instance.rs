@@ -97,7 +97,8 @@ fn instantiate(model: &Model, choice: Choice, known: &Known) -> Result<Instance,
             shape: model.shape,
             aliases,
             fast_math: model.options.has("fast_math"),
-            skips_zero_init: model.options.has("skip_zero_init"),
+            // A kernel in Rust may rely on the zeros without its author knowing.
+            skips_zero_init: model.options.has("skip_zero_init") && !model.options.has("kernel"),
             ..Signature::default()
         },
         choice,
