@@ -24,8 +24,8 @@ use product::{Product, View};
 /// batches of `out`, or just one along an axis, which then serves all. Elements of `out` that its layout
 /// leaves out are left alone. Integers wrap, and a NaN spreads to every sum that it is in.
 ///
-/// A sum of up to 256 terms is taken in order. A longer one may be cut into runs, and beyond 8,192 terms no run has more than 512,
-/// which keeps its error small. On one `Gpu` it repeats exactly.
+/// The order of a sum depends on the shapes and the device, and on one `Gpu` it repeats exactly. A long sum is cut into runs,
+/// which keeps its error small. A sum of up to 256 terms is not cut, however little memory there is.
 ///
 /// `f16` and `bf16` add up in `f32`. `f16` runs on the matrix units of a `Gpu` that was built with
 /// [`cooperative_matrices`](gigabind::GpuBuilder::cooperative_matrices), if they take 16 × 16 and subgroups

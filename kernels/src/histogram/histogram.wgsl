@@ -23,7 +23,8 @@ fn last_key(bin: u32) -> vec2u {
 fn look_up(bits: vec2u) -> u32 {
     let key = key_of(bits);
     if is_below(key, scale.low) || is_below(scale.high, key) { return counts_len(); }
-    let near = distance_of(bits) * scale.bins_per_unit - scale.bins_before;
+    // The search only moves up, so it must not start from an estimate far beyond the bins.
+    let near = min(distance_of(bits) * scale.bins_per_unit - scale.bins_before, f32(counts_len()));
     var bin = min(u32(near - 0.5 * f32((1u << scale.halvings) - 1u)), counts_len() - 1u);
     for (var halving = 0u; halving < scale.halvings; halving++) {
         let step = 1u << (scale.halvings - 1u - halving);

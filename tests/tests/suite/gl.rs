@@ -19,7 +19,15 @@ fn open() -> Gpu {
 #[test]
 fn what_it_would_get_wrong_is_refused() {
     #[derive(GpuBindings)]
-    #[gpu(wgsl = "@compute @workgroup_size(1) fn main() { y[0] = turn[1].x; }")]
+    #[gpu(wgsl = "@compute @workgroup_size(1) fn main() { y[0] = turn[1].y; }")]
+    struct InHeader<'a> {
+        y: &'a mut [f32],
+        turn: [[f32; 2]; 2],
+    }
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "
+        @group(0) @binding(1) var<uniform> turn: mat2x2f;
+        @compute @workgroup_size(1) fn main() { y[0] = turn[1].x; }")]
     struct InUniform<'a> {
         y: &'a mut [f32],
         turn: [[f32; 2]; 2],
@@ -38,6 +46,8 @@ fn what_it_would_get_wrong_is_refused() {
     );
     gpu.run(InItems { y: &mut y, turn }).unwrap();
     assert_eq!(y, [3.0]);
+    gpu.dispatch(InHeader { y: &mut y, turn }, [1; 3]).unwrap();
+    assert_eq!(y, [4.0]);
 
     assert!(matches!(gpu.texture::<R32Uint, 1>([6]), Err(Error::Limit { .. })));
     assert!(matches!(gpu.texture::<R32Uint, 3>([1, 2, 3]), Err(Error::Limit { .. })));

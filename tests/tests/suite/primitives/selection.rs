@@ -254,3 +254,14 @@ fn gather_keeps_every_bit_of_any_type() {
     }
     at_every_edge!(check: u32 => u32, u64 => u64, u8 => u8, u8 => [u8; 3], u16 => [u16; 5], u64 => [u32; 3], u64 => [u32; 64]);
 }
+
+#[test]
+fn a_histogram_of_f64_resolves_a_range_that_f32_cannot() {
+    for device in all_devices() {
+        for low in [-1_000_000_063.0, -1_000_000_001.0, 1_000_000_001.0, 1_000_000_062.0_f64] {
+            let data = [0.1, 0.3, 0.4, 0.6, 0.65, 0.7, 0.9, 1.5].map(|it| low + it);
+            let counts = kernels::histogram(&device.gpu, &data, low..=low + 1.0, 4).unwrap();
+            assert_eq!(counts, [1, 2, 3, 1], "from {low} on `{}`", device.name);
+        }
+    }
+}

@@ -58,6 +58,8 @@ fn is_packed(generator: &Generator, field: &Field) -> bool {
         && generator.scope == Scope::Whole
         && !program.is_declared_by_shader(field)
         && !field.ty.contains(is_own_struct)
+        // The header would give the shader another type than a binding does.
+        && field.ty.bound_wgsl() == field.ty.wgsl()
         && !program.outline.declarations.iter().any(needs_uniforms)
 }
 
