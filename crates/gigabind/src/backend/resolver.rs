@@ -17,15 +17,16 @@ use super::pipeline::Pipeline;
 use super::pipeline_cache::PipelineCache;
 use super::resources::{BindGroupKey, BindGroups};
 use crate::base::{Result, TextureSampler, lock};
-use crate::command::{BLANK_BYTES, Bound, BufferId, Command, CommandList, Grid, Shader, Span};
+use crate::command::{
+    BLANK_BYTES, BLANKS, Bound, BufferId, Command, CommandList, Grid, Shader, Span,
+};
 use crate::plan::BufferKind;
 
 /// Also owns the resources that commands name by their purpose, most of which are made on first use.
 pub(crate) struct Resolver {
     driver: Arc<Driver>,
     pipelines: Arc<PipelineCache>,
-    /// To read, and to write.
-    blanks: [wgpu::Buffer; 2],
+    blanks: [wgpu::Buffer; BLANKS],
     indirect: wgpu::Buffer,
     /// By the number of the borrowed buffer.
     placeholders: Mutex<FxHashMap<usize, wgpu::Buffer>>,
@@ -42,7 +43,7 @@ enum Found {
 impl Resolver {
     /// The caller guards this.
     pub(super) fn new(driver: &Arc<Driver>, pipelines: &Arc<PipelineCache>) -> Self {
-        let blanks = [(); 2].map(|()| driver.create_buffer(BufferKind::Device, BLANK_BYTES));
+        let blanks = [(); BLANKS].map(|()| driver.create_buffer(BufferKind::Device, BLANK_BYTES));
         let indirect = driver.create_buffer(BufferKind::Device, INDIRECT_BYTES);
         let (placeholders, samplers, fault_marks) = Default::default();
         let (driver, pipelines) = (Arc::clone(driver), Arc::clone(pipelines));
@@ -157,7 +158,7 @@ impl Resolver {
         let buffer = match span.buffer {
             BufferId::Allocated(id) => wgpu::Buffer::clone(&*driver.resources.get(id)?),
             BufferId::Indirect => self.indirect.clone(),
-            BufferId::Blank { is_writable } => self.blanks[usize::from(is_writable)].clone(),
+            BufferId::Blank(number) => self.blanks[number].clone(),
             BufferId::Borrowed(number) => remembered(&self.placeholders, number, || {
                 let buffer = driver.allocating(0, || driver.create_buffer(BufferKind::Device, 0));
                 buffer.inspect(|buffer| driver.extensions.make_placeholder(buffer, number))

@@ -70,7 +70,7 @@ impl StageLaunch<'_> {
     pub(crate) fn add_to(&self, commands: &mut CommandList) {
         let stage = &self.plan.job.stages[self.stage];
         let mut bound = Vec::with_capacity(self.interface.bindings.len());
-        let mut values = Vec::new();
+        let (mut values, mut writable_blanks) = (Vec::new(), 0);
         for declared in &self.interface.bindings {
             let (field, pages) = match declared.resource {
                 Resource::Field { field, page } => (field, page..page + 1),
@@ -99,8 +99,15 @@ impl StageLaunch<'_> {
             };
             let is_writable = stage.program().signature().fields[field].is_writable();
             let page = |page| self.binding(field).pages.get(page as usize).copied();
-            let blank = Bound::Buffer(Span::blank(is_writable));
-            bound.extend(pages.map(|it| page(it).unwrap_or(blank)));
+            let mut blank = || {
+                writable_blanks += usize::from(is_writable);
+                Bound::Buffer(if is_writable {
+                    Span::writable_blank(writable_blanks)
+                } else {
+                    Span::blank()
+                })
+            };
+            bound.extend(pages.map(|it| page(it).unwrap_or_else(&mut blank)));
         }
         let marks_faults = self.faults.filter(|_| bound.contains(&Bound::FaultMarks));
         let launch = Launch {

@@ -140,8 +140,7 @@ impl CommandList {
     ) {
         let (builtin, unit) =
             if is_wide { (Builtin::CopyVectors, 16) } else { (Builtin::CopyBytes, 4) };
-        let (source, source_lead) =
-            from.unwrap_or(Span::blank(false)).binding(caps.offset_align, unit);
+        let (source, source_lead) = from.unwrap_or(Span::blank()).binding(caps.offset_align, unit);
         let (destination, lead) = to.binding(caps.offset_align, unit);
         let full = (to.len / unit + 2).div_ceil(caps.workgroup_size.into());
         let groups =

@@ -12,4 +12,6 @@ pub(crate) use builtins::{ListTarget, PushLog, Reporter};
 pub(crate) use chunk::{ChunkCommands, StagingSpans};
 pub(crate) use launch::{Binding, StageLaunch, encode_value};
 pub(crate) use list::{Command, CommandList, Grid, Launch};
-pub(crate) use resource::{BLANK_BYTES, Bound, BufferId, Builtin, ResourceId, Shader, Span};
+pub(crate) use resource::{
+    BLANK_BYTES, BLANKS, Bound, BufferId, Builtin, ResourceId, Shader, Span,
+};

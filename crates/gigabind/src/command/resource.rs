@@ -7,6 +7,9 @@ use crate::base::TextureSampler;
 /// The size of the least binding that any generated shader accepts.
 pub(crate) const BLANK_BYTES: u64 = 16;
 
+/// One blank buffer is for reading. The others are for writing, as a browser refuses two such bindings of one buffer.
+pub(crate) const BLANKS: usize = 17;
+
 /// Something that the backend has made. It must live until the commands that name it are handed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ResourceId(pub u64);
@@ -19,9 +22,7 @@ pub(crate) enum BufferId {
     /// Holds the size of the indirect launch at hand.
     Indirect,
     /// What is bound for a field that has no data, as a binding cannot be empty.
-    Blank {
-        is_writable: bool,
-    },
+    Blank(usize),
 }
 
 /// Some bytes of one buffer.
@@ -40,8 +41,13 @@ impl Span {
         Self { buffer, offset: 0, len, is_imported: false }
     }
 
-    pub(crate) fn blank(is_writable: bool) -> Self {
-        Self::new(BufferId::Blank { is_writable }, BLANK_BYTES)
+    pub(crate) fn blank() -> Self {
+        Self::new(BufferId::Blank(0), BLANK_BYTES)
+    }
+
+    /// For the writable binding of this `number` among those of a launch that have no data.
+    pub(crate) fn writable_blank(number: usize) -> Self {
+        Self::new(BufferId::Blank(1 + number % (BLANKS - 1)), BLANK_BYTES)
     }
 
     pub(crate) fn indirect() -> Self {
