@@ -43,6 +43,12 @@ impl Lanes {
         narrowest | widest << 12 | u32::from(self.are_in_order) << 24
     }
 
+    /// The words of workgroup memory that `lanes.wgsl` leaves.
+    pub(crate) fn spare_words(self, gpu: &Gpu) -> u32 {
+        let bytes = gpu.capacity().workgroup_memory_bytes.saturating_sub(self.memory_bytes());
+        (bytes / 4).min(u32::MAX.into()) as u32
+    }
+
     /// The workgroup memory that `lanes.wgsl` takes, and a few small variables beside it.
     fn memory_bytes(self) -> u64 {
         const VALUE_BYTES: u64 = 16;
@@ -64,16 +70,14 @@ impl Tile {
     pub(crate) fn new(gpu: &Gpu, tiling: Tiling, kind: Kind) -> Self {
         let lanes = Lanes::new(gpu, tiling.lanes);
         let is_software = !gpu.info().is_hardware() && !gpu.info().is_embedded();
-        let rounds = if is_software { tuning::SOFTWARE_ROUNDS } else { tiling.rounds };
+        let rounds = if is_software { tuning::FEW_ROUNDS } else { tiling.rounds };
         Self { lanes, rounds, per_pack: kind.per_pack() }
     }
 
-    /// With no more rounds than fit workgroup memory beside `other_bytes`.
-    pub(crate) fn held(self, gpu: &Gpu, kind: Kind, other_bytes: u32) -> Self {
-        let taken = self.lanes.memory_bytes() + u64::from(other_bytes);
-        let free = gpu.capacity().workgroup_memory_bytes.saturating_sub(taken);
-        let fitting = free / u64::from(4 * kind.words() * self.per_pack * self.lanes.count);
-        Self { rounds: fitting.clamp(1, self.rounds.into()) as u32, ..self }
+    /// With few rounds if that is enough for a GPU to take `len` elements.
+    pub(crate) fn for_len(self, gpu: &Gpu, len: usize) -> Self {
+        let is_short = len <= tuning::SHORT_ARRAY && gpu.info().is_hardware();
+        Self { rounds: if is_short { tuning::FEW_ROUNDS } else { self.rounds }, ..self }
     }
 
     pub(crate) fn len(self) -> u32 {

@@ -32,19 +32,19 @@ impl Lookback {
         (u64::from(in_tree.min(in_time).max(1)) * u64::from(tile.len())).min(MOST_ELEMENTS) as usize
     }
 
-    /// For `len` elements, which are at least one, whose totals have `words`.
+    /// For `len` elements, which are at least one, whose nodes have `node_words` as in the shader.
     pub(crate) async fn new(
         gpu: &Gpu,
         tile: Tile,
         len: usize,
-        words: u32,
+        node_words: u32,
         needs_total: bool,
     ) -> Result<Self> {
         let tiles = tile.count(len) as u32;
         let digit_bits = tile.lanes.count.min(Lanes::SQUAD).ilog2().max(1);
         let levels = tiles.next_power_of_two().ilog2().div_ceil(digit_bits);
         let nodes = if levels == 0 { 0 } else { 2 * tiles.next_power_of_two() };
-        let status_len = TOTAL_WORDS + (nodes * 2 * words) as usize;
+        let status_len = TOTAL_WORDS + (nodes * node_words) as usize;
         let status = match levels {
             0 => gpu.scratch_async(if needs_total { TOTAL_WORDS } else { 0 }).await?,
             _ => gpu.zeros_async(status_len).await?,

@@ -131,6 +131,7 @@ impl<'a, T: Factor> Resident<'a, T> {
             depth: depth.len(),
             batches: layout.batches(),
             whole_depth: product.depth(),
+            has_dense_rows: b_layout.strides[1] == 1,
         };
         let plan = Plan::new(
             gpu,

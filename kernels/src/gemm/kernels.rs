@@ -74,6 +74,28 @@ fn mode(layout: Layout, depth: usize, len: usize) -> u32 {
     u32::from(along == depth) * ALONG_DEPTH + u32::from((0..4).all(is_aligned)) * IN_VECTORS
 }
 
+/// Evaluates `$run!(factor, sum, file)` for factors of `$kind`. The file has `multiply_add`.
+macro_rules! by_factor {
+    ($kind:expr, $run:ident) => {{
+        macro_rules! with_arithmetic {
+            ($factor:ident, u32) => {
+                $run!($factor, u32, "src/gemm/wrapping.wgsl")
+            };
+            ($factor:ident, u64) => {
+                $run!($factor, u64, "src/gemm/wrapping.wgsl")
+            };
+            ($factor:ident, $sum:ident) => {
+                $run!($factor, $sum, "src/gemm/fused.wgsl")
+            };
+        }
+        by_type!(
+            $kind,
+            with_arithmetic,
+            [(f32, f32), (u32, u32), (f64, f64), (u64, u64), (f16, f32), (bf16, f32)]
+        )
+    }};
+}
+
 /// Multiplies factors of `kind`. Each run of the plan writes its own copy of the output, after that of the run before.
 pub(super) fn multiply<'a>(
     call: Call<'a>,
@@ -95,7 +117,7 @@ pub(super) fn multiply<'a>(
         .map(|it| it as u32);
     // Declares and runs a kernel that has the fields of `grid.wgsl` and `store.wgsl`, and some of its own.
     macro_rules! run {
-        ($shader:tt, [$($include:tt),*], $factor:ident, $sum:ident, [$a:expr, $b:expr], $modes:expr, { $($field:ident: $value:expr),* }) => {{
+        ($shader:tt, [$($include:tt),*], $factor:ident, $sum:ident, [$a:expr, $b:expr], { $($field:ident: $value:expr),* }) => {{
             #[derive(GpuBindings)]
             #[gpu(shader = $shader, include = ["src/gemm/grid.wgsl", "src/gemm/batch.wgsl" $(, $include)*], types(S = [$sum]), skip_zero_init)]
             struct Multiply<'a, S: GpuType> {
@@ -110,11 +132,9 @@ pub(super) fn multiply<'a>(
                 alpha: S,
                 beta: S,
                 shape: Geometry,
-                a_mode: u32,
-                b_mode: u32,
-                $($field: u32,)*
+                                $($field: u32,)*
             }
-            let [a_mode, b_mode] = $modes;
+
             let kernel = Multiply::<$sum> {
                 a: $a,
                 b: $b,
@@ -123,9 +143,7 @@ pub(super) fn multiply<'a>(
                 alpha: of_bits(alpha),
                 beta: of_bits(beta),
                 shape,
-                a_mode,
-                b_mode,
-                $($field: $value,)*
+                                $($field: $value,)*
             };
             call.dispatch(kernel, grid).await
         }};
@@ -138,9 +156,6 @@ pub(super) fn multiply<'a>(
                     && mode(layout, 0, 4) == IN_VECTORS
                     && cols.is_multiple_of(4);
                 macro_rules! tiles {
-                    ($factor:ident, u32) => { tiles!($factor, u32, "src/gemm/wrapping.wgsl") };
-                    ($factor:ident, u64) => { tiles!($factor, u64, "src/gemm/wrapping.wgsl") };
-                    ($factor:ident, $sum:ident) => { tiles!($factor, $sum, "src/gemm/fused.wgsl") };
                     ($factor:ident, $sum:ident, $arithmetic:tt) => {
                         if is_in_quads {
                             tiles!(@ $factor, $sum, [$arithmetic, "src/gemm/in_quads.wgsl"])
@@ -150,20 +165,24 @@ pub(super) fn multiply<'a>(
                     };
                     (@ $factor:ident, $sum:ident, $includes:tt) => {
                         run!("src/gemm/tiles.wgsl", $includes, $factor, $sum, [a.data.recast()?, b.data.recast()?],
-                            modes.map(|it| it & ALONG_DEPTH),
-                            { high: high, wide: wide, row_blocks: row_blocks, col_blocks: col_blocks })
+                            { a_mode: modes[0] & ALONG_DEPTH, b_mode: modes[1] & ALONG_DEPTH, high: high, wide: wide, row_blocks: row_blocks, col_blocks: col_blocks })
                     };
                 }
-                by_type!(
-                    kind,
-                    tiles,
-                    [(f32, f32), (u32, u32), (f64, f64), (u64, u64), (f16, f32), (bf16, f32)]
-                )
+                by_factor!(kind, tiles)
+            }
+            Tile::Thin { height, lanes } => {
+                macro_rules! thin {
+                    ($factor:ident, $sum:ident, $arithmetic:tt) => {
+                        run!("src/gemm/thin.wgsl", [$arithmetic, "src/gemm/store.wgsl"], $factor, $sum,
+                            [a.data.recast()?, b.data.recast()?], { height: height, lanes: lanes })
+                    };
+                }
+                by_factor!(kind, thin)
             }
             Tile::MatrixUnits { high, wide } => {
                 macro_rules! halves {
                     ($unit:ident, $factors:tt, $modes:expr) => {
-                        run!("src/gemm/halves.wgsl", ["src/gemm/store.wgsl"], $unit, f32, $factors, $modes, { high: high, wide: wide })
+                        run!("src/gemm/halves.wgsl", ["src/gemm/store.wgsl"], $unit, f32, $factors, { a_mode: $modes[0], b_mode: $modes[1], high: high, wide: wide })
                     };
                 }
                 let modes = [mode(a.layout, 1, 8), mode(b.layout, 0, 8)];

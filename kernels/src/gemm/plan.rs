@@ -24,6 +24,11 @@ const RUN_UNIT: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) enum Tile {
     Plain(ProductTile),
+    /// Up to eight rows, and four columns for each lane.
+    Thin {
+        height: u32,
+        lanes: u32,
+    },
     /// In subgroups, which each take 64 × 64.
     MatrixUnits {
         high: u32,
@@ -36,6 +41,7 @@ impl Tile {
     fn extent(self) -> [usize; 2] {
         match self {
             Self::Plain(it) => [4 * it.high * it.row_blocks, 4 * it.wide * it.col_blocks],
+            Self::Thin { height, lanes } => [height, 4 * lanes],
             Self::MatrixUnits { high, wide } => [64 * high, 64 * wide],
         }
         .map(|it| it as usize)
@@ -65,6 +71,8 @@ pub(super) struct Size {
     pub batches: usize,
     /// The depth of the whole product.
     pub whole_depth: usize,
+    /// Whether the elements in a row of `b` are neighbours in memory.
+    pub has_dense_rows: bool,
 }
 
 impl Plan {
@@ -83,7 +91,12 @@ impl Plan {
         let counts = (0..=most.ilog2())
             .flat_map(|power| [1 << power, 3 << power])
             .filter(|runs| *runs <= most);
-        let tiles = tiles(gpu, kind);
+        let mut tiles = tiles(gpu, kind);
+        if size.has_dense_rows && size.rows < 1 << tuning::THIN_RATES.len() {
+            let height =
+                size.rows.next_power_of_two().min(1 << (tuning::THIN_RATES.len() - 1)) as u32;
+            tiles.push(Tile::Thin { height, lanes: Lanes::new(gpu, tuning::THIN_LANES).count });
+        }
         let plans = tiles.iter().flat_map(|tile| counts.clone().map(|runs| plan(*tile, runs)));
         plans.min_by(|a, b| a.cost(size).total_cmp(&b.cost(size))).unwrap_or(plan(tiles[0], 1))
     }
@@ -94,6 +107,7 @@ impl Plan {
             (self.tile.extent(), size.depth.div_ceil(self.run * self.runs).max(1));
         let ((rate, alone), blocks) = match self.tile {
             Tile::Plain(it) => ((it.rate, it.rate_alone), it.row_blocks * it.col_blocks),
+            Tile::Thin { height, .. } => (tuning::THIN_RATES[height.ilog2() as usize], 0),
             Tile::MatrixUnits { .. } => (tuning::MATRIX_UNIT_RATES, 8),
         };
         let steps = self.run.min(size.depth) + (blocks * tuning::BLOCK_OVERHEAD_STEPS) as usize;

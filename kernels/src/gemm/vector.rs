@@ -50,6 +50,8 @@ pub(super) async fn multiply<T: Factor>(
                 vector: Slice<'a, $factor>,
                 #[gpu(whole, out_of_range = zero)]
                 bias: Slice<'a, S>,
+                /// As an element, it would cost the team a barrier on storage, which is slow.
+                #[gpu(rows = 1, out_of_range = zero)]
                 out: SliceMut<'a, S>,
                 alpha: S,
                 beta: S,

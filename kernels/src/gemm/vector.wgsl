@@ -1,15 +1,15 @@
 // A team may be one lane, so a long sum is taken in runs to keep its error small.
-const RUN = 256u;
+const RUN = 128u;
 
 fn kernel() {
     var total = S();
     var run = S();
     var steps = 0u;
-    for (var k = team_lane(); k < matrix_len(); k += 4u * team_size()) {
-        // Four loads of each are under way at a time.
-        let at = k + vec4(0u, 1u, 2u, 3u) * team_size();
-        let row = vec4(matrix_at(at.x), matrix_at(at.y), matrix_at(at.z), matrix_at(at.w));
-        run += dot(row, vec4(vector_at(at.x), vector_at(at.y), vector_at(at.z), vector_at(at.w)));
+    for (var quad = team_lane(); quad < (matrix_len() + 3u) / 4u; quad += 2u * team_size()) {
+        // Two loads of each are under way at a time.
+        let next = quad + team_size();
+        let row = array(matrix_at4(quad), matrix_at4(next));
+        run += dot(row[0], vector_at4(quad)) + dot(row[1], vector_at4(next));
         steps++;
         if steps % RUN == 0u {
             total += run;
@@ -17,5 +17,6 @@ fn kernel() {
         }
     }
     let product = alpha * team_sum(total + run) + bias_at(index() * bias_stride);
-    out = select(product, product + beta * out, beta != S());
+    if team_lane() != 0u { return; }
+    if beta == S() { out_set(0u, product); } else { out_set(0u, product + beta * out_at(0u)); }
 }

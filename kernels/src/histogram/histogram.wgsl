@@ -5,7 +5,8 @@ override source_kind = kind;
 override per_pack = 4u / words;
 // Zero if the bins are too many for workgroup memory.
 override local_bins: u32 = 256u;
-var<workgroup> local: array<atomic<u32>, max(local_bins, 1u)>;
+// The last takes what is not counted, which saves a branch.
+var<workgroup> local: array<atomic<u32>, local_bins + 1u>;
 
 // How far an element lies beyond the start of the range.
 fn distance_of(bits: vec2u) -> f32 {
@@ -19,10 +20,13 @@ fn last_key(bin: u32) -> vec2u {
     return vec2(last_keys_at(2u * bin), last_keys_at(2u * bin + 1u));
 }
 
-// The bin of an element, or one past the last if it has none. It is one of the 2^halvings around its estimate.
+fn is_in_range(bits: vec2u) -> bool {
+    return !is_below(key_of(bits), scale.low) & !is_below(scale.high, key_of(bits));
+}
+
+// The bin of an element that is in range. It is one of the 2^halvings around its estimate.
 fn look_up(bits: vec2u) -> u32 {
     let key = key_of(bits);
-    if is_below(key, scale.low) || is_below(scale.high, key) { return counts_len(); }
     // The search only moves up, so it must not start from an estimate far beyond the bins.
     let near = min(distance_of(bits) * scale.bins_per_unit - scale.bins_before, f32(counts_len()));
     var bin = min(u32(near - 0.5 * f32((1u << scale.halvings) - 1u)), counts_len() - 1u);
@@ -33,41 +37,60 @@ fn look_up(bits: vec2u) -> u32 {
     return bin;
 }
 
-// `scale.offset` has a power of two that leaves the estimate in the sum's low bits, in fixed point.
-fn count(bits: vec2u) {
-    let fixed = bitcast<u32>(fma(distance_of(bits), scale.bins_per_unit, scale.offset)) - scale.zero;
-    var bin = fixed >> scale.point;
-    if bin >= counts_len() || (fixed & ((1u << scale.point) - 1u)) >= scale.certain {
-        bin = look_up(bits);
-        if bin >= counts_len() { return; }
+fn count(bin: u32, counts: bool) {
+    if local_bins != 0u {
+        atomicAdd(&local[select(local_bins, bin, counts)], 1u);
+    } else if counts {
+        counts_add(bin, 1u);
     }
-    if local_bins == 0u { counts_add(bin, 1u); } else { atomicAdd(&local[bin], 1u); }
 }
 
-fn count_pack(pack: Pack) {
-    count(pack[0]);
-    count(pack[1]);
-    if per_pack == 2u { return; }
-    count(pack[2]);
-    count(pack[3]);
+// Counts an element if its estimate is certain, and else gives one.
+// `scale.offset` has a power of two that leaves the estimate in the sum's low bits, in fixed point.
+fn try_to_count(bits: vec2u) -> u32 {
+    let fixed = bitcast<u32>(fma(distance_of(bits), scale.bins_per_unit, scale.offset)) - scale.zero;
+    let bin = fixed >> scale.point;
+    let is_certain = (bin < counts_len()) & ((fixed & ((1u << scale.point) - 1u)) < scale.certain);
+    count(bin, is_certain);
+    return u32(!is_certain);
+}
+
+// Counts four packs from `first` on, whose loads are under way together. Gives a bit for each element that must be looked up.
+fn count_packs(first: u32) -> u32 {
+    let packs = array(source_pack(first), source_pack(first + lanes), source_pack(first + 2u * lanes), source_pack(first + 3u * lanes));
+    var doubts = 0u;
+    for (var k = 0u; k < per_pack; k++) {
+        doubts |= (try_to_count(packs[0][k]) | (try_to_count(packs[1][k]) << 4u)) << k;
+        doubts |= (try_to_count(packs[2][k]) | (try_to_count(packs[3][k]) << 4u)) << (8u + k);
+    }
+    if doubts == 0u { return 0u; }
+    var in_range = 0u;
+    for (var k = 0u; k < per_pack; k++) {
+        in_range |= (u32(is_in_range(packs[0][k])) | (u32(is_in_range(packs[1][k])) << 4u)) << k;
+        in_range |= (u32(is_in_range(packs[2][k])) | (u32(is_in_range(packs[3][k])) << 4u)) << (8u + k);
+    }
+    return doubts & in_range;
 }
 
 @compute @workgroup_size(lanes)
 fn main(@builtin(local_invocation_index) lane: u32) {
     for (var step = 0u; step < local_bins / lanes; step++) { atomicStore(&local[step * lanes + lane], 0u); }
     workgroupBarrier();
-    // Two loads are under way at a time. Four gain little, and take long to compile.
-    let steps = source_elements() / (2u * lanes * per_pack);
-    for (var step = 0u; step < steps; step++) {
-        let at = 2u * step * lanes + lane;
-        let packs = array(source_pack(at), source_pack(at + lanes));
-        count_pack(packs[0]);
-        count_pack(packs[1]);
-    }
-    let done = steps * 2u * lanes * per_pack;
-    for (var step = 0u; step < (source_elements() - done + lanes - 1u) / lanes; step++) {
-        let index = done + step * lanes + lane;
-        if index < source_elements() { count(source_element(index)); }
+    let per_step = 4u * lanes * per_pack;
+    for (var step = 0u; step < (source_elements() + per_step - 1u) / per_step; step++) {
+        let first = 4u * step * lanes + lane;
+        // All elements of a short last step are looked up.
+        var doubts = 0x1111u * ((1u << per_pack) - 1u);
+        if step < source_elements() / per_step { doubts = count_packs(first); }
+        let lookups = countOneBits(doubts);
+        for (var done = 0u; done < lookups; done++) {
+            let bit = firstTrailingBit(doubts);
+            doubts &= doubts - 1u;
+            let index = (first + bit / 4u * lanes) * per_pack + bit % 4u;
+            if index >= source_elements() { continue; }
+            let bits = source_element(index);
+            if is_in_range(bits) { count(look_up(bits), true); }
+        }
     }
     workgroupBarrier();
     // There are never more lanes than bins.

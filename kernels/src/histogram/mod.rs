@@ -28,7 +28,7 @@ variants! {
         scale: Scale,
         units: u32,
         lanes: u32,
-            local_bins: u32,
+        local_bins: u32,
         kind: u32,
         by_value: bool,
     }
@@ -121,7 +121,8 @@ async fn count_on_device<T: Element>(
     let tile = wanted.min(Budget::longest_row::<T>(gpu).max(4) / 4 * 4) as u32;
     // Few sizes mean few pipelines.
     let local_bins = stretch.last_keys.len().next_power_of_two().max(256.max(lanes as usize));
-    let fitting = tuning::LOCAL_BINS.min((gpu.capacity().workgroup_memory_bytes / 4) as usize);
+    let fitting = tuning::LOCAL_BINS
+        .min((gpu.capacity().workgroup_memory_bytes / 4).saturating_sub(4) as usize);
     let last_keys =
         stretch.last_keys.iter().flat_map(|key| words_of(*key).into_iter().take(words as usize));
     let (last_keys, mut counts) = (Vec::from_iter(last_keys), zeroed_vec(stretch.last_keys.len())?);

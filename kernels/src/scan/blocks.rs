@@ -101,11 +101,12 @@ impl<T, F: Copy> Scan<'_, T, F> {
         F: Fold<W>,
     {
         let Self { call, source, heads, fold, bound } = self;
-        let tile = Tile::new(call.gpu, tuning::SCAN, W::KIND);
+        let tile = Tile::new(call.gpu, tuning::SCAN, W::KIND).for_len(call.gpu, data.len());
         let arrays = [Footprint::of(source), Footprint::of(heads), Footprint::of(data.as_slice())];
         let left = data.len() - first;
         let len = budget.block_len(&arrays).min(Lookback::longest(call.gpu, tile)).min(left);
-        let mut lookback = Lookback::new(call.gpu, tile, len, W::KIND.words(), len < left).await?;
+        let mut lookback =
+            Lookback::new(call.gpu, tile, len, 2 * W::KIND.words(), len < left).await?;
         let (mut data, in_place) = (data.slice_mut(first..first + len), source.is_empty());
         let part = |is_absent: bool| if is_absent { 0..0 } else { first..first + len };
         // Checked mode would take a helper's read for a race, so on the CPU backend all totals are published first.

@@ -1,10 +1,9 @@
 //! Selects in one launch for each block that fits the device.
 
-use gigabind::{Gpu, Result, Slice, SliceMut};
+use gigabind::{Result, Slice, SliceMut};
 
 use super::{Rule, native};
 use crate::common::{Budget, Call, Footprint, Lookback, Recast, Tile, Window, shrinking, variants};
-use crate::kind::Kind;
 use crate::{Element, tuning};
 
 variants! {
@@ -33,14 +32,11 @@ variants! {
         lanes: u32,
         subgroups: u32,
         rounds: u32,
+        part_words: u32,
         kind: u32,
         by_flag: bool,
         gives_indices: bool,
     }
-}
-
-pub(crate) fn tile(gpu: &Gpu, kind: Kind) -> Tile {
-    Tile::new(gpu, tuning::SELECT, kind)
 }
 
 #[derive(Clone, Copy)]
@@ -104,7 +100,7 @@ impl<'a, T: Element> Selection<'a, T> {
         indices: SliceMut<'_, u32>,
     ) -> Result<(usize, usize)> {
         let Self { call: Call { gpu, .. }, data, flags, rule } = self;
-        let tile = tile(gpu, T::KIND);
+        let tile = Tile::new(gpu, tuning::SELECT, T::KIND).for_len(gpu, data.len());
         let arrays = [
             Footprint::of(data),
             Footprint::of(flags),
@@ -134,6 +130,7 @@ impl<'a, T: Element> Selection<'a, T> {
             lanes: tile.lanes.count,
             subgroups: tile.lanes.subgroups_code(),
             rounds: tile.rounds,
+            part_words: tile.lanes.spare_words(gpu).min(tuning::SELECT_PART_WORDS) / 2 * 2,
             kind: T::KIND.code(),
             by_flag: !flags.is_empty(),
             gives_indices,

@@ -8,7 +8,7 @@ use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::Element;
 use crate::common::Call;
-pub(crate) use blocks::{Selection, tile};
+pub(crate) use blocks::Selection;
 pub use rule::Keep;
 pub(crate) use rule::Rule;
 

@@ -1,11 +1,16 @@
-// A value counts the elements that are kept. Lanes store straight from their registers, as compacting a tile
-// in workgroup memory first takes a third longer.
+// A value counts the elements that are kept. They are packed in workgroup memory, so that neighbouring lanes store
+// neighbouring elements. That holds only a part of a tile at a time, so that more workgroups run at once.
 
 override source_kind = kind;
 override per_pack = 4u / words;
 const uses_y = false;
 const uses_z = false;
 const is_count = true;
+
+override part_words: u32 = 2048u;
+override part_len = part_words / words;
+var<workgroup> part: array<u32, part_words>;
+var<workgroup> parts: u32;
 
 var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_flags: array<vec4u, MOST_ROUNDS>;
@@ -64,29 +69,64 @@ fn scan_tile(tile: u32) -> Prefix {
     return across_squads(Value(total, 0u, 0u));
 }
 
-// Gives the place after those of the squad's elements in this round, which begin at `start`.
-fn store_round(tile: u32, round: u32, start: u32) -> u32 {
+fn keeps(round: u32, k: u32) -> bool {
+    return (kept & (1u << (4u * round + k))) != 0u;
+}
+
+// The squad's elements of this round begin at `start` in the part, which wraps round if they begin before it.
+// Gives the place after them.
+fn pack_round(round: u32, start: u32) -> u32 {
     if round >= rounds { return start; }
     var place = start + count_of(kept_before, round);
     for (var k = 0u; k < per_pack; k++) {
-        if (kept & (1u << (4u * round + k))) != 0u {
-            out_set(place * words, packs[round][k].x);
-            if is_wide { out_set(place * words + 1u, packs[round][k].y); }
-            if gives_indices { indices_set(place, first_index + pack_index(tile, round) * per_pack + k); }
-            place++;
+        if keeps(round, k) & (place < part_len) {
+            part[place * words] = packs[round][k].x;
+            if is_wide { part[place * words + 1u] = packs[round][k].y; }
         }
+        place += u32(keeps(round, k));
     }
     return start + count_of(kept_by_squad, round);
 }
 
+fn pack_part(first: u32) {
+    var start = pack_round(0u, first);
+    start = pack_round(1u, start);
+    start = pack_round(2u, start);
+    start = pack_round(3u, start);
+    start = pack_round(4u, start);
+    start = pack_round(5u, start);
+    start = pack_round(6u, start);
+    pack_round(7u, start);
+}
+
+fn store_indices(tile: u32, first: u32) {
+    var start = first;
+    for (var round = 0u; round < rounds; round++) {
+        var place = start + count_of(kept_before, round);
+        for (var k = 0u; k < per_pack; k++) {
+            if keeps(round, k) { indices_set(place, first_index + pack_index(tile, round) * per_pack + k); }
+            place += u32(keeps(round, k));
+        }
+        start += count_of(kept_by_squad, round);
+    }
+}
+
 fn finish(tile: u32, earlier: Value, in_tile: Prefix) {
-    var start = earlier.x + in_tile.before.x;
-    start = store_round(tile, 0u, start);
-    start = store_round(tile, 1u, start);
-    start = store_round(tile, 2u, start);
-    start = store_round(tile, 3u, start);
-    start = store_round(tile, 4u, start);
-    start = store_round(tile, 5u, start);
-    start = store_round(tile, 6u, start);
-    store_round(tile, 7u, start);
+    if gives_indices { store_indices(tile, earlier.x + in_tile.before.x); }
+    if lane == 0u { parts = (in_tile.total.x + part_len - 1u) / part_len; }
+    let all_parts = workgroupUniformLoad(&parts);
+    for (var number = 0u; number < all_parts; number++) {
+        let done = number * part_len;
+        let first = in_tile.before.x - done;
+        let most = squad * rounds * per_pack;
+        // Only a squad that may have elements in this part goes through them.
+        if first + most < part_len + most { pack_part(first); }
+        workgroupBarrier();
+        let units = min(in_tile.total.x - done, part_len) * words;
+        for (var step = 0u; step < (units + lanes - 1u) / lanes; step++) {
+            let at = step * lanes + lane;
+            if at < units { out_set((earlier.x + done) * words + at, part[at]); }
+        }
+        workgroupBarrier();
+    }
 }

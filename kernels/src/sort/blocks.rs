@@ -7,19 +7,27 @@ use gigabind::{Gpu, Result};
 use super::pairs::{Pairs, Store};
 use super::pass::{Layout, Passes};
 use super::{DIGITS, digits};
-use crate::Element;
 use crate::common::{Budget, Call, cuts, shrinking};
+use crate::{Element, tuning};
 
 pub(super) async fn sort<K: Element>(
     call: Call<'_>,
     mut data: Pairs<'_, K>,
     bits: Range<u32>,
 ) -> Result<()> {
-    let layout = Layout::new(call.gpu, K::KIND);
+    let layout_of = |tiling| Layout::new(call.gpu, tiling, K::KIND);
     let bytes = data.sizes().iter().sum::<usize>().saturating_mul(data.len());
-    if data.len() <= layout.tile.len() as usize && bytes <= Budget::left(call.gpu).share::<u8>(3) {
+    let lone = [tuning::SHORT_SORT_TILE, tuning::LONE_SORT_TILE].map(layout_of);
+    if let Some(layout) = lone.iter().find(|it| data.len() <= it.tile.len() as usize)
+        && bytes <= Budget::left(call.gpu).share::<u8>(3)
+    {
         return layout.sort_tile(call, &mut data, bits).await;
     }
+    let layout = layout_of(if data.len() <= tuning::SHORT_SORT {
+        tuning::SHORT_SORT_TILE
+    } else {
+        tuning::SORT
+    });
     // The large arrays are taken before anything is written.
     let mut sorter = shrinking!(call.gpu, |budget| Sorter::new(call, budget, layout, &data))?;
     let Some(mut second) = sorter.second.take() else {

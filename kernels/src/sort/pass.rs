@@ -9,11 +9,12 @@ use gigabind::{Gpu, GpuVec, Result, Slice, SliceMut};
 
 use super::pairs::Pairs;
 use super::{DIGIT_BITS, DIGITS, digits};
+use crate::Element;
 use crate::common::{Call, Lanes, Recast, Tile, variants};
 use crate::gather::look_up;
 use crate::kind::Kind;
 use crate::scan::{self, Bound};
-use crate::{Element, tuning};
+use crate::tuning::{self, Tiling};
 
 variants! {
     #[gpu(shader = "src/sort/count.wgsl", include = ["src/sort/digit.wgsl", "src/kind.wgsl", "src/common/packs.wgsl"])]
@@ -79,7 +80,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(gpu: &Gpu, kind: Kind) -> Self {
+    pub(crate) fn new(gpu: &Gpu, tiling: Tiling, kind: Kind) -> Self {
         /// A team's lanes are the bits of a word.
         const WIDEST_TEAM: u32 = 32;
 
@@ -92,20 +93,21 @@ impl Layout {
             let team_bytes = if by_ballot { TABLE_BYTES } else { 2 * TABLE_BYTES };
             // The teams' own tables take at most half of the workgroup's memory.
             let teams = 1 << (memory / 2 / team_bytes).clamp(1, tuning::SORT_TEAMS).ilog2();
-            let tiling = tuning::SORT;
-            let mut tile = Tile::new(
-                gpu,
-                tuning::Tiling { lanes: tiling.lanes.min(teams * team), ..tiling },
-                kind,
-            );
+
+            let mut tile =
+                Tile::new(gpu, Tiling { lanes: tiling.lanes.min(teams * team), ..tiling }, kind);
             tile.lanes.subgroups = tile.lanes.subgroups.filter(|_| by_ballot);
             let team = team.min(tile.lanes.count);
             // A tile must still be a whole number of the packs in which it is counted.
             tile.per_pack /= tile.lanes.count.min(2);
-            let tile = tile.held(gpu, kind, tile.lanes.count / team * team_bytes + 2 * TABLE_BYTES);
+            // Its keys take the place of the tallies, but of no other table.
+            let tables = tile.lanes.count / team * (team_bytes - TABLE_BYTES) + 2 * TABLE_BYTES;
+            let free = tile.lanes.spare_words(gpu).saturating_sub(tables / 4);
+            tile.rounds =
+                (free / (kind.words() * tile.per_pack * tile.lanes.count)).clamp(1, tile.rounds);
             Self { tile, team, may_repeat }
         };
-        let subgroups = Lanes::new(gpu, tuning::SORT.lanes).subgroups;
+        let subgroups = Lanes::new(gpu, tiling.lanes).subgroups;
         let by_ballot = subgroups.map(|[size, _]| lay_out(size.min(WIDEST_TEAM), true));
         by_ballot
             .filter(|it| it.tile.lanes.subgroups.is_some())
@@ -201,8 +203,8 @@ impl<'g> Passes<'g> {
         let (mut table, grid) = (self.table.slice_mut(..DIGITS * bands), [bands as u32, 1, 1]);
         let is_scanned = layout.is_scanned(from.len());
         let fitting = call.gpu.capacity().workgroup_memory_bytes / (4 * DIGITS) as u64;
-        let bands_each =
-            if is_scanned { fitting.clamp(1, tuning::COUNTED_BANDS.into()) as u32 } else { 1 };
+        let most = if is_scanned { tuning::COUNTED_BANDS.min(tile.lanes.count) } else { 1 };
+        let bands_each = 1 << fitting.clamp(1, most.into()).ilog2();
         let count = CountDigits {
             is_scanned,
             source: keys,

@@ -20,6 +20,6 @@ fn rank_in_team(digit: u32) -> u32 {
     let peers = low & high & (0xffffffffu >> (32u - team));
     let earlier = peers_before(peers);
     var counted = 0u;
-    if earlier == 0u { counted = atomicAdd(&tallies[lane / team][digit], countOneBits(peers)); }
+    if earlier == 0u { counted = atomicAdd(&held[tally(digit)], countOneBits(peers)); }
     return subgroupShuffle(counted, first_of_team() + firstTrailingBit(peers)) + earlier;
 }

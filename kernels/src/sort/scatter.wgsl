@@ -7,7 +7,7 @@
 // Each step does one kind of access, so that a lane has all of those under way at once. A lane takes its keys
 // in rounds of a few, as drivers would not unroll one long loop, and the keys would then leave the registers.
 
-const MOST_ROUNDS = 6u;
+const MOST_ROUNDS = 8u;
 const uses_y = false;
 const uses_z = false;
 override rounds: u32 = 4u;
@@ -17,12 +17,16 @@ override per_pack: u32 = 4u;
 override tile_len = lanes * rounds * per_pack;
 override digits_per_lane = DIGITS / lanes;
 
-var<workgroup> held: array<u32, tile_len * words>;
-// For each team and digit: its count, and then where its keys start in the ordered tile.
-var<workgroup> tallies: array<array<atomic<u32>, DIGITS>, teams>;
-// For each digit: where its next key goes in the output, and how far that is from its place in the ordered tile.
-var<workgroup> next_targets: array<u32, DIGITS>;
-var<workgroup> distances: array<u32, DIGITS>;
+override held_len = max(tile_len * words, teams * DIGITS);
+override next_targets = select(DIGITS, 0u, repeats_once);
+override distances_len = next_targets + DIGITS;
+
+// The less memory a workgroup takes, the more of them run at once. So the ordered tile replaces the tallies,
+// which have for each team and digit its count, and then where its keys start in the ordered tile.
+var<workgroup> held: array<atomic<u32>, held_len>;
+// For each digit, how far its keys' places in the output are from those in the ordered tile.
+// From `next_targets` on, where its next key goes.
+var<workgroup> distances: array<u32, distances_len>;
 
 // This lane's keys, and later the words of its values.
 var<private> own: array<array<vec2u, 4>, MOST_ROUNDS>;
@@ -35,6 +39,10 @@ var<private> digit_shift: u32;
 
 fn combine(a: Value, b: Value) -> Value {
     return a + b;
+}
+
+fn tally(its_digit: u32) -> u32 {
+    return lane / team * DIGITS + its_digit;
 }
 
 fn peers_before(peers: u32) -> u32 {
@@ -92,20 +100,21 @@ fn rank(round: u32) {
 
 fn place(round: u32) {
     for (var k = 0u; k < per_pack; k++) {
-        places[round][k] = (places[round][k] >> 8u) + atomicLoad(&tallies[lane / team][places[round][k] & 0xffu]);
+        places[round][k] = (places[round][k] >> 8u) + atomicLoad(&held[tally(places[round][k] & 0xffu)]);
     }
 }
 
 fn hold(round: u32, has_high_word: bool) {
     for (var k = 0u; k < per_pack; k++) {
-        held[places[round][k]] = own[round][k].x;
-        if has_high_word { held[tile_len * (words - 1u) + places[round][k]] = own[round][k].y; }
+        atomicStore(&held[places[round][k]], own[round][k].x);
+        if has_high_word { atomicStore(&held[tile_len + places[round][k]], own[round][k].y); }
     }
 }
 
 fn aim(round: u32) {
     for (var k = 0u; k < per_pack; k++) {
-        own[round][k] = vec2(held[slot(round, k)], held[tile_len * (words - 1u) + slot(round, k)]) & all_bits();
+        own[round][k] = vec2(atomicLoad(&held[slot(round, k)]), 0u);
+        if is_wide { own[round][k].y = atomicLoad(&held[tile_len + slot(round, k)]); }
         targets[round][k] = distances[digit(own[round][k])] + slot(round, k);
     }
 }
@@ -122,26 +131,22 @@ fn load_values(round: u32, word: u32) {
 }
 
 fn store_values(round: u32, word: u32) {
-    for (var k = 0u; k < per_pack; k++) { values_out_set(targets[round][k] * value_words + word, held[slot(round, k)]); }
+    for (var k = 0u; k < per_pack; k++) { values_out_set(targets[round][k] * value_words + word, atomicLoad(&held[slot(round, k)])); }
 }
 
 fn turn_counts_into_starts() {
     var count = 0u;
     for (var i = 0u; i < digits_per_lane; i++) {
-        for (var t = 0u; t < teams; t++) { count += atomicLoad(&tallies[t][lane * digits_per_lane + i]); }
+        for (var t = 0u; t < teams; t++) { count += atomicLoad(&held[t * DIGITS + lane * digits_per_lane + i]); }
     }
     var start = lanes_prefix(Value(count, 0u, 0u)).before.x;
     for (var i = 0u; i < digits_per_lane; i++) {
         let its_digit = lane * digits_per_lane + i;
-        let distance = select(next_targets[its_digit] - start, 0u, alone);
-        for (var t = 0u; t < teams; t++) { start += atomicExchange(&tallies[t][its_digit], start); }
+        let distance = select(distances[next_targets + its_digit] - start, 0u, alone);
+        for (var t = 0u; t < teams; t++) { start += atomicExchange(&held[t * DIGITS + its_digit], start); }
         distances[its_digit] = distance;
-        next_targets[its_digit] = distance + start;
+        if !repeats_once { distances[next_targets + its_digit] = distance + start; }
     }
-}
-
-fn clear_tallies() {
-    for (var i = 0u; i < teams * digits_per_lane; i++) { atomicStore(&tallies[i % teams][i / teams * lanes + lane], 0u); }
 }
 
 // The keys of a digit in the bands before `band`, and in all. What lies beyond the table reads as zero.
@@ -162,20 +167,21 @@ fn find_targets(band: u32) {
     for (var i = 0u; i < digits_per_lane; i++) {
         let its_digit = lane * digits_per_lane + i;
         if is_scanned {
-            next_targets[its_digit] = table_at(its_digit * (table_len() / DIGITS) + band);
+            distances[next_targets + its_digit] = table_at(its_digit * (table_len() / DIGITS) + band);
         } else {
             let counts = count_in_bands(its_digit, band);
-            next_targets[its_digit] = total + counts.x;
+            distances[next_targets + its_digit] = total + counts.x;
             total += counts.y;
         }
     }
     if is_scanned { return; }
     let start = lanes_prefix(Value(total, 0u, 0u)).before.x;
-    for (var i = 0u; i < digits_per_lane; i++) { next_targets[lane * digits_per_lane + i] += start; }
+    for (var i = 0u; i < digits_per_lane; i++) { distances[next_targets + lane * digits_per_lane + i] += start; }
 }
 
 fn move_tile() {
     for (var round = 0u; round < rounds; round++) { load(round); }
+    for (var i = 0u; i < teams * digits_per_lane; i++) { atomicStore(&held[i * lanes + lane], 0u); }
     workgroupBarrier();
     rank(0u);
     rank(1u);
@@ -183,13 +189,15 @@ fn move_tile() {
     rank(3u);
     rank(4u);
     rank(5u);
+    rank(6u);
+    rank(7u);
     workgroupBarrier();
     turn_counts_into_starts();
     workgroupBarrier();
     for (var round = 0u; round < rounds; round++) { place(round); }
+    workgroupBarrier();
     for (var round = 0u; round < rounds; round++) { hold(round, is_wide); }
     workgroupBarrier();
-    clear_tallies();
     for (var round = 0u; round < rounds; round++) { aim(round); }
     if alone { storageBarrier(); }
     for (var round = 0u; round < rounds; round++) { store(round); }
@@ -205,7 +213,6 @@ fn move_tile() {
 }
 
 fn run(band: u32) {
-    clear_tallies();
     if !alone { find_targets(band); }
     if repeats_once {
         tile_start = band * tile_len;
@@ -218,6 +225,7 @@ fn run(band: u32) {
         tile_start = select((band * repeats + repeat) * tile_len, 0u, alone);
         digit_shift = shift + select(0u, 8u * repeat, alone);
         move_tile();
+        workgroupBarrier();
         if alone { storageBarrier(); }
     }
 }

@@ -4,7 +4,7 @@
 //! lane reach its barriers.
 
 use super::Generator;
-use super::roles::extremes_of;
+use super::roles::{bits_of, extremes_of};
 use super::template::{repeat, wgsl};
 use crate::floats::Shape;
 use crate::{Scalar, Variant};
@@ -12,7 +12,8 @@ use crate::{Scalar, Variant};
 pub(crate) const TEAM_LANE: &str = "team_lane";
 pub(crate) const TEAM_SIZE: &str = "team_size";
 pub(crate) const TEAM_SUM: &str = "team_sum";
-pub(crate) const TEAM_OPERATIONS: [&str; 3] = [TEAM_SUM, "team_min", "team_max"];
+const TEAM_MIN: &str = "team_min";
+pub(crate) const TEAM_OPERATIONS: [&str; 3] = [TEAM_SUM, TEAM_MIN, "team_max"];
 
 /// The most workgroup memory that the operations take for each subgroup of a team: one scalar of each type.
 pub const TEAM_SHARE_BYTES: u64 = 36;
@@ -31,8 +32,16 @@ const EXCHANGE: &str = "\
 workgroupBarrier();
 if gb_team_lane % $WIDTHu == 0u { gb_team_$S[gb_team_lane / $WIDTHu] = value; }
 workgroupBarrier();
-value = gb_team_$S[0];
+value = gb_team_$S[gb_team_lane % $SPREADu];
 $COMBINE";
+
+/// Floats are compared as keys. NaN gets the `$WORST`, and so is the result only if no lane has a number.
+const BY_KEY: &str = "\
+fn gb_$NAME_of_$F(share: $F) -> $F {
+    let bits = bitcast<$U>(share);
+    let key = gb_$NAME_of_$U(select(gb_rank_$F(bits), $WORST, (bits & ~$SIGN) > $INFINITY));
+    return bitcast<$F>(select(~key, key & ~$SIGN, key >= $SIGN));
+}";
 
 /// Subgroup operations on 64 bits take a further feature.
 const SHUFFLE_WIDE: &str = "\
@@ -69,31 +78,54 @@ pub(super) fn operation(name: &str, shape: Shape, variant: &Variant) -> (String,
     if size == 1 {
         return ("x".to_owned(), Vec::new());
     }
-    let scalar = shape.scalar_name().replace("f16", "f32");
-    let float = Scalar::from_rust_name(&scalar).filter(|it| it.is_float() && name != TEAM_SUM);
-    let is_min = name == "team_min";
-    let combine = |other: &str| match float {
-        _ if name == TEAM_SUM => format!("value += {other};"),
-        Some(_) => format!("value = gb_pick_$S(value, {other}, {is_min});"),
-        None => format!(
-            "{{ let other = {other}; value = select(value, other, (other < value) == {is_min}); }}"
-        ),
+    let (scalar, bytes) = (shape.scalar_name().replace("f16", "f32"), shape.scalar.width.into());
+    let declarations = match Scalar::from_rust_name(&scalar) {
+        Some(float) if float.is_float() && name != TEAM_SUM => {
+            let (bits, sign, infinity) = bits_of(float);
+            let worst = format!("{}{bits}()", if name == TEAM_MIN { "~" } else { "" });
+            let by_key = wgsl!(
+                BY_KEY,
+                NAME = name,
+                F = scalar,
+                U = bits,
+                SIGN = sign,
+                INFINITY = infinity,
+                WORST = worst
+            );
+            [on_scalar(name, bits, bytes, variant), vec![extremes_of(float), by_key]].concat()
+        }
+        _ => on_scalar(name, &scalar, bytes, variant),
     };
-    let width = variant.subgroup_size.unwrap_or(1).min(size);
-    let shuffles = (0..width.ilog2()).map(|level| {
-        combine(&shuffle("subgroupShuffleXor", shape.scalar.width.into(), 1 << level))
-    });
-    let (mut declarations, mut exchange) = (Vec::from_iter(float.map(extremes_of)), String::new());
-    if size > width {
-        let shares = size / width;
-        declarations.push(format!("var<workgroup> gb_team_{scalar}: array<{scalar}, {shares}>;"));
-        let others = repeat(u64::from(shares) - 1, &combine("gb_team_$S[$K + 1u]"));
-        exchange = wgsl!(EXCHANGE, WIDTH = width, COMBINE = others);
-    }
-    let text =
-        wgsl!(SCALAR, SHUFFLES = shuffles.collect::<Vec<_>>().join("\n"), EXCHANGE = exchange);
-    declarations.push(wgsl!(&text, NAME = name, S = scalar));
     let body =
         shape.construct(|at| format!("gb_{name}_of_{scalar}({scalar}({}))", shape.part("x", at)));
     (body, declarations)
+}
+
+/// Declares the operation `name` on a `scalar` of `bytes`.
+fn on_scalar(name: &str, scalar: &str, bytes: u64, variant: &Variant) -> Vec<String> {
+    let combine = |other: &str| match name {
+        TEAM_SUM => format!("value += {other};"),
+        TEAM_MIN => format!("value = min(value, {other});"),
+        _ => format!("value = max(value, {other});"),
+    };
+    let butterfly = |lanes: u32| {
+        let shuffles =
+            (0..lanes.ilog2()).map(|level| shuffle("subgroupShuffleXor", bytes, 1 << level));
+        Vec::from_iter(shuffles.map(|other| combine(&other))).join("\n")
+    };
+    let size = variant.team_size();
+    let width = variant.subgroup_size.unwrap_or(1).min(size);
+    let (mut declarations, mut exchange) = (Vec::new(), String::new());
+    if size > width {
+        // Each subgroup spreads the shares of all over its lanes, and combines those as it did its own.
+        let shares = size / width;
+        let spread = shares.min(width);
+        declarations.push(format!("var<workgroup> gb_team_{scalar}: array<{scalar}, {shares}>;"));
+        let later = combine("gb_team_$S[($K + 1u) * $SPREADu + gb_team_lane % $SPREADu]");
+        let others = [repeat((shares / spread - 1).into(), &later), butterfly(spread)].join("\n");
+        exchange = wgsl!(&wgsl!(EXCHANGE, COMBINE = others), WIDTH = width, SPREAD = spread);
+    }
+    let text = wgsl!(SCALAR, SHUFFLES = butterfly(width), EXCHANGE = exchange);
+    declarations.push(wgsl!(&text, NAME = name, S = scalar));
+    declarations
 }

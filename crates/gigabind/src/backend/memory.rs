@@ -199,7 +199,8 @@ impl PooledBuffer {
 
     pub(crate) fn span(&self, offset: u64, len: u64) -> Span {
         let is_imported = self.kind() == BufferKind::Imported;
-        Span { is_imported, ..self.block.buffer.span(offset, len) }
+        let is_on_gpu = self.kind() == BufferKind::Device && self.driver().info.is_hardware();
+        Span { is_imported, is_on_gpu, ..self.block.buffer.span(offset, len) }
     }
 
     /// Keeps the buffer out of the pool, as something outside the queue may still use it.
@@ -222,7 +223,8 @@ impl Drop for PooledBuffer {
         }
         state.idle.push_back(Arc::clone(&self.block));
         let is_on_device = self.block.kind == BufferKind::Device;
-        let keep = if is_on_device { IDLE_DEVICE_BYTES } else { IDLE_HOST_BYTES };
+        let keep =
+            if is_on_device { IDLE_DEVICE_BYTES.max(state.resident) } else { IDLE_HOST_BYTES };
         state.evict(|kind| (kind == BufferKind::Device) == is_on_device, keep);
     }
 }

@@ -34,6 +34,9 @@ pub(crate) const SCATTERED_BYTES: u64 = 32 << 10;
 /// This many workgroups fill the bus, and leave the device free for the other direction.
 pub(crate) const BUS_WORKGROUPS: u64 = 128;
 
+/// From this size on, a GPU copies within its memory by a kernel. An H200's copy command takes five times as long.
+pub(crate) const KERNEL_COPY_BYTES: u64 = 1 << 20;
+
 /// Copies smaller than this stay on the calling thread, as waking another takes longer.
 pub(crate) const PARALLEL_COPY_BYTES: usize = 1 << 20;
 
@@ -66,7 +69,8 @@ pub(crate) const EAGER_TIME: Duration = Duration::from_micros(200);
 /// How many submissions of queued work may be unfinished before the caller waits.
 pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 
-/// The most memory that idle buffers keep: on the device, and visible to the host.
+/// The most memory that idle buffers keep: on the device, and visible to the host. On the device they may also
+/// take as much as the user's arrays do, as the scratch memory of a sort grows with those.
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
 pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;
 

@@ -9,7 +9,7 @@ use std::ops::{Deref, DerefMut};
 use gigabind_codegen::TextureType;
 
 use super::resource::{Bound, Builtin, ResourceId, Shader, Span};
-use crate::base::tuning::BUS_WORKGROUPS;
+use crate::base::tuning::{BUS_WORKGROUPS, KERNEL_COPY_BYTES};
 use crate::plan::Caps;
 
 /// The most iterations of its loop that a copying invocation takes, far below where some drivers cut loops.
@@ -93,7 +93,12 @@ impl CommandList {
     fn copy_span(&mut self, caps: &Caps, from: Span, to: Span) {
         let crosses_bus = (from.is_imported || to.is_imported) && !caps.shares_memory;
         let alignment = 1 << (from.offset | to.offset | to.len).trailing_zeros().min(4);
-        match alignment >= 4 && !crosses_bus {
+        let is_large = alignment == 16 && to.len >= KERNEL_COPY_BYTES;
+        let suits_a_kernel = is_large
+            && from.is_on_gpu
+            && to.is_on_gpu
+            && to.len + caps.offset_align <= caps.binding_bytes;
+        match alignment >= 4 && !crosses_bus && !suits_a_kernel {
             true => self.push(Command::Copy { from, to }),
             false => self.launch_copy(caps, Some(from), to, alignment == 16, crosses_bus),
         }

@@ -33,12 +33,14 @@ pub(crate) struct Span {
     pub len: u64,
     /// Whether the buffer is host memory that the device reaches over the bus.
     pub is_imported: bool,
+    /// Whether it is a GPU's own memory, which a kernel can bind.
+    pub is_on_gpu: bool,
 }
 
 impl Span {
     /// The first `len` bytes of `buffer`.
     pub(crate) fn new(buffer: BufferId, len: u64) -> Self {
-        Self { buffer, offset: 0, len, is_imported: false }
+        Self { buffer, offset: 0, len, is_imported: false, is_on_gpu: false }
     }
 
     pub(crate) fn blank() -> Self {

@@ -20,7 +20,12 @@ pub(super) fn cost_key(job: &Job, inputs: &[Input]) -> u64 {
         add(Number::Integer(buffer.extent.into()).magnitude());
         if field.role.is_table() {
             add(Number::Integer(buffer.len.into()).magnitude());
-        } else if role_of(field).is_setting {
+        } else if !role_of(field).is_setting {
+            continue;
+        } else if let Type::Scalar(scalar) = field.ty {
+            // Most parameters are such, and a launch should not allocate for each.
+            add(Number::read(scalar, input.bytes).magnitude());
+        } else {
             let numbers = read_all(&field.ty, input.bytes);
             let is_data = matches!(field.ty, Type::Array(..))
                 && numbers.len() > MOST_SETTINGS

@@ -23,6 +23,9 @@ const STRAIGHT_LEAST: u64 = 1 << 16;
 /// How much larger than a measured chunk the next may be.
 const GROWTH: u64 = 16;
 
+/// This much of a measurement may be the submission and the wait, which do not grow with the items.
+const ROUND_TRIP: Duration = Duration::from_micros(150);
+
 /// What is known of how long a kernel's items take.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ThroughputEstimate {
@@ -59,7 +62,9 @@ impl ThroughputEstimate {
     }
 
     pub(crate) fn time_for(&self, items: u64) -> Duration {
-        self.sample.1.mul_f64(items as f64 / self.sample.0 as f64)
+        let (ratio, time) = (items as f64 / self.sample.0 as f64, self.sample.1);
+        let round_trip = time.min(ROUND_TRIP);
+        (time - round_trip).mul_f64(ratio) + round_trip.mul_f64(ratio.min(1.0))
     }
 
     /// Takes in that a chunk of `items`, alone on the device, took `time`.

@@ -171,6 +171,10 @@ fn every_tile_takes_factors_in_either_order() {
         [3000, 40, 10],
         [30, 700, 1500],
         [260, 9000, 130],
+        [1, 1030, 2100],
+        [2, 301, 1100],
+        [3, 70, 5000],
+        [7, 1500, 700],
     ];
     let gpu = &DEVICES[0].gpu;
     for (seed, size) in (0..)

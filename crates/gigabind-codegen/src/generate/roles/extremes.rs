@@ -24,11 +24,16 @@ pub(super) fn declare_extremes(generator: &mut Generator, float: Scalar) {
     generator.shared(extremes_of(float));
 }
 
-pub(in crate::generate) fn extremes_of(float: Scalar) -> String {
-    let (bits, sign, infinity) = match float {
+/// The type that holds the bits of `f32` or `f64`, its sign bit, and the bits of infinity.
+pub(in crate::generate) fn bits_of(float: Scalar) -> (&'static str, &'static str, &'static str) {
+    match float {
         Scalar::F64 => ("u64", "0x8000000000000000lu", "0x7ff0000000000000lu"),
         _ => ("u32", "0x80000000u", "0x7f800000u"),
-    };
+    }
+}
+
+pub(in crate::generate) fn extremes_of(float: Scalar) -> String {
+    let (bits, sign, infinity) = bits_of(float);
     let float = float.rust_name();
     wgsl!(EXTREMES, F = float, U = bits, SIGN = sign, INFINITY = infinity)
 }

@@ -27,7 +27,7 @@ use super::{Generator, Subject};
 use crate::sites::takes_index;
 use crate::{Field, Role};
 pub use append::{LIST_COUNT_BYTES, OrderedLog, append_pushes, count_pushes, order_pushes};
-pub(super) use extremes::extremes_of;
+pub(super) use extremes::{bits_of, extremes_of};
 pub(super) use reduce::merge::generate as generate_merge;
 pub use reduce::merge::{CARRY_LEN, Store, merge_fan_in};
 pub(crate) use role::{Problem, RoleCodegen};

@@ -10,16 +10,6 @@ use crate::reduce::find;
 use crate::tuning::NATIVE_CHUNK;
 use crate::{Number, Real, Shape};
 
-#[derive(GpuBindings)]
-#[gpu(shader = "src/softmax.wgsl", entry = "softmax", types(T = [f32, f64, f16, bf16]))]
-struct Softmax<'a, T: GpuType> {
-    #[gpu(rows = cols, out_of_range = zero)]
-    row: SliceMut<'a, T>,
-    cols: u32,
-    /// Minus infinity, which WGSL cannot write.
-    nothing: T,
-}
-
 /// Replaces each element of `data`, which has this `shape`, with its exponential, over the sum of
 /// those in its row.
 ///
@@ -79,13 +69,23 @@ pub async fn softmax_async<'a, T: Real>(
     }
     macro_rules! run {
         ($real:ident, $sum:ident) => {
-            call.run(Softmax {
-                row: data.recast()?,
-                cols: shape.cols as u32,
-                nothing: $real::NEG_INFINITY,
-            })
-            .await
+            match shape.cols.is_multiple_of(4) {
+                true => run!(@ $real, "src/softmax/in_quads.wgsl"),
+                false => run!(@ $real, "src/softmax/in_elements.wgsl"),
+            }
         };
+        (@ $real:ident, $access:tt) => {{
+            #[derive(GpuBindings)]
+            #[gpu(shader = "src/softmax/rows.wgsl", include = [$access], types(T = [$real]))]
+            struct Softmax<'a, T: GpuType> {
+                #[gpu(rows = cols, out_of_range = zero)]
+                row: SliceMut<'a, T>,
+                cols: u32,
+                /// Minus infinity, which WGSL cannot write.
+                nothing: T,
+            }
+            call.run(Softmax { row: data.recast()?, cols: shape.cols as u32, nothing: $real::NEG_INFINITY }).await
+        }};
     }
     by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])
 }
@@ -97,7 +97,7 @@ async fn wide_row<T: Real>(call: Call<'_>, row: SliceMut<'_, T>) -> Result<()> {
     macro_rules! run {
         ($real:ident, $sum:ident) => {{
             #[derive(GpuBindings)]
-            #[gpu(shader = "src/softmax.wgsl", entry = "weigh")]
+            #[gpu(shader = "src/softmax/long_row.wgsl", entry = "weigh")]
             struct Weigh<'a> {
                 x: Slice<'a, $real>,
                 #[gpu(reduce = sum)]
@@ -106,7 +106,7 @@ async fn wide_row<T: Real>(call: Call<'_>, row: SliceMut<'_, T>) -> Result<()> {
             }
 
             #[derive(GpuBindings)]
-            #[gpu(shader = "src/softmax.wgsl", entry = "normalise")]
+            #[gpu(shader = "src/softmax/long_row.wgsl", entry = "normalise")]
             struct Normalise<'a> {
                 x: SliceMut<'a, $real>,
                 total: $sum,
