@@ -32,7 +32,7 @@ fn spans(number: u64, bytes: Range<u64>, is_imported: bool) -> Vec<Span> {
         let [start, end] =
             [bytes.start, bytes.end].map(|it| it.saturating_sub(page * PAGE_BYTES).min(PAGE_BYTES));
         let buffer = BufferId::Allocated(ResourceId(number * PAGES + page));
-        Span { buffer, offset: start, len: end - start, is_imported }
+        Span { buffer, offset: start, len: end - start, is_imported, is_on_gpu: false }
     };
     (0..PAGES).map(span).filter(|span| span.len > 0).collect()
 }
