@@ -36,7 +36,7 @@ use glam::Vec3;
 
 #[gpu] fn equal_slices(a: &[u32], b: &[u32]) -> bool { a == b }
 #[gpu] fn slice_and_array(a: &[u32]) -> bool { a == [1, 4] }
-#[gpu] fn aligned(v: glam::Vec3A) {}
+#[gpu] fn aligned(v: glam::Mat3A) {}
 #[gpu] fn ordered_tuples(a: (u32, u32)) -> bool { a < (1, 2) }
 #[gpu] fn half_arithmetic(a: gigabind::f16) -> gigabind::f16 { a + a }
 #[gpu] fn vector_remainder(v: Vec3) -> Vec3 { v % 2.0 }

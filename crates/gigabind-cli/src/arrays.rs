@@ -9,29 +9,39 @@ use glob::Pattern;
 
 use crate::terminal::inert;
 
-/// Takes Rust's names and NumPy's, in any case.
+/// Takes Rust's names, NumPy's and PyTorch's, in any case.
 pub(crate) fn parse_dtype(text: &str) -> Result<DType> {
-    let name = text.to_lowercase().replace("uint", "u").replace("int", "i").replace("float", "f");
-    let names = || DType::NUMBERS.iter().map(DType::to_string).collect::<Vec<_>>().join(", ");
-    let dtype = DType::NUMBERS.iter().find(|dtype| dtype.to_string() == name);
-    dtype.copied().with_context(|| format!("the dtypes are {}", names()))
+    const SHORTER: [(&str, &str); 6] =
+        [("uint", "u"), ("int", "i"), ("float", "f"), ("complex", "c"), ("m3fn", "m3"), ("_", "")];
+    let short =
+        |name: String| SHORTER.iter().fold(name, |name, (long, short)| name.replace(long, short));
+    let all = || DType::NUMBERS.iter().copied().chain([DType::Bool, DType::C64, DType::C128]);
+    let name = short(text.to_lowercase());
+    let name = if name.starts_with('e') { format!("f8{name}") } else { name };
+    all().find(|dtype| short(dtype.to_string()) == name).with_context(|| {
+        format!("the dtypes are {}", Vec::from_iter(all().map(|it| it.to_string())).join(", "))
+    })
 }
 
 /// The endings of raw files.
 const RAW_EXTENSIONS: &[&str] = &["bin", "raw", "dat"];
 
 /// The endings of formats that the command neither reads nor writes.
-const FOREIGN_EXTENSIONS: &str = "npz zip gz bz2 xz zst tar 7z csv tsv txt json jsonl yaml yml toml xml md \
+const FOREIGN_EXTENSIONS: &str = "zip gz bz2 xz zst tar 7z csv tsv txt json jsonl yaml yml toml xml md \
     pt pth ckpt pkl pickle onnx gguf pb tflite h5 hdf5 nc mat zarr parquet arrow feather fits nii xls xlsx \
     png jpg jpeg gif bmp tif tiff webp exr pgm ppm wav flac mp3 mp4 pdf wgsl rs py";
 
 fn extension(path: &Path) -> Option<String> {
-    Some(path.extension()?.to_str()?.to_lowercase())
+    // A folder's name says nothing of a format.
+    let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+    Some(path.extension().filter(|_| !is_folder)?.to_str()?.to_lowercase())
 }
 
 /// The format that a file's name gives it. A type's name, such as `.f32`, says raw too.
 pub(crate) fn named_format(path: &Path) -> Option<Format> {
     match &*extension(path)? {
+        "json" if path.file_name()?.to_string_lossy().contains(".index.") => Some(Format::Sharded),
+        "npz" => Some(Format::Npz),
         "npy" => Some(Format::Npy),
         "safetensors" => Some(Format::Safetensors),
         other => {
@@ -59,9 +69,39 @@ pub(crate) struct RawTypes {
     pub default: Option<DType>,
 }
 
+/// The same options, for a command that only reads.
+#[derive(clap::Args)]
+pub(crate) struct RawOptions {
+    /// The type of a file whose name says that it is raw, such as .bin
+    #[arg(long, value_parser = parse_dtype)]
+    dtype: Option<DType>,
+    /// Reads a file as numbers of this type with no header, unless its name says that it has one
+    #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
+    raw: Option<DType>,
+}
+
+impl RawOptions {
+    pub(crate) fn open(&self, path: &Path) -> Result<ArrayFile> {
+        open(path, RawTypes { declared: self.raw, default: self.dtype })
+    }
+}
+
+/// Refuses a member of an archive that would be refused as a file of its own.
+pub(crate) fn check_not_opaque(array: &ArrayInfo) -> Result<()> {
+    ensure!(
+        array.dtype != DType::OPAQUE,
+        "the array '{}' holds text, Python objects or another type that is not supported; choose others with --tensor",
+        inert(&array.name)
+    );
+    Ok(())
+}
+
 /// Opens a file. It is raw only if its name or `--raw` says so, as any bytes can pass for numbers.
 pub(crate) fn open(path: &Path, raw: RawTypes) -> Result<ArrayFile> {
     let format = named_format(path);
+    if path.is_dir() || format == Some(Format::Sharded) {
+        return Ok(ArrayFile::open(path)?);
+    }
     if let (None | Some(Format::Raw), Some(dtype)) = (format, raw.declared) {
         return Ok(ArrayFile::open_raw(path, dtype)?);
     }
@@ -93,16 +133,21 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    /// The arrays that are asked for by their full names.
-    pub(crate) fn named_in<'a>(&self, file: &'a ArrayFile) -> impl Iterator<Item = &'a ArrayInfo> {
-        file.header().arrays().iter().filter(|array| self.globs.contains(&array.name))
+    /// Whether `array` is asked for by its full name.
+    pub(crate) fn names(&self, array: &ArrayInfo) -> bool {
+        self.globs.contains(&array.name)
     }
 
-    /// A test for the arrays of `file`. Every pattern must match one, which catches a misspelling.
-    pub(crate) fn among(&self, file: &ArrayFile) -> Result<impl Fn(&ArrayInfo) -> bool> {
-        let (format, arrays) = (file.header().format(), file.header().arrays());
+    /// A test for the arrays of `files`. Every pattern must match one, which catches a misspelling.
+    pub(crate) fn among(
+        &self,
+        files: &[&ArrayFile],
+    ) -> Result<impl Fn(&ArrayInfo) -> bool + use<>> {
+        let named = || files.iter().map(|it| it.header()).filter(|it| it.format().has_names());
+        let (format, arrays) =
+            (files[0].header().format(), Vec::from_iter(named().flat_map(|it| it.arrays())));
         ensure!(
-            self.globs.is_empty() || format == Format::Safetensors,
+            self.globs.is_empty() || named().count() > 0,
             "--tensor needs names, which a {format} file lacks"
         );
         // A name with brackets in it also matches itself.

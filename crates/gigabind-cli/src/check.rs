@@ -8,6 +8,7 @@ use gigabind::runtime::check_shader;
 use gigabind_codegen::declarations_path;
 
 use crate::arrays::parse_dtype;
+use crate::conversion::Element;
 use crate::parameters::{Parameter, parse_parameter};
 use crate::shader::{Shader, X, X_IN};
 use crate::terminal;
@@ -31,7 +32,9 @@ pub(crate) struct Options {
 pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Result<()> {
     let shader = Shader::read(file)?;
     let names = inputs.iter().map(String::as_str).filter(|name| *name != X);
-    let inputs: Vec<_> = [X_IN].into_iter().chain(names).map(|name| (name, *dtype)).collect();
+    let element = Element::of(*dtype)?;
+    let inputs: Vec<_> =
+        [X_IN].into_iter().chain(names).map(|name| (name, element.clone())).collect();
     let beside = declarations_path(file);
     let verdict = if beside.exists() {
         let declarations = Shader::read(&beside)?;
@@ -42,7 +45,7 @@ pub(crate) fn run(Options { file, dtype, inputs, parameters }: &Options) -> Resu
         check_shader(&shader.name, &shader.text).map_err(advise)?;
         "a valid shader".to_owned()
     } else {
-        match shader.kernel(parameters, &inputs, *dtype, None) {
+        match shader.kernel(parameters, &inputs, &element, None) {
             Ok(_) => format!("a valid kernel for `gigabind map`, over {dtype}"),
             // Declarations alone, as in a file to include, are no statements.
             Err(_)

@@ -1,11 +1,45 @@
 //! The type that `x` has between an input's and an output's, and how it becomes the output's.
 
+use anyhow::{Context, Result};
 use gigabind::files::DType;
+use gigabind::runtime::Type;
+
+/// The type of an array's elements, with all that a kernel needs to know of it.
+#[derive(Clone)]
+pub(crate) struct Element {
+    pub dtype: DType,
+    pub ty: Type,
+}
+
+impl Element {
+    /// Any but a struct.
+    pub(crate) fn of(dtype: DType) -> Result<Self> {
+        let ty = dtype.element().with_context(|| format!("the dtype {dtype} is not supported"))?;
+        Ok(Self { dtype, ty })
+    }
+
+    /// `value`, which is one of these, as one of `other`. There is none where that would have to choose a part.
+    pub(crate) fn converted(&self, value: &str, other: &Self) -> Option<String> {
+        let (own, wanted) = (self.ty.wgsl(), other.ty.wgsl());
+        Some(match (self.dtype, other.dtype) {
+            _ if own == wanted => value.to_owned(),
+            (DType::C64 | DType::C128, DType::C64 | DType::C128) => format!("{wanted}({value})"),
+            (DType::C64 | DType::C128 | DType::Struct(_), _) | (_, DType::Struct(_)) => {
+                return None;
+            }
+            (_, DType::C64 | DType::C128) => {
+                format!("{wanted}({}({value}), 0)", other.dtype.part())
+            }
+            (_, DType::Bool) => format!("{value} != 0"),
+            _ => format!("{wanted}({value})"),
+        })
+    }
+}
 
 /// The type that a kernel sees elements of `dtype` as.
 pub(crate) fn widened(dtype: DType) -> DType {
     match dtype {
-        _ if dtype.bits() >= 32 => dtype,
+        _ if dtype.bits() >= 32 || !DType::NUMBERS.contains(&dtype) => dtype,
         _ if dtype.is_float() => DType::F32,
         _ if dtype.is_signed() => DType::I32,
         _ => DType::U32,
@@ -15,6 +49,13 @@ pub(crate) fn widened(dtype: DType) -> DType {
 /// The type of `x`: the output's, unless that would lose what the input holds.
 pub(crate) fn working_type(input: DType, output: DType) -> DType {
     let wide = widened(output);
+    let input = match (input, output) {
+        (DType::C128, DType::C64) => return input,
+        _ if !DType::NUMBERS.contains(&output) => return output,
+        (DType::DateTime(_) | DType::TimeDelta(_), _) => DType::I64,
+        _ if !DType::NUMBERS.contains(&input) => return wide,
+        _ => input,
+    };
     let holds_input = match (input.is_float(), wide.is_float()) {
         (true, false) => false,
         (false, true) => true,
@@ -24,7 +65,7 @@ pub(crate) fn working_type(input: DType, output: DType) -> DType {
     if holds_input { wide } else { widened(input) }
 }
 
-/// Rounds an `f64` to odd, after which rounding to 16 bits gives what one rounding would.
+/// Rounds an `f64` to odd, after which rounding to fewer bits gives what one rounding would.
 const TO_ODD: &str = "\
     let near = f32(x);
     let towards_zero = bitcast<u32>(near) - u32(abs(f64(near)) > abs(x));
@@ -35,6 +76,8 @@ pub(crate) fn narrowing(working: DType, output: DType) -> String {
     let wide = widened(output);
     if working == DType::F64 && output.is_float() && output != wide {
         return TO_ODD.to_owned();
+    } else if output == DType::C64 {
+        return "return vec2<f32>(x);".to_owned();
     } else if !working.is_float() || output.is_float() {
         return format!("return {wide}(x);");
     }

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use gigabind::files::ArrayInfo;
 use gigabind::runtime::Edge;
 
+use crate::conversion::Element;
 use crate::terminal::inert;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,7 +36,8 @@ pub(crate) struct Halo {
 }
 
 impl HaloOptions {
-    pub(crate) fn in_array(&self, info: &ArrayInfo) -> Result<Option<Halo>> {
+    /// `is_fortran` is the order in which the kernel gets the elements.
+    pub(crate) fn in_array(&self, info: &ArrayInfo, is_fortran: bool) -> Result<Option<Halo>> {
         let Some((radius, edge)) = self.halo.zip(self.edge) else { return Ok(None) };
         let edge = match edge {
             EdgeName::Clamp => Edge::Clamp,
@@ -49,10 +51,10 @@ impl HaloOptions {
         let mut shape: Vec<_> = extents
             .collect::<Option<_>>()
             .with_context(|| format!("'{name}' has an axis that is too long for --halo"))?;
-        if !info.is_fortran {
+        if !is_fortran {
             shape.reverse();
         }
-        Ok(Some(Halo { radius, edge, shape, is_transposed: info.is_fortran && axes > 1 }))
+        Ok(Some(Halo { radius, edge, shape, is_transposed: is_fortran && axes > 1 }))
     }
 }
 
@@ -63,16 +65,15 @@ impl Halo {
         if self.is_transposed { format!("map_in_{name}") } else { name.to_owned() }
     }
 
-    /// The function `{name}_at`, which gives a neighbour in `field` as the type `ty`.
-    pub(crate) fn accessor(&self, name: &str, field: &str, ty: impl std::fmt::Display) -> String {
+    /// The function `{name}_at`, which gives a neighbour in `field`. That has the type `own`, and becomes `wanted` if it can.
+    pub(crate) fn accessor(&self, name: &str, field: &str, [own, wanted]: [&Element; 2]) -> String {
         let mut steps = ["dx", "dy", "dz"][..self.shape.len().max(1)].to_vec();
         let parameters = steps.join(": i32, ");
         if self.is_transposed {
             steps.reverse();
         }
-        format!(
-            "fn {name}_at({parameters}: i32) -> {ty} {{ return {ty}({field}_at({})); }}\n",
-            steps.join(", ")
-        )
+        let value = format!("{field}_at({})", steps.join(", "));
+        let (ty, value) = own.converted(&value, wanted).map_or((own, value), |it| (wanted, it));
+        format!("fn {name}_at({parameters}: i32) -> {} {{ return {value}; }}\n", ty.ty.wgsl())
     }
 }

@@ -1,15 +1,22 @@
 //! `gigabind info`: the adapters, the choice among them, and what follows from it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use gigabind::{Capacity, DeviceInfo, Gpu, JobPlan};
 use indicatif::BinaryBytes;
 use serde_json::{Value, json};
 
+use crate::arrays::RawOptions;
 use crate::demo::{Add, GIBIBYTE, zeroed_floats};
-use crate::{Device, terminal};
+use crate::{Device, contents, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
+    /// A file of arrays, or a checkpoint's folder or index
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    raw: RawOptions,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -32,6 +39,9 @@ struct Survey {
 }
 
 pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
+    if let Some(path) = &options.file {
+        return contents::print(options.raw.open(path)?.header(), options.json);
+    }
     let (adapters, gpu) = (Gpu::adapters(), device.open()?);
     let gpus = adapters.iter().filter(|adapter| adapter.is_hardware()).count();
     let reason = match (&device.0, gpus) {

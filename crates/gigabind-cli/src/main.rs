@@ -2,8 +2,11 @@
 
 mod arrays;
 mod check;
+mod columns;
+mod contents;
 mod conversion;
 mod demo;
+mod diff;
 mod halo;
 mod info;
 mod interrupt;
@@ -19,11 +22,12 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use gigabind::Gpu;
 use gigabind::wgpu::Features;
 
-/// Runs GPU kernels over .npy, .safetensors and raw files of any size.
+/// Runs GPU kernels over .npy, .npz, .safetensors and raw files of any size, and over sharded checkpoints.
 #[derive(Parser)]
 #[command(name = "gigabind", version)]
 struct Arguments {
@@ -40,12 +44,16 @@ enum Command {
     Map(map::Options),
     /// Summarise each array of a file
     Stats(stats::Options),
-    /// Show the adapters, which one is chosen and why, and its limits
+    /// Compare the arrays of two files
+    Diff(diff::Options),
+    /// List the arrays of a file, or with no file show the adapters and their limits
     Info(info::Options),
     /// Check a shader file without running it
     Check(check::Options),
     /// Add one to a gibibyte of floats, and check every element
     Demo(demo::Options),
+    /// Print a script that completes this command's words in a shell
+    Completions { shell: Shell },
 }
 
 /// The user's choice of an adapter, if they made one.
@@ -75,12 +83,16 @@ fn main() -> ExitCode {
     mesa::hush();
     let Arguments { command, device } = Arguments::parse();
     let device = &Device(device.filter(|choice| !choice.trim().is_empty()));
+    // Every shard of a checkpoint is open at once. If this fails, opening one too many says so.
+    let _ = rlimit::increase_nofile_limit(1 << 16);
     let outcome: Result<()> = match command {
         Command::Map(options) => map::run(options, device),
         Command::Stats(options) => stats::run(&options, device),
+        Command::Diff(options) => return diff::run(&options),
         Command::Info(options) => info::run(&options, device),
         Command::Check(options) => check::run(&options),
         Command::Demo(options) => demo::run(&options, device),
+        Command::Completions { shell } => print_completions(shell),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
@@ -90,6 +102,12 @@ fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+fn print_completions(shell: Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "gigabind", &mut script);
+    Ok(terminal::print(String::from_utf8(script)?.trim_end())?)
 }
 
 /// Whether the reader of a report has had enough, which is no failure. An array that is cut short is one.

@@ -7,7 +7,7 @@ use gigabind::files::DType;
 use gigabind::runtime::{Field, Kernel, KernelBuilder, Type};
 use gigabind_codegen::tokens;
 
-use crate::conversion::{narrowing, widened, working_type};
+use crate::conversion::{Element, narrowing, widened, working_type};
 use crate::halo::Halo;
 use crate::parameters::{Parameter, declarations, needed_integers, whole_numbers};
 use crate::quotients;
@@ -71,43 +71,34 @@ impl Shader {
     pub(crate) fn kernel(
         &self,
         parameters: &[Parameter],
-        inputs: &[(&str, DType)],
-        output: DType,
+        inputs: &[(&str, Element)],
+        output: &Element,
         halo: Option<&Halo>,
     ) -> Result<MapKernel> {
-        let element = |dtype: DType| {
-            dtype.element().with_context(|| format!("the dtype {dtype} is not supported"))
-        };
-        let (text, (source, source_type)) = (self.module()?, inputs[0]);
-        let working = working_type(source_type, output);
-        let narrowed = (working != widened(output)).then_some(working);
-        let mut fields = vec![Field::array(X, element(narrowed.unwrap_or(output))?).out()];
+        let (text, (source, input)) = (self.module()?, &inputs[0]);
+        let working = working_type(input.dtype, output.dtype);
+        let narrowed = (working != widened(output.dtype)).then_some(working);
+        let x = narrowed.map_or(Ok(output.clone()), Element::of)?;
+        let mut fields = vec![Field::array(X, x.ty.clone()).out()];
         let (mut sources, mut neighbours) = (Vec::new(), String::new());
-        for (index, &(name, dtype)) in inputs.iter().enumerate() {
+        for (index, &(name, ref element)) in inputs.iter().enumerate() {
             let field = halo.map_or(name.to_owned(), |it| it.field(name));
             if let Some(halo) = halo.filter(|_| field != name) {
-                neighbours += &halo.accessor(name, &field, widened(dtype));
-                fields.push(Field::array(name, element(dtype)?));
+                neighbours += &halo.accessor(name, &field, [element; 2]);
+                fields.push(Field::array(name, element.ty.clone()));
                 sources.push((name.to_owned(), index));
             }
-            let array = Field::array(&field, element(dtype)?);
+            let array = Field::array(&field, element.ty.clone());
             fields.push(
                 halo.into_iter().fold(array, |array, it| array.halo(it.radius.into(), it.edge)),
             );
             sources.push((field, index));
         }
-        neighbours.extend(halo.map(|it| it.accessor(X, &it.field(source), working)));
+        neighbours.extend(halo.map(|it| it.accessor(X, &it.field(source), [input, &x])));
         let axes = halo.map(|it| it.shape.len() as u32).filter(|axes| *axes > 0);
         fields
             .extend(axes.map(|axes| Field::parameter(SHAPE, Type::array(Type::of::<u32>(), axes))));
-        let mut wrapper = format!("fn map_element() {{ {X} = {working}({source}); kernel(); ");
-        if narrowed.is_some() {
-            let (wide, body) = (widened(output), narrowing(working, output));
-            wrapper += &format!(
-                "{X_OUT} = map_result({X}); }}\nfn map_result(x: {working}) -> {wide} {{ {body} "
-            );
-        }
-        wrapper += "}";
+        let wrapper = self.wrapper((source, input), &x, narrowed.map(|_| output))?;
         let alone = |text: &str, integers: &[usize]| {
             let builder = Kernel::builder(&self.name, text)
                 .include("--param", &declarations(parameters, integers));
@@ -115,16 +106,16 @@ impl Shader {
             let builder = if axes.is_some() { builder.shape(SHAPE) } else { builder };
             fields.iter().cloned().fold(builder, KernelBuilder::field)
         };
-        let stored = Field::array(X_OUT, element(output)?).out();
+        let stored = Field::array(X_OUT, output.ty.clone()).out();
         let build = |text: &str, integers: &[usize]| {
             let builder =
                 alone(text, integers).include("gigabind map", &wrapper).entry("map_element");
             let builder = if narrowed.is_some() { builder.field(stored.clone()) } else { builder };
             if self.fast_math { builder.fast_math() } else { builder }.build()
         };
-        let integers = &match working.is_float() {
-            true => needed_integers(parameters, |integers| build(&text, integers).is_ok()),
-            false => whole_numbers(parameters),
+        let integers = &match is_integer(working) {
+            true => whole_numbers(parameters),
+            false => needed_integers(parameters, |integers| build(&text, integers).is_ok()),
         };
         let kernel = build(&text, integers).map_err(|error| explain(&error, working))?;
         self.check_used(parameters)?;
@@ -139,6 +130,33 @@ impl Shader {
             self.name
         );
         Ok(MapKernel { kernel, sources, narrowed })
+    }
+
+    /// The entry point, which starts `x` from the `source`, calls the user's function, and stores any `narrowed` result.
+    fn wrapper(
+        &self,
+        (source, input): (&str, &Element),
+        x: &Element,
+        narrowed: Option<&Element>,
+    ) -> Result<String> {
+        let start = input.converted(source, x);
+        let is_read = |word: &str| [source, X].contains(&word.trim_end_matches("_at")) && word != X;
+        ensure!(
+            start.is_some() || tokens(&self.text).any(|token| is_read(token.text)),
+            "{}: the input is {}, so `x` cannot start as that; assign it from `{source}`, as in `x = {source}.{};`",
+            self.name,
+            input.dtype,
+            if let DType::Struct(_) = input.dtype { "member" } else { "x" }
+        );
+        let (ty, start) = (x.ty.wgsl(), start.unwrap_or_else(|| format!("{}()", x.ty.wgsl())));
+        let mut wrapper = format!("fn map_element() {{ {X} = {start}; kernel(); ");
+        if let Some(output) = narrowed {
+            let (wide, body) = (output.ty.wgsl(), narrowing(x.dtype, output.dtype));
+            wrapper += &format!(
+                "{X_OUT} = map_result({X}); }}\nfn map_result(x: {ty}) -> {wide} {{ {body} "
+            );
+        }
+        Ok(wrapper + "}")
     }
 
     /// Refuses a parameter that was meant to set a value of the shader's own, and warns of any other
@@ -190,6 +208,10 @@ impl Shader {
     }
 }
 
+fn is_integer(dtype: DType) -> bool {
+    DType::NUMBERS.contains(&dtype.part()) && !dtype.part().is_float()
+}
+
 /// The library's error, with advice for the command in place of that for Rust.
 fn explain(error: &gigabind::Error, working: DType) -> anyhow::Error {
     let message = error.to_string();
@@ -202,7 +224,7 @@ fn explain(error: &gigabind::Error, working: DType) -> anyhow::Error {
         _ => (!line.contains("allowed type")).then(|| line.to_owned()),
     };
     let mut lines: Vec<_> = message.lines().filter_map(advise).collect();
-    if !working.is_float() && ["AbstractFloat", "f32"].iter().any(|it| message.contains(it)) {
+    if is_integer(working) && ["AbstractFloat", "f32"].iter().any(|it| message.contains(it)) {
         lines.push(format!("help: `x` is {working} here; `--dtype f32` makes it a float"));
     }
     anyhow::Error::msg(lines.join("\n"))

@@ -1,6 +1,7 @@
 //! All that the command prints. Text from files must not be able to command a terminal.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
@@ -36,6 +37,21 @@ pub(crate) fn print_json(value: &Value) -> io::Result<()> {
         _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
     };
     print(&format!("{value:#}").chars().map(escape).collect::<String>())
+}
+
+/// Lines with the cells of `rows` in columns. Those of `numbers` go on the right.
+pub(crate) fn table<const N: usize>(rows: &[[String; N]], numbers: Range<usize>) -> Vec<String> {
+    let widths: [_; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(100)
+    });
+    let pad = |(column, cell): (usize, &String)| match widths[column] {
+        width if numbers.contains(&column) => format!("{cell:>width$}"),
+        width => format!("{cell:width$}"),
+    };
+    let line = |row: &[String; N]| {
+        Vec::from_iter(row.iter().enumerate().map(pad)).join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
 }
 
 /// A bar over `bytes`, which shows on a terminal only, and goes when it is dropped.

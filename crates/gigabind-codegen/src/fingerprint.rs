@@ -15,10 +15,14 @@ pub const fn array(element: u64, len: u64) -> u64 {
     mix(mix(2, element), len)
 }
 
+/// The fingerprint of [`Type::PaddedVec3`].
+pub const PADDED_VEC3: u64 = text(4, "Vec3A");
+
 /// The fingerprint of any type.
 pub fn of(ty: &Type) -> u64 {
     match ty {
         Type::Scalar(it) => scalar(*it),
+        Type::PaddedVec3 => PADDED_VEC3,
         Type::Array(element, len) => array(of(element), u64::from(*len)),
         Type::Struct(it) => (it.members.iter())
             .fold(text(3, &it.name), |hash, member| mix(text(hash, &member.name), of(&member.ty))),

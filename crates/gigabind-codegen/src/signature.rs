@@ -36,6 +36,8 @@ pub struct Field {
     pub access: Access,
     /// What its accessors do with an index that is out of range.
     pub out_of_range: OutOfRange,
+    /// The axes of an array that knows its shape, if its type fixes their number. Otherwise zero.
+    pub axes: usize,
 }
 
 /// What a field's accessors do with an index that is out of range.
@@ -175,6 +177,7 @@ impl Signature {
     pub fn axes(&self) -> usize {
         match self.shape.and_then(|field| self.fields.get(field)) {
             Some(Field { role: Role::Texture(texture), .. }) => texture.axes,
+            Some(Field { axes: axes @ 1.., .. }) => *axes,
             shape => {
                 shape.and_then(|field| field.ty.as_vector()).map_or(1, |(_, len)| len as usize)
             }
@@ -200,7 +203,7 @@ impl Role {
 impl Field {
     /// A field of the given name in WGSL.
     pub fn new(name: &str, ty: Type, role: Role, access: Access) -> Self {
-        Self { name: name.to_owned(), ty, role, access, out_of_range: OutOfRange::Fault }
+        Self { name: name.to_owned(), ty, role, access, out_of_range: OutOfRange::Fault, axes: 0 }
     }
 
     /// Whether the kernel may change it.

@@ -1,5 +1,7 @@
 //! Element and parameter types: their layout in Rust, which is the truth, and their form in WGSL.
 
+use std::sync::LazyLock;
+
 /// A number as it lies in host memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each variant is the Rust type of that name")]
@@ -7,6 +9,8 @@ pub enum Scalar {
     Bool,
     U8,
     I8,
+    F8E4m3,
+    F8E5m2,
     U16,
     I16,
     F16,
@@ -23,7 +27,7 @@ impl Scalar {
     /// The scalar that Rust calls `name`.
     pub fn from_rust_name(name: &str) -> Option<Self> {
         use Scalar::*;
-        [Bool, U8, I8, U16, I16, F16, Bf16, U32, I32, F32, U64, I64, F64]
+        [Bool, U8, I8, F8E4m3, F8E5m2, U16, I16, F16, Bf16, U32, I32, F32, U64, I64, F64]
             .into_iter()
             .find(|scalar| scalar.rust_name() == name)
     }
@@ -34,6 +38,8 @@ impl Scalar {
             Self::Bool => "bool",
             Self::U8 => "u8",
             Self::I8 => "i8",
+            Self::F8E4m3 => "f8_e4m3",
+            Self::F8E5m2 => "f8_e5m2",
             Self::U16 => "u16",
             Self::I16 => "i16",
             Self::F16 => "f16",
@@ -50,7 +56,7 @@ impl Scalar {
     /// Its size in host memory, in bytes.
     pub const fn size(self) -> u64 {
         match self {
-            Self::Bool | Self::U8 | Self::I8 => 1,
+            Self::Bool | Self::U8 | Self::I8 | Self::F8E4m3 | Self::F8E5m2 => 1,
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 => 8,
@@ -62,7 +68,7 @@ impl Scalar {
         match self {
             Self::U8 | Self::U16 => Self::U32,
             Self::I8 | Self::I16 => Self::I32,
-            Self::F16 | Self::Bf16 => Self::F32,
+            Self::F8E4m3 | Self::F8E5m2 | Self::F16 | Self::Bf16 => Self::F32,
             native => native,
         }
     }
@@ -70,6 +76,11 @@ impl Scalar {
     /// Whether it is a floating-point number.
     pub const fn is_float(self) -> bool {
         matches!(self.widened(), Self::F32 | Self::F64)
+    }
+
+    /// Whether it is a float of fewer bits than `f32`, as which a kernel sees it.
+    pub const fn is_packed_float(self) -> bool {
+        self.is_float() && self.size() < 4
     }
 
     /// The least and the greatest value of an integer type.
@@ -83,7 +94,7 @@ impl Scalar {
     }
 }
 
-/// The type of an element or a parameter. It has no padding in host memory.
+/// The type of an element or a parameter. Its parts have no holes between them in host memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// A number.
@@ -92,6 +103,8 @@ pub enum Type {
     Array(Box<Type>, u32),
     /// A `#[repr(C)]` struct.
     Struct(Struct),
+    /// Three `f32` and four spare bytes, as in glam's `Vec3A`. WGSL sees a `vec3<f32>`.
+    PaddedVec3,
 }
 
 /// A struct whose members follow each other with no holes.
@@ -137,9 +150,16 @@ impl Type {
         Self::Struct(Struct { name: name.to_owned(), members: members.collect() })
     }
 
+    /// The type without any spare bytes at its end, which is all that WGSL knows of.
+    pub fn unpadded(&self) -> &Self {
+        static VEC3: LazyLock<Type> = LazyLock::new(|| Type::array(Type::Scalar(Scalar::F32), 3));
+        if *self == Self::PaddedVec3 { &VEC3 } else { self }
+    }
+
     /// Its size in host memory, in bytes.
     pub fn size(&self) -> u64 {
         match self {
+            Self::PaddedVec3 => 16,
             Self::Scalar(scalar) => scalar.size(),
             Self::Array(element, len) => element.size().saturating_mul(u64::from(*len)),
             Self::Struct(it) => it.members.iter().fold(0, |sum, m| sum.saturating_add(m.ty.size())),
@@ -150,6 +170,7 @@ impl Type {
     pub fn align(&self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size(),
+            Self::PaddedVec3 => self.unpadded().align(),
             Self::Array(element, _) => element.align(),
             Self::Struct(it) => it.members.iter().map(|m| m.ty.align()).max().unwrap_or(1),
         }
@@ -164,6 +185,7 @@ impl Type {
     pub fn widened(&self) -> Self {
         match self {
             Self::Scalar(scalar) => Self::Scalar(scalar.widened()),
+            Self::PaddedVec3 => Self::PaddedVec3,
             Self::Array(element, len) => Self::array(element.widened(), *len),
             Self::Struct(it) => {
                 Self::structure(&it.name, it.members.iter().map(|m| (&*m.name, m.ty.widened())))
@@ -175,6 +197,7 @@ impl Type {
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Type)) {
         match self {
             Self::Scalar(_) => {}
+            Self::PaddedVec3 => visit(&Self::Scalar(Scalar::F32)),
             Self::Array(element, _) => element.visit(visit),
             Self::Struct(it) => it.members.iter().for_each(|member| member.ty.visit(visit)),
         }
@@ -191,24 +214,26 @@ impl Type {
     /// Its scalars, in memory order.
     pub fn leaves(&self) -> Vec<Leaf> {
         let mut leaves = Vec::new();
-        self.push_leaves(0, &mut leaves);
+        self.push_leaves(0, 0, &mut leaves);
         leaves
     }
 
-    fn push_leaves(&self, wgsl_offset: u64, leaves: &mut Vec<Leaf>) {
+    fn push_leaves(&self, offset: u64, wgsl_offset: u64, leaves: &mut Vec<Leaf>) {
         match self {
             &Self::Scalar(scalar) => {
-                let offset = leaves.last().map_or(0, |last| last.offset + last.scalar.size());
                 leaves.push(Leaf { scalar, offset, wgsl_scalar: scalar.widened(), wgsl_offset });
             }
+            Self::PaddedVec3 => self.unpadded().push_leaves(offset, wgsl_offset, leaves),
             Self::Array(element, len) => {
-                let stride = element.wgsl_stride();
-                (0..u64::from(*len))
-                    .for_each(|i| element.push_leaves(wgsl_offset + i * stride, leaves));
+                let (size, stride) = (element.size(), element.wgsl_stride());
+                for i in 0..u64::from(*len) {
+                    element.push_leaves(offset + i * size, wgsl_offset + i * stride, leaves);
+                }
             }
             Self::Struct(it) => {
-                for (member, offset) in it.members.iter().zip(it.wgsl_offsets()) {
-                    member.ty.push_leaves(wgsl_offset + offset, leaves);
+                let offsets = it.offsets().zip(it.wgsl_offsets());
+                for (member, (own, in_wgsl)) in it.members.iter().zip(offsets) {
+                    member.ty.push_leaves(offset + own, wgsl_offset + in_wgsl, leaves);
                 }
             }
         }
@@ -216,7 +241,7 @@ impl Type {
 
     /// The scalar and the length, if WGSL sees a vector.
     pub(crate) fn as_vector(&self) -> Option<(Scalar, u32)> {
-        match self {
+        match self.unpadded() {
             Self::Array(element, len @ 2..=4) => match **element {
                 Self::Scalar(scalar) => Some((scalar, *len)),
                 _ => None,
@@ -246,6 +271,7 @@ impl Type {
         }
         match self {
             Self::Scalar(scalar) => scalar.widened().rust_name().to_owned(),
+            Self::PaddedVec3 => self.unpadded().wgsl(),
             Self::Array(element, len) => format!("array<{}, {len}>", element.wgsl()),
             Self::Struct(it) => it.name.clone(),
         }
@@ -260,6 +286,7 @@ impl Type {
     pub fn rust(&self) -> String {
         match self {
             Self::Scalar(scalar) => scalar.rust_name().to_owned(),
+            Self::PaddedVec3 => "Vec3A".to_owned(),
             Self::Array(element, len) => format!("[{}; {len}]", element.rust()),
             Self::Struct(it) => it.name.clone(),
         }
@@ -269,6 +296,7 @@ impl Type {
         match (self, self.as_vector()) {
             (_, Some((scalar, len))) => scalar.size().max(4) * u64::from(len.next_power_of_two()),
             (Self::Scalar(scalar), _) => scalar.size().max(4),
+            (Self::PaddedVec3, _) => self.unpadded().wgsl_align(),
             (Self::Array(element, _), _) => element.wgsl_align(),
             (Self::Struct(it), _) => {
                 it.members.iter().map(|m| m.ty.wgsl_align()).max().unwrap_or(4)
@@ -279,6 +307,7 @@ impl Type {
     pub(crate) fn wgsl_size(&self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size().max(4),
+            Self::PaddedVec3 => self.unpadded().wgsl_size(),
             Self::Array(element, len) => element.wgsl_stride() * u64::from(*len),
             Self::Struct(it) => {
                 let last = it.members.iter().zip(it.wgsl_offsets()).last();

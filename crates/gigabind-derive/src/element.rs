@@ -5,9 +5,12 @@ use gigabind_rust::Answer;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Expr, ExprLit, Field, Lit, Path};
+use syn::{
+    DeriveInput, Error, Expr, ExprLit, Field, GenericArgument, Lit, Path, PathArguments,
+    PathSegment,
+};
 
-use crate::lookup::{Known, has_glam};
+use crate::lookup::{Known, crates};
 
 /// Why a derive cannot produce its real output.
 pub(crate) enum Stop {
@@ -68,6 +71,20 @@ pub(crate) fn bare(ty: &syn::Type) -> &syn::Type {
     }
 }
 
+/// The last segment of `ty`, if that is a path.
+pub(crate) fn last_segment(ty: &syn::Type) -> Option<&PathSegment> {
+    if let syn::Type::Path(it) = bare(ty) { it.path.segments.last() } else { None }
+}
+
+/// The generic arguments of `segment` that are types.
+pub(crate) fn type_arguments(segment: &PathSegment) -> Vec<&syn::Type> {
+    let PathArguments::AngleBracketed(arguments) = &segment.arguments else { return Vec::new() };
+    let arguments = arguments.args.iter();
+    arguments
+        .filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None })
+        .collect()
+}
+
 pub(crate) fn resolve(ty: &syn::Type, known: &Known) -> Result<Type, Stop> {
     match bare(ty) {
         syn::Type::Array(array) => {
@@ -101,6 +118,9 @@ fn resolve_path(path: &Path, known: &Known) -> Result<Type, Stop> {
     if let Some(ty) = glam(&name).filter(|_| is_from_glam(path)) {
         return Ok(ty);
     }
+    if let Some(part) = complex_part(path, known)? {
+        return Ok(Type::array(part, 2));
+    }
     let is_generic = path.segments.iter().any(|segment| !segment.arguments.is_none());
     let help = match &*name {
         "usize" => "its size differs between machines: use `u32` or `u64`",
@@ -127,6 +147,21 @@ fn resolve_path(path: &Path, known: &Known) -> Result<Type, Stop> {
     fail(path, format!("`{name}` cannot go to the GPU\nhelp: {help}"))
 }
 
+/// The type of the parts, if `path` is one of num-complex's numbers. No struct of the user's can be generic.
+fn complex_part(path: &Path, known: &Known) -> Result<Option<Type>, Stop> {
+    let Some(last) = path.segments.last() else { return Ok(None) };
+    let is_from_num = match path.get_ident() {
+        Some(_) => crates().num_complex,
+        None => path.segments.iter().any(|it| it.ident == "num_complex" || it.ident == "num"),
+    };
+    Ok(match (&*last.ident.to_string(), &type_arguments(last)[..]) {
+        ("Complex", [part]) => Some(resolve(part, known)?),
+        ("Complex32", []) if is_from_num => Some(Type::Scalar(Scalar::F32)),
+        ("Complex64", []) if is_from_num => Some(Type::Scalar(Scalar::F64)),
+        _ => None,
+    })
+}
+
 /// The layout of the glam type of this name.
 fn glam(name: &str) -> Option<Type> {
     let (scalar, shape) = match name.split_at_checked(1)? {
@@ -139,6 +174,7 @@ fn glam(name: &str) -> Option<Type> {
     Some(match shape {
         "Vec2" => vector(2),
         "Vec3" => vector(3),
+        "Vec3A" if scalar == Scalar::F32 => Type::PaddedVec3,
         "Vec4" | "Quat" => vector(4),
         "Mat2" => Type::array(vector(2), 2),
         "Mat3" => Type::array(vector(3), 3),
@@ -149,7 +185,7 @@ fn glam(name: &str) -> Option<Type> {
 
 fn is_from_glam(path: &Path) -> bool {
     if path.get_ident().is_some() {
-        has_glam()
+        crates().glam
     } else {
         path.segments.iter().any(|it| it.ident == "glam")
     }

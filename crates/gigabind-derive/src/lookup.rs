@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gigabind_codegen::fingerprint;
-use gigabind_rust::{Answer, Context, Imports, Location, path_key};
+use gigabind_rust::{Answer, Context, Crates, Imports, Location, path_key};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
@@ -35,7 +35,7 @@ impl Known {
     }
 
     pub(crate) fn context<'a>(&'a self, krate: &'a Path) -> Context<'a> {
-        Context { krate, has_glam: has_glam(), locate, imports: &self.imports }
+        Context { krate, crates: crates(), locate, imports: &self.imports }
     }
 
     fn state(&self, task: &str, input: &TokenStream, paths: &[Path]) -> TokenStream {
@@ -89,12 +89,17 @@ pub(crate) fn locate(span: Span) -> Location {
 }
 
 /// A bare `Vec3` is glam's in a package whose manifest mentions glam. Going by gigabind's feature
-/// instead would let one crate change the meaning of another's own `Vec3`.
-pub(crate) fn has_glam() -> bool {
+/// instead would let one crate change the meaning of another's own `Vec3`. A package that mentions
+/// num-complex often has its own `Complex` too, so that takes the feature as well.
+pub(crate) fn crates() -> Crates {
     let manifest =
         std::env::var_os("CARGO_MANIFEST_PATH").and_then(|it| std::fs::read_to_string(it).ok());
-    manifest
-        .is_some_and(|text| text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "glam"))
+    let mut words = manifest.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    Crates {
+        glam: words.clone().any(|word| word == "glam"),
+        num_complex: cfg!(feature = "num-complex")
+            && words.any(|word| word == "complex" || word == "num"),
+    }
 }
 
 /// The macro through which the item `ident` gives `text`. With none, it says that it is broken.

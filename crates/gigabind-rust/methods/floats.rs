@@ -153,22 +153,31 @@ impl Half {
     fn to_f64(self) -> f64 { self.into() }
     fn is_nan(self) -> bool { self.to_f32().is_nan() }
     fn is_finite(self) -> bool { self.to_f32().is_finite() }
-}
-
-impl F16 {
-    fn from_f32(value: f32) -> Self {
-        let size = value.to_bits() & 0x7fff_ffff;
+    fn _rounded(value: f32, digits: u32, bias: u32, most: f32, past: f32) -> Self {
+        let (size, dropped) = (value.to_bits() & 0x7fff_ffff, 23 - digits);
         let rounded = if size > 0x7f80_0000 {
             size | 0x0040_0000
-        } else if size >= 0x477f_f000 {
-            0x7f80_0000
-        } else if size >= 0x3880_0000 {
-            (size + 0xfff + (size >> 13 & 1)) & !0x1fff
+        } else if size >= (128 - bias) << 23 {
+            let nearest = (size + (0x3f_ffff >> digits) + (size >> dropped & 1)) >> dropped << dropped;
+            if nearest > most.to_bits() { past.to_bits() } else { nearest }
         } else {
-            ((f32::from_bits(size) * 16_777_216.0).round_ties_even() / 16_777_216.0).to_bits()
+            let steps = f32::from_bits((126 + bias + digits) << 23);
+            ((f32::from_bits(size) * steps).round_ties_even() / steps).to_bits()
         };
         Self::from(f32::from_bits(value.to_bits() & 0x8000_0000 | rounded))
     }
+}
+
+impl F16 {
+    fn from_f32(value: f32) -> Self { Self::_rounded(value, 10, 15, 65504.0, f32::INFINITY) }
+}
+
+impl F8E5m2 {
+    fn from_f32(value: f32) -> Self { Self::_rounded(value, 2, 15, 57344.0, f32::INFINITY) }
+}
+
+impl F8E4m3 {
+    fn from_f32(value: f32) -> Self { Self::_rounded(value, 3, 7, 448.0, f32::NAN) }
 }
 
 impl Bf16 {

@@ -1,4 +1,4 @@
-//! The methods and constants of `core`, glam and the views.
+//! The methods and constants of `core`, glam, num-complex and the views.
 //!
 //! They are written in the subset itself, in the files of `methods/`. An `impl` there is named after a family of
 //! types, and a method is checked anew for each type that uses it, as a template is. It can name these:
@@ -23,11 +23,12 @@ use crate::infer::Checker;
 use crate::ir::{Bound, Item, Items, Kind, Prim, Signature, Ty};
 use crate::stop::{Result, mistyped};
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("../methods/integers.rs"),
     include_str!("../methods/floats.rs"),
     include_str!("../methods/collections.rs"),
     include_str!("../methods/glam.rs"),
+    include_str!("../methods/complex.rs"),
     include_str!("../methods/views.rs"),
 ];
 
@@ -102,7 +103,8 @@ fn families(owner: Owner) -> Vec<String> {
         }
         Kind::Vector => format!("Vector{len} Vector Plain"),
         Kind::Matrix => format!("Matrix{len} Matrix Plain"),
-        Kind::Quat => "Quat Plain".to_owned(),
+        Kind::Vec3A => "Vec3A Vector3 FloatVector Vector Plain".to_owned(),
+        Kind::Quat | Kind::Complex => format!("{:?} Plain", ty.kind),
         Kind::Array | Kind::Slice | Kind::Option => format!("{:?}", ty.kind),
         Kind::Iter(_) => "Iterator".to_owned(),
         Kind::View(view) => format!("{view:?}"),

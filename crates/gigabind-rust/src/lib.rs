@@ -26,8 +26,8 @@ mod lower;
 mod stop;
 
 pub use front::{
-    Answer, Context, Definition, Evidence, Imports, define, is_for_kernels, is_host_only, path_key,
-    proof_of_trait, used_paths,
+    Answer, Context, Crates, Definition, Evidence, Imports, define, is_for_kernels, is_host_only,
+    path_key, proof_of_trait, used_paths,
 };
 pub use ir::{Id, Items, Location};
 pub use lower::{Argument, Binding, Request, Translation, translate};

@@ -40,8 +40,11 @@
 //! | Feature | What it adds |
 //! |---|---|
 //! | `cpu`, on by default | The CPU backend, which runs kernels where there is no GPU |
-//! | `files` | The module `files`: arrays in `.npy`, `.safetensors` and raw files |
+//! | `files` | The module `files`: arrays in `.npy`, `.npz`, `.safetensors` and raw files, and sharded checkpoints |
 //! | `glam` | The vectors and matrices of glam 0.34 as elements |
+//! | `num-complex` | The complex numbers of num-complex 0.4 as elements |
+//! | `ndarray` | The arrays and views of ndarray 0.17 as fields |
+//! | `image` | The buffers of image 0.25 as fields and textures |
 //! | `fault-injection` | The module `injection`: a device that fails on purpose |
 
 // These are layers, lowest first. Each imports only those before it, and `tests/layers.rs` checks that.
@@ -66,6 +69,8 @@ pub use api::chain::{Chain, ChainArray};
 pub use api::files;
 pub use api::gpu::Gpu;
 pub use api::group::GpuGroup;
+#[cfg(feature = "image")]
+pub use api::images::{ImageFormat, ImagePixel, TexturePixel};
 pub use api::job::Job;
 pub use api::list::GpuList;
 pub use api::native::NativeArrays;
@@ -76,6 +81,7 @@ pub use api::texture::{ChannelOrder, Texture, Texture1d, Texture2d, Texture3d};
 pub use api::vec::GpuVec;
 pub use base::element::{GpuType, zeroed_vec};
 pub use base::error::{Error, Fault, Result, SourcePosition};
+pub use base::float8::{f8_e4m3, f8_e5m2};
 pub use base::formats;
 pub use base::info::{Capacity, DeviceInfo, KernelInfo};
 #[cfg(feature = "fault-injection")]
@@ -123,13 +129,14 @@ pub use {bytemuck, wgpu};
 ///
 /// `debug_print(a, b, …)` prints its arguments from any device.
 ///
-/// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. A field also
-/// takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
+/// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. So can an ndarray or an image,
+/// which brings its shape. A field also takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
 /// where its type is an alias. An accessor's index that is out of range is an [`Error::Fault`], unless
 /// its field has `out_of_range = zero`.
 ///
 /// The struct takes `wgsl = "…"` or `shader = "path"`, `include = ["path", …]`, `entry = "name"`,
-/// `shape = field`, `types(T = [u32, f32])`, `declarations` and `crate = path`. The guide is `docs/kernels.md`.
+/// `shape = field`, `types(T = [u32, f32])`, `declarations` and `crate = path`. With `new` it gets a constructor
+/// that needs no `.into()`. The guide is `docs/kernels.md`.
 pub use gigabind_derive::GpuBindings;
 
 /// Rust's layout is the truth, and the generated code converts: `[f32; 3]` is 12 bytes in memory
@@ -194,16 +201,19 @@ pub mod __private {
     #[cfg(feature = "glam")]
     pub use glam;
     pub use half::{bf16, f16};
+    #[cfg(feature = "num-complex")]
+    pub use num_complex::Complex;
 
     pub use crate::__gigabind_unmarked as unmarked;
     pub use crate::base::element::zero;
+    pub use crate::base::float8::{f8_e4m3, f8_e5m2};
     pub use crate::base::native::audit::{Declared, agree, id_of, same_type};
     pub use crate::base::native::block::{NativeField, NativeKernel, fold, vectorised};
     pub use crate::base::native::lanes;
     pub use crate::base::operands::{AnyOperands, Operands};
     pub use crate::base::printing::{Printer, Stream, printed_list};
     pub use crate::base::{formats, view};
-    pub use crate::exec::argument::{Argument, Arguments, Call};
+    pub use crate::exec::argument::{Argument, Arguments, Call, extent};
     pub use crate::kernel::checked::HostCode;
     pub use crate::kernel::derived::{LazyKernel, inline, translated};
 

@@ -338,9 +338,8 @@ fn shapes_textures_and_workgroups_at_run_time() {
 #[test]
 fn fields_and_arguments_that_do_not_fit_are_refused() {
     let build = |field| Kernel::builder("k", "fn kernel() {}").field(field).build();
-    let crooked = Type::structure("Crooked", [("a", Type::of::<u8>()), ("b", Type::of::<u32>())]);
     for field in [
-        Field::array("x", crooked),
+        Field::array("x", Type::named("bool").unwrap()).whole(),
         Field::array("fn", Type::of::<u8>()),
         Field::array("x", Type::of::<u8>()).atomic(),
     ] {

@@ -63,7 +63,7 @@ impl Inputs {
         for Input { name, path, file } in &self.0[1..] {
             let formats = [&leader.file, file].map(|file| file.header().format());
             let partner = match file.arrays() {
-                [only] if formats != [Format::Safetensors; 2] => Some(only),
+                [only] if !formats.iter().all(|it| it.has_names()) => Some(only),
                 _ => file.array(&info.name),
             };
             let (path, leader, tensor) = (path.display(), leader.path.display(), inert(&info.name));
@@ -80,10 +80,6 @@ impl Inputs {
                 "{path}: '{tensor}' has the shape {:?}, and in {leader} {:?}",
                 other.shape,
                 info.shape
-            );
-            ensure!(
-                other.is_transposed() == info.is_transposed(),
-                "only one of {leader} and {path} is in Fortran order, so their elements do not line up"
             );
             partners.push((name, partner));
         }

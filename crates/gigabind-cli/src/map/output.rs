@@ -11,32 +11,47 @@ use crate::arrays::{foreign_extension, named_dtype, named_format};
 use crate::interrupt;
 use crate::terminal::inert;
 
-/// The output has the format that its name gives it, or else the first input's. So does an input
-/// that is mapped in place, whatever its name.
-pub(super) fn in_named_format(header: Header, inputs: &Inputs, output: &Path) -> Result<Header> {
+/// The format that the output's name gives it, or else the first input's. So has an input that is mapped in
+/// place, whatever its name.
+pub(super) fn format(inputs: &Inputs, output: &Path) -> Result<Format> {
+    let own = inputs.leader().header().format();
     if inputs.leader().is_at(output) && named_dtype(output).is_none() {
-        return Ok(header);
+        return Ok(own);
     }
-    let foreign = foreign_extension(output)
-        .filter(|it| Some(it) != foreign_extension(inputs.leader_path()).as_ref());
-    if let Some(extension) = foreign {
-        bail!(
-            "{}: gigabind cannot write .{extension} files; end the name in .npy, .safetensors or .bin",
+    ensure!(
+        !inputs.files().any(|it| it.has_shard_at(output)),
+        "{}: it is one shard of an input; name the checkpoint's folder to replace that",
+        output.display()
+    );
+    let foreign = foreign_extension(output).filter(|it| {
+        own == Format::Sharded || Some(it) != foreign_extension(inputs.leader_path()).as_ref()
+    });
+    Ok(match (named_format(output), foreign) {
+        (Some(format), _) => format,
+        (None, Some(extension)) => bail!(
+            "{}: gigabind cannot write .{extension} files; end the name in .npy, .npz, .safetensors or .bin",
             output.display()
-        );
-    }
-    if let Some((named, array)) = named_dtype(output).zip(header.arrays().first()) {
-        let dtype = array.dtype;
-        ensure!(
-            named == dtype,
-            "{}: its name says {named}, and the result is {dtype}",
-            output.display()
-        );
-    }
-    Ok(match named_format(output) {
-        Some(format) => header.with_format(format),
-        None => header,
+        ),
+        // Standard output, a device or a pipe takes one file.
+        _ if own == Format::Sharded && is_stream(output) => Format::Safetensors,
+        _ => own,
     })
+}
+
+fn is_stream(output: &Path) -> bool {
+    output == Path::new("-") || output.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+/// Refuses a name such as `out.f32` for a result of another type.
+pub(super) fn check_named_dtype(header: &Header, output: &Path) -> Result<()> {
+    match named_dtype(output).zip(header.arrays().first()) {
+        Some((named, ArrayInfo { dtype, .. }))
+            if named != *dtype && header.format() == Format::Raw =>
+        {
+            bail!("{}: its name says {named}, and the result is {dtype}", output.display())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses to replace an input with a file that lacks some of it. All that `is_mapped` leaves out is
@@ -44,9 +59,15 @@ pub(super) fn in_named_format(header: Header, inputs: &Inputs, output: &Path) ->
 pub(super) fn check_replaced(
     inputs: &Inputs,
     output: &Path,
+    header: &Header,
     is_mapped: impl Fn(&ArrayInfo) -> bool,
 ) -> Result<()> {
     let leader = inputs.leader();
+    ensure!(
+        !leader.is_at(output) || header.arrays().len() == leader.arrays().len(),
+        "{}: the result is one tensor of it, and would replace them all",
+        output.display()
+    );
     let Some(replaced) =
         inputs.files().find(|it| it.is_at(output)).filter(|_| !leader.is_at(output))
     else {
@@ -58,10 +79,10 @@ pub(super) fn check_replaced(
             output.display()
         )
     };
-    let has_names = [leader, replaced].iter().all(|it| it.header().format() == Format::Safetensors);
+    let has_names = [header, replaced.header()].iter().all(|it| it.format().has_names());
     for array in replaced.arrays() {
-        let counterpart =
-            if has_names { leader.array(&array.info().name) } else { leader.arrays().first() };
+        let name = if has_names { Some(array.info()) } else { header.arrays().first() };
+        let counterpart = name.and_then(|it| leader.array(&it.name));
         let is_kept = match counterpart {
             Some(it) if is_mapped(it.info()) => {
                 has_names || replaced.arrays().len() == 1 || it.info().name == array.info().name

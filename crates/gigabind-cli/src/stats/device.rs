@@ -41,7 +41,7 @@ fn kernel() {
 }";
 
 pub(super) fn takes(dtype: DType) -> bool {
-    dtype.element().is_some() && dtype.bits() <= 32
+    DType::NUMBERS.contains(&dtype) && dtype.bits() <= 32
 }
 
 /// One array on a device.

@@ -8,25 +8,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gigabind::Gpu;
-use gigabind::files::{ArrayInfo, DType};
+use gigabind::files::ArrayInfo;
 use gigabind::wgpu::{DeviceType, Features};
 use serde_json::{Value, json};
 
-use crate::arrays::{self, RawTypes, Selection, parse_dtype};
+use crate::arrays::{RawOptions, Selection, check_not_opaque};
 use crate::{Device, terminal};
 use summary::Summary;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A .npy, .safetensors or raw file
+    /// A .npy, .npz, .safetensors or raw file, or a checkpoint's folder or index
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The type of a file whose name says that it is raw, such as .bin
-    #[arg(long, value_parser = parse_dtype)]
-    dtype: Option<DType>,
-    /// Reads the file as numbers of this type with no header, whatever it holds
-    #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
-    raw: Option<DType>,
+    #[command(flatten)]
+    raw: RawOptions,
     #[command(flatten)]
     selection: Selection,
     /// The bins of each histogram
@@ -37,23 +33,23 @@ pub(crate) struct Options {
     json: bool,
 }
 
-/// An array, and its summary unless its type cannot be read.
-type Entry<'a> = (&'a ArrayInfo, Option<Summary>);
+/// An array or one member of its elements, and its summary unless its type cannot be read.
+type Entry = (ArrayInfo, Option<Summary>);
 
 pub(crate) fn run(options: &Options, device: &Device) -> Result<()> {
-    let file =
-        arrays::open(&options.input, RawTypes { declared: options.raw, default: options.dtype })?;
-    let is_selected = options.selection.among(&file)?;
+    let file = options.raw.open(&options.input)?;
+    let is_selected = options.selection.among(&[&file])?;
     let arrays = || file.arrays().iter().filter(|array| is_selected(array.info()));
+    arrays().try_for_each(|array| check_not_opaque(array.info()))?;
     let taken = Vec::from_iter(arrays().map(|it| it.info()).filter(|it| device::takes(it.dtype)));
     let gpu = faster_device(device, &taken)?;
     let bar = terminal::progress(
         summary::PASSES * arrays().map(|array| array.info().bytes()).sum::<u64>(),
     );
-    let entries = arrays().map(|array| {
-        Ok((array.info(), summary::of(array, options.bins.into(), gpu.as_ref(), &bar)?))
-    });
-    let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
+    let mut entries = Vec::new();
+    for array in arrays() {
+        entries.append(&mut summary::of(array, options.bins.into(), gpu.as_ref(), &bar)?);
+    }
     drop(bar);
     if options.json {
         let arrays: Vec<_> = entries.iter().map(to_json).collect();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Entry;
 use super::summary::Finite;
-use crate::terminal::inert;
+use crate::terminal::{inert, table};
 
 const TITLES: [&str; 10] =
     ["name", "dtype", "shape", "count", "min", "max", "mean", "NaN", "infinite", "histogram"];
@@ -22,17 +22,8 @@ pub(super) fn render(entries: &[Entry]) -> String {
     if tall.is_some() {
         rows.iter_mut().for_each(|[.., histogram]| histogram.clear());
     }
-    let widths: [_; TITLES.len()] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(100)
-    });
-    let pad = |(column, cell): (usize, &String)| match widths[column] {
-        width if (FIRST_NUMBER..TITLES.len() - 1).contains(&column) => format!("{cell:>width$}"),
-        width => format!("{cell:width$}"),
-    };
-    let line = |row: &[String; 10]| {
-        row.iter().enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    let lines: Vec<_> = rows.iter().map(line).chain(tall.into_iter().flat_map(bars)).collect();
+    let mut lines = table(&rows, FIRST_NUMBER..TITLES.len() - 1);
+    lines.extend(tall.into_iter().flat_map(bars));
     lines.join("\n")
 }
 

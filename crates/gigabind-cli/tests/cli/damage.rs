@@ -15,12 +15,12 @@ fn each_fault_is_named_and_the_earlier_output_stays() {
         (npy("<f4", "2,", &[0; 9]), "its header is wrong"),
         (npy("<f4", "4294967296, 4294967296, 9", &[]), "it is truncated"),
         (npy("<f4", "-1,", &[]), "expected a length at `-1"),
-        (npy("<c8", "1,", &[0; 8]), "the dtype '<c8' (complex) is not supported"),
+        (npy("<U2", "1,", &[0; 8]), "the dtype '<U2' (text) is not supported"),
         (npy("|O", "1,", &[0; 8]), "Python objects"),
         (npy("\x1b[2J", "1,", &[0; 8]), "is not supported"),
         (
-            npy_of("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", &[0; 4]),
-            "structured",
+            npy_of("{'descr': [('a',)], 'fortran_order': False, 'shape': ()}", &[0; 4]),
+            "expected a member's name",
         ),
         (npy_of("{'descr': '<f4', 'shape': ()}", &[0; 4]), "it needs 'descr', 'fortran_order'"),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{".to_vec(), "it is truncated"),
@@ -47,13 +47,13 @@ fn each_fault_is_named_and_the_earlier_output_stays() {
 
 #[test]
 fn what_cannot_be_mapped_says_what_to_do() {
-    let small = safetensors(&[("w", "F8_E4M3", 2, vec![1, 2]), ("v", "F32", 0, Vec::new())]);
+    let small = safetensors(&[("w", "F8_E8M0", 2, vec![1, 2]), ("v", "F32", 0, Vec::new())]);
     let folder = Folder::with(&[("raw", &[0; 8]), ("cut.NPY", b"\x93NUM"), ("small", &small)]);
     folder.refuses("map 'x += 1.0;' raw -o out", "give their type with --raw");
     folder.refuses("map 'x += 1.0;' cut.NPY --dtype f32 -o out", "it has no npy header");
     folder.refuses(
         "map 'x += 1.0;' small -o out",
-        "f8_e4m3, which is not supported; leave it out with --tensor",
+        "f8_e8m0, which is not supported; leave it out with --tensor",
     );
     assert_eq!(folder.run("map 'x += 1.0;' small --tensor v -o -"), small);
     folder.refuses("map 'x += 1.0;' absent -o out", "absent: ");

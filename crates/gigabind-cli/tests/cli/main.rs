@@ -1,6 +1,9 @@
 //! The command as its users run it, and the file access that it shares with the library.
 
+mod archives;
 mod damage;
+mod diff;
+mod elements;
 mod floats;
 #[cfg(feature = "lavapipe")]
 mod gl;
@@ -10,4 +13,5 @@ mod misreading;
 mod reports;
 #[cfg(unix)]
 mod safety;
+mod shards;
 mod support;

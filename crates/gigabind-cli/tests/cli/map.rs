@@ -75,11 +75,7 @@ fn inputs_that_do_not_line_up_are_refused() {
     let (wide, tall) = (npy("|u1", "2, 3", &[0; 6]), npy("|u1", "3, 2", &[0; 6]));
     let folder = Folder::with(&[("wide", &wide), ("tall", &tall), ("fortran", &fortran)]);
     folder.refuses("map 'x += y;' wide y=tall -o out", "the shape [3, 2], and in wide [2, 3]");
-    folder.refuses("map 'x += y;' wide y=fortran -o out", "Fortran order");
-    folder.refuses(
-        "map 'x += 1;' fortran -o out.safetensors",
-        "cannot hold an array that is in Fortran order",
-    );
+    folder.refuses("map 'x += y;' tall y=fortran -o out", "the shape [2, 3], and in tall [3, 2]");
     folder
         .refuses("map 'x += 1;' wide --dtype bf16 -o out", "a npy file cannot hold the dtype bf16");
 }

@@ -95,10 +95,11 @@ fn a_file_is_raw_only_if_its_name_or_the_option_says_so() {
         ("a.u16", text),
         ("zip.bin", zip),
     ]);
-    for name in ["table.csv", "index.json", "plain"] {
+    for name in ["table.csv", "plain"] {
         folder.refuses(&format!("stats {name} --dtype f32"), "neither a .npy nor a .safetensors");
         folder.refuses(&format!("map 'x += 1.0;' {name} --dtype f16 -o out"), "neither a .npy");
     }
+    folder.refuses("map 'x += 1.0;' index.json --dtype f16 -o out", "not a valid index");
     folder.refuses("stats zip.bin --dtype f32", "a zip archive");
     for line in ["plain --raw u16", "A.BIN --dtype u16", "a.u16", "zip.bin --raw u16"] {
         assert!(folder.text(&format!("stats {line} --json")).contains("\"count\": 4"), "{line}");
@@ -108,7 +109,7 @@ fn a_file_is_raw_only_if_its_name_or_the_option_says_so() {
 #[test]
 fn the_output_has_the_format_of_its_name() {
     let folder = Folder::with(&[("in.npy", &npy("<u4", "2,", &bytes(&[1_u32, 2])))]);
-    for name in ["out.npz", "out.CSV", "out.pt"] {
+    for name in ["out.zip", "out.CSV", "out.pt"] {
         folder.refuses(&format!("map 'x += 1u;' in.npy -o {name}"), "cannot write");
     }
     folder.refuses("map 'x += 1u;' in.npy -o out.f32", "its name says f32");

@@ -15,7 +15,7 @@ fn stats_are_of_the_finite_elements_and_exact_for_integers() {
         ("floats", "F32", 7, bytes(&floats)),
         ("large", "I64", 2, bytes(&[i64::MAX, i64::MAX - 1])),
         ("huge", "F64", 3, bytes(&[f64::MAX, f64::MAX, f64::MIN])),
-        ("mask", "BOOL", 1, vec![1]),
+        ("scale", "F8_E8M0", 1, vec![1]),
         ("none", "F32", 0, Vec::new()),
     ]);
     let arrays = &parsed(&Folder::with(&[("in", &file)]), "stats in --json --bins 2")["arrays"];

@@ -12,8 +12,13 @@ pub(crate) struct Folder(TempDir);
 impl Folder {
     pub(crate) fn with(files: &[(&str, &[u8])]) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
+        files.iter().for_each(|(name, bytes)| folder.write(name, bytes));
         folder
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -25,7 +30,11 @@ impl Folder {
     }
 
     pub(crate) fn names(&self) -> Vec<String> {
-        let entries = self.0.path().read_dir().unwrap();
+        self.names_in("")
+    }
+
+    pub(crate) fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().unwrap();
         let mut names: Vec<_> =
             entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
@@ -59,6 +68,11 @@ impl Folder {
         String::from_utf8(self.run(line)).unwrap()
     }
 
+    #[track_caller]
+    pub(crate) fn json(&self, line: &str) -> serde_json::Value {
+        serde_json::from_slice(&self.run(&format!("{line} --json"))).unwrap()
+    }
+
     /// Checks that a run fails, names its `cause`, and makes no file.
     #[track_caller]
     pub(crate) fn refuses(&self, line: &str, cause: &str) {
@@ -88,6 +102,22 @@ pub(crate) fn npy_of(dict: &str, data: &[u8]) -> Vec<u8> {
 
 pub(crate) fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     npy_of(&format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}\n"), data)
+}
+
+/// What follows the header of a `.npy` file.
+pub(crate) fn npy_values<T: Pod>(file: &[u8]) -> Vec<T> {
+    values(&file[10 + usize::from(u16::from_le_bytes([file[8], file[9]]))..])
+}
+
+pub(crate) fn zip(members: &[(&str, &[u8])], method: zip::CompressionMethod) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        archive
+            .start_file(name, zip::write::SimpleFileOptions::default().compression_method(method))
+            .unwrap();
+        std::io::Write::write_all(&mut archive, bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }
 
 pub(crate) fn safetensors_of(json: &str, data: &[u8]) -> Vec<u8> {

@@ -180,7 +180,7 @@ fn part_at<'f>(
         Expression::Access { base, .. } => Some((part_at(module, function, base, field)?.0, None)),
         Expression::AccessIndex { base, index } => {
             let (bytes, ty) = part_at(module, function, base, field)?;
-            let part = match ty {
+            let part = match ty.map(Type::unpadded) {
                 Some(Type::Array(element, _)) => {
                     Some((u64::from(index) * element.size(), &**element))
                 }

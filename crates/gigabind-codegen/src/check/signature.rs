@@ -10,7 +10,7 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     let (signature, kind) = (program.signature(), program.kind());
     let fields = signature.fields.iter().enumerate();
     let of_fields = fields.filter_map(|(index, field)| {
-        let (option, message, help) = type_problem(field)
+        let (option, message, help) = type_problem(field, kind)
             .or_else(|| role_problem(field, kind))
             .or_else(|| range_problem(field))?;
         Some(Diagnostic::new(Place::Field(index, option), message).help(help))
@@ -18,41 +18,30 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
     of_fields.chain(shape_problem(signature, kind)).collect()
 }
 
-fn type_problem(Field { name, ty, role, .. }: &Field) -> Option<Problem> {
+fn type_problem(Field { name, ty, role, .. }: &Field, kind: Kind) -> Option<Problem> {
     let boolean = Type::Scalar(Scalar::Bool);
-    let (message, help) =
-        if ty.contains(|it| *it == boolean) && (role, ty) != (&Role::Parameter, &boolean) {
-            (
-                format!("`{name}` holds `bool`, which can only be a parameter on its own"),
-                "use `u8` or `u32`",
-            )
-        } else if ty.contains(|it| it.size() == 0) {
-            (
-                format!("`{name}` holds a type of no size, which WGSL does not have"),
-                "remove what is empty",
-            )
-        } else if ty.size() > MAX_TYPE_BYTES {
-            (
-                format!("one value of `{name}` is over 16 MiB"),
-                "pass a slice with `#[gpu(whole)]` or `#[gpu(rows = …)]`",
-            )
-        } else if ty.contains(has_misaligned_part) {
-            (
-                format!("`{name}` holds a struct with a member that is not aligned"),
-                "order members from the widest scalar down, and pad the end to a multiple of it",
-            )
-        } else {
-            return None;
-        };
+    // A buffer cannot hold one, so the generated code must convert it.
+    let takes_bools = match role {
+        Role::Parameter => *ty == boolean,
+        Role::Element | Role::Halo(_) => kind == Kind::Items,
+        _ => false,
+    };
+    let (message, help) = if ty.contains(|it| *it == boolean) && !takes_bools {
+        (format!("`{name}` holds `bool`, which its role does not take"), "use `u8` or `u32`")
+    } else if ty.contains(|it| it.size() == 0) {
+        (
+            format!("`{name}` holds a type of no size, which WGSL does not have"),
+            "remove what is empty",
+        )
+    } else if ty.size() > MAX_TYPE_BYTES {
+        (
+            format!("one value of `{name}` is over 16 MiB"),
+            "pass a slice with `#[gpu(whole)]` or `#[gpu(rows = …)]`",
+        )
+    } else {
+        return None;
+    };
     Some((None, message, help))
-}
-
-/// Only a type that is described at run time can be like this.
-fn has_misaligned_part(ty: &Type) -> bool {
-    let Type::Struct(it) = ty else { return false };
-    let mut members = it.members.iter().zip(it.offsets());
-    !ty.size().is_multiple_of(ty.align())
-        || members.any(|(member, offset)| !offset.is_multiple_of(member.ty.align()))
 }
 
 fn role_problem(field: &Field, kind: Kind) -> Option<Problem> {
@@ -88,15 +77,16 @@ fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {
         );
     }
     let is_shape = |field: &Field| {
-        matches!(
-            (&field.role, field.ty.as_vector()),
-            (Role::Texture(_), _) | (Role::Parameter, Some((Scalar::U32, 2 | 3)))
-        )
+        (1..=3).contains(&field.axes)
+            || matches!(
+                (&field.role, field.ty.as_vector()),
+                (Role::Texture(_), _) | (Role::Parameter, Some((Scalar::U32, 2 | 3)))
+            )
     };
     (!signature.fields.get(signature.shape?).is_some_and(is_shape)).then(|| {
         Diagnostic::new(
             Place::Kernel(Some("shape")),
-            "a shape is a `[u32; 2]` or `[u32; 3]` parameter, or a texture",
+            "a shape is a `[u32; 2]` or `[u32; 3]` parameter, a texture, an image, or an ndarray of one to three axes",
         )
         .help("add a field such as `size: [u32; 2]`, x first, and write `shape = size`")
     })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use naga::common::wgsl::TypeContext;
-use naga::{ArraySize, Handle, Module, ScalarKind, StructMember, TypeInner};
+use naga::{ArraySize, Handle, Module, ScalarKind, StructMember, TypeInner, VectorSize};
 
 use crate::{Leaf, Program, Scalar, Struct, Type};
 
@@ -59,6 +59,9 @@ impl<'m> Comparison<'m> {
             (TypeInner::Scalar(seen) | TypeInner::Atomic(seen), _) => {
                 self.scalars(*seen, rust, 1, at)?
             }
+            (TypeInner::Vector { size: VectorSize::Tri, .. }, Type::PaddedVec3) => {
+                return self.value(own, rust.unpadded(), at);
+            }
             (TypeInner::Vector { size, scalar }, Type::Array(element, len)) => {
                 // An array's elements of three lie four apart, so Rust may have the padding too.
                 let (size, is_padded) = (*size as u32, at.path.ends_with(']') || self.is_exact);
@@ -111,7 +114,8 @@ impl<'m> Comparison<'m> {
         count: u32,
         at: Part,
     ) -> Result<bool, String> {
-        let (Type::Array(element, len), padded) = (column, rows.next_power_of_two()) else {
+        let (Type::Array(element, len), padded) = (column.unpadded(), rows.next_power_of_two())
+        else {
             return Ok(false);
         };
         let mut is_same = [rows, padded].contains(len);

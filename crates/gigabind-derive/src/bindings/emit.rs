@@ -74,9 +74,10 @@ fn signature(krate: &Path, Instance { signature, elements, choice }: &Instance) 
         let (name, ty, role) =
             (&field.name, describe(element, &field.ty), role(&private, &field.role));
         let access = variant(&field.access);
-        let out_of_range = variant(&field.out_of_range);
+        let (out_of_range, axes) = (variant(&field.out_of_range), field.axes);
         quote!(#private::Field {
             out_of_range: #private::OutOfRange::#out_of_range,
+            axes: #axes,
             ..#private::Field::new(#name, #ty, #role, #private::Access::#access)
         })
     });
@@ -149,12 +150,17 @@ fn role(private: &TokenStream, role: &Role) -> TokenStream {
 /// A body that lists the fields' data, borrowed mutably where `is_mutable` allows and the field needs it.
 fn arguments_of(krate: &Path, model: &Model, instance: &Instance, is_mutable: bool) -> TokenStream {
     let this = Ident::new("self", Span::call_site());
+    // These come first, as one may ask for the shape of an array that is then borrowed mutably.
+    let mut extents = TokenStream::new();
     let arguments = model.fields.iter().enumerate().map(|(index, field)| {
         let (ident, element) = (&field.ident, &instance.elements[index]);
         let writes = is_mutable && field.access != Access::Read;
         let mutability = writes.then(|| quote!(mut));
-        let through =
-            (!matches!(field.holder, Holder::Value | Holder::AnySlice)).then(|| quote!(*));
+        let through = (!matches!(
+            field.holder,
+            Holder::Value | Holder::AnySlice | Holder::Shaped { is_reference: false, .. }
+        ))
+        .then(|| quote!(*));
         let constructor = match (field.holder, writes) {
             _ if let Role::Texture(TextureType { format, axes }) = field.role => {
                 let format = variant(&format);
@@ -164,33 +170,43 @@ fn arguments_of(krate: &Path, model: &Model, instance: &Instance, is_mutable: bo
             _ if instance.signature.fields[index].ty == BOOL => quote!(flag),
             (Holder::Value | Holder::Reference, false) => quote!(value::<#element>),
             (Holder::Value | Holder::Reference, true) => quote!(value_mut::<#element>),
+            (Holder::Shaped { .. }, false) => quote!(shaped::<#element, _>),
+            (Holder::Shaped { .. }, true) => quote!(shaped_mut::<#element, _>),
             _ if field.role == Role::List => quote!(list::<#element>),
             (_, true) if field.role == Role::Append => quote!(vector::<#element>),
             (_, false) => quote!(array::<#element>),
             (_, true) => quote!(array_mut::<#element>),
         };
-        let extent = extent(krate, &this, field, model);
+        let extent = extent(krate, &this, field, model).map(|value| {
+            let name = format_ident!("extent{index}", span = Span::mixed_site());
+            extents.extend(quote!(let #name = #value;));
+            quote!(.with_extent(#name))
+        });
         quote_spanned! {field.ty.span()=>
             #krate::__private::Argument::#constructor(&#mutability #through #this.#ident) #extent
         }
     });
-    quote!(::core::convert::From::from([#(#arguments),*]))
+    let arguments = Vec::from_iter(arguments);
+    quote!(#extents ::core::convert::From::from([#(#arguments),*]))
 }
 
-/// A call that adds the value of `rows` or `halo`, with the parameters it names in scope.
+/// The value of `rows` or `halo`, with the fields that it names in scope.
 fn extent(krate: &Path, this: &Ident, field: &FieldModel, model: &Model) -> Option<TokenStream> {
     let expression = field.extent()?;
     let mut inputs = field.extent_inputs(&model.fields);
     inputs.sort_by_key(|(name, _)| name.to_string());
     inputs.dedup_by_key(|(name, _)| name.to_string());
     let bindings = inputs.iter().map(|(name, input)| {
-        let (ident, through) =
-            (&input.ident, (input.holder == Holder::Reference).then(|| quote!(*)));
-        quote!(let #name = #through #this.#ident;)
+        let (ident, prefix) = match input.holder {
+            Holder::Reference => (&input.ident, quote!(*)),
+            Holder::Shaped { .. } => (&input.ident, quote!(&)),
+            _ => (&input.ident, quote!()),
+        };
+        quote!(let #name = #prefix #this.#ident;)
     });
-    let with_extent = Ident::new("with_extent", expression.span());
+    let extent = Ident::new("extent", expression.span());
     let expression = super::extent::checked(krate, syn::parse2(expression).ok()?);
-    Some(quote!(.#with_extent(|| {
+    Some(quote!(#krate::__private::#extent(|| {
         #[allow(unused_imports, reason = "only some expressions need it")]
         use #krate::__private::AnyOperands as _;
         #(#bindings)*

@@ -2,9 +2,10 @@
 
 use gigabind_codegen::{Access, Edge, OutOfRange, Reduction, Role};
 use proc_macro2::{TokenStream, TokenTree};
-use syn::{Attribute, GenericArgument, Ident, LitStr, PathArguments};
+use syn::{Attribute, Ident, LitStr};
 
-use crate::element::{Stop, bare, fail};
+use super::shaped::{Shaped, recognise};
+use crate::element::{Stop, bare, fail, last_segment, type_arguments};
 use crate::options::{AS, Form, NAME, Options, Spec};
 
 const OPTIONS: &[Spec] = &[
@@ -44,6 +45,8 @@ pub(super) enum Holder {
     List,
     /// `Slice<T>` or `SliceMut<T>`.
     AnySlice,
+    /// One of ndarray's arrays or an image, or a reference to one. It has zero axes if its type does not tell.
+    Shaped { is_reference: bool, axes: usize },
 }
 
 pub(super) struct FieldModel {
@@ -124,7 +127,9 @@ impl FieldModel {
     }
 
     pub(super) fn check_extent(&self, all: &[Self]) -> Result<(), Stop> {
-        match self.extent_inputs(all).into_iter().find(|(_, field)| field.role != Role::Parameter) {
+        let is_known =
+            |it: &Self| it.role == Role::Parameter || matches!(it.holder, Holder::Shaped { .. });
+        match self.extent_inputs(all).into_iter().find(|(_, field)| !is_known(field)) {
             Some((name, _)) => fail(
                 &name,
                 format!("`{name}` is not a parameter\nhelp: pass the number in a field of its own"),
@@ -150,6 +155,9 @@ fn collect_names(tokens: TokenStream, names: &mut Vec<Ident>) {
 /// The holder of `ty`, whether it is mutable, and its element type.
 fn unwrap(ty: &syn::Type) -> (Holder, bool, syn::Type) {
     let syn::Type::Reference(reference) = bare(ty) else {
+        if let Some(Shaped { element, axes, is_mutable }) = recognise(ty) {
+            return (Holder::Shaped { is_reference: false, axes }, is_mutable, element);
+        }
         return match (argument_of(ty, "Slice"), argument_of(ty, "SliceMut")) {
             (Some(element), _) => (Holder::AnySlice, false, element),
             (_, Some(element)) => (Holder::AnySlice, true, element),
@@ -159,6 +167,9 @@ fn unwrap(ty: &syn::Type) -> (Holder, bool, syn::Type) {
     let (holder, element) = match (bare(&reference.elem), argument_of(&reference.elem, "Vec")) {
         (syn::Type::Slice(slice), _) => (Holder::HostSlice, (*slice.elem).clone()),
         (_, Some(element)) => (Holder::Vec, element),
+        (other, None) if let Some(Shaped { element, axes, .. }) = recognise(other) => {
+            (Holder::Shaped { is_reference: true, axes }, element)
+        }
         (other, None) => match argument_of(other, "GpuList") {
             Some(element) => (Holder::List, element),
             None => (Holder::Reference, other.clone()),
@@ -169,13 +180,8 @@ fn unwrap(ty: &syn::Type) -> (Holder, bool, syn::Type) {
 
 /// The `T` of `wrapper<…, T>`.
 fn argument_of(ty: &syn::Type, wrapper: &str) -> Option<syn::Type> {
-    let syn::Type::Path(it) = bare(ty) else { return None };
-    let last = it.path.segments.last().filter(|last| last.ident == wrapper)?;
-    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-    match arguments.args.last()? {
-        GenericArgument::Type(element) => Some(element.clone()),
-        _ => None,
-    }
+    let last = last_segment(ty).filter(|last| last.ident == wrapper)?;
+    type_arguments(last).pop().cloned()
 }
 
 fn role(options: &Options, holder: Holder, all: &[&syn::Field]) -> Result<Role, Stop> {

@@ -5,12 +5,11 @@ use quote::ToTokens;
 use syn::{GenericArgument, PathArguments};
 
 use super::field::Holder;
-use crate::element::{Stop, bare, fail};
+use crate::element::{Stop, fail, last_segment};
 
 /// The role of a field whose `holder` wraps `ty`, if that is a texture or a sampler.
 pub(super) fn role(ty: &syn::Type, holder: Holder) -> Result<Option<Role>, Stop> {
-    let syn::Type::Path(path) = bare(ty) else { return Ok(None) };
-    let Some(last) = path.path.segments.last() else { return Ok(None) };
+    let Some(last) = last_segment(ty) else { return Ok(None) };
     let arguments = match &last.arguments {
         PathArguments::AngleBracketed(it) => it.args.iter().collect(),
         _ => Vec::new(),
@@ -40,10 +39,7 @@ pub(super) fn role(ty: &syn::Type, holder: Holder) -> Result<Option<Role>, Stop>
             "a kernel borrows a texture\nhelp: write `&` to read it, or `&mut` to write it",
         );
     }
-    let spelled = match bare(format) {
-        syn::Type::Path(it) => it.path.segments.last().map(|last| last.ident.to_string()),
-        _ => None,
-    };
+    let spelled = last_segment(format).map(|last| last.ident.to_string());
     match Format::ALL.into_iter().find(|known| Some(format!("{known:?}")) == spelled) {
         Some(format) => Ok(Some(Role::Texture(TextureType { format, axes }))),
         None => {

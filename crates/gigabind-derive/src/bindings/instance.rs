@@ -1,10 +1,11 @@
 //! The signatures of a struct: one, or one for each choice of its type parameters.
 
-use gigabind_codegen::{Field, Signature};
+use gigabind_codegen::{Field, Role, Scalar, Signature, Type};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{GenericParam, Ident, LitStr};
 
+use super::field::Holder;
 use super::model::Model;
 use crate::element::{Stop, fail, gather, resolve};
 use crate::lookup::Known;
@@ -74,9 +75,15 @@ fn instantiate(model: &Model, choice: Choice, known: &Known) -> Result<Instance,
     let described = model.fields.iter().map(|field| {
         let element: syn::Type = syn::parse2(substitute(field.element.to_token_stream(), &choice))?;
         let name = field.options.wgsl_name(&field.ident);
-        let described =
-            Field::new(&name, resolve(&element, known)?, field.role.clone(), field.access);
-        Ok((Field { out_of_range: field.out_of_range, ..described }, element))
+        let (ty, boolean) = (resolve(&element, known)?, Type::Scalar(Scalar::Bool));
+        if ty.contains(|it| *it == boolean) && (&field.role, &ty) != (&Role::Parameter, &boolean) {
+            let message =
+                format!("`{name}` holds `bool`, which can only be a parameter on its own");
+            return fail(&field.ty, format!("{message}\nhelp: use `u8` or `u32`"));
+        }
+        let described = Field::new(&name, ty, field.role.clone(), field.access);
+        let axes = if let Holder::Shaped { axes, .. } = field.holder { axes } else { 0 };
+        Ok((Field { out_of_range: field.out_of_range, axes, ..described }, element))
     });
     let (fields, elements) = gather(described)?.into_iter().unzip();
 

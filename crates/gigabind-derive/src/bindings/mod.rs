@@ -1,5 +1,6 @@
 //! `#[derive(GpuBindings)]`.
 
+mod constructor;
 mod declarations;
 mod dump;
 mod emit;
@@ -11,6 +12,7 @@ mod lanes;
 mod model;
 mod native;
 mod rust;
+mod shaped;
 mod text;
 
 use gigabind_codegen::{Checked, Diagnostic, Program, Source};
@@ -30,7 +32,9 @@ pub(crate) const TASK: &str = "bindings";
 pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
     let krate = crate_path(&item.attrs);
     let mut rebuild_triggers = dump::trigger();
+    let mut constructor = None;
     let outcome = Model::read(item).and_then(|model| {
+        constructor = constructor::constructor(&model);
         let texts = text::load(&model)?;
         rebuild_triggers.extend(texts.iter().map(text::Text::trigger));
         let (instances, function) = (instance::all(&model, known)?, Function::find(&model, known)?);
@@ -51,14 +55,14 @@ pub(crate) fn expand(item: &DeriveInput, known: &Known) -> TokenStream {
         Ok(quote!(#implementations #warnings))
     });
     match outcome {
-        Ok(implementations) => quote!(#rebuild_triggers #implementations),
+        Ok(implementations) => quote!(#rebuild_triggers #implementations #constructor),
         Err(Stop::Ask(path)) => known.ask_in_block(TASK, &item.to_token_stream(), &krate, &path),
         Err(Stop::Failed(errors)) => {
             let last_resort =
                 errors.is_empty().then(|| crate::marked::unmarked::last_resort(&item.ident));
             let errors = errors.iter().map(syn::Error::to_compile_error);
             let stand_in = emit::stand_in(&krate, item);
-            quote!(#(#errors)* #last_resort #rebuild_triggers #stand_in)
+            quote!(#(#errors)* #last_resort #rebuild_triggers #stand_in #constructor)
         }
     }
 }

@@ -15,6 +15,7 @@ const OPTIONS: &[Spec] = &[
     ("entry", Form::Text, "entry = \"blur\""),
     ("shape", Form::Word, "shape = size"),
     ("types", Form::TypeLists, "types(T = [u32, f32])"),
+    ("new", Form::Flag, "new"),
     ("fast_math", Form::Flag, "fast_math"),
     ("skip_zero_init", Form::Flag, "skip_zero_init"),
     CRATE,

@@ -14,7 +14,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Ident, ImplItem, Item, Path, TraitItem, Visibility, parse_quote};
 
-use crate::lookup::{Known, answering_macro, has_glam};
+use crate::lookup::{Known, answering_macro, crates};
 use crate::options::{CRATE, Options, crate_path};
 use inlining::inline;
 
@@ -171,7 +171,7 @@ fn names(items: &[Item]) -> impl Iterator<Item = (&Ident, &Visibility)> {
 }
 
 fn start(unit: &Unit) -> TokenStream {
-    let paths = used_paths(&unit.items, has_glam());
+    let paths = used_paths(&unit.items, crates());
     names(&unit.items).for_each(|(ident, _)| unmarked::note(ident, &paths));
     if paths.is_empty() {
         define(unit, &Known::default())

@@ -135,11 +135,16 @@ impl Audit {
             Kind::View(View::PerLane) => quote!(<u32, 1>),
             Kind::View(View::Team | View::Lane) => quote!(),
             Kind::View(View::Vec) | Kind::Option => quote!(<u32>),
+            Kind::Complex if ty.args.is_empty() => quote!(<f32>),
             Kind::View(_) => quote!(<'static, u32>),
             _ => quote!(),
         };
-        let meant = self.constructor(ty);
-        self.add_once(quote_spanned!(span_of(&path)=> #private::same_type::<#path #arguments, #meant #arguments>();));
+        let constructor = self.constructor(ty);
+        let meant = self.spell(ty, &|_| None).filter(|_| !ty.args.is_empty());
+        let meant = meant.unwrap_or_else(|| quote!(#constructor #arguments));
+        self.add_once(
+            quote_spanned!(span_of(&path)=> #private::same_type::<#path #arguments, #meant>();),
+        );
     }
 
     /// `path` is the item of its name in `module`. rustc finds a name ambiguous if a glob gives it another meaning.
@@ -207,7 +212,11 @@ impl Audit {
         let parts = match (value, ty.prim()) {
             (Constant::Parts(parts), _) => parts,
             (Constant::Bits(bits), Some(prim)) if prim.scalar().is_float() => {
-                let widen = (!prim.is_float()).then(|| quote!(.to_f32_const()));
+                let widen = match prim.bits() {
+                    8 => quote!(.to_f32()),
+                    16 => quote!(.to_f32_const()),
+                    _ => quote!(),
+                };
                 return tests.push(match f64::from_bits(*bits).is_nan() {
                     true => quote!(#place.is_nan()),
                     false => quote!((#place #widen as f64).to_bits() == #bits),
@@ -236,7 +245,11 @@ impl Audit {
                     let step = match (&ty.kind, names.get(slot)) {
                         (Kind::Array, _) => quote!([#number]),
                         (Kind::Matrix, _) => quote!(.to_cols_array_2d()[#number]),
-                        (Kind::Vector | Kind::Quat, _) => quote!(.to_array()[#number]),
+                        (Kind::Vector | Kind::Vec3A | Kind::Quat, _) => {
+                            quote!(.to_array()[#number])
+                        }
+                        (Kind::Complex, _) if slot == 0 => quote!(.re),
+                        (Kind::Complex, _) => quote!(.im),
                         (_, Some(member)) if member.name != slot.to_string() => {
                             let name = Ident::new_raw(&member.name, Span::call_site());
                             quote!(.#name)
@@ -261,13 +274,12 @@ impl Audit {
         let private = &self.private;
         let name = match &ty.kind {
             Kind::View(view) => format_ident!("{}", format!("{view:?}")),
-            Kind::Option => format_ident!("Option"),
+            Kind::Option | Kind::Complex => format_ident!("{}", format!("{:?}", ty.kind)),
             _ => format_ident!("{}", ty.to_string()),
         };
         match ty.kind {
-            Kind::Prim(Prim::F16 | Prim::Bf16) | Kind::View(View::Vec) | Kind::Option => {
-                quote!(#private::#name)
-            }
+            Kind::Prim(prim) if prim.is_packed_float() => quote!(#private::#name),
+            Kind::View(View::Vec) | Kind::Option | Kind::Complex => quote!(#private::#name),
             Kind::Prim(_) => quote!(::core::primitive::#name),
             Kind::View(_) => quote!(#private::view::#name),
             Kind::Format(_) => quote!(#private::formats::#name),
@@ -283,8 +295,15 @@ impl Audit {
     ) -> Option<TokenStream> {
         let args = ty.args.iter().map(|it| self.spell(it, declared)).collect::<Option<Vec<_>>>()?;
         Some(match &ty.kind {
-            Kind::Prim(_) | Kind::Vector | Kind::Matrix | Kind::Quat | Kind::Format(_) => {
-                self.constructor(ty)
+            Kind::Prim(_)
+            | Kind::Vector
+            | Kind::Vec3A
+            | Kind::Matrix
+            | Kind::Quat
+            | Kind::Format(_) => self.constructor(ty),
+            Kind::Complex => {
+                let (constructor, part) = (self.constructor(ty), args.first()?);
+                quote!(#constructor<#part>)
             }
             Kind::Option | Kind::View(_) => {
                 let constructor = self.constructor(ty);

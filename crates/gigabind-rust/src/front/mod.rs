@@ -44,13 +44,22 @@ pub struct Imports {
     pub answers: HashMap<String, Answer>,
 }
 
+/// The crates whose types a package may name with no path.
+#[derive(Clone, Copy)]
+pub struct Crates {
+    /// Whether a bare `Vec3` is glam's.
+    pub glam: bool,
+    /// Whether a bare `Complex` is num-complex's.
+    pub num_complex: bool,
+}
+
 /// Where some items are being compiled.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     /// The path of gigabind.
     pub krate: &'a Path,
-    /// Whether a bare `Vec3` is glam's.
-    pub has_glam: bool,
+    /// The crates that bare names may come from.
+    pub crates: Crates,
     /// Where a token starts.
     pub locate: fn(Span) -> Location,
     /// What they use. Their own items are added.

@@ -1,9 +1,10 @@
-//! The names of `core`, glam and gigabind that a kernel may use with no `#[gpu]` on them.
+//! The names of `core`, glam, num-complex and gigabind that a kernel may use with no `#[gpu]` on them.
 //!
 //! They are recognised by their spelling, and the [audit](super::audit) has rustc confirm each one.
 
 use syn::Path;
 
+use super::Crates;
 use crate::ir::{Kind, Prim, Ty, View};
 use crate::stop::{Result, refuse};
 
@@ -44,7 +45,7 @@ pub(crate) const NO_HEAP: &str = "use an array of fixed length, or pass the data
 pub(crate) const NO_TEXT: &str = "work on bytes, such as `b'a'` and `&[u8]`";
 
 /// What `path` means, unless it is the user's own item.
-pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
+pub(crate) fn known(path: &Path, crates: Crates) -> Result<Option<Known>> {
     let words = Vec::from_iter(path.segments.iter().map(|it| it.ident.to_string()));
     let Some((name, modules)) = words.split_last() else { return Ok(None) };
     let is_in = |module: &str| modules.iter().any(|it| it == module);
@@ -54,10 +55,14 @@ pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
     let function = FUNCTIONS
         .into_iter()
         .find(|it| it.0 == name && modules.last().is_some_and(|last| last == it.1));
-    let glam = (is_in("glam") || is_bare && has_glam).then(|| glam_item(name)).flatten();
+    let glam = (is_in("glam") || is_bare && crates.glam).then(|| glam_item(name)).flatten();
+    let is_in_num = is_in("num_complex") || modules.first().is_some_and(|it| it == "num");
+    let complex =
+        (is_in_num || is_bare && crates.num_complex).then(|| complex_type(name)).flatten();
     Ok(Some(match name {
         _ if let Some(prim) = Prim::named(name) => Known::Type(prim.into()),
         _ if let Some(item) = glam => item,
+        _ if let Some(ty) = complex => Known::Type(ty),
         _ if let Some(view) = view.filter(|_| is_bare || is_in("view")) => {
             Known::Type(Kind::View(view).into())
         }
@@ -72,10 +77,8 @@ pub(crate) fn known(path: &Path, has_glam: bool) -> Result<Option<Known>> {
         {
             Known::FloatConstant(modules.iter().find_map(|it| Prim::named(it)))
         }
-        _ if is_in("glam")
-            || is_bare && has_glam && matches!(name, "Vec3A" | "Mat3A" | "vec3a") =>
-        {
-            let help = "of glam, a kernel has `Vec2` to `Vec4`, their `D`, `I`, `U` and `B` forms, `Mat2` to `Mat4` and `Quat`";
+        _ if is_in("glam") || is_bare && crates.glam && matches!(name, "Mat3A" | "BVec3A") => {
+            let help = "of glam, a kernel has `Vec2` to `Vec4`, their `D`, `I`, `U` and `B` forms, `Vec3A`, `Mat2` to `Mat4` and `Quat`";
             return refuse(path, format!("a kernel cannot use `{name}`"), help);
         }
         _ if !is_bare && !is_std => return Ok(None),
@@ -110,7 +113,21 @@ pub(crate) fn operator_method(path: &Path) -> Option<String> {
         .then(|| name.replace("Assign", "_assign").to_lowercase())
 }
 
+fn complex_type(name: &str) -> Option<Ty> {
+    match name {
+        "Complex" => Some(Kind::Complex.into()),
+        "Complex32" => Some(Kind::Complex.of_len(Prim::F32, 2)),
+        "Complex64" => Some(Kind::Complex.of_len(Prim::F64, 2)),
+        _ => None,
+    }
+}
+
 fn glam_item(name: &str) -> Option<Known> {
+    match name {
+        "Vec3A" => return Some(Known::Type(Kind::Vec3A.of_len(Prim::F32, 3))),
+        "vec3a" => return Some(Known::Constructor(Kind::Vec3A.of_len(Prim::F32, 3))),
+        _ => {}
+    }
     let (family, len) = name.split_at_checked(name.len().checked_sub(1)?)?;
     let len = len.parse().ok().filter(|it| (2..=4).contains(it));
     let element = match &*family.to_lowercase() {

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Path};
 
+use super::Crates;
 use super::attributes::is_host_only;
 use super::declarations::is_for_kernels;
 use super::names::{known, owner_of, plain};
@@ -19,14 +20,14 @@ pub fn path_key(path: &Path) -> String {
 }
 
 /// The paths of the marked items that `items` use.
-pub fn used_paths(items: &[Item], has_glam: bool) -> Vec<Path> {
+pub fn used_paths(items: &[Item], crates: Crates) -> Vec<Path> {
     let mut search =
         Search { items, paths: Vec::new(), declared: HashSet::from(["Self".to_owned()]) };
     items.iter().for_each(|item| search.visit_item_mut(&mut item.clone()));
     let Search { mut paths, mut declared, .. } = search;
     paths.retain(|path| {
         let key = path_key(path);
-        matches!(known(path, has_glam), Ok(None))
+        matches!(known(path, crates), Ok(None))
             && !declared.contains(key.trim_start_matches("self::"))
             && declared.insert(key)
     });

@@ -11,7 +11,7 @@ use super::audit::Audit;
 use super::declarations::{Declaration, Syntax, declarations};
 use super::names::{Known, known};
 use super::paths::path_key;
-use super::{Answer, Context};
+use super::{Answer, Context, Crates};
 use crate::ir::{Id, Item, Items};
 use crate::stop::{Result, Stop, refuse};
 
@@ -79,7 +79,8 @@ impl<'a> Scope<'a> {
         if let Some((id, _)) = self.find_own(path) {
             return Ok(Meaning::Item { id: *id, item: self.item(*id, path)?, is_imported: false });
         }
-        match known(path, self.context.is_none_or(|it| it.has_glam))? {
+        let crates = self.context.map_or(Crates { glam: true, num_complex: true }, |it| it.crates);
+        match known(path, crates)? {
             Some(Known::Type(ty))
                 if !has_views && !ty.is_data() && !ty.to_string().starts_with("Vec") => {}
             Some(known) => return Ok(Meaning::Known(known)),

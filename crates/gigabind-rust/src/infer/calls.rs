@@ -225,14 +225,15 @@ impl Checker<'_> {
             return Ok(self.unwrapped(receiver, fail, span));
         }
         let (mut place, mut owner) = (self.referent(receiver)?, written.referent().clone());
-        if let Some(slots) = swizzle(&name).filter(|_| owner.kind == Kind::Vector) {
+        if let Some(slots) = swizzle(&name).filter(|_| owner.is_vector()) {
             let (element, (keep, kept)) = (owner.args[0].clone(), self.keep(place));
             let parts = Vec::from_iter(
                 slots
                     .iter()
                     .map(|slot| self.add(ExprKind::Slot(kept, *slot), element.clone(), span)),
             );
-            let value = self.compose(parts, Kind::Vector.of_len(element, slots.len() as u32), span);
+            let kind = if slots.len() == 3 { owner.kind } else { Kind::Vector };
+            let value = self.compose(parts, kind.of_len(element, slots.len() as u32), span);
             return Ok(self.add(
                 ExprKind::Block(vec![keep], Some(value)),
                 self.type_of(value),

@@ -231,7 +231,8 @@ impl Checker<'_> {
         let axis = |name: &str| ["x", "y", "z", "w"].iter().position(|it| *it == name);
         let slot = match ty.kind {
             Kind::Tuple => name.parse().ok(),
-            Kind::Vector | Kind::Quat => axis(&name),
+            Kind::Vector | Kind::Vec3A | Kind::Quat => axis(&name),
+            Kind::Complex => ["re", "im"].iter().position(|it| *it == name),
             Kind::Matrix => name.strip_suffix("_axis").and_then(axis),
             _ => items.variants(ty).get(variant).and_then(|it| {
                 Some(
@@ -277,7 +278,8 @@ impl Checker<'_> {
             let lane = self.expect(&it.index, &Kind::View(View::Lane).into())?;
             return Ok(self.add(ExprKind::Index(base, lane), ty.args[0].clone(), span));
         }
-        let has_index = matches!(ty.kind, Kind::Array | Kind::Slice | Kind::Vector)
+        let has_index = matches!(ty.kind, Kind::Array | Kind::Slice)
+            || ty.is_vector()
             || ty.is_sequence() && self.is_builtin();
         if !has_index {
             let help = "index an array, a slice or a vector, and use a view's methods";

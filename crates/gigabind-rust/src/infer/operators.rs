@@ -173,7 +173,7 @@ impl Checker<'_> {
         }
         let scalar_of =
             |ty: &Ty| if ty.kind == Kind::Matrix { Prim::F32.into() } else { ty.args[0].clone() };
-        let is_glam = |ty: &Ty| ty.is_sequence() && ty.kind != Kind::Array;
+        let has_operators = |ty: &Ty| ty.is_sequence() && ty.kind != Kind::Array;
         let own = match (self.is_scalar(&left), self.is_scalar(&right)) {
             _ if right.kind == Kind::Never || left.kind == Kind::Never => left,
             // The rules refuse a comparison of a slice, and say what to write.
@@ -187,15 +187,18 @@ impl Checker<'_> {
             (true, true) if op.is_shift() => left,
             (true, true) => self.unify(&right, &left, span).map(|()| left)?,
             (false, _) if left.kind == Kind::Vector && op.is_shift() => left,
-            (false, true) if is_glam(&left) => {
+            (false, true) if has_operators(&left) => {
                 self.unify(&right, &scalar_of(&left), span).map(|()| left)?
             }
-            (true, false) if is_glam(&right) => {
+            (true, false) if has_operators(&right) => {
                 self.unify(&left, &scalar_of(&right), span).map(|()| right)?
             }
             // A matrix or a quaternion transforms a vector.
-            (false, false) if is_glam(&left) && right.kind == Kind::Vector => right,
-            (false, false) if is_glam(&left) && left == right => left,
+            (false, false) if has_operators(&left) && right.is_vector() => right,
+            (false, false) if left.kind == Kind::Complex => {
+                self.unify(&right, &left, span).map(|()| left)?
+            }
+            (false, false) if has_operators(&left) && left == right => left,
             _ => {
                 let message =
                     format!("a kernel has no `{}` for `{left}` and `{right}`", op.symbol());

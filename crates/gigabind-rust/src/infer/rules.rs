@@ -178,14 +178,14 @@ impl Checker<'_> {
                 message,
                 "put `#[gpu]` above the type's `#[derive(PartialEq)]`, or use `matches!`",
             )),
-            Op::Rem if ty.kind == Kind::Vector && ty.args[0].prim().is_some_and(Prim::is_float) => {
-                Some((
-                    message,
-                    "glam's own differs between processors: write `v.map(|it| it % by)`",
-                ))
-            }
+            Op::Rem if ty.is_vector() && ty.args[0].prim().is_some_and(Prim::is_float) => Some((
+                message,
+                "glam's own differs between processors: write `v.map(|it| it % by)`",
+            )),
             _ if op.is_comparison() => (!is_number(ty)).then_some((message, "compare numbers")),
-            _ => matches!(ty.prim(), Some(Prim::F16 | Prim::Bf16))
+            _ => ty
+                .prim()
+                .is_some_and(Prim::is_packed_float)
                 .then_some((message, "compute with `to_f32()`, and store with `from_f32`")),
         }
     }

@@ -164,6 +164,10 @@ impl Checker<'_> {
                 &[false, true]
             }
             Kind::View(_) | Kind::Option | Kind::Iter(_) => &[false],
+            Kind::Complex if ty.args.is_empty() => {
+                let part = self.arguments(&last.arguments, &[false], has_views)?.pop();
+                return Ok(Kind::Complex.of_len(part.unwrap_or_else(|| self.fresh()), 2));
+            }
             _ => return Ok(ty),
         };
         let (mut args, default) = (

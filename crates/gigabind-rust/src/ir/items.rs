@@ -142,6 +142,7 @@ impl Items {
         match ty.kind {
             Kind::Prim(prim) if prim != Prim::Usize => Some(Type::Scalar(prim.scalar())),
             Kind::Declared(id, _) => self.layout(id),
+            Kind::Vec3A => Some(Type::PaddedVec3),
             _ if ty.is_sequence() => Some(Type::array(self.layout_of(&ty.args[0])?, ty.len()?)),
             _ => None,
         }

@@ -30,6 +30,10 @@ pub enum Kind {
     Matrix,
     /// glam's quaternion, as an array of four.
     Quat,
+    /// glam's vector of three that takes the space of four, as an array of three.
+    Vec3A,
+    /// num-complex's number, as an array of two.
+    Complex,
     /// A user's struct or enum: its id and its name. It has its generic arguments.
     Declared(u64, String),
     View(View),
@@ -85,6 +89,8 @@ pub enum Prim {
     U64,
     I64,
     Usize,
+    F8E4m3,
+    F8E5m2,
     F16,
     Bf16,
     F32,
@@ -94,7 +100,9 @@ pub enum Prim {
 impl Prim {
     pub(crate) fn named(name: &str) -> Option<Self> {
         use Prim::*;
-        let all = [Bool, U8, I8, U16, I16, U32, I32, U64, I64, Usize, F16, Bf16, F32, F64];
+        let all = [
+            Bool, U8, I8, U16, I16, U32, I32, U64, I64, Usize, F8E4m3, F8E5m2, F16, Bf16, F32, F64,
+        ];
         all.into_iter().find(|it| it.name() == name)
     }
 
@@ -114,6 +122,8 @@ impl Prim {
             Self::I32 => Scalar::I32,
             Self::U64 => Scalar::U64,
             Self::I64 => Scalar::I64,
+            Self::F8E4m3 => Scalar::F8E4m3,
+            Self::F8E5m2 => Scalar::F8E5m2,
             Self::F16 => Scalar::F16,
             Self::Bf16 => Scalar::Bf16,
             Self::F32 => Scalar::F32,
@@ -141,6 +151,11 @@ impl Prim {
     /// Whether it is a float that Rust can compute in.
     pub(crate) fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether it is a float that is only stored, and computed with as an `f32`.
+    pub(crate) fn is_packed_float(self) -> bool {
+        self.scalar().is_packed_float()
     }
 
     /// The values of an integer on a device, or else those of a `bool`.
@@ -212,9 +227,15 @@ impl Ty {
         if self.is_reference() { self.args[0].referent() } else { self }
     }
 
-    /// Whether it is an array, or one of glam's types.
+    /// Whether it is one of glam's vectors.
+    pub(crate) fn is_vector(&self) -> bool {
+        matches!(self.kind, Kind::Vector | Kind::Vec3A)
+    }
+
+    /// Whether it is an array, a complex number, or one of glam's types.
     pub(crate) fn is_sequence(&self) -> bool {
-        matches!(self.kind, Kind::Array | Kind::Vector | Kind::Matrix | Kind::Quat)
+        self.is_vector()
+            || matches!(self.kind, Kind::Array | Kind::Matrix | Kind::Quat | Kind::Complex)
     }
 
     /// The length of one of those, if that is known.
@@ -295,7 +316,8 @@ impl fmt::Display for Ty {
                 _ => write!(f, "{}Vec{len}", element.to_string()[..1].to_uppercase()),
             },
             (Kind::Matrix, [_, len]) => write!(f, "Mat{len}"),
-            (Kind::Quat, _) => f.write_str("Quat"),
+            (Kind::Quat | Kind::Vec3A, _) => write!(f, "{:?}", self.kind),
+            (Kind::Complex, [part, _]) => write!(f, "Complex<{part}>"),
             (Kind::Declared(_, name) | Kind::Param(_, name) | Kind::Format(name), []) => {
                 f.write_str(name)
             }

@@ -88,7 +88,7 @@ fn in_naga(scalar: Scalar) -> naga::Scalar {
 fn write_element(element: &str, ty: &Type, value: &[Leaf]) -> String {
     let write = |(leaf, value): (gigabind_codegen::Leaf, &Leaf)| {
         let (name, value) = (leaf.scalar.rust_name(), value.in_lane());
-        let narrowed = if matches!(leaf.scalar, Scalar::F16 | Scalar::Bf16) {
+        let narrowed = if leaf.scalar.is_packed_float() {
             format!("{name}::from_f32({value})")
         } else {
             format!("{value} as {name}")

@@ -21,6 +21,10 @@ const IN_ORDER: [&str; 11] = [
     "perp_dot",
 ];
 
+/// Those of a complex number that have num-complex's own formulas, and only arithmetic in them.
+const EXACT_COMPLEX: [&str; 8] =
+    ["new", "i", "conj", "norm_sqr", "scale", "unscale", "inv", "clone"];
+
 impl Lowerer<'_> {
     /// Calls `method`, which is one of `owner`.
     pub(super) fn on_host(
@@ -32,12 +36,15 @@ impl Lowerer<'_> {
         let signature = &method.function().signature;
         let (name, types) = (&*signature.name, signature.parameters.iter().map(|it| &it.ty));
         let is_exact = match owner.kind {
-            Kind::Vector if owner.args[0].prim().is_some_and(Prim::is_float) => {
+            Kind::Vector | Kind::Vec3A if owner.args[0].prim().is_some_and(Prim::is_float) => {
                 arguments.is_empty()
                     || ["_", "as_", "cmp"].iter().any(|it| name.starts_with(it))
                     || EXACT.contains(&name)
-                    || IN_ORDER.contains(&name) && owner.len() < Some(4)
+                    || IN_ORDER.contains(&name)
+                        && owner.kind == Kind::Vector
+                        && owner.len() < Some(4)
             }
+            Kind::Complex => name.starts_with('_') || EXACT_COMPLEX.contains(&name),
             Kind::Matrix | Kind::Quat => false,
             _ => true,
         };

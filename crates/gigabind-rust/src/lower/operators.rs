@@ -4,6 +4,19 @@ use super::value::{Atom, Known, Value};
 use super::{Lowerer, Result};
 use crate::ir::{Kind, Op, Prim, Ty};
 
+/// The method of a complex operand that `op` calls, unless it works on each part alone.
+fn complex_operator(op: Op, left: &Ty, right: &Ty) -> Option<&'static str> {
+    Some(match (left.kind == Kind::Complex, op, right.kind == Kind::Complex) {
+        (true, Op::Mul, true) => "_product",
+        (true, Op::Div, true) => "_quotient",
+        (true, Op::Add, false) | (false, Op::Add, true) => "_plus_real",
+        (true, Op::Sub, false) => "_minus_real",
+        (false, Op::Sub, true) => "_subtracted_from",
+        (false, Op::Div, true) => "_divided_into",
+        _ => return None,
+    })
+}
+
 impl Lowerer<'_> {
     /// An operand, with its type.
     fn operand(&mut self, value: Value) -> Result<(Value, Ty)> {
@@ -21,11 +34,10 @@ impl Lowerer<'_> {
             if left.prim().is_some() { &right } else { &left },
             op == Op::Mul && left.prim().is_none(),
         );
-        let is_float_vector =
-            ty.kind == Kind::Vector && ty.args[0].prim().is_some_and(Prim::is_float);
+        let is_float_vector = ty.is_vector() && ty.args[0].prim().is_some_and(Prim::is_float);
         // A type parameter may have brought what the checker refuses of these types themselves.
-        if !op.is_comparison() && matches!(ty.prim(), Some(Prim::F16 | Prim::Bf16))
-            || op == Op::Rem && is_float_vector
+        if !op.is_comparison() && ty.prim().is_some_and(Prim::is_packed_float)
+            || op == Op::Rem && (is_float_vector || ty.kind == Kind::Complex)
         {
             return self.refuse(
                 format!("a kernel has no `{}` for `{ty}`", op.symbol()),
@@ -43,7 +55,14 @@ impl Lowerer<'_> {
                 .into()
             }
             _ if op.is_comparison() => self.equality(op, a, b)?.into(),
-            (_, Kind::Vector) if is_product && left.kind != Kind::Vector => {
+            _ if let Some(name) = complex_operator(op, &left, &right) => {
+                let operands = if left.kind == Kind::Complex { vec![a, b] } else { vec![b, a] };
+                self.builtin(name, std::slice::from_ref(ty), operands, ty)?
+            }
+            (_, Kind::Vec3A) if is_product && !left.is_vector() => {
+                self.builtin("_times_padded", &[left], vec![a, b], &right)?
+            }
+            (_, Kind::Vector) if is_product && !left.is_vector() => {
                 self.builtin("_times", &[left], vec![a, b], &right)?
             }
             (_, Kind::Matrix | Kind::Quat) if is_product => {

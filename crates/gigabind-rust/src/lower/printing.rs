@@ -213,7 +213,7 @@ impl Reader<'_> {
             let name = format_ident!("{}", prim.name());
             return match prim {
                 Prim::Bool => quote!(words.word() != 0),
-                Prim::F16 | Prim::Bf16 => {
+                _ if prim.is_packed_float() => {
                     quote!(#private::#name::from_f32(f32::from_bits(words.word())))
                 }
                 Prim::F32 => quote!(f32::from_bits(words.word())),
@@ -228,9 +228,10 @@ impl Reader<'_> {
         let parts = Vec::from_iter(self.items.slots(ty).iter().map(|it| self.read(it)));
         match ty.kind {
             Kind::Tuple => quote!((#(#parts,)*)),
-            Kind::Vector | Kind::Matrix | Kind::Quat => {
+            Kind::Complex => quote!(#private::Complex::new(#(#parts),*)),
+            Kind::Vector | Kind::Vec3A | Kind::Matrix | Kind::Quat => {
                 let constructor = match ty.kind {
-                    Kind::Vector => quote!(new),
+                    Kind::Vector | Kind::Vec3A => quote!(new),
                     Kind::Matrix => quote!(from_cols),
                     _ => quote!(from_xyzw),
                 };

@@ -44,7 +44,7 @@ impl Lowerer<'_> {
     /// Makes a field's type, and those in it, go by codegen's declarations.
     pub(super) fn adopt(&mut self, ty: &Ty, layout: &Type) {
         match layout {
-            Type::Scalar(_) => {}
+            Type::Scalar(_) | Type::PaddedVec3 => {}
             Type::Array(element, _) => self.adopt(&ty.args[0], element),
             Type::Struct(it) => {
                 self.code.taken.insert(it.name.clone());

@@ -5,6 +5,16 @@ use super::slice::{Slice, SliceMut};
 use crate::base::{GpuType, TextureSampler, bytes_of};
 use crate::exec::{Argument, Bytes, Data};
 
+/// An array that knows its shape.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a field",
+    note = "ndarray 0.17 needs gigabind's feature `ndarray`, and image 0.25 its feature `image`"
+)]
+pub trait Shaped {
+    /// Its extent along each axis, fastest first.
+    fn extents(&self) -> Vec<u64>;
+}
+
 #[expect(missing_docs, reason = "each takes the kind of field that it is named after")]
 impl<'a> Argument<'a> {
     pub fn flag(value: &bool) -> Self {
@@ -25,6 +35,20 @@ impl<'a> Argument<'a> {
 
     pub fn array_mut<T: GpuType>(array: impl Into<SliceMut<'a, T>>) -> Self {
         Self::new(Data::Write(array.into().bytes))
+    }
+
+    pub fn shaped<T: GpuType, A: Shaped + ?Sized>(array: &'a A) -> Self
+    where
+        &'a A: Into<Slice<'a, T>>,
+    {
+        Self { shape: array.extents(), ..Self::array(array) }
+    }
+
+    pub fn shaped_mut<T: GpuType, A: Shaped + ?Sized>(array: &'a mut A) -> Self
+    where
+        &'a mut A: Into<SliceMut<'a, T>>,
+    {
+        Self { shape: array.extents(), ..Self::array_mut(array) }
     }
 
     pub fn vector<T: GpuType>(vector: &'a mut Vec<T>) -> Self {

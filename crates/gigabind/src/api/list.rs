@@ -7,7 +7,7 @@ use gigabind_codegen::LIST_COUNT_BYTES;
 use super::gpu::Gpu;
 use super::slice::Slice;
 use crate::backend::{List, Region};
-use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes, within, zeroed_vec};
+use crate::base::{GpuType, Mode, Result, block_on, bytes_of, element_bytes, within};
 use crate::exec::{Bytes, clear_region, copy_array, read_len, zeroed_storage};
 
 /// Positions in a list are 32 bits wide on the device, and the sum of two must not wrap.
@@ -90,12 +90,12 @@ impl<T: GpuType> GpuList<T> {
 
     /// Its length as one element on the device, for a `scalar` field. This does not wait.
     pub fn count(&self) -> Slice<'_, u32> {
-        Slice::new(Bytes::all(&self.inner.count)).slice(..1)
+        Slice::new(Bytes::all(&self.inner.count)).on(&self.gpu).slice(..1)
     }
 
     /// Waits as [`len`](Self::len) does, and gives its elements as an ordinary array on the device.
     pub fn as_slice(&self) -> Result<Slice<'_, T>> {
-        Ok(self.elements().slice(..self.len()?))
+        Ok(Slice::new(Bytes::all(&self.inner.elements)).on(&self.gpu).slice(..self.len()?))
     }
 
     /// Waits for the work queued so far, and reads the elements.
@@ -105,9 +105,7 @@ impl<T: GpuType> GpuList<T> {
 
     /// [`to_vec`](Self::to_vec), without blocking.
     pub async fn to_vec_async(&self) -> Result<Vec<T>> {
-        let mut values = zeroed_vec(self.len_async().await?)?;
-        let elements = self.elements().slice(..values.len());
-        self.gpu.copy_async(elements, &mut values).await.map(|()| values)
+        Slice::from(self).to_vec_async().await
     }
 
     /// Removes every element, and forgets any overflow. It is queued.
@@ -138,15 +136,11 @@ impl<T: GpuType> GpuList<T> {
         let ends = (Bytes::Host(bytes_of(&count)), Bytes::all(&self.inner.count));
         copy_array(device, ends, 1, Mode::current()).await
     }
-
-    fn elements(&self) -> Slice<'_, T> {
-        Slice::new(Bytes::all(&self.inner.elements))
-    }
 }
 
 impl<'a, T: GpuType> From<&'a GpuList<T>> for Slice<'a, T> {
     fn from(list: &'a GpuList<T>) -> Self {
-        Self::new(Bytes::List { list: &list.inner, is_whole: true })
+        Self::new(Bytes::List { list: &list.inner, is_whole: true }).on(&list.gpu)
     }
 }
 

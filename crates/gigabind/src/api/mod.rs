@@ -11,10 +11,14 @@ pub(crate) mod chain;
 pub mod files;
 pub(crate) mod gpu;
 pub(crate) mod group;
+#[cfg(feature = "image")]
+pub(crate) mod images;
 pub(crate) mod job;
 mod launch;
 pub(crate) mod list;
 pub(crate) mod native;
+#[cfg(feature = "ndarray")]
+mod ndarrays;
 pub(crate) mod pinned;
 pub mod runtime;
 pub(crate) mod slice;

@@ -4,8 +4,10 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
 use super::gpu::Gpu;
-use crate::base::{GpuType, Result, bytes_of, bytes_of_mut, element_bytes};
-use crate::exec::Bytes;
+use crate::base::{
+    GpuType, Mode, Result, block_on, bytes_of, bytes_of_mut, element_bytes, zeroed_vec,
+};
+use crate::exec::{Bytes, copy_array, read_len};
 
 /// Elements to read, in host or device memory or in a file.
 ///
@@ -22,6 +24,8 @@ use crate::exec::Bytes;
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
     pub(crate) bytes: Bytes<'a, &'a [u8]>,
+    /// Present if it lies on a device.
+    gpu: Option<&'a Gpu>,
     element: PhantomData<&'a [T]>,
 }
 
@@ -40,12 +44,21 @@ pub struct Slice<'a, T> {
 /// ```
 pub struct SliceMut<'a, T> {
     pub(crate) bytes: Bytes<'a, &'a mut [u8]>,
+    gpu: Option<&'a Gpu>,
     element: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T: GpuType> Slice<'a, T> {
     pub(crate) fn new(bytes: Bytes<'a, &'a [u8]>) -> Self {
-        Self { bytes, element: PhantomData }
+        Self { bytes, gpu: None, element: PhantomData }
+    }
+
+    pub(super) fn on(self, gpu: &'a Gpu) -> Self {
+        Self { gpu: Some(gpu), ..self }
+    }
+
+    fn retyped<U>(self) -> Slice<'a, U> {
+        Slice { bytes: self.bytes, gpu: self.gpu, element: PhantomData }
     }
 
     /// How many elements it has. For a [`GpuList`](crate::GpuList), how many it may have.
@@ -70,13 +83,13 @@ impl<'a, T: GpuType> Slice<'a, T> {
 
     /// A part of it. A range that is out of bounds is an error in the call that uses the part.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        Self::new(self.bytes.part(range, element_bytes::<T>()))
+        Self { bytes: self.bytes.part(range, element_bytes::<T>()), ..self }
     }
 
     /// The same bits, as elements of another type. A type of another size fails the build.
     pub fn cast<U: GpuType>(self) -> Slice<'a, U> {
         const { assert!(size_of::<T>() == size_of::<U>(), "a cast keeps the size of an element") };
-        Slice::new(self.bytes)
+        self.retyped()
     }
 
     /// The same bytes as elements of any size, if they are a whole number of those.
@@ -90,7 +103,47 @@ impl<'a, T: GpuType> Slice<'a, T> {
     /// assert!(pairs.try_cast::<[u32; 3]>().is_none());
     /// ```
     pub fn try_cast<U: GpuType>(self) -> Option<Slice<'a, U>> {
-        can_cast::<T, U>(&self.bytes).then(|| Slice::new(self.bytes))
+        can_cast::<T, U>(&self.bytes).then(|| self.retyped())
+    }
+
+    /// Each `N` elements as one array, with no copy. A length that leaves some over is an error in the call that uses it.
+    ///
+    /// ```
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let numbers = gpu.upload(&[1, 2, 3, 4, 5, 6_u32])?;
+    /// let points = numbers.slice(..).as_arrays::<3>();
+    /// assert_eq!(points.to_vec()?, [[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(points.slice(1..).as_flattened().to_vec()?, [4, 5, 6]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn as_arrays<const N: usize>(self) -> Slice<'a, [T; N]> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<[T; N]>()), ..self }.retyped()
+    }
+
+    /// Its elements, wherever they lie. On a device, this waits for the work queued so far.
+    pub fn to_vec(self) -> Result<Vec<T>> {
+        block_on(self.to_vec_async())
+    }
+
+    /// [`to_vec`](Self::to_vec), without blocking on a device.
+    pub async fn to_vec_async(self) -> Result<Vec<T>> {
+        let (size, mode) = (element_bytes::<T>(), Mode::current());
+        let from = match (self.bytes, self.gpu) {
+            (Bytes::List { list, is_whole: true }, Some(gpu)) => {
+                let len = read_len(&gpu.device, list, size, mode).await?;
+                Bytes::<&[u8]>::all(&list.elements).part(..len as usize, size)
+            }
+            (bytes, _) => bytes,
+        };
+        let mut values = zeroed_vec((from.len() / size) as usize)?;
+        let to = bytes_of_mut(&mut values);
+        match (from, self.gpu) {
+            (_, Some(gpu)) => copy_array(&gpu.device, (from, Bytes::Host(to)), size, mode).await?,
+            (Bytes::Host(bytes), _) => to.copy_from_slice(bytes),
+            (Bytes::File(range), _) => range.file.read(range.offset, to)?,
+            _ => return Err(from.refusal("to_vec", "self")),
+        }
+        Ok(values)
     }
 
     /// Gives the error that `gpu` would give for it as `field` of `operation`, if it is out of bounds
@@ -102,7 +155,15 @@ impl<'a, T: GpuType> Slice<'a, T> {
 
 impl<'a, T: GpuType> SliceMut<'a, T> {
     pub(crate) fn new(bytes: Bytes<'a, &'a mut [u8]>) -> Self {
-        Self { bytes, element: PhantomData }
+        Self { bytes, gpu: None, element: PhantomData }
+    }
+
+    pub(super) fn on(self, gpu: &'a Gpu) -> Self {
+        Self { gpu: Some(gpu), ..self }
+    }
+
+    fn retyped<U>(self) -> SliceMut<'a, U> {
+        SliceMut { bytes: self.bytes, gpu: self.gpu, element: PhantomData }
     }
 
     /// How many elements it has.
@@ -117,28 +178,33 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
 
     /// The same elements, to read.
     pub fn as_slice(&self) -> Slice<'_, T> {
-        Slice::new(self.bytes.to_read())
+        Slice { gpu: self.gpu, ..Slice::new(self.bytes.to_read()) }
     }
 
     /// The same elements for a shorter time, so that this slice can be used again.
     pub fn reborrow(&mut self) -> SliceMut<'_, T> {
-        SliceMut::new(self.bytes.reborrow())
+        SliceMut { gpu: self.gpu, ..SliceMut::new(self.bytes.reborrow()) }
     }
 
     /// A part of it. A range that is out of bounds is an error in the call that uses the part.
     pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Self {
-        Self::new(self.bytes.part(range, element_bytes::<T>()))
+        Self { bytes: self.bytes.part(range, element_bytes::<T>()), ..self }
     }
 
     /// The same bits, as elements of another type. A type of another size fails the build.
     pub fn cast<U: GpuType>(self) -> SliceMut<'a, U> {
         const { assert!(size_of::<T>() == size_of::<U>(), "a cast keeps the size of an element") };
-        SliceMut::new(self.bytes)
+        self.retyped()
     }
 
     /// See [`Slice::try_cast`].
     pub fn try_cast<U: GpuType>(self) -> Option<SliceMut<'a, U>> {
-        can_cast::<T, U>(&self.bytes).then(|| SliceMut::new(self.bytes))
+        can_cast::<T, U>(&self.bytes).then(|| self.retyped())
+    }
+
+    /// See [`Slice::as_arrays`].
+    pub fn as_arrays<const N: usize>(self) -> SliceMut<'a, [T; N]> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<[T; N]>()), ..self }.retyped()
     }
 
     /// The elements before `mid`, and the rest. If `mid` is past the end, using either is an error.
@@ -152,7 +218,21 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
             Bytes::Host(_) => Bytes::OutOfRange { start: 0, end: mid as u64, len: len as u64 },
             ref other => other.with_host(|_| Default::default()),
         };
-        (Self::new(twin).slice_mut(..mid), self.slice_mut(mid..))
+        (Self { bytes: twin, ..self }.slice_mut(..mid), self.slice_mut(mid..))
+    }
+}
+
+impl<'a, T: GpuType, const N: usize> Slice<'a, [T; N]> {
+    /// The elements of its arrays, with no copy. It undoes [`as_arrays`](Slice::as_arrays).
+    pub fn as_flattened(self) -> Slice<'a, T> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<T>()), ..self }.retyped()
+    }
+}
+
+impl<'a, T: GpuType, const N: usize> SliceMut<'a, [T; N]> {
+    /// See [`Slice::as_flattened`].
+    pub fn as_flattened(self) -> SliceMut<'a, T> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<T>()), ..self }.retyped()
     }
 }
 
@@ -192,7 +272,7 @@ impl<'a, T: GpuType> From<&'a mut [T]> for Slice<'a, T> {
 
 impl<'a, T: GpuType> From<SliceMut<'a, T>> for Slice<'a, T> {
     fn from(slice: SliceMut<'a, T>) -> Self {
-        Self::new(slice.bytes.map(|bytes| &*bytes))
+        Self { gpu: slice.gpu, ..Self::new(slice.bytes.map(|bytes| &*bytes)) }
     }
 }
 

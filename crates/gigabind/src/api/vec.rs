@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::gpu::Gpu;
 use super::slice::{Slice, SliceMut, from_owner};
 use crate::backend::{Lifetime, Storage};
-use crate::base::{GpuType, Mode, Result, block_on, bytes_of_mut, element_bytes, zeroed_vec};
-use crate::exec::{Bytes, copy_array};
+use crate::base::{GpuType, Result, block_on, element_bytes};
+use crate::exec::Bytes;
 
 /// An array in device memory, of any length. It never spills to the host.
 ///
@@ -83,12 +83,12 @@ impl<T: GpuType> GpuVec<T> {
 
     /// Some elements, to read. A range that is out of bounds is an error in the call that uses it.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
-        Slice::new(self.bytes()).slice(range)
+        Slice::new(Bytes::all(&self.storage)).on(&self.gpu).slice(range)
     }
 
     /// Some elements, to write. A range that is out of bounds is an error in the call that uses it.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
-        SliceMut::new(self.bytes()).slice_mut(range)
+        SliceMut::new(Bytes::all(&self.storage)).on(&self.gpu).slice_mut(range)
     }
 
     /// The elements before `mid`, and the rest. Both can go to one kernel.
@@ -103,14 +103,7 @@ impl<T: GpuType> GpuVec<T> {
 
     /// [`to_vec`](Self::to_vec), without blocking.
     pub async fn to_vec_async(&self) -> Result<Vec<T>> {
-        let mut values = zeroed_vec(self.len())?;
-        let ends = (self.bytes(), Bytes::Host(bytes_of_mut(&mut values)));
-        copy_array(&self.gpu.device, ends, element_bytes::<T>(), Mode::current()).await?;
-        Ok(values)
-    }
-
-    fn bytes<H: AsRef<[u8]>>(&self) -> Bytes<'_, H> {
-        Bytes::all(&self.storage)
+        self.slice(..).to_vec_async().await
     }
 }
 

@@ -188,6 +188,13 @@ impl Region {
         Self { storage: Arc::clone(&self.storage), offset: self.offset + skip, len }
     }
 
+    /// Whether a shader can find its elements of `size` bytes. If it `is_split`, one may lie in two pages, as its chunk is then staged.
+    pub(crate) fn holds_elements_of(&self, size: u64, is_split: bool) -> bool {
+        self.offset.is_multiple_of(size)
+            && (self.storage.is_cut_at_multiples_of(size)
+                || is_split && self.storage.is_cut_at_multiples_of(4))
+    }
+
     /// Where it lies in its pages, for the planner.
     pub(crate) fn paged(&self) -> Paged {
         let is_padded =

@@ -7,6 +7,7 @@ use gigabind_codegen::{Scalar, Type, fingerprint};
 use half::{bf16, f16};
 
 use super::error::{Error, Result};
+use super::float8::{f8_e4m3, f8_e5m2};
 
 /// A type that can be an element or a parameter: a number, an array, or a struct that derives this.
 ///
@@ -16,7 +17,7 @@ use super::error::{Error, Result};
 /// must be a valid value, and its description must match its layout.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go to the GPU",
-    note = "give a struct `#[derive(Clone, Copy, GpuType)]` and `#[repr(C)]`; glam's types need gigabind's `glam` feature"
+    note = "give a struct `#[derive(Clone, Copy, GpuType)]` and `#[repr(C)]`; the types of glam and num-complex need gigabind's features of those names"
 )]
 pub unsafe trait GpuType: Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -28,7 +29,7 @@ pub unsafe trait GpuType: Copy + Send + Sync + 'static {
 
 macro_rules! scalars {
     ($($rust:ty => $scalar:ident),*) => {$(
-        // SAFETY: a primitive number has no padding and no invalid values.
+        // SAFETY: a number has no padding and no invalid values.
         unsafe impl GpuType for $rust {
             const FINGERPRINT: u64 = fingerprint::scalar(Scalar::$scalar);
             fn describe() -> Type {
@@ -38,7 +39,18 @@ macro_rules! scalars {
     )*};
 }
 scalars!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, f16 => F16, bf16 => Bf16);
+scalars!(f8_e4m3 => F8E4m3, f8_e5m2 => F8E5m2);
 scalars!(u32 => U32, i32 => I32, f32 => F32, u64 => U64, i64 => I64, f64 => F64);
+
+macro_rules! plain_bytes {
+    ($($rust:ty),*) => {$(
+        // SAFETY: it is `repr(transparent)` over a `u8`, and adds no invariant.
+        unsafe impl Zeroable for $rust {}
+        // SAFETY: as above.
+        unsafe impl Pod for $rust {}
+    )*};
+}
+plain_bytes!(f8_e4m3, f8_e5m2);
 
 // SAFETY: an array adds no padding to its elements.
 unsafe impl<T: GpuType, const N: usize> GpuType for [T; N] {
@@ -48,31 +60,41 @@ unsafe impl<T: GpuType, const N: usize> GpuType for [T; N] {
     }
 }
 
-#[cfg(feature = "glam")]
-macro_rules! glam_types {
-    ($($name:ident => $array:ty),*) => {$(
-        // SAFETY: the assertion below shows it to be `Pod` and as large as the array, and glam
-        // lays out components in order and matrices by column.
-        unsafe impl GpuType for glam::$name {
-            const FINGERPRINT: u64 = <$array>::FINGERPRINT;
+/// Types of other crates, each with its description and its size.
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+macro_rules! foreign_types {
+    ($($ty:ty => $array:ty),*) => {
+        $(foreign_types!($ty: <$array>::FINGERPRINT, <$array>::describe(), size_of::<$array>());)*
+    };
+    ($ty:ty: $fingerprint:expr, $description:expr, $size:expr) => {
+        // SAFETY: the assertion below shows it to be `Pod` and as large as its description. Both
+        // crates lay out components in order, and glam its matrices by column.
+        unsafe impl GpuType for $ty {
+            const FINGERPRINT: u64 = $fingerprint;
             fn describe() -> Type {
                 const fn is_plain<T: Pod>(size: usize) -> bool {
                     size_of::<T>() == size
                 }
-                const { assert!(is_plain::<glam::$name>(size_of::<$array>())) };
-                <$array>::describe()
+                const { assert!(is_plain::<$ty>($size)) };
+                $description
             }
         }
-    )*};
+    };
 }
 #[cfg(feature = "glam")]
-glam_types!(
-    Vec2 => [f32; 2], Vec3 => [f32; 3], Vec4 => [f32; 4], Quat => [f32; 4],
-    UVec2 => [u32; 2], UVec3 => [u32; 3], UVec4 => [u32; 4],
-    IVec2 => [i32; 2], IVec3 => [i32; 3], IVec4 => [i32; 4],
-    DVec2 => [f64; 2], DVec3 => [f64; 3], DVec4 => [f64; 4],
-    Mat2 => [[f32; 2]; 2], Mat3 => [[f32; 3]; 3], Mat4 => [[f32; 4]; 4]
-);
+const _: () = {
+    use glam::*;
+    foreign_types!(
+        Vec2 => [f32; 2], Vec3 => [f32; 3], Vec4 => [f32; 4], Quat => [f32; 4],
+        UVec2 => [u32; 2], UVec3 => [u32; 3], UVec4 => [u32; 4],
+        IVec2 => [i32; 2], IVec3 => [i32; 3], IVec4 => [i32; 4],
+        DVec2 => [f64; 2], DVec3 => [f64; 3], DVec4 => [f64; 4],
+        Mat2 => [[f32; 2]; 2], Mat3 => [[f32; 3]; 3], Mat4 => [[f32; 4]; 4]
+    );
+    foreign_types!(Vec3A: fingerprint::PADDED_VEC3, Type::PaddedVec3, 16);
+};
+#[cfg(feature = "num-complex")]
+foreign_types!(num_complex::Complex32 => [f32; 2], num_complex::Complex64 => [f64; 2]);
 
 /// Gives `Pod` to a `GpuType`, which cannot require it without clashing with a user's own derive.
 #[derive(Clone, Copy)]

@@ -13,6 +13,22 @@ pub enum Format {
     Safetensors,
     /// Little-endian elements, and nothing else.
     Raw,
+    /// NumPy's zip archive of named arrays, stored or compressed.
+    Npz,
+    /// A folder of `.safetensors` files with an index, which together hold one set of tensors.
+    Sharded,
+}
+
+impl Format {
+    /// Whether it holds any number of arrays, each under a name.
+    pub fn has_names(self) -> bool {
+        !matches!(self, Self::Npy | Self::Raw)
+    }
+
+    /// Whether it can hold an array whose first axis is the fastest.
+    pub fn has_fortran_order(self) -> bool {
+        matches!(self, Self::Npy | Self::Npz)
+    }
 }
 
 impl fmt::Display for Format {
@@ -21,6 +37,8 @@ impl fmt::Display for Format {
             Self::Npy => "npy",
             Self::Safetensors => "safetensors",
             Self::Raw => "raw",
+            Self::Npz => "npz",
+            Self::Sharded => "sharded",
         })
     }
 }
@@ -34,7 +52,7 @@ pub enum FileProblem {
     Io(Arc<io::Error>),
     #[error("it is not a regular file")]
     NotRegular,
-    #[error("it is neither a .npy nor a .safetensors file")]
+    #[error("it is neither a .npy nor a .safetensors file, nor an .npz archive")]
     Unrecognised,
     #[error("it is {kind}, and not an array file")]
     #[non_exhaustive]
@@ -50,6 +68,13 @@ pub enum FileProblem {
     #[error("its {format} header is invalid: {reason}")]
     #[non_exhaustive]
     Header { format: Format, reason: String },
+    #[error(
+        "it holds several arrays, as from more than one `np.save` to one file; use `np.savez` for that"
+    )]
+    SeveralArrays,
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Checkpoint { reason: String },
     #[error("the dtype {name} is not supported")]
     #[non_exhaustive]
     UnsupportedType { name: String },
@@ -72,11 +97,16 @@ impl FileProblem {
     pub(crate) fn header(format: Format, reason: impl ToString) -> Self {
         Self::Header { format, reason: inert(&reason.to_string()) }
     }
+
+    pub(crate) fn checkpoint(reason: impl ToString) -> Self {
+        Self::Checkpoint { reason: inert(&reason.to_string()) }
+    }
 }
 
 impl From<io::Error> for FileProblem {
     fn from(error: io::Error) -> Self {
-        Self::Io(Arc::new(error))
+        // One of ours comes back inside an `io::Error` when another crate reads for us.
+        error.downcast().unwrap_or_else(|error| Self::Io(Arc::new(error)))
     }
 }
 

@@ -10,6 +10,11 @@ pub enum Mismatch {
     #[error("`{field}` has {items} items, but `{other}` has {other_items}")]
     #[non_exhaustive]
     Items { field: String, items: u64, other: String, other_items: u64 },
+    #[error(
+        "`{field}` has the extents {shape:?}, fastest axis first, but `{other}` has {other_shape:?}"
+    )]
+    #[non_exhaustive]
+    Shape { field: String, shape: Box<[u64]>, other: String, other_shape: Box<[u64]> },
     #[error("`{field}` has {len} elements, and needs {expected}")]
     Length { field: String, len: u64, expected: u64 },
     #[error("`{field}` must be {expected}")]

@@ -8,6 +8,7 @@ mod file_array;
 mod file_block;
 #[cfg(feature = "files")]
 pub(crate) mod file_problem;
+pub(crate) mod float8;
 pub mod formats;
 pub(crate) mod info;
 #[cfg_attr(

@@ -3,6 +3,8 @@
 use gigabind_codegen::{Leaf, Scalar, Type};
 use half::{bf16, f16};
 
+use super::float8::{f8_e4m3, f8_e5m2};
+
 /// A scalar of any type, held without loss.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(crate) enum Number {
@@ -21,6 +23,8 @@ impl Number {
         };
         let unused = 64 - 8 * size;
         match scalar {
+            Scalar::F8E4m3 => Self::Float(f8_e4m3::from_bits(bits as u8).into()),
+            Scalar::F8E5m2 => Self::Float(f8_e5m2::from_bits(bits as u8).into()),
             Scalar::F16 => Self::Float(f16::from_bits(bits as u16).into()),
             Scalar::Bf16 => Self::Float(bf16::from_bits(bits as u16).into()),
             Scalar::F32 => Self::Float(f32::from_bits(bits as u32).into()),
@@ -36,6 +40,8 @@ impl Number {
     pub(crate) fn write(self, scalar: Scalar, bytes: &mut [u8]) {
         let bits = match (self, scalar) {
             (Self::Integer(value), _) => value as u64,
+            (Self::Float(value), Scalar::F8E4m3) => f8_e4m3::from_f64(value).to_bits().into(),
+            (Self::Float(value), Scalar::F8E5m2) => f8_e5m2::from_f64(value).to_bits().into(),
             (Self::Float(value), Scalar::F16) => f16::from_f64(value).to_bits().into(),
             (Self::Float(value), Scalar::Bf16) => bf16::from_f64(value).to_bits().into(),
             (Self::Float(value), Scalar::F32) => (value as f32).to_bits().into(),

@@ -53,6 +53,13 @@ pub struct Argument<'a> {
     pub(crate) data: Data<'a>,
     /// The value of `rows` or `halo`; `None` if that is negative or overflows.
     pub(crate) extent: Option<u64>,
+    /// The extents of an array that knows them, fastest first.
+    pub(crate) shape: Vec<u64>,
+}
+
+/// The value of a `rows` or `halo` expression, unless that is negative or overflows.
+pub fn extent<T: Integer>(expression: impl FnOnce() -> Option<T>) -> Option<u64> {
+    expression()?.widened().try_into().ok()
 }
 
 pub(crate) enum Data<'a> {
@@ -113,12 +120,12 @@ impl<T: GpuType> Growable for Vec<T> {
 
 impl<'a> Argument<'a> {
     pub(crate) fn new(data: Data<'a>) -> Self {
-        Self { data, extent: Some(0) }
+        Self { data, extent: Some(0), shape: Vec::new() }
     }
 
     /// Adds the value of `rows` or `halo`.
-    pub fn with_extent<T: Integer>(self, extent: impl FnOnce() -> Option<T>) -> Self {
-        Self { extent: extent().and_then(|it| it.widened().try_into().ok()), ..self }
+    pub fn with_extent(self, extent: Option<u64>) -> Self {
+        Self { extent, ..self }
     }
 
     /// The same data, to look at.
@@ -133,17 +140,17 @@ impl<'a> Argument<'a> {
             Data::Texture { image, is_mutable } => Data::Texture { image, is_mutable },
             Data::Sampler(sampler) => Data::Sampler(sampler),
         };
-        Argument { data, extent: self.extent }
+        Argument { data, extent: self.extent, shape: self.shape.clone() }
     }
 
     /// The same data for a shorter time.
     pub(crate) fn reborrow(&mut self) -> Argument<'_> {
-        let extent = self.extent;
-        match self.data {
-            Data::Write(ref mut bytes) => Argument { data: Data::Write(bytes.reborrow()), extent },
-            Data::Vector(ref mut vector) => Argument { data: Data::Vector(&mut **vector), extent },
-            _ => self.inspect(),
-        }
+        let data = match self.data {
+            Data::Write(ref mut bytes) => Data::Write(bytes.reborrow()),
+            Data::Vector(ref mut vector) => Data::Vector(&mut **vector),
+            _ => return self.inspect(),
+        };
+        Argument { data, extent: self.extent, shape: self.shape.clone() }
     }
 
     /// Its array, if it is one.

@@ -28,6 +28,8 @@ pub(crate) enum Bytes<'a, H> {
         end: u64,
         len: u64,
     },
+    /// Something else that no job can use, with what it should have been.
+    Unusable(&'static str),
 }
 
 /// Some bytes of an array of a chain.
@@ -53,7 +55,7 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
             | Self::File(FileRange { len, .. })
             | Self::Chained(Chained { len, .. }) => *len,
             Self::List { list, .. } => list.elements.len(),
-            Self::OutOfRange { .. } => 0,
+            Self::OutOfRange { .. } | Self::Unusable(_) => 0,
         }
     }
 
@@ -74,6 +76,7 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
             Self::File(range) => Bytes::File(range),
             Self::Chained(chained) => Bytes::Chained(chained),
             Self::OutOfRange { start, end, len } => Bytes::OutOfRange { start, end, len },
+            Self::Unusable(expected) => Bytes::Unusable(expected),
         }
     }
 
@@ -104,7 +107,7 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
         let (skip, bytes) =
             (start.saturating_mul(size), end.saturating_sub(start).saturating_mul(size));
         match self {
-            Self::OutOfRange { .. } => self,
+            Self::OutOfRange { .. } | Self::Unusable(_) => self,
             _ if start > end || end > len => Self::OutOfRange { start, end, len },
             Self::Host(bytes) => {
                 Self::Host(cut(bytes, (start * size) as usize..(end * size) as usize))
@@ -131,8 +134,21 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
                 }
                 // Others count their elements.
                 Self::List { .. } | Self::Chained(_) => false,
-                Self::Host(_) | Self::File(_) | Self::OutOfRange { .. } => true,
+                Self::Host(_) | Self::File(_) | Self::OutOfRange { .. } | Self::Unusable(_) => true,
             }
+    }
+
+    /// The same bytes, for elements of `size` bytes in place of others.
+    pub(crate) fn regrouped(self, size: u64) -> Self {
+        match self {
+            Self::List { .. } | Self::Chained(_) => {
+                Self::Unusable("of its own element type, as it is a list or an array of a chain")
+            }
+            _ if !self.len().is_multiple_of(size) => {
+                Self::Unusable("a whole number of the arrays that `as_arrays` makes")
+            }
+            _ => self,
+        }
     }
 
     /// Checks that `device` can use it as `field` of `operation`.
@@ -150,16 +166,25 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
         operation: &str,
         field: &str,
     ) -> Result<Located<H>> {
+        match self {
+            Self::Host(bytes) => Ok(Located::Host(bytes)),
+            Self::Device { storage, offset, len } if storage.is_on(&device.memory) => {
+                Ok(Located::Device(Region::new(Arc::clone(storage), offset, len)))
+            }
+            other => Err(other.refusal(operation, field)),
+        }
+    }
+
+    /// Why it cannot be used as memory, given that it is not.
+    pub(crate) fn refusal(&self, operation: &str, field: &str) -> Error {
         let needs = |expected: &str| Mismatch::Value {
             field: field.to_owned(),
             expected: expected.to_owned(),
         };
-        let problem = match self {
-            Self::Host(bytes) => return Ok(Located::Host(bytes)),
-            Self::Device { storage, offset, len } if storage.is_on(&device.memory) => {
-                return Ok(Located::Device(Region::new(Arc::clone(storage), offset, len)));
+        let problem = match *self {
+            Self::Host(_) | Self::Device { .. } => {
+                Mismatch::OtherDevice { field: field.to_owned() }
             }
-            Self::Device { .. } => Mismatch::OtherDevice { field: field.to_owned() },
             Self::List { .. } => {
                 needs("an array whose length the host knows, such as `list.as_slice()?`")
             }
@@ -168,8 +193,9 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
                 needs("in memory: an array of a chain serves only the kernels of that chain")
             }
             Self::OutOfRange { start, end, len } => Mismatch::Range { start, end, len },
+            Self::Unusable(expected) => needs(expected),
         };
-        Err(Error::mismatch(operation, problem))
+        Error::mismatch(operation, problem)
     }
 }
 

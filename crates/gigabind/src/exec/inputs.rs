@@ -23,6 +23,8 @@ pub(super) struct Input<'a> {
     pub sampler: Option<TextureSampler>,
     /// Present if the array is one block of a file.
     pub block: Option<FileBlock>,
+    /// The extents of an array that knows them, fastest first.
+    pub shape: Vec<u64>,
 }
 
 pub(super) enum Output<'a> {

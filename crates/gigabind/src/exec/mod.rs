@@ -27,6 +27,7 @@ mod prints;
 mod ranks;
 mod roles;
 mod schedule;
+mod shape;
 mod slot;
 mod stage;
 mod stand_ins;

@@ -59,7 +59,7 @@ impl StandIns {
                 (_, Some(copy)) => Data::Read(copy.bytes()),
                 (_, None) => return argument.reborrow(),
             };
-            Argument { data, extent: argument.extent }
+            Argument { data, extent: argument.extent, shape: argument.shape.clone() }
         };
         Call {
             stages: call.stages.clone(),

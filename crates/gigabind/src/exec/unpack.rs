@@ -8,6 +8,7 @@ use super::bytes::{Bytes, Located};
 use super::inputs::{Input, Output};
 use super::part::first_index;
 use super::roles::ragged::link_offsets;
+use super::shape::shape;
 use crate::backend::{Device, Region};
 use crate::base::{Error, FileBlock, Mismatch, Mode, Result, read_all};
 use crate::kernel::Kernel;
@@ -39,7 +40,7 @@ impl<'a> Unpacked<'a> {
         let mut inputs = Vec::with_capacity(buffers.len());
         let mut outputs = Vec::with_capacity(buffers.len());
         let can_overflow = buffers.iter().any(|it| role_of(it.field).can_overflow);
-        for (buffer, Argument { data, extent }) in buffers.iter_mut().zip(arguments) {
+        for (buffer, Argument { data, extent, shape }) in buffers.iter_mut().zip(arguments) {
             let (kernel, field) = (stages[buffer.stage].kernel, buffer.field);
             let temporary = match data {
                 Data::Temporary(bytes) => Some(bytes),
@@ -58,6 +59,7 @@ impl<'a> Unpacked<'a> {
             let elsewhere = input.region.as_ref().map(Region::len).or(input.file.map(|it| it.len));
             buffer.len = temporary.or(elsewhere).unwrap_or(on_host.len() as u64) / buffer.size;
             (buffer.extent, input.block) = (extent.ok_or_else(negative)?, FileBlock::at(on_host));
+            input.shape = shape;
             if let (Ok(word), true) = (on_host.try_into(), role_of(field).is_setting) {
                 let is_signed = field.ty == Type::Scalar(Scalar::I32);
                 buffer.value = if is_signed {
@@ -77,7 +79,13 @@ impl<'a> Unpacked<'a> {
                 let paged = input.region.as_ref().map(Region::paged);
                 buffer.residency = paged.map_or(Residency::Host, Residency::Pinned);
             } else if let Some(region) = &input.region {
-                buffer.residency = Residency::Device(region.paged());
+                // A cast can leave elements where no binding could index them.
+                let is_indexable = region.holds_elements_of(buffer.size, field.role.is_split());
+                buffer.residency = if is_indexable {
+                    Residency::Device(region.paged())
+                } else {
+                    Residency::Aliased
+                };
             } else if input.image.is_some() {
                 buffer.residency = Residency::Texture;
             } else if input.file.is_some() {
@@ -90,7 +98,7 @@ impl<'a> Unpacked<'a> {
         }
         separate_aliases(&mut buffers, &mut inputs);
         for stage in &mut stages {
-            (stage.overrides, stage.shape) = (overrides(stage, &inputs), shape(stage, &inputs));
+            (stage.overrides, stage.shape) = (overrides(stage, &inputs), shape(stage, &inputs)?);
             link_offsets(stage, &mut buffers, &inputs)?;
             for view in stage.buffers.clone() {
                 buffers[view].len = buffers[buffers[view].array.unwrap_or(view)].len;
@@ -140,17 +148,6 @@ fn add_shared_arrays(buffers: &mut Vec<Buffer>, arguments: &[Argument]) {
         (buffers.len()..arguments.len()).filter_map(|it| Buffer::shared(buffers, it)),
     );
     buffers.extend(shared);
-}
-
-/// The extent along each axis, if `stage` has a shape.
-fn shape(stage: &Stage, inputs: &[Input]) -> Vec<u64> {
-    let signature = stage.program().signature();
-    let Some(field) = signature.shape else { return Vec::new() };
-    let Input { bytes, image, .. } = &inputs[stage.buffer(field)];
-    match image {
-        Some(image) => image.size().map(u64::from)[..signature.axes()].to_vec(),
-        None => bytes.as_chunks().0.iter().map(|it| u32::from_ne_bytes(*it).into()).collect(),
-    }
 }
 
 /// Checks that `device` can use `data` as `buffer`.

@@ -47,7 +47,7 @@ pub(crate) enum Residency {
     /// On the host, where the device can borrow whole words of it. It starts at this byte of a word.
     Borrowed(u64),
     Device(Paged),
-    /// On the device, in a wgpu buffer that cannot be bound again because another field writes it.
+    /// On the device, where it cannot be bound: another field writes its wgpu buffer, or a cast has misaligned its elements.
     Aliased,
     Texture,
     /// In a file, which the host reads and writes chunk by chunk.

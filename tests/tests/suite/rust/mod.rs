@@ -1,6 +1,7 @@
 //! Kernels that are written in Rust.
 
 mod faults;
+mod foreign_types;
 mod groups;
 mod images;
 mod language;

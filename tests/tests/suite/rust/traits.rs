@@ -1,6 +1,6 @@
 //! Generic types, operators and traits of the user's own.
 
-use algebra::{Complex, Either, Field, Grid, Modular, horner};
+use algebra::{Either, Field, Grid, Modular, Planar, horner};
 use gigabind::gpu;
 use glam::Vec2;
 use shapes::{Disc, Shape, Square, Twice};
@@ -15,32 +15,32 @@ mod algebra {
     use gigabind::Float;
 
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub(super) struct Complex<T> {
+    pub(super) struct Planar<T> {
         pub re: T,
         pub im: T,
     }
 
-    impl<T: Float> Complex<T> {
+    impl<T: Float> Planar<T> {
         pub(super) const I: Self = Self { re: T::ZERO, im: T::ONE };
 
         pub(super) fn new(re: T, im: T) -> Self {
-            Complex { re, im }
+            Planar { re, im }
         }
     }
 
-    impl Complex<f32> {
+    impl Planar<f32> {
         pub(super) fn digest(self) -> u32 {
             self.re.to_bits() ^ self.im.to_bits().rotate_left(9)
         }
     }
 
-    impl Complex<Modular> {
+    impl Planar<Modular> {
         pub(super) fn digest(self) -> u32 {
             self.re.0 * 256 + self.im.0
         }
     }
 
-    impl<T: Add<Output = T>> Add for Complex<T> {
+    impl<T: Add<Output = T>> Add for Planar<T> {
         type Output = Self;
 
         fn add(self, Self { re, im }: Self) -> Self::Output {
@@ -48,7 +48,7 @@ mod algebra {
         }
     }
 
-    impl<T> Mul for Complex<T>
+    impl<T> Mul for Planar<T>
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
     {
@@ -59,7 +59,7 @@ mod algebra {
         }
     }
 
-    impl Mul<f32> for Complex<f32> {
+    impl Mul<f32> for Planar<f32> {
         type Output = Self;
 
         fn mul(self, by: f32) -> Self {
@@ -67,31 +67,31 @@ mod algebra {
         }
     }
 
-    impl Mul<Complex<f32>> for f32 {
-        type Output = Complex<f32>;
+    impl Mul<Planar<f32>> for f32 {
+        type Output = Planar<f32>;
 
-        fn mul(self, it: Complex<f32>) -> Complex<f32> {
+        fn mul(self, it: Planar<f32>) -> Planar<f32> {
             it * (self + 1.0)
         }
     }
 
     /// It differs from the one by value, so that a mix-up shows.
-    impl Add<&Complex<f32>> for &Complex<f32> {
+    impl Add<&Planar<f32>> for &Planar<f32> {
         type Output = f32;
 
-        fn add(self, it: &Complex<f32>) -> f32 {
+        fn add(self, it: &Planar<f32>) -> f32 {
             self.re + it.im
         }
     }
 
-    impl<T: AddAssign> AddAssign for Complex<T> {
+    impl<T: AddAssign> AddAssign for Planar<T> {
         fn add_assign(&mut self, it: Self) {
             self.re += it.re;
             self.im += it.im;
         }
     }
 
-    impl<T: Neg<Output = T>> Neg for Complex<T> {
+    impl<T: Neg<Output = T>> Neg for Planar<T> {
         type Output = Self;
 
         fn neg(mut self) -> Self {
@@ -100,7 +100,7 @@ mod algebra {
         }
     }
 
-    impl<T> std::fmt::Display for Complex<T> {
+    impl<T> std::fmt::Display for Planar<T> {
         fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
             f.write_str("for the host only")
         }
@@ -165,7 +165,7 @@ mod algebra {
         const NOTHING: Self = Self(0);
     }
 
-    impl<T: Field + Sub<Output = T>> Field for Complex<T> {
+    impl<T: Field + Sub<Output = T>> Field for Planar<T> {
         const NOTHING: Self = Self { re: T::NOTHING, im: T::NOTHING };
     }
 
@@ -189,7 +189,7 @@ mod algebra {
 }
 
 #[gpu]
-const TURN: Complex<f32> = Complex { re: 0.5, im: 0.75 };
+const TURN: Planar<f32> = Planar { re: 0.5, im: 0.75 };
 
 #[gpu]
 fn lerp<T: Copy + std::ops::Add<Output = T> + std::ops::Mul<f32, Output = T>>(a: T, b: T) -> T {
@@ -199,8 +199,8 @@ fn lerp<T: Copy + std::ops::Add<Output = T> + std::ops::Mul<f32, Output = T>>(a:
 #[gpu]
 #[expect(clippy::op_ref, reason = "the references choose another operator")]
 fn operators([a, b, c, d]: [f32; 4]) -> [u32; 6] {
-    let (mut z, w) = (Complex::new(a, b), Complex { re: c, im: d });
-    z += w * TURN + Complex::I;
+    let (mut z, w) = (Planar::new(a, b), Planar { re: c, im: d });
+    z += w * TURN + Planar::I;
     let mut both = [z, -w];
     both[usize::from(a < b)] += 2.0 * z * 0.5;
     let mixed = lerp(a, b) + lerp(Vec2::new(a, b), Vec2::new(c, d)).y + lerp(z, w).im + (&z + &w);
@@ -224,8 +224,8 @@ fn operators_call_the_impl_for_their_exact_types() {
 fn generic_types(x: [u32; 4]) -> [u32; 5] {
     let [a, b, c, d] = x.map(|it| Modular(it % 251));
     let z = horner(
-        &[Complex { re: a, im: b }, Complex::<Modular> { re: c, im: d }],
-        Complex { re: b << 3, im: c },
+        &[Planar { re: a, im: b }, Planar::<Modular> { re: c, im: d }],
+        Planar { re: b << 3, im: c },
     );
     let either = if x[0].is_multiple_of(2) {
         Either::Left(a)
@@ -234,7 +234,7 @@ fn generic_types(x: [u32; 4]) -> [u32; 5] {
     };
     let chosen = match either {
         Either::Left(Modular(it)) => it,
-        Either::Right { value: (byte, Complex { re, .. }) } => u32::from(byte) + re.0,
+        Either::Right { value: (byte, Planar { re, .. }) } => u32::from(byte) + re.0,
     };
     let [first, second] = Grid([[a, b], [c, d]]).diagonal(|it| it.squared().0 as u16);
     [z.digest(), chosen, first.into(), second.into(), u32::from(!(a - Field::squared(b)) || a == b)]

@@ -70,6 +70,10 @@ pub(super) fn device(number: usize) -> &'static Gpu {
     })
 }
 
+pub(crate) fn every_device() -> impl Iterator<Item = &'static Gpu> {
+    (0..DEVICES).map(device)
+}
+
 pub(crate) fn gpu() -> &'static Gpu {
     device(0)
 }

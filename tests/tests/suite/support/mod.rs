@@ -9,7 +9,7 @@ mod trace;
 
 pub(crate) use choices::{for_each_choice, forcing, plain};
 pub(crate) use devices::{
-    bare_device, bare_device_with, builder, copying, default_limits, gpu, tiny_limits,
+    bare_device, bare_device_with, builder, copying, default_limits, every_device, gpu, tiny_limits,
 };
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::thread;
 
-use super::header::ArrayInfo;
+use super::info::ArrayInfo;
 use crate::base::tuning::{FILE_BLOCK_BYTES, FILE_BLOCKS};
 use crate::base::{Error, FileBlock, Result, zeroed_vec};
 
@@ -20,19 +20,24 @@ struct Block {
     first: u64,
     len: usize,
     /// Each with the bytes of its elements.
-    buffers: Vec<(Vec<u64>, usize)>,
+    buffers: Vec<(Vec<u8>, usize)>,
 }
 
 impl Block {
+    const ALIGN: usize = 4096;
+
     fn new(units: &[usize], len: usize) -> Result<Self> {
-        let buffers = units.iter().map(|unit| Ok((zeroed_vec((len * unit).div_ceil(8))?, *unit)));
+        let buffers = units.iter().map(|unit| Ok((zeroed_vec(len * unit + Self::ALIGN)?, *unit)));
         Ok(Self { first: 0, len, buffers: buffers.collect::<Result<_>>()? })
     }
 
     fn bytes(&mut self) -> Vec<&mut [u8]> {
         let buffers = self.buffers.iter_mut();
         buffers
-            .map(|(words, unit)| &mut bytemuck::cast_slice_mut(words)[..self.len * *unit])
+            .map(|(bytes, unit)| {
+                let start = bytes.as_ptr().align_offset(Self::ALIGN);
+                &mut bytes[start..][..self.len * *unit]
+            })
             .collect()
     }
 
@@ -137,18 +142,4 @@ pub(super) fn no_thread() -> Error {
     /// What the system failed to find for the thread.
     const STACK_BYTES: u64 = 2 << 20;
     Error::out_of_memory(STACK_BYTES, None)
-}
-
-/// Turns elements between the file's byte order and the host's.
-pub(super) fn swap_if_needed(info: &ArrayInfo, bytes: &mut [u8]) {
-    fn swap<const N: usize>(bytes: &mut [u8]) {
-        bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|element| element.reverse());
-    }
-    match info.dtype.unit() {
-        _ if !info.needs_swapping() => {}
-        2 => swap::<2>(bytes),
-        4 => swap::<4>(bytes),
-        8 => swap::<8>(bytes),
-        _ => {}
-    }
 }

@@ -1,10 +1,12 @@
-//! Where a writer's bytes go.
+//! One file or stream that is being written.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
+use std::fs::{Metadata, OpenOptions};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
+
+use super::sink::Container;
 
 pub(super) enum Destination {
     /// A temporary file beside its path. On Linux it has no name, so not even a kill leaves it behind.
@@ -22,38 +24,67 @@ impl Destination {
                 let stream = OpenOptions::new().write(true).append(is_descriptor).open(path)?;
                 Ok(Self::Stream(Box::new(stream)))
             }
-            // Renaming would get round the file's own protection.
-            Ok(existing) if existing.permissions().readonly() => {
-                Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"))
-            }
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             Err(error) if path.to_string_lossy().ends_with(is_separator) => Err(error),
-            _ => AtomicWriteFile::open(links(path).last().unwrap_or_default()).map(Self::Atomic),
+            existing => {
+                existing.iter().try_for_each(check_writable)?;
+                AtomicWriteFile::open(links(path).last().unwrap_or_default()).map(Self::Atomic)
+            }
         }
     }
 
-    pub(super) fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+    pub(super) fn is_file(&self) -> bool {
+        matches!(self, Self::Atomic(_))
+    }
+
+    pub(super) fn seek(&mut self, position: u64) -> io::Result<()> {
+        match self {
+            Self::Atomic(file) => file.seek(SeekFrom::Start(position)).map(drop),
+            Self::Stream(_) => Err(io::ErrorKind::NotSeekable.into()),
+        }
+    }
+}
+
+impl Container for Destination {
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Atomic(file) => file.write_all(bytes),
             Self::Stream(stream) => stream.write_all(bytes),
         }
     }
 
-    /// Does the slow part of [`finish`](Self::finish) ahead of it.
-    pub(super) fn sync(&self) -> io::Result<()> {
+    fn sync(&mut self) -> io::Result<()> {
         match self {
             Self::Atomic(file) => file.sync_all(),
-            Self::Stream(_) => Ok(()),
+            Self::Stream(stream) => stream.flush(),
         }
     }
 
-    /// Syncs a file, renames it, and syncs its folder.
-    pub(super) fn finish(self) -> io::Result<()> {
-        match self {
+    fn commit(self: Box<Self>) -> io::Result<()> {
+        match *self {
             Self::Atomic(file) => file.commit(),
-            Self::Stream(mut stream) => stream.flush(),
+            Self::Stream(_) => Ok(()),
         }
     }
+}
+
+/// Renaming would get round a file's own protection.
+pub(super) fn check_writable(existing: &Metadata) -> io::Result<()> {
+    match existing.permissions().readonly() {
+        true => Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")),
+        false => Ok(()),
+    }
+}
+
+/// The folder that `path` is in.
+pub(super) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether `name`, joined to a folder, is inside that folder on every system.
+pub(super) fn stays_inside(name: &str) -> bool {
+    let has_drive = matches!(name.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    !has_drive && name.split(['/', '\\']).all(|part| !matches!(part, "" | ".."))
 }
 
 /// `path`, and what it leads to through symbolic links. The last need not exist.

@@ -1,90 +1,47 @@
 //! What a file holds, apart from the elements.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use super::dtype::DType;
-use crate::base::{FileProblem, Format, GpuType, Result};
+use super::info::ArrayInfo;
+use super::shards::{Checkpoint, Shard};
+use crate::base::Format;
 
-/// What is known of an array without reading it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ArrayInfo {
-    /// A tensor's name, which may hold any character. Other formats have none, and give `data`.
-    pub name: String,
-    /// The type of its elements.
-    pub dtype: DType,
-    /// Its extent along each axis. With no axes it has one element.
-    pub shape: Vec<u64>,
-    /// Whether the first axis is the fastest, rather than the last.
-    pub is_fortran: bool,
-    /// Whether the file has it big-endian. Reading and writing convert.
-    pub is_big_endian: bool,
-}
-
-impl ArrayInfo {
-    pub(super) const NAMELESS: &str = "data";
-
-    /// A little-endian array whose last axis is the fastest.
-    pub fn new(name: &str, dtype: DType, shape: &[u64]) -> Self {
-        let (name, shape) = (name.to_owned(), shape.to_vec());
-        Self { name, dtype, shape, is_fortran: false, is_big_endian: false }
-    }
-
-    /// How many elements it has. It saturates.
-    pub fn len(&self) -> u64 {
-        self.shape.iter().fold(1, |len, extent| len.saturating_mul(*extent))
-    }
-
-    /// Whether it has no elements.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// How many bytes it takes. It saturates.
-    pub fn bytes(&self) -> u64 {
-        (u128::from(self.len()) * u128::from(self.dtype.bits()) / 8).try_into().unwrap_or(u64::MAX)
-    }
-
-    /// Whether its elements lie in another order than if the last axis were the fastest.
-    pub fn is_transposed(&self) -> bool {
-        self.is_fortran
-            && !self.is_empty()
-            && self.shape.iter().filter(|extent| **extent > 1).count() > 1
-    }
-
-    pub(super) fn problem(&self, reason: impl ToString) -> FileProblem {
-        FileProblem::Array { name: self.name.clone(), reason: reason.to_string() }
-    }
-
-    /// Its length in the units that it is read and written in.
-    pub(super) fn units(&self) -> u64 {
-        self.bytes() / self.dtype.unit() as u64
-    }
-
-    pub(super) fn check_view<T: GpuType>(&self) -> Result<(), FileProblem> {
-        let reason = || format!("holds {}, and not {}", self.dtype, std::any::type_name::<T>());
-        if self.dtype.is_viewed_as::<T>() { Ok(()) } else { Err(self.problem(reason())) }
-    }
-
-    pub(super) fn needs_swapping(&self) -> bool {
-        self.is_big_endian != cfg!(target_endian = "big")
-    }
-}
+/// Where the Hugging Face Hub's own library starts another shard.
+const SHARD_BYTES: u64 = 5_000_000_000;
 
 /// A file's format, its arrays in the order of their elements, and its metadata.
 ///
-/// One that was read and not changed is written back byte for byte.
+/// One that was read and not changed is written back byte for byte, except in an archive.
 #[derive(Clone, Debug)]
 pub struct Header {
     pub(super) format: Format,
     pub(super) arrays: Vec<ArrayInfo>,
     /// The JSON of a `.safetensors` file's metadata, as the file has it.
     pub(super) metadata: Option<String>,
+    /// The bytes before the elements, or those of a checkpoint's index.
     pub(super) original: Option<Vec<u8>>,
+    pub(super) is_compressed: bool,
+    /// Each takes the next few of the arrays.
+    pub(super) shards: Vec<Shard>,
+    /// The folder that those were read from.
+    pub(super) checkpoint: Option<Arc<Checkpoint>>,
 }
 
 impl Header {
     /// The header of a new file. What the format cannot hold is refused by the writer.
     pub fn new(format: Format, arrays: Vec<ArrayInfo>) -> Self {
-        Self { format, arrays, metadata: None, original: None }
+        let header = Self {
+            format,
+            arrays,
+            metadata: None,
+            original: None,
+            is_compressed: false,
+            shards: Vec::new(),
+            checkpoint: None,
+        };
+        if format == Format::Sharded { header.with_shard_bytes(SHARD_BYTES) } else { header }
     }
 
     /// The kind of file.
@@ -97,34 +54,121 @@ impl Header {
         &self.arrays
     }
 
-    /// The metadata of a `.safetensors` file, as the JSON that the file has.
+    /// The metadata of a `.safetensors` file or of the first shard, as the JSON that the file has.
     pub fn metadata(&self) -> Option<&str> {
         self.metadata.as_deref()
     }
 
-    /// The same arrays with other types. If any changes, the widest types move to the front, which
-    /// keeps every array aligned.
+    /// Whether it is an archive with compressed members.
+    pub fn is_compressed(&self) -> bool {
+        self.is_compressed && self.format == Format::Npz
+    }
+
+    /// The name of each shard of a checkpoint, with its arrays.
+    pub fn shards(&self) -> impl Iterator<Item = (&str, &[ArrayInfo])> {
+        self.shards.iter().map(|shard| (&*shard.name, &self.arrays[shard.arrays.clone()]))
+    }
+
+    /// The same arrays with other types. If any changes in a `.safetensors` file or a shard, the widest
+    /// types move to the front of that, which keeps every array aligned.
     #[must_use]
     pub fn with_dtypes(mut self, mut dtype_of: impl FnMut(&ArrayInfo) -> DType) -> Self {
-        let mut has_changed = false;
-        for array in &mut self.arrays {
+        let mut retype = |array: &mut ArrayInfo| {
             let dtype = dtype_of(array);
-            has_changed |= std::mem::replace(&mut array.dtype, dtype) != dtype;
-        }
-        if has_changed {
-            self.arrays.sort_by_key(|array| std::cmp::Reverse(array.dtype.bits()));
+            let has_changed = std::mem::replace(&mut array.dtype, dtype) != dtype;
+            array.members.retain(|_| !has_changed);
+            has_changed
+        };
+        let changed = Vec::from_iter(self.arrays.iter_mut().map(&mut retype));
+        if changed.contains(&true) {
             self.original = None;
+            if self.format == Format::Safetensors {
+                put_widest_first(&mut self.arrays);
+            }
+        }
+        for shard in self.shards.iter_mut().filter(|it| changed[it.arrays.clone()].contains(&true))
+        {
+            shard.original = None;
+            put_widest_first(&mut self.arrays[shard.arrays.clone()]);
         }
         self
     }
 
-    /// The same arrays in another format. Only `.safetensors` keeps names and metadata.
+    /// The same arrays in another format. Only `.safetensors` files and shards keep metadata.
+    ///
+    /// If tensors would not be aligned there, the widest types move to the front.
     #[must_use]
-    pub fn with_format(mut self, format: Format) -> Self {
-        if format != self.format {
-            self.arrays.iter_mut().for_each(|array| array.is_big_endian = false);
-            (self.format, self.original) = (format, None);
+    pub fn with_format(self, format: Format) -> Self {
+        if format == self.format {
+            return self;
+        }
+        let Self { mut arrays, metadata, .. } = self;
+        arrays.iter_mut().for_each(make_little_endian);
+        if format == Format::Safetensors {
+            align(&mut arrays);
+        }
+        let header = Self { metadata, ..Self::new(Format::Npy, arrays) };
+        if format == Format::Sharded {
+            header.with_shard_bytes(SHARD_BYTES)
+        } else {
+            Self { format, ..header }
+        }
+    }
+
+    /// The same arrays as a checkpoint whose shards have up to this many bytes of tensors, or else one tensor.
+    #[must_use]
+    pub fn with_shard_bytes(mut self, most: u64) -> Self {
+        let (mut starts, mut bytes) = (vec![0], 0_u64);
+        for (index, array) in self.arrays.iter().enumerate() {
+            bytes = bytes.saturating_add(array.bytes());
+            if bytes > most && index > 0 {
+                starts.push(index);
+                bytes = array.bytes();
+            }
+        }
+        let ends = starts.iter().copied().skip(1).chain([self.arrays.len()]);
+        let shard = |(number, (start, end)): (usize, (&usize, usize))| Shard {
+            name: format!("model-{number:05}-of-{:05}.safetensors", starts.len()),
+            arrays: *start..end,
+            metadata: self.metadata.clone(),
+            original: None,
+        };
+        self.shards = (1..).zip(starts.iter().zip(ends)).map(shard).collect();
+        self.shards.iter().for_each(|shard| align(&mut self.arrays[shard.arrays.clone()]));
+        Self { format: Format::Sharded, original: None, ..self }
+    }
+
+    /// The same, with the members of an archive compressed or not. Other formats have no compression.
+    #[must_use]
+    pub fn with_compression(self, is_compressed: bool) -> Self {
+        Self { is_compressed, ..self }
+    }
+
+    /// The same arrays, each with its last axis the fastest. See [`Array::in_c_order`](super::Array::in_c_order).
+    #[must_use]
+    pub fn in_c_order(mut self) -> Self {
+        for array in self.arrays.iter_mut().filter(|it| it.is_fortran) {
+            (array.is_fortran, self.original) = (false, None);
         }
         self
+    }
+}
+
+fn make_little_endian(array: &mut ArrayInfo) {
+    array.is_big_endian = false;
+    array.members.iter_mut().for_each(make_little_endian);
+}
+
+fn put_widest_first(arrays: &mut [ArrayInfo]) {
+    arrays.sort_by_key(|array| Reverse(array.dtype.bits()));
+}
+
+/// PyTorch cannot map a tensor that does not start at a multiple of its element's size.
+fn align(arrays: &mut [ArrayInfo]) {
+    let next = |start: u64, it: &ArrayInfo| {
+        start.is_multiple_of(it.dtype.unit() as u64).then(|| start.wrapping_add(it.bytes()))
+    };
+    if arrays.iter().try_fold(0, next).is_none() {
+        put_widest_first(arrays);
     }
 }

@@ -1,4 +1,5 @@
-//! Arrays in `.npy`, `.safetensors` and raw files of any size. It needs the feature `files`.
+//! Arrays in `.npy`, `.npz`, `.safetensors` and raw files of any size, and in sharded checkpoints.
+//! It needs the feature `files`.
 //!
 //! An array is a kernel's field like any other. It streams, so memory does not grow with the file. What is written replaces its path
 //! only once it is whole and on the disk, so the output may be the input.
@@ -27,21 +28,29 @@
 //! # Ok::<(), gigabind::Error>(())
 //! ```
 
+mod archive;
+mod array;
 mod blocks;
 mod destination;
 mod dtype;
-mod encode;
 mod header;
+mod info;
+mod members;
 mod npy;
 mod output;
 mod reader;
 mod safetensors;
 mod scratch;
+mod shards;
+mod sink;
 mod source;
+mod transpose;
 mod writer;
 
 pub use crate::base::file_problem::{FileProblem, Format};
-pub use dtype::{DType, OtherType};
-pub use header::{ArrayInfo, Header};
-pub use reader::{Array, ArrayFile};
+pub use array::Array;
+pub use dtype::{DType, OtherType, TimeUnit};
+pub use header::Header;
+pub use info::ArrayInfo;
+pub use reader::ArrayFile;
 pub use writer::ArrayWriter;

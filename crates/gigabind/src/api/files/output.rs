@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use super::blocks::{no_thread, swap_if_needed};
-use super::destination::Destination;
-use super::header::ArrayInfo;
+use super::blocks::no_thread;
+use super::info::ArrayInfo;
 use super::scratch::Scratch;
+use super::sink::Sink;
 use super::source::Source;
 use crate::base::{Error, FileArray, FileProblem, Origin, Result, lock};
 
 pub(super) struct Output {
     path: PathBuf,
     info: ArrayInfo,
-    destination: Arc<Mutex<Destination>>,
+    sink: Arc<Mutex<Sink>>,
     state: Mutex<State>,
 }
 
@@ -32,10 +32,10 @@ impl Output {
     pub(super) fn new(
         path: PathBuf,
         info: ArrayInfo,
-        destination: Arc<Mutex<Destination>>,
+        sink: Arc<Mutex<Sink>>,
         written: Option<u64>,
     ) -> Self {
-        Self { path, info, destination, state: Mutex::new(State { written, ..State::default() }) }
+        Self { path, info, sink, state: Mutex::new(State { written, ..State::default() }) }
     }
 
     /// Waits for the writes, and gives the bytes that are in the file, if that is known.
@@ -90,10 +90,10 @@ impl FileArray for Output {
             block.splice(..0, state.partial.drain(..));
             state.partial = block.split_off(block.len() - block.len() % self.info.dtype.unit());
         }
-        let (destination, info) = (Arc::clone(&self.destination), self.info.clone());
+        let (sink, info) = (Arc::clone(&self.sink), self.info.clone());
         let write = move || {
-            swap_if_needed(&info, &mut block);
-            lock(&destination).write_all(&block).map(|()| block)
+            info.swap_if_needed(&mut block);
+            lock(&sink).write_all(&block).map(|()| block)
         };
         let thread = thread::Builder::new().name("gigabind-file".to_owned()).spawn(write);
         (state.writing, state.written) = (Some(thread.map_err(|_| no_thread())?), Some(end));
@@ -117,11 +117,7 @@ impl FileArray for Output {
     }
 
     fn scratch(&self, len: u64) -> Result<Box<dyn FileArray>> {
-        // The system's temporary folder is often in memory, and the output's folder is not.
-        let is_file = matches!(*lock(&self.destination), Destination::Atomic(_));
-        let beside =
-            std::path::absolute(&self.path).ok().and_then(|it| Some(it.parent()?.to_owned()));
-        Scratch::create(beside.filter(|_| is_file).unwrap_or_else(std::env::temp_dir), len)
+        Ok(Box::new(Scratch::create(lock(&self.sink).scratch.clone(), len)?))
     }
 }
 

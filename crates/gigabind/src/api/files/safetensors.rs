@@ -7,11 +7,15 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::dtype::DType;
-use super::header::{ArrayInfo, Header};
+use super::header::Header;
+use super::info::ArrayInfo;
 use crate::base::{FileProblem, Format, Result};
 
 const LEN_BYTES: usize = 8;
 const METADATA: &str = "__metadata__";
+
+/// The bound that safetensors sets.
+pub(super) const MOST_JSON_BYTES: u64 = 100_000_000;
 
 /// The format has no magic number. So this asks for the start of a JSON object, as far as a key that
 /// is text, which raw numbers hardly ever are.
@@ -28,13 +32,22 @@ pub(super) fn is_start(start: &[u8]) -> bool {
     }
 }
 
-/// Where the JSON starts and ends, from the first bytes of a file.
-pub(super) fn extent(start: &[u8]) -> [u64; 2] {
-    let len = start.first_chunk().map_or(0, |len| u64::from_le_bytes(*len));
-    [LEN_BYTES as u64, len.saturating_add(LEN_BYTES as u64)]
+/// The bytes in the header of a file that has `start` and `len` bytes.
+pub(super) fn header_len(start: &[u8], len: u64) -> Result<u64, FileProblem> {
+    let json = start.first_chunk().map_or(0, |len| u64::from_le_bytes(*len));
+    match json.saturating_add(LEN_BYTES as u64) {
+        needed if needed > len => Err(FileProblem::Truncated { needed, found: len }),
+        end if end > MOST_JSON_BYTES => {
+            let reason = format!("it claims {end} bytes, and may have {MOST_JSON_BYTES}");
+            Err(FileProblem::header(Format::Safetensors, reason))
+        }
+        end => Ok(end),
+    }
 }
 
-pub(super) fn decode(json: &[u8]) -> Result<Header, FileProblem> {
+/// `header` has the length that [`header_len`] gave.
+pub(super) fn decode(header: &[u8]) -> Result<Header, FileProblem> {
+    let json = &header[LEN_BYTES..];
     let invalid = |error| FileProblem::header(Format::Safetensors, error);
     let entries: HashMap<String, &RawValue> = serde_json::from_slice(json).map_err(invalid)?;
     // This checks that the tensors' sizes fit their shapes, and that they leave no gaps.
@@ -50,16 +63,22 @@ pub(super) fn decode(json: &[u8]) -> Result<Header, FileProblem> {
 }
 
 pub(super) fn encode(arrays: &[ArrayInfo], metadata: Option<&str>) -> Result<Vec<u8>, FileProblem> {
+    let refuse = |what| Err(FileProblem::Unrepresentable { format: Format::Safetensors, what });
     let mut entries = Vec::from_iter(metadata.map(|json| format!("\"{METADATA}\":{json}")));
     let (mut names, mut end) = (HashSet::from([METADATA]), 0_u64);
     for array in arrays {
-        if !names.insert(&array.name) {
-            let what = format!("a second entry named {:?}", array.name);
-            return Err(FileProblem::Unrepresentable { format: Format::Safetensors, what });
+        let name = &array.name;
+        if !names.insert(name) {
+            return refuse(format!("a second entry named {name:?}"));
+        } else if array.is_transposed() || array.is_big_endian {
+            return refuse("an array that is in Fortran order, or big-endian".to_owned());
         }
+        let Some(dtype) = array.dtype.tensor() else {
+            return refuse(format!("the dtype {} of {name:?}", array.dtype));
+        };
         let start = end;
         end = end.saturating_add(array.bytes());
-        let tensor = json!({ "dtype": array.dtype.tensor(), "shape": array.shape, "data_offsets": [start, end] });
+        let tensor = json!({ "dtype": dtype, "shape": array.shape, "data_offsets": [start, end] });
         entries.push(format!("{}:{tensor}", json!(array.name)));
     }
     let mut json = format!("{{{}}}", entries.join(",")).into_bytes();

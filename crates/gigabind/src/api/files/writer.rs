@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::array::Array;
 use super::blocks;
-use super::destination::Destination;
-use super::header::{ArrayInfo, Header};
+use super::header::Header;
+use super::info::ArrayInfo;
 use super::output::Output;
-use super::reader::Array;
+use super::sink::Sink;
 use super::source::Source;
 use crate::api::slice::SliceMut;
 use crate::base::{
@@ -36,7 +37,7 @@ use crate::exec::Bytes;
 #[must_use = "a file that is not finished is discarded"]
 pub struct ArrayWriter {
     path: PathBuf,
-    destination: Arc<Mutex<Destination>>,
+    sink: Arc<Mutex<Sink>>,
     /// The next array, if it has been lent as a slice.
     lent: Option<Output>,
     /// Those that are not whole yet, last first.
@@ -51,8 +52,11 @@ impl ArrayWriter {
     /// Starts a file, which needs room beside any that it replaces.
     ///
     /// That keeps its permissions, and a symbolic link its place. A device or a pipe is written directly.
+    ///
+    /// For a sharded checkpoint, `path` is its folder or its index. The folder gets a copy of each other file that it
+    /// lacks of the one that the header was read from, such as `config.json`.
     pub fn create(path: impl AsRef<Path>, header: Header) -> Result<Self> {
-        Self::start(path.as_ref(), header, Destination::open)
+        Self::start(path.as_ref(), None, header)
     }
 
     /// Writes to a stream, which errors will call `name`.
@@ -61,24 +65,15 @@ impl ArrayWriter {
         stream: impl Write + Send + 'static,
         header: Header,
     ) -> Result<Self> {
-        Self::start(name.as_ref(), header, |_| Ok(Destination::Stream(Box::new(stream))))
+        Self::start(name.as_ref(), Some(Box::new(stream)), header)
     }
 
-    fn start(
-        path: &Path,
-        header: Header,
-        open: impl FnOnce(&Path) -> std::io::Result<Destination>,
-    ) -> Result<Self> {
-        let start = || {
-            let (bytes, mut destination) = (header.encode()?, open(path)?);
-            destination.write_all(&bytes)?;
-            Ok(destination)
-        };
-        let destination = start().map_err(|problem: FileProblem| problem.at(path))?;
+    fn start(path: &Path, stream: Option<Box<dyn Write + Send>>, header: Header) -> Result<Self> {
+        let sink = Sink::open(path, stream, &header).map_err(|problem| problem.at(path))?;
         let arrays = header.arrays.into_iter().rev().collect();
         Ok(Self {
             path: path.to_owned(),
-            destination: Arc::new(Mutex::new(destination)),
+            sink: Arc::new(Mutex::new(sink)),
             lent: None,
             arrays,
             written: Some(0),
@@ -92,15 +87,19 @@ impl ArrayWriter {
         self.arrays.iter().nth_back(usize::from(self.lent.as_ref().is_some_and(is_whole)))
     }
 
+    /// The folder in which it keeps temporary files: the output's, or the system's if that is a stream.
+    pub fn scratch_folder(&self) -> PathBuf {
+        lock(&self.sink).scratch.clone()
+    }
+
     /// The pending array as a kernel's `out` field, or for [`Gpu::copy`](crate::Gpu::copy) to write.
     ///
     /// It must be written once, from start to end, by one job or by several. The next array is then pending.
     pub fn as_slice_mut<T: GpuType>(&mut self) -> Result<SliceMut<'_, T>> {
         let info = self.require_pending()?.clone();
         info.check_view::<T>().map_err(|problem| problem.at(&self.path))?;
-        let (len, destination) = (info.bytes(), Arc::clone(&self.destination));
-        let file =
-            self.lent.insert(Output::new(self.path.clone(), info, destination, self.written));
+        let (len, sink) = (info.bytes(), Arc::clone(&self.sink));
+        let file = self.lent.insert(Output::new(self.path.clone(), info, sink, self.written));
         Ok(SliceMut::new(Bytes::File(FileRange { file, offset: 0, len })))
     }
 
@@ -117,7 +116,7 @@ impl ArrayWriter {
         }
         self.written = None;
         for piece in bytes.chunks(1 << 20) {
-            put(&self.destination, &self.path, &info, &mut piece.to_vec())?;
+            put(&self.sink, &self.path, &info, &mut piece.to_vec())?;
         }
         self.written = end;
         if end == Some(info.bytes()) {
@@ -127,6 +126,8 @@ impl ArrayWriter {
     }
 
     /// Makes the pending array a copy of `from`, which has its type and length.
+    ///
+    /// If they have one shape and only one is in Fortran order, the elements are reordered, here and in the calls below.
     pub fn copy(&mut self, from: &Array) -> Result<()> {
         self.map(from, |_, _: &mut [u8]| Ok(()))
     }
@@ -140,7 +141,7 @@ impl ArrayWriter {
     ) -> Result<(), E> {
         from.check_view::<T>()?;
         let (info, dtype) = (&self.require_pending()?.clone(), from.info().dtype);
-        if info.dtype != dtype {
+        if !info.has_elements_of(from.info()) {
             return Err(self
                 .refuse(info, format!("holds {}, and its source {dtype}", info.dtype))
                 .into());
@@ -172,16 +173,13 @@ impl ArrayWriter {
         if let Some(info) = self.pending() {
             return Err(self.refuse(info, "has not been written in full"));
         }
-        let closed = Destination::Stream(Box::new(std::io::sink()));
-        let destination = std::mem::replace(&mut *lock(&self.destination), closed);
-        let finish = || match &self.replaced {
-            Some(input) => {
-                destination.sync()?;
-                input.replace(|| destination.finish())
-            }
-            None => Ok(destination.finish()?),
-        };
-        finish().map_err(|problem: FileProblem| problem.at(&self.path))
+        let at = |error: std::io::Error| FileProblem::from(error).at(&self.path);
+        let container = lock(&self.sink).sync().map_err(at)?;
+        let commit = || container.commit().map_err(at);
+        match &self.replaced {
+            Some(input) => input.replace(commit),
+            None => commit(),
+        }
     }
 
     fn stream<E: From<Error>>(
@@ -199,13 +197,19 @@ impl ArrayWriter {
         if self.written != Some(0) {
             return Err(self.refuse(info, "has been written in part").into());
         }
+        let scratch = &self.scratch_folder();
+        let reorder = |it: &&Array| match it.info.shape == info.shape {
+            true => it.in_order(info.is_fortran, scratch),
+            false => Ok(Array::clone(it)),
+        };
+        let inputs = inputs.iter().map(reorder).collect::<Result<Vec<_>>>()?;
         self.written = None;
         if self.replaced.is_none() {
             self.replaced =
                 inputs.iter().map(|it| &it.source).find(|it| it.is_at(&self.path)).cloned();
         }
-        let write = |bytes: &mut [u8]| put(&self.destination, &self.path, info, bytes);
-        blocks::stream(inputs, has_own_buffer.then_some(info), write, work)?;
+        let write = |bytes: &mut [u8]| put(&self.sink, &self.path, info, bytes);
+        blocks::stream(&Vec::from_iter(&inputs), has_own_buffer.then_some(info), write, work)?;
         self.advance();
         Ok(())
     }
@@ -235,14 +239,9 @@ impl ArrayWriter {
     }
 }
 
-fn put(
-    destination: &Mutex<Destination>,
-    path: &Path,
-    info: &ArrayInfo,
-    bytes: &mut [u8],
-) -> Result<()> {
-    blocks::swap_if_needed(info, bytes);
-    lock(destination).write_all(bytes).map_err(|error| FileProblem::from(error).at(path))
+fn put(sink: &Mutex<Sink>, path: &Path, info: &ArrayInfo, bytes: &mut [u8]) -> Result<()> {
+    info.swap_if_needed(bytes);
+    lock(sink).write_all(bytes).map_err(|error| FileProblem::from(error).at(path))
 }
 
 impl std::fmt::Debug for ArrayWriter {

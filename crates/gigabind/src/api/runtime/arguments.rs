@@ -99,7 +99,7 @@ impl<'a> Arguments<'a> {
                     Mismatch::FieldType { field: name.to_owned(), expected: field.rust() };
                 return Err(Error::mismatch(&signature.name, problem));
             }
-            given[index] = Some(argument.with_extent(|| Some(self.kernel.extents[index])));
+            given[index] = Some(argument.with_extent(Some(self.kernel.extents[index])));
             Ok(given)
         });
         self

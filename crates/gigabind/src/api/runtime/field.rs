@@ -9,7 +9,7 @@ use crate::base::{Error, GpuType, Mismatch, Result};
 
 /// The type of an element or a parameter, as it lies in host memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Type(codegen::Type);
+pub struct Type(pub(crate) codegen::Type);
 
 impl Type {
     /// The type of a Rust value.
@@ -31,7 +31,7 @@ impl Type {
         Self(codegen::Type::array(element.0, len))
     }
 
-    /// A struct whose members follow each other with no padding. Each must be aligned as in Rust.
+    /// A struct whose members follow each other with no padding. They need not be aligned.
     pub fn structure<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self(codegen::Type::structure(name, members.into_iter().map(|(name, ty)| (name, ty.0))))
     }
@@ -39,6 +39,11 @@ impl Type {
     /// Its size in bytes.
     pub fn size(&self) -> u64 {
         self.0.size()
+    }
+
+    /// What a kernel calls it, such as `vec3<f32>`.
+    pub fn wgsl(&self) -> String {
+        self.0.wgsl()
     }
 }
 

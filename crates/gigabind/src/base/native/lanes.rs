@@ -13,6 +13,7 @@ pub use half::{bf16, f16};
 use super::block::{Block, Position};
 pub use crate::base::element::zero;
 use crate::base::element::{GpuType, bytes_of, bytes_of_mut, from_bytes};
+pub use crate::base::float8::{f8_e4m3, f8_e5m2};
 pub use crate::base::numeric::Float as _;
 use crate::base::tuning::{NATIVE_LANES, NATIVE_LEAST_LANES};
 use crate::base::view::Rows;

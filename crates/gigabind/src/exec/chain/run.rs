@@ -174,7 +174,7 @@ impl<'a> ChainRun<'a> {
     /// Makes the arrays that `call` borrows for itself the chain's, where they can stream.
     fn step(&mut self, call: Call<'a>, extent: Extent, items: u64) -> Step<'a> {
         let kernel = Arc::clone(call.stages[0].kernel);
-        let adopt = |(field, Argument { data, extent }): (&Field, Argument<'a>)| {
+        let adopt = |(field, Argument { data, extent, shape }): (&Field, Argument<'a>)| {
             let data = match data {
                 Data::Read(_) if role_of(field).can_share => {
                     Data::Read(Bytes::Chained(self.add_array(data, field.ty.size())))
@@ -184,7 +184,7 @@ impl<'a> ChainRun<'a> {
                 }
                 _ => data,
             };
-            Argument { data, extent }
+            Argument { data, extent, shape }
         };
         let arguments =
             kernel.program.signature().fields.iter().zip(call.arguments).map(adopt).collect();

@@ -34,7 +34,7 @@ impl Substitute {
         &'a mut self,
         argument: &'a mut Argument,
     ) -> (Argument<'a>, Option<&'a Neighbours>) {
-        let (extent, mut neighbours) = (argument.extent, None);
+        let (extent, shape, mut neighbours) = (argument.extent, argument.shape.clone(), None);
         let data = match self {
             Self::None => argument.reborrow().data,
             Self::Halo(halo) => {
@@ -44,7 +44,7 @@ impl Substitute {
             Self::Atomic(updates) => Data::Write(Bytes::Host(bytes_of_mut(&mut updates.words))),
             Self::Append(pushed) => Data::Vector(pushed),
         };
-        (Argument { data, extent }, neighbours)
+        (Argument { data, extent, shape }, neighbours)
     }
 
     /// Gives `argument` what every rank has written.

@@ -1,0 +1,109 @@
+//! A checkpoint's index: JSON whose `weight_map` gives the file of each tensor.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::{Value, json};
+
+use super::STAGING;
+use crate::api::files::destination::stays_inside;
+use crate::api::files::header::Header;
+use crate::api::files::safetensors::MOST_JSON_BYTES;
+use crate::api::files::source::Source;
+use crate::base::{FileProblem, Result};
+
+pub(super) const DEFAULT_NAME: &str = "model.safetensors.index.json";
+
+#[derive(Debug)]
+pub(super) struct Index {
+    pub name: String,
+    pub bytes: Vec<u8>,
+    /// All but the `weight_map`.
+    rest: serde_json::Map<String, Value>,
+    files: BTreeMap<String, String>,
+}
+
+fn invalid(reason: impl std::fmt::Display) -> FileProblem {
+    FileProblem::checkpoint(format!("it is not a valid index of a checkpoint: {reason}"))
+}
+
+/// A shard's name without the staging folder, where an interrupted writer may have left it.
+pub(super) fn final_name(name: &str) -> &str {
+    name.strip_prefix(STAGING).and_then(|it| it.split_once('/')).map_or(name, |it| it.1)
+}
+
+impl Index {
+    pub(super) fn read(name: &str, source: &Source) -> Result<Self, FileProblem> {
+        if source.len() > MOST_JSON_BYTES {
+            return Err(invalid(format!(
+                "it has {} bytes, and may have {MOST_JSON_BYTES}",
+                source.len()
+            )));
+        }
+        let bytes = source.first_bytes(source.len())?;
+        let text = str::from_utf8(&bytes).map_err(|_| invalid("it is not text in UTF-8"))?;
+        let mut rest: serde_json::Map<_, _> =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
+        let files = rest.remove("weight_map").ok_or_else(|| invalid("it has no `weight_map`"))?;
+        let mut files: BTreeMap<String, String> = serde_json::from_value(files).map_err(invalid)?;
+        if files.is_empty() {
+            return Err(invalid("its `weight_map` is empty"));
+        }
+        for file in files.values_mut() {
+            *file = file.trim_start_matches("./").to_owned();
+            if !stays_inside(file)
+                || file.contains(char::is_control)
+                || final_name(file).starts_with(STAGING)
+            {
+                return Err(invalid(format!(
+                    "'{file}' is outside its folder, or no name of a file"
+                )));
+            }
+        }
+        Ok(Self { name: name.to_owned(), bytes, rest, files })
+    }
+
+    /// The names of its files, in order.
+    pub(super) fn shards(&self) -> Vec<String> {
+        let names = BTreeSet::from_iter(self.files.values().map(|name| (final_name(name), name)));
+        names.into_iter().map(|it| it.1.clone()).collect()
+    }
+
+    /// Checks it against the file in which each tensor was found.
+    pub(super) fn check(&self, homes: &HashMap<&str, &str>) -> Result<(), FileProblem> {
+        match self
+            .files
+            .iter()
+            .find(|(tensor, file)| homes.get(tensor.as_str()) != Some(&file.as_str()))
+        {
+            Some((tensor, file)) => {
+                Err(invalid(format!("it puts '{tensor}' in '{file}', which has no such tensor")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The index of `header`, in which each shard is at the path that `place` gives for its name.
+pub(super) fn encode(header: &Header, place: impl Fn(&str) -> String) -> Vec<u8> {
+    let earlier = header.checkpoint.as_ref().and_then(|it| it.index.as_ref());
+    let mut files = BTreeMap::new();
+    for (name, arrays) in header.shards() {
+        // A loader may refuse a tensor that it was not told of before.
+        let listed = arrays
+            .iter()
+            .filter(|it| earlier.is_none_or(|earlier| earlier.files.contains_key(&it.name)));
+        files.extend(listed.map(|array| (array.name.clone(), place(name))));
+    }
+    if let Some(original) =
+        header.original.as_ref().filter(|_| earlier.is_some_and(|it| it.files == files))
+    {
+        return original.clone();
+    }
+    let mut json =
+        earlier.map_or(json!({ "metadata": { "total_size": 0 } }), |it| it.rest.clone().into());
+    if let Some(total) = json.pointer_mut("/metadata/total_size") {
+        *total = header.arrays.iter().fold(0_u64, |sum, it| sum.saturating_add(it.bytes())).into();
+    }
+    json["weight_map"] = json!(files);
+    format!("{json:#}\n").into_bytes()
+}
