@@ -24,7 +24,7 @@ fn cell([x, y]: [i32; 2], side: i32) -> usize {
 
 /// Counts each cell's particles, and gives each particle its rank among them.
 #[derive(GpuBindings)]
-#[gpu(kernel = count)]
+#[gpu(new, kernel = count)]
 struct Count<'a> {
     position: Slice<'a, [i32; 2]>,
     #[gpu(out, atomic, unordered)]
@@ -40,7 +40,7 @@ fn count(position: [i32; 2], counts: &Unordered<u32>, rank: &mut u32, side: i32)
 }
 
 #[derive(GpuBindings)]
-#[gpu(kernel = place)]
+#[gpu(new, kernel = place)]
 struct Place<'a> {
     position: Slice<'a, [i32; 2]>,
     rank: Slice<'a, u32>,
@@ -58,7 +58,7 @@ fn place(position: [i32; 2], rank: u32, starts: &[u32], sorted: &Scatter<[i32; 2
 }
 
 #[derive(GpuBindings)]
-#[gpu(kernel = repel)]
+#[gpu(new, kernel = repel)]
 struct Repel<'a> {
     position: SliceMut<'a, [i32; 2]>,
     #[gpu(whole)]
@@ -114,22 +114,10 @@ fn main() -> Result<()> {
     let (mut starts, mut ranks) = (gpu.zeros(cells + 1)?, gpu.zeros(len)?);
     let result = timed(gpu.info(), || {
         for _ in 0..STEPS {
-            let position = (&positions).into();
-            gpu.run(Count {
-                position,
-                counts: (&mut starts).into(),
-                rank: (&mut ranks).into(),
-                side,
-            })?;
+            gpu.run(Count::new(&positions, &mut starts, &mut ranks, side))?;
             exclusive_scan(&gpu, &mut starts)?;
-            let (rank, starts) = ((&ranks).into(), (&starts).into());
-            gpu.run(Place { position, rank, starts, sorted: (&mut sorted).into(), side })?;
-            gpu.run(Repel {
-                position: (&mut positions).into(),
-                starts,
-                sorted: (&sorted).into(),
-                side,
-            })?;
+            gpu.run(Place::new(&positions, &ranks, &starts, &mut sorted, side))?;
+            gpu.run(Repel::new(&mut positions, &starts, &sorted, side))?;
         }
         positions.to_vec()
     })?;

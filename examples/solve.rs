@@ -13,7 +13,7 @@ const STEPS_PER_TEST: usize = 10;
 
 /// `q = A p`, and the product of `p` with that.
 #[derive(GpuBindings)]
-#[gpu(kernel = multiply)]
+#[gpu(new, kernel = multiply)]
 struct Multiply<'a> {
     #[gpu(offsets)]
     starts: Slice<'a, u32>,
@@ -37,7 +37,7 @@ fn multiply(row: Item, columns: &[u32], values: &[f32], p: &[f32], q: &mut f32, 
 
 /// Moves `x` along `p`, and measures the residual `r` that is left.
 #[derive(GpuBindings)]
-#[gpu(kernel = advance)]
+#[gpu(new, kernel = advance)]
 struct Advance<'a> {
     #[gpu(scalar)]
     rr: Slice<'a, f32>,
@@ -59,7 +59,7 @@ fn advance(rr: f32, pq: f32, p: f32, q: f32, x: &mut f32, r: &mut f32, next_rr: 
 }
 
 #[derive(GpuBindings)]
-#[gpu(kernel = turn)]
+#[gpu(new, kernel = turn)]
 struct Turn<'a> {
     #[gpu(scalar)]
     rr: Slice<'a, f32>,
@@ -116,30 +116,9 @@ fn main() -> Result<()> {
         dot_into(&gpu, &r, &r, &mut rr)?;
         while steps % STEPS_PER_TEST != 0 || f64::from(rr.to_vec()?[0]) > 1e-10 * bb && steps < len
         {
-            let (starts, columns, values) = ((&starts).into(), (&columns).into(), (&values).into());
-            gpu.run(Multiply {
-                starts,
-                columns,
-                values,
-                p: (&p).into(),
-                q: (&mut q).into(),
-                pq: (&mut pq).into(),
-            })?;
-            gpu.run(Advance {
-                rr: (&rr).into(),
-                pq: (&pq).into(),
-                p: (&p).into(),
-                q: (&q).into(),
-                x: (&mut x).into(),
-                r: (&mut r).into(),
-                next_rr: (&mut next_rr).into(),
-            })?;
-            gpu.run(Turn {
-                rr: (&rr).into(),
-                next_rr: (&next_rr).into(),
-                r: (&r).into(),
-                p: (&mut p).into(),
-            })?;
+            gpu.run(Multiply::new(&starts, &columns, &values, &p, &mut q, &mut pq))?;
+            gpu.run(Advance::new(&rr, &pq, &p, &q, &mut x, &mut r, &mut next_rr))?;
+            gpu.run(Turn::new(&rr, &next_rr, &r, &mut p))?;
             std::mem::swap(&mut rr, &mut next_rr);
             steps += 1;
         }

@@ -1,4 +1,4 @@
-//! `gigabind map` over a file in the temporary folder, beside `cp` and `sync`. It needs Linux.
+//! `gigabind map` over a file and over as many bytes in shards, in the temporary folder, beside `cp` and `sync`. It needs Linux.
 
 use std::path::Path;
 use std::process::Command;
@@ -23,37 +23,72 @@ fn compare(folder: &Path, len: usize) -> Result<()> {
     create(input, len)?;
     let mut copy = Command::new("sh");
     copy.args(["-c", "cp --reflink=never \"$0\" \"$1\" && sync"]).args([input, output]);
-    let mut map = Command::new(std::env::current_exe()?.with_file_name("gigabind"));
-    map.args(["map", "x += 1.0;"]).arg(input).arg("-o").arg(output);
+    let (shards, mapped) = (&folder.join("shards"), &folder.join("mapped"));
+    create_shards(shards, len)?;
+    let command = std::env::current_exe()?.with_file_name("gigabind");
+    let [mut on_shards, mut map] = [(shards, mapped), (input, output)].map(|(from, to)| {
+        let mut map = Command::new(&command);
+        map.args(["map", "x += 1.0;"]).arg(from).arg("-o").arg(to);
+        map
+    });
 
-    let (mut times, mut peak) = ([const { Vec::new() }; 2], 0);
+    let (mut times, mut peaks) = ([const { Vec::new() }; 3], [0; 3]);
     for _ in 0..RUNS {
-        for (command, times) in [&mut copy, &mut map].into_iter().zip(&mut times) {
-            if output.exists() {
-                std::fs::remove_file(output)?;
+        for (number, command) in [&mut copy, &mut map, &mut on_shards].into_iter().enumerate() {
+            match number {
+                2 if mapped.exists() => std::fs::remove_dir_all(mapped)?,
+                0 | 1 if output.exists() => std::fs::remove_file(output)?,
+                _ => {}
             }
             ensure!(Command::new("sync").status()?.success(), "sync failed");
             let (time, mebibytes) = watch(command)?;
-            times.push(time);
-            peak = peak.max(mebibytes);
+            times[number].push(time);
+            peaks[number] = mebibytes.max(peaks[number]);
         }
     }
-    ArrayFile::open(output)?.arrays()[0].for_each_block(|first, block: &[f32]| {
-        verify(block, |at| pattern(first as usize + at) + 1.0)
-    })?;
-    let [copy, map] = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
-    row(&format!("{} MiB, cp and sync", len >> 18), copy, 4 * len);
-    row(&format!("gigabind map: {:.2} of that", map.div_duration_f64(copy)), map, 4 * len);
-    match peak {
-        0 => println!("    peak memory not measured: /proc does not give it"),
-        _ => println!("    peak memory: {peak} MiB"),
+    for path in [output, mapped] {
+        let mut before = 0;
+        for array in ArrayFile::open(path)?.arrays() {
+            array.for_each_block(|first, block: &[f32]| {
+                verify(block, |at| pattern(before + first as usize + at) + 1.0)
+            })?;
+            before += array.info().len() as usize;
+        }
+        ensure!(before == len, "{} lacks elements", path.display());
     }
-    Ok(())
+    let [copy, map, on_shards] = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
+    row(&format!("{} MiB, cp and sync", len >> 18), copy, 4 * len);
+    for (name, time, peak) in [("one file", map, peaks[1]), ("shards", on_shards, peaks[2])] {
+        row(
+            &format!("gigabind map, {name}: {:.2} of that", time.div_duration_f64(copy)),
+            time,
+            4 * len,
+        );
+        match peak {
+            0 => println!("    peak memory not measured: /proc does not give it"),
+            _ => println!("    peak memory: {peak} MiB"),
+        }
+    }
+    [shards, mapped].into_iter().try_for_each(|it| Ok(std::fs::remove_dir_all(it)?))
 }
 
 pub(crate) fn create(path: &Path, len: usize) -> Result<()> {
+    write(path, Header::new(Format::Npy, vec![ArrayInfo::new("data", DType::F32, &[len as u64])]))
+}
+
+/// Ten shards of tensors that have 64 MiB, as a large model's do.
+fn create_shards(path: &Path, len: usize) -> Result<()> {
+    const TENSOR: usize = 16 << 20;
+    let tensor = |first: usize| {
+        ArrayInfo::new(&format!("w{first}"), DType::F32, &[TENSOR.min(len - first) as u64])
+    };
+    let header = Header::new(Format::Safetensors, (0..len).step_by(TENSOR).map(tensor).collect());
+    write(path, header.with_shard_bytes(4 * len as u64 / 10))
+}
+
+fn write(path: &Path, header: Header) -> Result<()> {
     const PIECE: usize = 1 << 20;
-    let header = Header::new(Format::Npy, vec![ArrayInfo::new("data", DType::F32, &[len as u64])]);
+    let len = header.arrays().iter().map(ArrayInfo::len).sum::<u64>() as usize;
     let mut writer = ArrayWriter::create(path, header)?;
     for first in (0..len).step_by(PIECE) {
         writer.write(&generate(PIECE.min(len - first), |at| pattern(first + at)))?;

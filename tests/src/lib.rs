@@ -79,8 +79,12 @@ struct RunTime;
 struct Primitives;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/command.md")]
-struct Command;
+#[doc = include_str!("../../docs/other-crates.md")]
+struct OtherCrates;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/files.md")]
+struct Files;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/debugging.md")]

@@ -186,6 +186,11 @@ impl Signature {
 }
 
 impl Role {
+    /// Whether the array has one element for each item.
+    pub fn has_one_per_item(&self) -> bool {
+        matches!(self, Self::Element | Self::Halo(_))
+    }
+
     /// Whether the array is cut along with the items.
     pub fn is_split(&self) -> bool {
         matches!(

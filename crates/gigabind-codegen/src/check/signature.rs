@@ -21,11 +21,8 @@ pub(super) fn problems(program: &Program) -> Vec<Diagnostic> {
 fn type_problem(Field { name, ty, role, .. }: &Field, kind: Kind) -> Option<Problem> {
     let boolean = Type::Scalar(Scalar::Bool);
     // A buffer cannot hold one, so the generated code must convert it.
-    let takes_bools = match role {
-        Role::Parameter => *ty == boolean,
-        Role::Element | Role::Halo(_) => kind == Kind::Items,
-        _ => false,
-    };
+    let takes_bools = (role, ty) == (&Role::Parameter, &boolean)
+        || role.has_one_per_item() && kind == Kind::Items;
     let (message, help) = if ty.contains(|it| *it == boolean) && !takes_bools {
         (format!("`{name}` holds `bool`, which its role does not take"), "use `u8` or `u32`")
     } else if ty.contains(|it| it.size() == 0) {

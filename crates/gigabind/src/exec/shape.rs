@@ -1,7 +1,5 @@
 //! The shape of a job, and of those of its arrays that know theirs.
 
-use gigabind_codegen::Role;
-
 use super::inputs::Input;
 use crate::base::{Error, Mismatch, Result, within};
 use crate::plan::Stage;
@@ -16,8 +14,7 @@ pub(super) fn shape(stage: &Stage, inputs: &[Input]) -> Result<Vec<u64>> {
         .map(|field| (field, extents(&inputs[stage.buffer(field)], signature.axes())));
     let arrays = signature.fields.iter().enumerate().filter_map(|(index, field)| {
         let shape = &inputs[stage.buffer(index)].shape[..];
-        (matches!(field.role, Role::Element | Role::Halo(_)) && shape.len() > 1)
-            .then_some((index, shape))
+        (field.role.has_one_per_item() && shape.len() > 1).then_some((index, shape))
     });
     for (index, shape) in arrays.clone() {
         let mut others =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 
-use super::sink::Container;
+use super::container::Container;
 
 pub(super) enum Destination {
     /// A temporary file beside its path. On Linux it has no name, so not even a kill leaves it behind.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::dtype::DType;
 use super::info::ArrayInfo;
-use super::shards::{Checkpoint, Shard};
+use super::shards::checkpoint::{Checkpoint, Shard};
 use crate::base::Format;
 
 /// Where the Hugging Face Hub's own library starts another shard.
@@ -20,7 +20,7 @@ pub struct Header {
     pub(super) arrays: Vec<ArrayInfo>,
     /// The JSON of a `.safetensors` file's metadata, as the file has it.
     pub(super) metadata: Option<String>,
-    /// The bytes before the elements, or those of a checkpoint's index.
+    /// The bytes before the elements, while those hold.
     pub(super) original: Option<Vec<u8>>,
     pub(super) is_compressed: bool,
     /// Each takes the next few of the arrays.

@@ -31,6 +31,7 @@
 mod archive;
 mod array;
 mod blocks;
+mod container;
 mod destination;
 mod dtype;
 mod header;
@@ -42,6 +43,7 @@ mod reader;
 mod safetensors;
 mod scratch;
 mod shards;
+mod single;
 mod sink;
 mod source;
 mod transpose;

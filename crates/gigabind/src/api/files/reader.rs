@@ -1,4 +1,4 @@
-//! Opens a file, and checks its header against its size.
+//! An open file of arrays, in any format.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,8 +8,9 @@ use super::array::Array;
 use super::dtype::DType;
 use super::header::Header;
 use super::info::ArrayInfo;
+use super::single::{Opened, contiguous, read_header};
 use super::source::Source;
-use super::{archive, npy, safetensors, shards};
+use super::{archive, shards};
 use crate::base::{FileProblem, Format, Result};
 
 /// An open file of arrays, whose size agrees with its header. It may be a checkpoint of several files.
@@ -30,12 +31,12 @@ impl ArrayFile {
     /// A checkpoint is opened by its folder, or by its index, such as `model.safetensors.index.json`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if path.is_dir() || shards::is_index(path) {
-            return shards::open(path);
+        if path.is_dir() || shards::names::is_index(path) {
+            return shards::reader::open(path).map(Self::new);
         }
-        Self::open_with(path, |source| match archive::is_start(&source.first_bytes(4)?) {
-            true => archive::open(source),
-            false => Self::contiguous(read_header(&source)?, source),
+        Self::open_with(path, |source| match archive::reader::is_start(&source.first_bytes(4)?) {
+            true => archive::reader::open(source),
+            false => contiguous(read_header(&source)?, source),
         })
     }
 
@@ -49,39 +50,22 @@ impl ArrayFile {
                 return Err(FileProblem::RawSize { bytes, size });
             }
             let array = ArrayInfo::new(ArrayInfo::NAMELESS, dtype, &[bytes / size]);
-            Self::contiguous(Header::new(Format::Raw, vec![array]), source)
+            contiguous(Header::new(Format::Raw, vec![array]), source)
         })
     }
 
     fn open_with(
         path: &Path,
-        open: impl FnOnce(Arc<Source>) -> Result<Self, FileProblem>,
+        open: impl FnOnce(Arc<Source>) -> Result<Opened, FileProblem>,
     ) -> Result<Self> {
-        Source::open(path).map(Arc::new).and_then(open).map_err(|problem| problem.at(path))
+        Source::open(path)
+            .map(Arc::new)
+            .and_then(open)
+            .map(Self::new)
+            .map_err(|problem| problem.at(path))
     }
 
-    /// A file in which the arrays follow the header, one behind the other.
-    pub(super) fn contiguous(header: Header, source: Arc<Source>) -> Result<Self, FileProblem> {
-        let (mut end, mut arrays) =
-            (header.original.as_ref().map_or(0, Vec::len) as u64, Vec::new());
-        for info in &header.arrays {
-            let (source, contents) = (Arc::clone(&source), Arc::clone(&source));
-            arrays.push(Array { info: info.clone(), source, contents, offset: end });
-            end = end.saturating_add(info.bytes());
-        }
-        let (found, mut next) = (source.len(), [0; npy::MAGIC.len()]);
-        if end > found {
-            Err(FileProblem::Truncated { needed: end, found })
-        } else if end == found {
-            Ok(Self::new(header, arrays, source))
-        } else if source.fill(end, &mut next).is_ok() && next == npy::MAGIC {
-            Err(FileProblem::SeveralArrays)
-        } else {
-            Err(FileProblem::Surplus { needed: end, found })
-        }
-    }
-
-    pub(super) fn new(header: Header, arrays: Vec<Array>, source: Arc<Source>) -> Self {
+    fn new(Opened { header, arrays, source }: Opened) -> Self {
         let positions = arrays.iter().map(|it| it.info.name.clone()).zip(0..).collect();
         Self { header, arrays, positions, source }
     }
@@ -115,29 +99,4 @@ impl ArrayFile {
     pub fn has_shard_at(&self, path: impl AsRef<Path>) -> bool {
         self.source.shards().any(|shard| shard.is_at(path.as_ref()))
     }
-}
-
-/// The header of a `.npy` or `.safetensors` file.
-pub(super) fn read_header(source: &Source) -> Result<Header, FileProblem> {
-    const FOREIGN: [(&[u8], &str); 4] = [
-        (b"PK\x03\x04", "a zip archive, as PyTorch's files are"),
-        (b"version https://git-lfs", "a Git LFS pointer"),
-        (b"\x89HDF\r\n", "an HDF5 file"),
-        (b"GGUF", "a GGUF file"),
-    ];
-    let start = &source.first_bytes(256)?;
-    let (bytes, header);
-    if start.starts_with(npy::MAGIC) {
-        bytes = source.first_bytes(npy::header_len(start, source.len())?)?;
-        header = Header::new(Format::Npy, vec![npy::decode(&bytes)?]);
-    } else if safetensors::is_start(start) {
-        bytes = source.first_bytes(safetensors::header_len(start, source.len())?)?;
-        header = safetensors::decode(&bytes)?;
-    } else {
-        let foreign = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic));
-        return Err(
-            foreign.map_or(FileProblem::Unrecognised, |(_, kind)| FileProblem::Foreign { kind })
-        );
-    }
-    Ok(Header { original: Some(bytes), ..header })
 }

@@ -15,7 +15,7 @@ const LEN_BYTES: usize = 8;
 const METADATA: &str = "__metadata__";
 
 /// The bound that safetensors sets.
-pub(super) const MOST_JSON_BYTES: u64 = 100_000_000;
+const MOST_JSON_BYTES: u64 = 100_000_000;
 
 /// The format has no magic number. So this asks for the start of a JSON object, as far as a key that
 /// is text, which raw numbers hardly ever are.

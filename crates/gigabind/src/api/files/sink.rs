@@ -3,27 +3,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::container::Container;
 use super::destination::{Destination, parent};
 use super::header::Header;
 use super::info::ArrayInfo;
 use super::{archive, npy, safetensors, shards};
 use crate::base::{FileProblem, Format, Result};
-
-/// A file, an archive or a folder of shards.
-pub(super) trait Container: Send {
-    /// Comes before the elements of each array, in order.
-    fn begin(&mut self, _array: usize) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()>;
-
-    /// Completes it and brings it to the disk, with nothing replaced yet.
-    fn sync(&mut self) -> io::Result<()>;
-
-    /// Then puts it in its place, which is quick.
-    fn commit(self: Box<Self>) -> io::Result<()>;
-}
 
 pub(super) struct Sink {
     container: Box<dyn Container>,
@@ -57,8 +42,8 @@ impl Sink {
             Format::Sharded if is_stream => {
                 return Err(FileProblem::checkpoint("a sharded checkpoint needs a folder"));
             }
-            Format::Sharded => shards::create(path, header)?,
-            Format::Npz => archive::create(archive::Members::new(header)?, open()?),
+            Format::Sharded => shards::writer::create(path, header)?,
+            Format::Npz => archive::writer::create(archive::writer::Members::new(header)?, open()?),
             _ => {
                 let (start, mut destination) = (encode(header)?, open()?);
                 destination.write_all(&start)?;

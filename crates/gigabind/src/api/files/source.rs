@@ -74,8 +74,7 @@ impl Source {
     /// Opens a file of a checkpoint. A writer replaces such a name even if it is a symbolic link.
     pub(super) fn open_in(folder: &Path, name: &str) -> Result<Self> {
         let path = folder.join(name);
-        let open =
-            || Ok(Self { resolved: resolve(folder)?.join(name), ..Self::open(&path)? });
+        let open = || Ok(Self { resolved: resolve(folder)?.join(name), ..Self::open(&path)? });
         open().map_err(|problem: FileProblem| problem.at(&path))
     }
 

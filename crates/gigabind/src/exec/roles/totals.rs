@@ -29,8 +29,9 @@ impl Totals {
     /// Takes in `shares`, which are values of `ty`. That is its own type, or the same with wider scalars.
     pub(super) fn absorb(&mut self, ty: &Type, shares: &[u8]) {
         let leaves = ty.leaves();
-        let is_uniform =
-            !shares.is_empty() && ty.size() == 4 * leaves.len() as u64 && leaves.iter().all(|it| it.scalar == leaves[0].scalar);
+        let is_uniform = !shares.is_empty()
+            && ty.size() == 4 * leaves.len() as u64
+            && leaves.iter().all(|it| it.scalar == leaves[0].scalar);
         match is_uniform
             .then(|| {
                 lanes_of(&self.reduction, leaves[0].scalar, shares.as_chunks().0, leaves.len())

@@ -217,7 +217,17 @@ impl Read for Reader {
 
 impl Seek for Reader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.rest.start = super::sought(to, &self.rest)?;
+        self.rest.start = sought(to, &self.rest)?;
         Ok(self.rest.start)
     }
+}
+
+/// Where a stream is after it seeks, if it has the `rest` of its bytes before it.
+pub(super) fn sought(to: SeekFrom, rest: &Range<u64>) -> io::Result<u64> {
+    let position = match to {
+        SeekFrom::Start(position) => Some(position),
+        SeekFrom::Current(step) => rest.start.checked_add_signed(step),
+        SeekFrom::End(step) => rest.end.checked_add_signed(step),
+    };
+    position.ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }

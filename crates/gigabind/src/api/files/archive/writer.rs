@@ -8,19 +8,20 @@ use std::sync::{Arc, Mutex};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+use super::member::sought;
+use crate::api::files::container::Container;
 use crate::api::files::destination::{Destination, stays_inside};
 use crate::api::files::dtype::DType;
 use crate::api::files::header::Header;
 use crate::api::files::info::ArrayInfo;
 use crate::api::files::npy;
-use crate::api::files::sink::Container;
 use crate::base::{FileProblem, Format, Result, lock};
 
 /// For each array: its file's name, that file's options, and the bytes before the elements.
-pub(in crate::api::files) struct Members(Vec<(String, SimpleFileOptions, Vec<u8>)>);
+pub(crate) struct Members(Vec<(String, SimpleFileOptions, Vec<u8>)>);
 
 impl Members {
-    pub(in crate::api::files) fn new(header: &Header) -> Result<Self, FileProblem> {
+    pub(crate) fn new(header: &Header) -> Result<Self, FileProblem> {
         let method = if header.is_compressed {
             CompressionMethod::Deflated
         } else {
@@ -51,10 +52,7 @@ impl Members {
     }
 }
 
-pub(in crate::api::files) fn create(
-    members: Members,
-    destination: Destination,
-) -> Box<dyn Container> {
+pub(crate) fn create(members: Members, destination: Destination) -> Box<dyn Container> {
     let is_file = destination.is_file();
     let target = Target(Arc::new(Mutex::new(State { destination: Ok(destination), rest: 0..0 })));
     // Some readers need each member's size before its bytes, which takes going back.
@@ -151,7 +149,7 @@ impl Write for Target {
 
 impl Seek for Target {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = super::sought(to, &lock(&self.0).rest)?;
+        let position = sought(to, &lock(&self.0).rest)?;
         self.advance(position, |it| it.seek(position));
         Ok(position)
     }

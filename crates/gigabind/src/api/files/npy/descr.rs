@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::literal::{Literal, quoted, tuple};
-use super::{MOST_AXES, invalid, unrepresentable};
+use super::literal::{Literal, invalid, quoted, tuple};
 use crate::api::files::dtype::{DType, TimeUnit};
 use crate::api::files::info::ArrayInfo;
-use crate::base::{FileProblem, Result, inert};
+use crate::base::{FileProblem, Format, Result, inert};
+
+/// NumPy reads no more.
+pub(super) const MOST_AXES: usize = 64;
 
 /// The largest element that a kernel takes.
 const MOST_STRUCT_BYTES: u32 = 1 << 24;
@@ -21,6 +23,10 @@ const CODES: [(&str, DType); 15] = [
     ("f2", DType::F16), ("f4", DType::F32), ("f8", DType::F64),
     ("c8", DType::C64), ("c16", DType::C128), ("b1", DType::Bool), ("?", DType::Bool),
 ];
+
+pub(super) fn unrepresentable(what: String) -> FileProblem {
+    FileProblem::Unrepresentable { format: Format::Npy, what }
+}
 
 /// An array of one such element.
 pub(super) fn decode(descr: &Literal) -> Result<ArrayInfo, FileProblem> {

@@ -1,10 +1,13 @@
 //! The Python literals that a `.npy` header is made of.
 
-use super::invalid;
-use crate::base::{FileProblem, Result};
+use crate::base::{FileProblem, Format, Result};
 
 /// Sixteen structs inside each other take this many brackets.
 const MOST_DEPTH: usize = 33;
+
+pub(super) fn invalid(reason: impl ToString) -> FileProblem {
+    FileProblem::header(Format::Npy, reason)
+}
 
 pub(super) enum Literal {
     Text(String),

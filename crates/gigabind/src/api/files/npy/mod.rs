@@ -6,24 +6,14 @@ mod descr;
 mod literal;
 
 use super::info::ArrayInfo;
-use crate::base::{FileProblem, Format, Result};
-use literal::Literal;
+use crate::base::{FileProblem, Result};
+use descr::{MOST_AXES, unrepresentable};
+use literal::{Literal, invalid};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// A hundred times what NumPy reads by default.
 const MOST_HEADER_BYTES: u64 = 1 << 20;
-
-/// NumPy reads no more.
-const MOST_AXES: usize = 64;
-
-fn invalid(reason: impl ToString) -> FileProblem {
-    FileProblem::header(Format::Npy, reason)
-}
-
-fn unrepresentable(what: String) -> FileProblem {
-    FileProblem::Unrepresentable { format: Format::Npy, what }
-}
 
 /// Where the `dict` starts and ends, from the first bytes of a file.
 fn extent(start: &[u8]) -> Result<[u64; 2], FileProblem> {

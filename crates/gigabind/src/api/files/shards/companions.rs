@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Checkpoint, STAGING};
+use super::checkpoint::Checkpoint;
+use super::names::STAGING;
 
 /// Each of them that the folder `to` lacks, and that is not among its `own` new files: its path, and its name from the folder.
 ///

@@ -4,19 +4,20 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use super::STAGING;
+use super::names::{STAGING, final_name};
 use crate::api::files::destination::stays_inside;
-use crate::api::files::header::Header;
-use crate::api::files::safetensors::MOST_JSON_BYTES;
 use crate::api::files::source::Source;
 use crate::base::{FileProblem, Result};
 
 pub(super) const DEFAULT_NAME: &str = "model.safetensors.index.json";
 
+/// That is about a million tensors.
+const MOST_BYTES: u64 = 100_000_000;
+
 #[derive(Debug)]
 pub(super) struct Index {
     pub name: String,
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
     /// All but the `weight_map`.
     rest: serde_json::Map<String, Value>,
     files: BTreeMap<String, String>,
@@ -26,16 +27,11 @@ fn invalid(reason: impl std::fmt::Display) -> FileProblem {
     FileProblem::checkpoint(format!("it is not a valid index of a checkpoint: {reason}"))
 }
 
-/// A shard's name without the staging folder, where an interrupted writer may have left it.
-pub(super) fn final_name(name: &str) -> &str {
-    name.strip_prefix(STAGING).and_then(|it| it.split_once('/')).map_or(name, |it| it.1)
-}
-
 impl Index {
     pub(super) fn read(name: &str, source: &Source) -> Result<Self, FileProblem> {
-        if source.len() > MOST_JSON_BYTES {
+        if source.len() > MOST_BYTES {
             return Err(invalid(format!(
-                "it has {} bytes, and may have {MOST_JSON_BYTES}",
+                "it has {} bytes, and may have {MOST_BYTES}",
                 source.len()
             )));
         }
@@ -83,26 +79,24 @@ impl Index {
     }
 }
 
-/// The index of `header`, in which each shard is at the path that `place` gives for its name.
-pub(super) fn encode(header: &Header, place: impl Fn(&str) -> String) -> Vec<u8> {
-    let earlier = header.checkpoint.as_ref().and_then(|it| it.index.as_ref());
-    let mut files = BTreeMap::new();
-    for (name, arrays) in header.shards() {
-        // A loader may refuse a tensor that it was not told of before.
-        let listed = arrays
-            .iter()
-            .filter(|it| earlier.is_none_or(|earlier| earlier.files.contains_key(&it.name)));
-        files.extend(listed.map(|array| (array.name.clone(), place(name))));
-    }
-    if let Some(original) =
-        header.original.as_ref().filter(|_| earlier.is_some_and(|it| it.files == files))
-    {
-        return original.clone();
-    }
+/// An index that is like any `earlier` one, with these `files` for the tensors. Those have `total` bytes.
+///
+/// If neither has changed, it is the earlier one byte for byte.
+pub(super) fn encode(
+    earlier: Option<&Index>,
+    mut files: BTreeMap<String, String>,
+    total: u64,
+) -> Vec<u8> {
+    // A loader may refuse a tensor that it was not told of before.
+    files.retain(|tensor, _| earlier.is_none_or(|it| it.files.contains_key(tensor)));
     let mut json =
         earlier.map_or(json!({ "metadata": { "total_size": 0 } }), |it| it.rest.clone().into());
-    if let Some(total) = json.pointer_mut("/metadata/total_size") {
-        *total = header.arrays.iter().fold(0_u64, |sum, it| sum.saturating_add(it.bytes())).into();
+    if let Some(size) = json.pointer_mut("/metadata/total_size") {
+        *size = total.into();
+    }
+    if let Some(same) = earlier.filter(|it| it.files == files && json.as_object() == Some(&it.rest))
+    {
+        return same.bytes.clone();
     }
     json["weight_map"] = json!(files);
     format!("{json:#}\n").into_bytes()

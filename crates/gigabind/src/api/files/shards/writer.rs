@@ -12,12 +12,13 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use tempfile::{TempDir, TempPath};
 
-use super::index::{self, Index, final_name};
-use super::{STAGING, check_no_linked_folder, companions, indexes_in, is_index};
+use super::companions;
+use super::index::{self, Index};
+use super::names::{STAGING, check_no_linked_folder, final_name, indexes_in, is_index};
+use crate::api::files::container::Container;
 use crate::api::files::destination::{check_writable, parent};
 use crate::api::files::header::Header;
 use crate::api::files::safetensors;
-use crate::api::files::sink::Container;
 use crate::api::files::source::Source;
 use crate::base::{FileProblem, Result};
 
@@ -38,10 +39,7 @@ struct Folder {
 }
 
 /// `path` is a folder or an index.
-pub(in crate::api::files) fn create(
-    path: &Path,
-    header: &Header,
-) -> Result<Box<dyn Container>, FileProblem> {
+pub(crate) fn create(path: &Path, header: &Header) -> Result<Box<dyn Container>, FileProblem> {
     let is_named = is_index(path) && !path.is_dir();
     let (folder, origin) =
         (if is_named { parent(path) } else { path }, header.checkpoint.as_deref());
@@ -240,7 +238,7 @@ impl Folder {
         sync_folder(&self.path)
     }
 
-    /// Replaces the index in `folder`, once all that it names is on the disk.
+    /// Replaces the index in `folder`, once all that it names is on the disk. `place` gives the path of each shard.
     fn put_index(
         &self,
         staging: &Path,
@@ -250,7 +248,15 @@ impl Folder {
         let Some(name) = &self.index else { return Ok(()) };
         let (draft, target) = (staging.join(STAGING), folder.join(name));
         let mut file = File::create(&draft)?;
-        file.write_all(&index::encode(&self.header, place))?;
+        let (header, place) = (&self.header, &place);
+        let files = header.shards().flat_map(|(shard, arrays)| {
+            arrays.iter().map(move |it| (it.name.clone(), place(shard)))
+        });
+        let (earlier, total) = (
+            header.checkpoint.as_ref().and_then(|it| it.index.as_ref()),
+            header.arrays.iter().map(|it| it.bytes()).sum(),
+        );
+        file.write_all(&index::encode(earlier, files.collect(), total))?;
         target.metadata().map_or(Ok(()), |it| file.set_permissions(it.permissions()))?;
         file.sync_all()?;
         sync_folder(folder)?;

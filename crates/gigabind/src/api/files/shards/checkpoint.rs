@@ -1,0 +1,27 @@
+//! What a header keeps of a checkpoint, so that a writer can make one like it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::index::Index;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Shard {
+    /// Its path from the folder.
+    pub name: String,
+    /// Which of the header's arrays it has.
+    pub arrays: Range<usize>,
+    pub metadata: Option<String>,
+    /// The bytes before its elements, while those hold.
+    pub original: Option<Vec<u8>>,
+}
+
+/// Where a checkpoint was read from.
+#[derive(Debug)]
+pub(crate) struct Checkpoint {
+    pub(super) folder: PathBuf,
+    /// Absent if the folder has one shard and no index.
+    pub(super) index: Option<Index>,
+    /// The names of the index and the shards.
+    pub(super) files: Vec<String>,
+}
