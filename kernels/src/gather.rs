@@ -117,7 +117,7 @@ async fn in_parts<T: GpuType>(
             (part.start as u32, part.len() as u32, part.len() == source.len());
         let (source, out, units) = (source.slice(part), out.reborrow(), units as u32);
         with_bits!(unit, B => {
-            let (source, out) = (source.recast()?, out.recast()?);
+            let (source, out) = (source.recast(), out.recast());
             match is_all && units == 1 {
                 true => call.run(Gather::<B> { source, indices, out }).await,
                 false => call.run(GatherRows::<B> { source, indices, out, units, first, count }).await,

@@ -93,10 +93,10 @@ async fn fill_on_device<T: Element>(
 ) -> Result<()> {
     let kind = T::KIND.code();
     match size_of::<T>() {
-        1 => call.run(Random::<u8> { out: out.recast()?, seed, first, kind }).await,
-        2 => call.run(Random::<u16> { out: out.recast()?, seed, first, kind }).await,
-        4 => call.run(Random::<u32> { out: out.recast()?, seed, first, kind }).await,
-        _ => call.run(RandomWide { out: out.recast()?, seed, first, kind }).await,
+        1 => call.run(Random::<u8> { out: out.recast(), seed, first, kind }).await,
+        2 => call.run(Random::<u16> { out: out.recast(), seed, first, kind }).await,
+        4 => call.run(Random::<u32> { out: out.recast(), seed, first, kind }).await,
+        _ => call.run(RandomWide { out: out.recast(), seed, first, kind }).await,
     }
 }
 

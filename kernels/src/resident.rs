@@ -63,7 +63,7 @@ async fn reduce_into<T: Number>(
 ) -> Result<()> {
     macro_rules! run {
         ($kernel:ident, $number:ty) => {
-            call.run($kernel::<$number> { data: data.recast()?, result: result.recast()? }).await
+            call.run($kernel::<$number> { data: data.recast(), result: result.recast() }).await
         };
     }
     match (reduction, T::KIND.family, T::KIND.bits) {
@@ -71,7 +71,7 @@ async fn reduce_into<T: Number>(
         (Reduction::Sum, Family::Float, _) => run!(Total, f64),
         (_, _, 64) => {
             let (kind, reduction) = (T::KIND.code(), reduction as u32);
-            call.run(ReduceWide { data: data.recast()?, result: result.recast()?, kind, reduction })
+            call.run(ReduceWide { data: data.recast(), result: result.recast(), kind, reduction })
                 .await
         }
         (Reduction::Sum, ..) => run!(Total, u32),
@@ -132,8 +132,7 @@ pub async fn dot_into_async<'a, T: Number>(
     let (call, x, y, result) = (Call::new(gpu, "dot_into"), x.into(), y.into(), result.into());
     macro_rules! run {
         ($number:ident, $sum:ident) => {
-            call.run(Dot::<$number> { x: x.recast()?, y: y.recast()?, result: result.recast()? })
-                .await
+            call.run(Dot::<$number> { x: x.recast(), y: y.recast(), result: result.recast() }).await
         };
     }
     by_type!(T::KIND, run, [(u32, u32), (f32, f32), (u64, u64), (f64, f64)])
@@ -244,7 +243,7 @@ pub async fn select_into_async<'a, T: Number>(
     macro_rules! run_as {
         ($by_rule:ident: $($number:ty),*) => {$(
             if let Some(out) = out.downcast_mut::<GpuList<$number>>() {
-                let (data, rule, kind) = (data.recast()?, keep.rule(), T::KIND.code());
+                let (data, rule, kind) = (data.recast(), keep.rule(), T::KIND.code());
                 return match keep {
                     Keep::Flagged(flags) => call.run(KeepFlagged { data, flags, out }).await,
                     _ => call.run($by_rule { data, out, rule, kind }).await,

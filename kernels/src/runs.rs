@@ -118,7 +118,7 @@ async fn bounds_of_runs<T: Element>(call: Call<'_>, keys: Slice<'_, T>) -> Resul
     });
     if native.await?.is_none() {
         let kind = T::KIND.code();
-        with_bits!(size_of::<T>(), B => call.run_stencil(MarkHeads::<B> { keys: keys.recast()?, heads, kind }).await)?;
+        with_bits!(size_of::<T>(), B => call.run_stencil(MarkHeads::<B> { keys: keys.recast(), heads, kind }).await)?;
     }
     for end in [0, keys.len()] {
         call.fill(bounds.get_mut().slice_mut(end..=end), 1).await?;

@@ -111,7 +111,7 @@ async fn in_blocks<T: Element>(
                 Window::new(&cols, &rows, shape.rows).draft(gpu, out.reborrow(), false).await?;
             let part = Window::new(&rows, &cols, shape.cols).read(gpu, matrix).await?;
             with_bits!(size_of::<T>(), B => {
-                let (matrix, out) = (part.get().recast()?, draft.get_mut().recast()?);
+                let (matrix, out) = (part.get().recast(), draft.get_mut().recast());
                 call.dispatch(Transpose::<B> { matrix, out, size, lanes, high, wide }, grid).await
             })?;
             drop(part);

@@ -31,10 +31,13 @@ const FOREIGN_EXTENSIONS: &str = "zip gz bz2 xz zst tar 7z csv tsv txt json json
     pt pth ckpt pkl pickle onnx gguf pb tflite h5 hdf5 nc mat zarr parquet arrow feather fits nii xls xlsx \
     png jpg jpeg gif bmp tif tiff webp exr pgm ppm wav flac mp3 mp4 pdf wgsl rs py";
 
+/// Whether `path` is a folder, or is written as one.
+pub(crate) fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
 fn extension(path: &Path) -> Option<String> {
-    // A folder's name says nothing of a format.
-    let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-    Some(path.extension().filter(|_| !is_folder)?.to_str()?.to_lowercase())
+    Some(path.extension().filter(|_| !is_folder(path))?.to_str()?.to_lowercase())
 }
 
 /// The format that a file's name gives it. A type's name, such as `.f32`, says raw too.
@@ -159,6 +162,7 @@ impl Selection {
         if let Some((text, _)) =
             globs.iter().find(|glob| !arrays.iter().any(|array| matches(glob, array)))
         {
+            let arrays = named().next().map_or(&[][..], |it| it.arrays());
             let some: Vec<_> = arrays.iter().take(3).map(|array| inert(&array.name)).collect();
             bail!(
                 "no tensor matches '{text}'; the file has {}, such as {}",

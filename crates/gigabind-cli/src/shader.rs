@@ -49,6 +49,11 @@ impl Shader {
         Ok(Self { name, text, fast_math: false })
     }
 
+    /// Whether it has no statements, and so only converts.
+    pub(crate) fn is_empty(&self) -> bool {
+        tokens(&self.text).all(|it| it.text == ";")
+    }
+
     /// The names of its functions. With none, it is statements.
     pub(crate) fn functions(&self) -> Vec<&str> {
         self.pairs().filter(|(first, _)| *first == "fn").map(|(_, name)| name).collect()
@@ -125,7 +130,7 @@ impl Shader {
         }
         // On its own, the user's function is refused only if it never assigns its `out` field.
         ensure!(
-            tokens(&self.text).all(|it| it.text == ";") || alone(&text, integers).build().is_ok(),
+            self.is_empty() || alone(&text, integers).build().is_ok(),
             "{}: it never assigns the element `x`, as `x = x * 2.0;` does; a `let x` or `var x` only hides it",
             self.name
         );
@@ -143,9 +148,10 @@ impl Shader {
         let is_read = |word: &str| [source, X].contains(&word.trim_end_matches("_at")) && word != X;
         ensure!(
             start.is_some() || tokens(&self.text).any(|token| is_read(token.text)),
-            "{}: the input is {}, so `x` cannot start as that; assign it from `{source}`, as in `x = {source}.{};`",
+            "{}: the input is {}, so `x` cannot start as that; assign it from `{source}`, as in `x = {}({source}.{});`",
             self.name,
             input.dtype,
+            x.ty.wgsl(),
             if let DType::Struct(_) = input.dtype { "member" } else { "x" }
         );
         let (ty, start) = (x.ty.wgsl(), start.unwrap_or_else(|| format!("{}()", x.ty.wgsl())));
@@ -226,6 +232,10 @@ fn explain(error: &gigabind::Error, working: DType) -> anyhow::Error {
     let mut lines: Vec<_> = message.lines().filter_map(advise).collect();
     if is_integer(working) && ["AbstractFloat", "f32"].iter().any(|it| message.contains(it)) {
         lines.push(format!("help: `x` is {working} here; `--dtype f32` makes it a float"));
+    } else if working == DType::Bool {
+        lines.push(format!(
+            "help: `x` is a bool here, and `{X_IN}` is the input, as in `x = {X_IN} > 0.5;`"
+        ));
     }
     anyhow::Error::msg(lines.join("\n"))
 }

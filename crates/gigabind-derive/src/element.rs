@@ -98,6 +98,8 @@ pub(crate) fn resolve(ty: &syn::Type, known: &Known) -> Result<Type, Stop> {
 
 const WHAT_CAN: &str = "use a number, an array, or a struct with `#[derive(GpuType)]`";
 
+const IMAGE_HELP: &str = "a buffer such as `RgbaImage` can be a field with gigabind's feature `image`, and a struct of your own with `#[derive(GpuType)]`";
+
 fn literal_len(len: &Expr) -> Result<u32, Stop> {
     match len {
         Expr::Group(group) => literal_len(&group.expr),
@@ -131,6 +133,10 @@ fn resolve_path(path: &Path, known: &Known) -> Result<Type, Stop> {
         "GpuVec" | "PinnedVec" => {
             "use `Slice<'a, T>` or `SliceMut<'a, T>`, and pass it with `.into()`"
         }
+        _ if is_generic && name.contains("Array") => {
+            "ndarray's types need gigabind's feature `ndarray`"
+        }
+        "ImageBuffer" if is_generic => IMAGE_HELP,
         _ if is_generic => WHAT_CAN,
         _ => match known.get(path) {
             None => return Err(Stop::Ask(path.clone())),
@@ -138,6 +144,7 @@ fn resolve_path(path: &Path, known: &Known) -> Result<Type, Stop> {
                 return Ok(ty);
             }
             Some(Answer::Broken) => return Err(Stop::Failed(Vec::new())),
+            Some(_) if name.ends_with("Image") => IMAGE_HELP,
             Some(_) => {
                 "add `#[derive(Clone, Copy, GpuType)]` and `#[repr(C)]` to it; \
                  if it is an alias, name what it stands for with `#[gpu(as = Type)]`"
@@ -152,10 +159,21 @@ fn complex_part(path: &Path, known: &Known) -> Result<Option<Type>, Stop> {
     let Some(last) = path.segments.last() else { return Ok(None) };
     let is_from_num = match path.get_ident() {
         Some(_) => crates().num_complex,
-        None => path.segments.iter().any(|it| it.ident == "num_complex" || it.ident == "num"),
+        None => path
+            .segments
+            .iter()
+            .any(|it| it.ident == "num_complex" || it.ident == "num" && crates().num_complex),
     };
     Ok(match (&*last.ident.to_string(), &type_arguments(last)[..]) {
-        ("Complex", [part]) => Some(resolve(part, known)?),
+        ("Complex", [part]) => match resolve(part, known)? {
+            float @ Type::Scalar(Scalar::F32 | Scalar::F64) => Some(float),
+            _ => {
+                return fail(
+                    part,
+                    "a complex number's parts must be `f32` or `f64`\nhelp: for others, use an array of two",
+                );
+            }
+        },
         ("Complex32", []) if is_from_num => Some(Type::Scalar(Scalar::F32)),
         ("Complex64", []) if is_from_num => Some(Type::Scalar(Scalar::F64)),
         _ => None,

@@ -94,11 +94,12 @@ pub(crate) fn locate(span: Span) -> Location {
 pub(crate) fn crates() -> Crates {
     let manifest =
         std::env::var_os("CARGO_MANIFEST_PATH").and_then(|it| std::fs::read_to_string(it).ok());
-    let mut words = manifest.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    let text = manifest.unwrap_or_default();
+    let mut names = text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
     Crates {
-        glam: words.clone().any(|word| word == "glam"),
+        glam: text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "glam"),
         num_complex: cfg!(feature = "num-complex")
-            && words.any(|word| word == "complex" || word == "num"),
+            && names.any(|name| ["num-complex", "num"].contains(&name)),
     }
 }
 

@@ -173,10 +173,12 @@ impl F16 {
 }
 
 impl F8E5m2 {
+    const MAX: Self = Self::from(57344.0_f32);
     fn from_f32(value: f32) -> Self { Self::_rounded(value, 2, 15, 57344.0, f32::INFINITY) }
 }
 
 impl F8E4m3 {
+    const MAX: Self = Self::from(448.0_f32);
     fn from_f32(value: f32) -> Self { Self::_rounded(value, 3, 7, 448.0, f32::NAN) }
 }
 

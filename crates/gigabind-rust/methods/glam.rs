@@ -142,7 +142,7 @@ impl Matrix2 {
 impl Matrix3 {
     fn from_cols(x_axis: T, y_axis: T, z_axis: T) -> Self { Self { x_axis, y_axis, z_axis } }
     fn mul_vec3(&self, vector: T) -> T { self._times(vector) }
-    fn _times_padded(&self, vector: Vec3A) -> Vec3A { self._times(vector.into()).into() }
+    fn mul_vec3a(&self, vector: Vec3A) -> Vec3A { self._times(vector.into()).into() }
     fn determinant(&self) -> f32 { self.z_axis.dot(self.x_axis.cross(self.y_axis)) }
     fn inverse(&self) -> Self {
         let (a, b, c) = (self.x_axis, self.y_axis, self.z_axis);
@@ -187,7 +187,7 @@ impl Quat {
     fn length(self) -> f32 { self.dot(self).sqrt() }
     fn normalize(self) -> Self { Self::from_vec4(Vec4::from(self).normalize()) }
     fn mul_vec3(self, vector: Vec3) -> Vec3 { self._times(vector) }
-    fn _times_padded(&self, vector: Vec3A) -> Vec3A { self._times(vector.into()).into() }
+    fn mul_vec3a(&self, vector: Vec3A) -> Vec3A { self._times(vector.into()).into() }
     fn mul_quat(self, other: Self) -> Self { self._compose(other) }
     fn _times(&self, vector: Vec3) -> Vec3 {
         let (axis, w) = (self.xyz(), self.w);

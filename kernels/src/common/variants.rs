@@ -9,32 +9,32 @@ pub(crate) type Boxed<'a, T = ()> = Pin<Box<dyn Future<Output = Result<T>> + Sen
 
 /// An array as elements of another type, or a parameter as it is.
 pub(crate) trait Recast<To> {
-    fn recast(self) -> Result<To>;
+    fn recast(self) -> To;
 }
 
-/// Arrays are only cast to parts of their elements and back, which always works once they are checked.
+/// For a type that no build of a kernel takes. The traits of the primitives keep those out.
 pub(crate) fn wrong_type() -> Error {
     let expected = "of a type that this primitive takes".to_owned();
     Error::mismatch("a primitive", Mismatch::Value { field: "data".to_owned(), expected })
 }
 
 impl<'a, T: GpuType, U: GpuType> Recast<Slice<'a, U>> for Slice<'a, T> {
-    fn recast(self) -> Result<Slice<'a, U>> {
-        self.try_cast().ok_or_else(wrong_type)
+    fn recast(self) -> Slice<'a, U> {
+        self.reinterpret()
     }
 }
 
 impl<'a, T: GpuType, U: GpuType> Recast<SliceMut<'a, U>> for SliceMut<'a, T> {
-    fn recast(self) -> Result<SliceMut<'a, U>> {
-        self.try_cast().ok_or_else(wrong_type)
+    fn recast(self) -> SliceMut<'a, U> {
+        self.reinterpret()
     }
 }
 
 macro_rules! parameters {
     ($($parameter:ty),*) => {$(
         impl $crate::common::Recast<Self> for $parameter {
-            fn recast(self) -> gigabind::Result<Self> {
-                Ok(self)
+            fn recast(self) -> Self {
+                self
             }
         }
     )*};
@@ -93,9 +93,9 @@ macro_rules! variants {
         #[gpu(shader = $shader, include = [$($include),*], types(U = [u8, u16, u32]), skip_zero_init)]
         struct $name<'a, U: gigabind::GpuType> { $($(#[gpu $role])? $field: $ty,)* }
         match $bytes {
-            1 => $call.dispatch($name::<u8> { $($field: $kernel.$field.recast()?,)* }, $grid).await,
-            2 => $call.dispatch($name::<u16> { $($field: $kernel.$field.recast()?,)* }, $grid).await,
-            _ => $call.dispatch($name::<u32> { $($field: $kernel.$field.recast()?,)* }, $grid).await,
+            1 => $call.dispatch($name::<u8> { $($field: $kernel.$field.recast(),)* }, $grid).await,
+            2 => $call.dispatch($name::<u16> { $($field: $kernel.$field.recast(),)* }, $grid).await,
+            _ => $call.dispatch($name::<u32> { $($field: $kernel.$field.recast(),)* }, $grid).await,
         }
     }};
 }

@@ -166,7 +166,7 @@ impl<T: Number> Filter<'_, T> {
                     rows: u32,
                     cols: u32,
                 }
-                let (image, weights, out) = (image.recast()?, weights.recast()?, out.recast()?);
+                let (image, weights, out) = (image.recast(), weights.recast(), out.recast());
                 call.run_stencil(Convolve { image, weights, out, start: $number::default(), size, rows, cols }).await
             }};
         }

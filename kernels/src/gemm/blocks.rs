@@ -161,12 +161,12 @@ impl<'a, T: Factor> Resident<'a, T> {
             let (a_start, a_layout) = self.a.layout.part([&rows, &steps, &inner, &outer]);
             let (b_start, b_layout) = self.b.layout.part([&steps, &cols, &inner, &outer]);
             let factors = [
-                View { data: self.a.data.get().slice(a_start..).recast()?, layout: a_layout },
-                View { data: self.b.data.get().slice(b_start..).recast()?, layout: b_layout },
+                View { data: self.a.data.get().slice(a_start..).recast(), layout: a_layout },
+                View { data: self.b.data.get().slice(b_start..).recast(), layout: b_layout },
             ];
             let output = Output {
-                out: View { data: self.out.data.get_mut().recast()?, layout },
-                bias: if is_first { self.bias.get().recast()? } else { Slice::default() },
+                out: View { data: self.out.data.get_mut().recast(), layout },
+                bias: if is_first { self.bias.get().recast() } else { Slice::default() },
                 alpha: bits_of(self.alpha),
                 beta: bits_of(if is_first { self.beta } else { T::Sum::ONE }),
             };
@@ -180,11 +180,11 @@ impl<'a, T: Factor> Resident<'a, T> {
             let dense = Layout::new(rows.len(), cols.len())
                 .batch(inner.len(), area)
                 .batch(outer.len(), area * inner.len());
-            let sums = View { data: partial.reborrow().recast()?, layout: dense };
+            let sums = View { data: partial.reborrow().recast(), layout: dense };
             let sums =
                 Output { out: sums, bias: Slice::default(), alpha: bits_of(T::Sum::ONE), beta: 0 };
             kernels::multiply(call, T::KIND, plan, factors, sums).await?;
-            kernels::merge(call, T::Sum::KIND, partial.as_slice().recast()?, runs, output).await?;
+            kernels::merge(call, T::Sum::KIND, partial.as_slice().recast(), runs, output).await?;
         }
         self.out.data.finish().await
     }

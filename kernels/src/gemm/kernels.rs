@@ -138,8 +138,8 @@ pub(super) fn multiply<'a>(
             let kernel = Multiply::<$sum> {
                 a: $a,
                 b: $b,
-                bias: bias.recast()?,
-                out: out.recast()?,
+                bias: bias.recast(),
+                out: out.recast(),
                 alpha: of_bits(alpha),
                 beta: of_bits(beta),
                 shape,
@@ -164,7 +164,7 @@ pub(super) fn multiply<'a>(
                         }
                     };
                     (@ $factor:ident, $sum:ident, $includes:tt) => {
-                        run!("src/gemm/tiles.wgsl", $includes, $factor, $sum, [a.data.recast()?, b.data.recast()?],
+                        run!("src/gemm/tiles.wgsl", $includes, $factor, $sum, [a.data.recast(), b.data.recast()],
                             { a_mode: modes[0] & ALONG_DEPTH, b_mode: modes[1] & ALONG_DEPTH, high: high, wide: wide, row_blocks: row_blocks, col_blocks: col_blocks })
                     };
                 }
@@ -174,7 +174,7 @@ pub(super) fn multiply<'a>(
                 macro_rules! thin {
                     ($factor:ident, $sum:ident, $arithmetic:tt) => {
                         run!("src/gemm/thin.wgsl", [$arithmetic, "src/gemm/store.wgsl"], $factor, $sum,
-                            [a.data.recast()?, b.data.recast()?], { height: height, lanes: lanes })
+                            [a.data.recast(), b.data.recast()], { height: height, lanes: lanes })
                     };
                 }
                 by_factor!(kind, thin)
@@ -195,7 +195,7 @@ pub(super) fn multiply<'a>(
                     Some((a_words, b_words)) => halves!(u32, [a_words, b_words], modes),
                     None => halves!(
                         u16,
-                        [a.data.recast()?, b.data.recast()?],
+                        [a.data.recast(), b.data.recast()],
                         modes.map(|it| it & ALONG_DEPTH)
                     ),
                 }
@@ -237,9 +237,9 @@ pub(super) fn merge<'a>(
     macro_rules! run {
         ($sum:ident, $same:ident) => {{
             let kernel = Merge::<$sum> {
-                partial: partial.recast()?,
-                bias: bias.recast()?,
-                out: out.recast()?,
+                partial: partial.recast(),
+                bias: bias.recast(),
+                out: out.recast(),
                 alpha: of_bits(alpha),
                 beta: of_bits(beta),
                 shape: Geometry::new(layout, runs),

@@ -44,7 +44,7 @@ pub(super) async fn multiply<T: Factor>(
         };
         ($factor:ident, $sum:ident, $kernel:ident) => {{
             let arrays: (Slice<$factor>, Slice<$factor>, Slice<$sum>, SliceMut<$sum>) =
-                (a.data.recast()?, b.data.recast()?, bias.recast()?, out.data.recast()?);
+                (a.data.recast(), b.data.recast(), bias.recast(), out.data.recast());
             let [alpha, beta] = [alpha, beta].map(|it| of_bits(bits_of(it)));
             let native = Native::<$factor> { kernel: $kernel, alpha, beta };
             call.gpu

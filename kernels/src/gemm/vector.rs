@@ -59,7 +59,7 @@ pub(super) async fn multiply<T: Factor>(
                 bias_stride: u32,
             }
             let (matrix, vector, bias, out) =
-                (matrix.recast()?, vector.recast()?, bias.recast()?, out.recast()?);
+                (matrix.recast(), vector.recast(), bias.recast(), out.recast());
             let [alpha, beta] = [alpha, beta].map(|it| of_bits::<$sum>(bits_of(it)));
             call.run(Matvec {
                 matrix,

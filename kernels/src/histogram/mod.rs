@@ -127,7 +127,7 @@ async fn count_on_device<T: Element>(
         stretch.last_keys.iter().flat_map(|key| words_of(*key).into_iter().take(words as usize));
     let (last_keys, mut counts) = (Vec::from_iter(last_keys), zeroed_vec(stretch.last_keys.len())?);
     let kernel = Histogram {
-        source: data.recast()?,
+        source: data.recast(),
         last_keys: (&last_keys).into(),
         counts: (&mut counts).into(),
         scale: stretch.scale,

@@ -73,8 +73,8 @@ async fn fold<T: WidensTo<W>, W: Number>(
                 Window::new(&done, &cols, shape.cols).draft(call.gpu, results, false).await?;
             let width = done.len() * cols.len();
             let kernel = ReduceCols {
-                source: source.get().recast()?,
-                results: draft.get_mut().recast()?,
+                source: source.get().recast(),
+                results: draft.get_mut().recast(),
                 width: width as u32,
                 steps: rows.len().div_ceil(4 * done.len()) as u32,
                 lanes,

@@ -108,8 +108,8 @@ impl<'a, T: HasKind> Rows<'a, T> {
         let per_pack = Some(T::KIND.per_pack()).filter(|it| cols.is_multiple_of(*it)).unwrap_or(1);
         let [groups, ..] = call.grid(source.len(), teams * cols)?;
         let kernel = ReduceRows {
-            source: source.recast()?,
-            other: other.recast()?,
+            source: source.recast(),
+            other: other.recast(),
             results,
             units: teams * cols * T::KIND.words(),
             result_words: teams * pieces * self.result_words() as u32,
@@ -142,10 +142,10 @@ pub(super) async fn reduce<T: WidensTo<W>, W: Number>(
     let stretch = rows.stretch().min(shape.cols);
     let pieces = shape.cols.div_ceil(stretch);
     if pieces == 1 {
-        return rows.dispatch(shape.cols, stretch, PER_LANE, out.recast()?).await;
+        return rows.dispatch(shape.cols, stretch, PER_LANE, out.recast()).await;
     }
     let mut partial = Scratch::<W>::beside(call.gpu, matrix, shape.rows * pieces).await?;
-    rows.dispatch(shape.cols, stretch, 0, partial.get_mut().recast()?).await?;
+    rows.dispatch(shape.cols, stretch, 0, partial.get_mut().recast()).await?;
     let rest = Rows::new(call, partial.get(), W::KIND, reduction);
-    rest.dispatch(pieces, pieces, PER_LANE, out.recast()?).await
+    rest.dispatch(pieces, pieces, PER_LANE, out.recast()).await
 }

@@ -113,9 +113,9 @@ impl<T, F: Copy> Scan<'_, T, F> {
         let publishes_first = in_place && lookback.tiles > 1 && call.gpu.info().is_embedded();
         for stores in u32::from(!publishes_first)..2 {
             let kernel = ScanBlock {
-                source: source.slice(part(in_place)).recast()?,
+                source: source.slice(part(in_place)).recast(),
                 heads: heads.slice(part(heads.is_empty())),
-                data: data.reborrow().recast()?,
+                data: data.reborrow().recast(),
                 status: (&mut lookback.status).into(),
                 start: words_of(bits_of(start)),
                 tiles: lookback.tiles,

@@ -115,9 +115,9 @@ impl<'a, T: Element> Selection<'a, T> {
         let mut indices = space(indices.len()).draft(gpu, indices, false).await?;
         let mut lookback = Lookback::new(gpu, tile, len, 1, true).await?;
         let kernel = SelectBlock {
-            source: data.slice(first..first + len).recast()?,
+            source: data.slice(first..first + len).recast(),
             flags: if flags.is_empty() { flags } else { flags.slice(first..first + len) },
-            out: out.get_mut().recast()?,
+            out: out.get_mut().recast(),
             indices: indices.get_mut(),
             status: (&mut lookback.status).into(),
             rule,

@@ -47,7 +47,7 @@ pub async fn softmax_async<'a, T: Real>(
     }
     macro_rules! natively {
         ($real:ident, $sum:ident) => {{
-            let data: SliceMut<$real> = data.reborrow().recast()?;
+            let data: SliceMut<$real> = data.reborrow().recast();
             let narrow = |value: $sum| of_bits($real::KIND.nearest(value.into()));
             gpu.run_native_async(data, |data| {
                 let rows = data
@@ -84,7 +84,7 @@ pub async fn softmax_async<'a, T: Real>(
                 /// Minus infinity, which WGSL cannot write.
                 nothing: T,
             }
-            call.run(Softmax { row: data.recast()?, cols: shape.cols as u32, nothing: $real::NEG_INFINITY }).await
+            call.run(Softmax { row: data.recast(), cols: shape.cols as u32, nothing: $real::NEG_INFINITY }).await
         }};
     }
     by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])
@@ -112,7 +112,7 @@ async fn wide_row<T: Real>(call: Call<'_>, row: SliceMut<'_, T>) -> Result<()> {
                 total: $sum,
                 top: $real,
             }
-            let (x, mut total, top): (SliceMut<$real>, _, _) = (row.recast()?, 0.0, of_bits(top));
+            let (x, mut total, top): (SliceMut<$real>, _, _) = (row.recast(), 0.0, of_bits(top));
             call.run(Weigh { x: x.as_slice(), total: &mut total, top }).await?;
             call.run(Normalise { x, total, top }).await
         }};

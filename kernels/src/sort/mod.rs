@@ -247,5 +247,5 @@ async fn sort_pairs<K: Element, V: GpuType>(
         return outcome;
     }
     let value_words = if values.is_empty() { 0 } else { size_of::<V>() / 4 };
-    blocks::sort(call, Pairs { keys, values: values.recast()?, value_words }, bits).await
+    blocks::sort(call, Pairs { keys, values: values.recast(), value_words }, bits).await
 }

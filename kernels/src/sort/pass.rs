@@ -170,7 +170,7 @@ impl Layout {
             repeats_once: self.tiles_in_band(to.len()) == 1,
             per_pack,
             has_subgroups: lanes.subgroups.is_some(),
-            keys_out: to.keys.reborrow().recast()?,
+            keys_out: to.keys.reborrow().recast(),
             values_out: to.values.reborrow(),
         })
     }
@@ -199,7 +199,7 @@ impl<'g> Passes<'g> {
         to: &mut Pairs<'_, K>,
     ) -> Result<()> {
         let Self { call, layout: layout @ Layout { tile, .. }, .. } = *self;
-        let (keys, bands) = (from.keys.as_slice().recast()?, layout.bands(from.len()));
+        let (keys, bands) = (from.keys.as_slice().recast(), layout.bands(from.len()));
         let (mut table, grid) = (self.table.slice_mut(..DIGITS * bands), [bands as u32, 1, 1]);
         let is_scanned = layout.is_scanned(from.len());
         let fitting = call.gpu.capacity().workgroup_memory_bytes / (4 * DIGITS) as u64;

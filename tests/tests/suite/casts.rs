@@ -82,6 +82,19 @@ fn primitives_take_arrays_that_lie_in_two_pages() {
 }
 
 #[test]
+fn primitives_take_words_that_start_at_any_byte() {
+    let bytes = Vec::from_iter(noisy(4003).into_iter().map(|it| it as u8));
+    let mut expected =
+        Vec::from_iter(bytes[1..4001].as_chunks().0.iter().map(|it| u32::from_ne_bytes(*it)));
+    expected.sort();
+    let mut on_device = gpu().upload(&bytes).unwrap();
+    let mut words = on_device.slice_mut(1..4001).as_arrays::<4>().cast::<u32>();
+    assert_eq!(gigabind_kernels::max(gpu(), &words).unwrap(), expected.last().copied());
+    gigabind_kernels::sort(gpu(), &mut words).unwrap();
+    assert_same(&words.as_slice().to_vec().unwrap(), &expected);
+}
+
+#[test]
 fn a_slice_is_read_wherever_it_lies() {
     let values = noisy(50);
     let (mut on_device, mut list) =

@@ -88,11 +88,7 @@ fn arrays_whose_elements_would_not_line_up_are_refused() {
     let (u, mut next) = (matrix(4, 6), Array2::from_elem((6, 4), 7));
     let error = gpu().run(Step { u: u.view(), next: next.view_mut() }).unwrap_err();
     assert!(matches!(error, Error::Mismatch { problem: Mismatch::Shape { .. }, .. }), "{error}");
-    assert!(
-        error
-            .to_string()
-            .contains("`next` has the extents [4, 6], fastest axis first, but `u` has [6, 4]")
-    );
+    assert!(error.to_string().contains("`next` has the extents [4, 6], but `u` has [6, 4]"));
 
     let (wide, mut fortran) = (matrix(6, 8), Array2::zeros((4, 6).f()));
     for view in
@@ -165,4 +161,55 @@ fn images_go_to_textures_and_back() {
     assert_eq!(to.to_image().unwrap(), RgbaImage::from_fn(3, 5, |x, y| photo[(y, x)]));
     let depth = ImageBuffer::from_fn(4, 2, |x, y| Luma([x as f32 - y as f32 / 3.0]));
     assert_eq!(gpu().upload_image(&depth).unwrap().to_image().unwrap(), depth);
+}
+
+#[test]
+fn rows_and_axes_of_one_hide_no_other_shape() {
+    type Matrix = Array2<u32>;
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { first = wide_at(0u); total = first; }")]
+    struct First<'a> {
+        #[gpu(rows = len)]
+        wide: &'a ArrayD<u32>,
+        #[gpu(out, as = Array2<u32>)]
+        first: &'a mut Matrix,
+        #[gpu(reduce = sum)]
+        total: &'a mut Array1<u32>,
+        len: u32,
+    }
+    let run = |shape: &[usize], len| {
+        let (wide, mut total) = (ArrayD::ones(shape), Array1::zeros(1));
+        let outcome = gpu().run(First {
+            wide: &wide,
+            first: &mut Matrix::zeros((3, 2)),
+            total: &mut total,
+            len,
+        });
+        outcome.ok().map(|_| total[0])
+    };
+    assert_eq!(
+        [run(&[3, 2, 4], 4), run(&[3, 2, 2, 2], 4), run(&[3, 1, 2], 1), run(&[6, 4], 4)],
+        [Some(6); 4]
+    );
+    assert_eq!([run(&[2, 3, 4], 4), run(&[2, 3, 2, 2], 4), run(&[1, 2, 3], 1)], [None; 3]);
+}
+
+#[test]
+fn a_type_of_ones_own_may_have_the_name_of_an_image() {
+    mod own {
+        #[derive(Clone, Copy, gigabind::GpuType)]
+        #[repr(C)]
+        pub(super) struct GrayImage {
+            pub width: u32,
+        }
+        #[derive(gigabind::GpuBindings)]
+        #[gpu(wgsl = "fn kernel() { y = image.width; }")]
+        pub(super) struct Width<'a> {
+            pub image: self::GrayImage,
+            pub y: &'a mut [u32],
+        }
+    }
+    let mut y = [0];
+    gpu().run(own::Width { image: own::GrayImage { width: 7 }, y: &mut y }).unwrap();
+    assert_eq!(y, [7]);
 }

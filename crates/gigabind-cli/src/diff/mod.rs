@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use gigabind::files::{Array, ArrayFile, ArrayInfo, Format};
+use gigabind::files::{Array, ArrayFile, ArrayInfo, DType, Format};
 use indicatif::ProgressBar;
 
 use crate::arrays::{RawOptions, Selection};
@@ -37,6 +37,9 @@ pub(crate) struct Options {
 
 /// An array or one member of its elements, and how it differs. An error says why it could not be compared.
 type Entry = (ArrayInfo, Result<Difference, String>);
+
+/// What is said of a type that cannot be read as numbers.
+const BYTES_DIFFER: &str = "the bytes differ";
 
 fn is_close((_, outcome): &Entry) -> bool {
     outcome.as_ref().is_ok_and(|it| it.outside == 0)
@@ -116,11 +119,16 @@ fn compare(
     let problem = if columns[0].len() != columns[1].len()
         || pairs.clone().any(|(a, b)| (&a.path, &a.shape) != (&b.path, &b.shape))
     {
-        format!("the members differ: {} and {}", a.dtype, b.dtype)
+        let [own, other] = columns.each_ref().map(|all| {
+            String::from_iter(all.iter().take(8).map(|it| format!(" {}{:?}", it.path, it.shape)))
+        });
+        format!("the members differ: {}{own} and {}{other}", a.dtype, b.dtype).replace("[]", "")
     } else if let Some((a, b)) =
         pairs.find(|(a, b)| a.dtype != b.dtype && (is_exact(a.dtype) || is_exact(b.dtype)))
     {
         format!("the types differ: {} and {}", a.dtype, b.dtype)
+    } else if matches!(a.dtype, DType::OPAQUE | DType::FILE) && a.len() != b.len() {
+        BYTES_DIFFER.to_owned()
     } else if a.len() != b.len() || has_shapes && a.shape != b.shape {
         format!("the shapes differ: {:?} and {:?}", a.shape, b.shape)
     } else {
@@ -134,11 +142,11 @@ fn compare(
             tolerance,
             bar,
         )?;
-        return Ok(columns[0]
-            .iter()
-            .zip(differences)
-            .map(|(column, it)| (column.info(a), Ok(it)))
-            .collect());
+        let entry = |(column, it): (&Column, Difference)| match column.dtype {
+            DType::Other(_) if it.outside > 0 => (a.clone(), Err(BYTES_DIFFER.to_owned())),
+            _ => (column.info(a), Ok(it)),
+        };
+        return Ok(columns[0].iter().zip(differences).map(entry).collect());
     };
     Ok(vec![(a.clone(), Err(problem))])
 }

@@ -50,7 +50,7 @@ fn row((info, outcome): &Entry) -> [String; 6] {
                 note.unwrap_or_default(),
             ]
         }
-        Err(problem) => ["-", "-", "-", problem].map(str::to_owned),
+        Err(problem) => ["-", "-", "-", &inert(problem)].map(str::to_owned),
     };
     [inert(&info.name), info.len().to_string(), outside, absolute, relative, note]
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use gigabind::files::{Array, ArrayFile, Format};
+use anyhow::{Context, Result, bail, ensure};
+use gigabind::files::{Array, ArrayFile, DType, Format};
 
 use crate::arrays::{self, RawTypes};
 use crate::shader::{X, X_IN, is_name};
@@ -82,6 +82,17 @@ impl Inputs {
                 info.shape
             );
             partners.push((name, partner));
+        }
+        let mut units = partners.iter().filter_map(|(name, it)| match it.info().dtype {
+            DType::DateTime(unit) | DType::TimeDelta(unit) => Some((name, unit)),
+            _ => None,
+        });
+        if let Some((name, unit)) = units.next()
+            && let Some((other, other_unit)) = units.find(|it| it.1 != unit)
+        {
+            bail!(
+                "`{name}` counts time in {unit} and `{other}` in {other_unit}; give them one unit, or convert one with --dtype i64 first"
+            );
         }
         Ok(partners)
     }

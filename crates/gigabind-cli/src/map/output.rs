@@ -4,10 +4,10 @@ use std::io::{IsTerminal, stdout};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use gigabind::files::{Array, ArrayFile, ArrayInfo, ArrayWriter, Format, Header};
+use gigabind::files::{Array, ArrayInfo, ArrayWriter, Format, Header};
 
 use super::inputs::Inputs;
-use crate::arrays::{foreign_extension, named_dtype, named_format};
+use crate::arrays::{foreign_extension, is_folder, named_dtype, named_format};
 use crate::interrupt;
 use crate::terminal::inert;
 
@@ -21,6 +21,11 @@ pub(super) fn format(inputs: &Inputs, output: &Path) -> Result<Format> {
     ensure!(
         !inputs.files().any(|it| it.has_shard_at(output)),
         "{}: it is one shard of an input; name the checkpoint's folder to replace that",
+        output.display()
+    );
+    ensure!(
+        own == Format::Sharded || !is_folder(output),
+        "{}: it is a folder, and the result is one file; give that a name",
         output.display()
     );
     let foreign = foreign_extension(output).filter(|it| {
@@ -94,12 +99,10 @@ pub(super) fn check_replaced(
             return refuse(format!("its tensor '{}'", inert(&array.info().name)));
         }
     }
-    let metadata = |file: &ArrayFile| {
-        serde_json::from_str::<serde_json::Value>(file.header().metadata()?).ok()
-    };
-    match metadata(replaced) {
-        Some(own) if Some(&own) != metadata(leader).as_ref() => refuse("its metadata".to_owned()),
-        _ => Ok(()),
+    if header.has_metadata_of(replaced.header()) {
+        Ok(())
+    } else {
+        refuse("its metadata".to_owned())
     }
 }
 

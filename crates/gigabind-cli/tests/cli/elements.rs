@@ -68,6 +68,9 @@ fn dates_are_integers_that_keep_their_unit() {
         [&stats["dtype"], &stats["max"], &stats["nan"]],
         [&json!("datetime64[25ns]"), &json!(times[0] + 2), &json!(1)]
     );
+    folder.write("d.npy", &npy("<m8[h]", "2,", &[0; 16]));
+    folder
+        .refuses("map 'x += d;' t.npy d=d.npy -o out.npy", "counts time in [25ns] and `d` in [h]");
     folder.refuses("map '' t.npy -o t.safetensors", "cannot hold the dtype datetime64[25ns]");
     assert_eq!(npy_values::<i64>(&folder.run("map '' t.npy --dtype i64 -o -")), times);
 }
@@ -90,6 +93,9 @@ fn structs_may_be_packed_padded_nested_and_oddly_named() {
     );
     folder.run("map 'x = other;' in.npy other=in.npy -o out.npz");
     folder.run("diff in.npy out.npz");
+    assert!(String::from_utf8_lossy(&folder.read("out.npz")).contains("'a title'"));
+    folder.write("wide.npy", &structs("('image', '|u1', (300, 300, 3))", 1, &vec![9; 270_000]));
+    assert_eq!(folder.run("map '' wide.npy -o -"), folder.read("wide.npy"));
     let stats = folder.json("stats out.npz");
     let found = stats["arrays"]
         .as_array()

@@ -160,7 +160,7 @@ fn slips_in_the_shader_get_advice_for_the_command() {
     ]);
     folder.refuses("map 'let x = x * 2.0;' in -o out", "declaring `x` hides the element");
     folder.refuses("map 'a *= 2.0;' a=in -o out", "assign the result to `x`");
-    folder.refuses("map '' ref=in -o out", "choose another name");
+    folder.refuses("map 'x = x;' ref=in -o out", "choose another name");
     folder.refuses("map in in -o out", "the WGSL comes first");
     folder.refuses("check empty", "empty: it is empty");
     folder.refuses("map --shader typo in -o out", "no `fn kernel()`");

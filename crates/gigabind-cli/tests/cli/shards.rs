@@ -110,13 +110,19 @@ fn a_failure_in_a_later_shard_changes_nothing() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_checkpoint_that_an_interrupted_writer_left_is_read_and_tidied() {
     let folder = checkpoint();
-    let (before, staged) = (folder.names_in("model"), format!(".gigabind-abc/{}", SHARDS[0]));
+    let (before, staged) = (folder.names_in("model"), format!(".gigabind-abcdefgh/{}", SHARDS[0]));
     folder.write(&format!("model/{staged}"), &folder.read(&format!("model/{}", SHARDS[0])));
     folder.write(&format!("model/{}", SHARDS[0]), b"the old version");
+    folder.write("model/.gigabind-12345678/config.json", b"from an earlier kill");
+    folder.write("model/.gigabind-12345678.0", b"");
     folder.write(&format!("model/{INDEX}"), &index([&staged, SHARDS[1]]));
+    // A writer that only passes by must leave what the index needs.
+    folder.run("map '' model -o model/inner");
+    fs::remove_dir_all(folder.path("model/inner")).unwrap();
     folder.run("map 'x += 1.0;' model -o model");
     assert_eq!(
         (weights(&folder, "model"), folder.names_in("model")),
@@ -202,6 +208,33 @@ fn files_that_are_no_part_of_the_result_are_never_replaced() {
     folder.refuses("map '' model -o model/config.json", "cannot write .json");
     folder.write("file", b"");
     folder.refuses("map '' model -o file", "not a folder");
+}
+
+#[test]
+fn no_old_weights_stay_where_a_loader_would_take_them() {
+    let folder = checkpoint();
+    folder.write("lone/model.safetensors", b"older");
+    folder.refuses("map '' model -o lone", "would be loaded instead");
+
+    let file = ArrayFile::open(folder.path("model")).unwrap();
+    let mut writer =
+        ArrayWriter::create(folder.path("model/three"), file.header().clone().with_shard_bytes(1))
+            .unwrap();
+    file.arrays().iter().for_each(|array| writer.copy(array).unwrap());
+    writer.finish().unwrap();
+    folder.run("map '' model -o model/three");
+    folder.write("model/model.safetensors", b"older");
+    folder.run("map '' model -o out");
+    for output in ["model/three", "out"] {
+        assert_eq!(
+            folder.names_in(output),
+            ["config.json", SHARDS[0], SHARDS[1], INDEX, "pooling"]
+        );
+    }
+
+    let noted = String::from_utf8(index(SHARDS)).unwrap().replace("own", "note");
+    folder.write(&format!("out/{INDEX}"), noted.as_bytes());
+    folder.refuses("map 'x = a + b;' a=model b=out -o out", "would lose its metadata");
 }
 
 #[test]

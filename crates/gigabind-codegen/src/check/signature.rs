@@ -74,7 +74,7 @@ fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {
         );
     }
     let is_shape = |field: &Field| {
-        (1..=3).contains(&field.axes)
+        (1..=3).contains(&field.axes) && (field.role.has_one_per_item() || field.role.is_table())
             || matches!(
                 (&field.role, field.ty.as_vector()),
                 (Role::Texture(_), _) | (Role::Parameter, Some((Scalar::U32, 2 | 3)))
@@ -83,7 +83,7 @@ fn shape_problem(signature: &Signature, kind: Kind) -> Option<Diagnostic> {
     (!signature.fields.get(signature.shape?).is_some_and(is_shape)).then(|| {
         Diagnostic::new(
             Place::Kernel(Some("shape")),
-            "a shape is a `[u32; 2]` or `[u32; 3]` parameter, a texture, an image, or an ndarray of one to three axes",
+            "a shape is a `[u32; 2]` or `[u32; 3]` parameter, a texture, an image, or an ndarray with no `rows` whose type has one to three axes",
         )
         .help("add a field such as `size: [u32; 2]`, x first, and write `shape = size`")
     })

@@ -72,6 +72,11 @@ impl FieldModel {
         if let Some(meant) = options.value::<syn::Type>("as") {
             match unwrap(&meant) {
                 (Holder::Value, ..) => element = meant,
+                (Holder::Shaped { is_reference: false, axes }, _, own)
+                    if holder == Holder::Reference =>
+                {
+                    (holder, element) = (Holder::Shaped { is_reference: true, axes }, own);
+                }
                 whole => (holder, is_mutable, element) = whole,
             }
         }
@@ -216,7 +221,10 @@ fn role(options: &Options, holder: Holder, all: &[&syn::Field]) -> Result<Role, 
         );
     }
     let (fits, wanted) = match name {
-        "reduce" => (matches!(holder, Holder::Reference | Holder::AnySlice), "`&mut T`"),
+        "reduce" => (
+            matches!(holder, Holder::Reference | Holder::AnySlice | Holder::Shaped { .. }),
+            "`&mut T`",
+        ),
         "append" => {
             (matches!(holder, Holder::Vec | Holder::List), "`&mut Vec<T>`, or `&mut GpuList<T>`")
         }

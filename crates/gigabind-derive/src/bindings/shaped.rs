@@ -2,7 +2,7 @@
 
 use syn::parse_quote;
 
-use crate::element::{last_segment, type_arguments};
+use crate::element::{bare, last_segment, type_arguments};
 
 pub(super) struct Shaped {
     pub element: syn::Type,
@@ -12,11 +12,17 @@ pub(super) struct Shaped {
     pub is_mutable: bool,
 }
 
+/// A path that starts in the user's own crate, such as `self::GrayImage`, is never one.
 pub(super) fn recognise(ty: &syn::Type) -> Option<Shaped> {
-    let last = last_segment(ty)?;
+    let syn::Type::Path(it) = bare(ty) else { return None };
+    let (first, last) = (it.path.segments.first()?, it.path.segments.last()?);
+    if ["self", "super", "crate"].iter().any(|own| first.ident == own) {
+        return None;
+    }
     let (name, arguments) = (last.ident.to_string(), type_arguments(last));
-    let of_image = |element| Shaped { element, axes: 2, is_mutable: false };
-    ndarray(&name, &arguments).or_else(|| pixel(&name, &arguments).map(of_image))
+    let image = pixel(&name, &arguments).filter(|_| cfg!(feature = "image"));
+    let image = image.map(|element| Shaped { element, axes: 2, is_mutable: false });
+    image.or_else(|| ndarray(&name, &arguments).filter(|_| cfg!(feature = "ndarray")))
 }
 
 /// `Array2<T>`, `ArrayViewD<T>`, `ArrayRef<T, Ix3>` and the like.

@@ -56,7 +56,8 @@ pub(crate) fn known(path: &Path, crates: Crates) -> Result<Option<Known>> {
         .into_iter()
         .find(|it| it.0 == name && modules.last().is_some_and(|last| last == it.1));
     let glam = (is_in("glam") || is_bare && crates.glam).then(|| glam_item(name)).flatten();
-    let is_in_num = is_in("num_complex") || modules.first().is_some_and(|it| it == "num");
+    let is_in_num =
+        is_in("num_complex") || crates.num_complex && modules.first().is_some_and(|it| it == "num");
     let complex =
         (is_in_num || is_bare && crates.num_complex).then(|| complex_type(name)).flatten();
     Ok(Some(match name {

@@ -60,7 +60,7 @@ impl Lowerer<'_> {
                 self.builtin(name, std::slice::from_ref(ty), operands, ty)?
             }
             (_, Kind::Vec3A) if is_product && !left.is_vector() => {
-                self.builtin("_times_padded", &[left], vec![a, b], &right)?
+                self.builtin("mul_vec3a", &[left], vec![a, b], &right)?
             }
             (_, Kind::Vector) if is_product && !left.is_vector() => {
                 self.builtin("_times", &[left], vec![a, b], &right)?

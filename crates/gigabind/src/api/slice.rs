@@ -106,6 +106,13 @@ impl<'a, T: GpuType> Slice<'a, T> {
         can_cast::<T, U>(&self.bytes).then(|| self.retyped())
     }
 
+    /// The same bytes as elements of any size. Where [`try_cast`](Self::try_cast) would fail, the call that uses
+    /// them either works on a copy, if they are misaligned on the device, or gives an error.
+    pub fn reinterpret<U: GpuType>(self) -> Slice<'a, U> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<T>(), element_bytes::<U>()), ..self }
+            .retyped()
+    }
+
     /// Each `N` elements as one array, with no copy. A length that leaves some over is an error in the call that uses it.
     ///
     /// ```
@@ -117,7 +124,7 @@ impl<'a, T: GpuType> Slice<'a, T> {
     /// # Ok::<(), gigabind::Error>(())
     /// ```
     pub fn as_arrays<const N: usize>(self) -> Slice<'a, [T; N]> {
-        Self { bytes: self.bytes.regrouped(element_bytes::<[T; N]>()), ..self }.retyped()
+        self.reinterpret()
     }
 
     /// Its elements, wherever they lie. On a device, this waits for the work queued so far.
@@ -202,9 +209,15 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
         can_cast::<T, U>(&self.bytes).then(|| self.retyped())
     }
 
+    /// See [`Slice::reinterpret`].
+    pub fn reinterpret<U: GpuType>(self) -> SliceMut<'a, U> {
+        Self { bytes: self.bytes.regrouped(element_bytes::<T>(), element_bytes::<U>()), ..self }
+            .retyped()
+    }
+
     /// See [`Slice::as_arrays`].
     pub fn as_arrays<const N: usize>(self) -> SliceMut<'a, [T; N]> {
-        Self { bytes: self.bytes.regrouped(element_bytes::<[T; N]>()), ..self }.retyped()
+        self.reinterpret()
     }
 
     /// The elements before `mid`, and the rest. If `mid` is past the end, using either is an error.
@@ -225,14 +238,14 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
 impl<'a, T: GpuType, const N: usize> Slice<'a, [T; N]> {
     /// The elements of its arrays, with no copy. It undoes [`as_arrays`](Slice::as_arrays).
     pub fn as_flattened(self) -> Slice<'a, T> {
-        Self { bytes: self.bytes.regrouped(element_bytes::<T>()), ..self }.retyped()
+        self.reinterpret()
     }
 }
 
 impl<'a, T: GpuType, const N: usize> SliceMut<'a, [T; N]> {
     /// See [`Slice::as_flattened`].
     pub fn as_flattened(self) -> SliceMut<'a, T> {
-        Self { bytes: self.bytes.regrouped(element_bytes::<T>()), ..self }.retyped()
+        self.reinterpret()
     }
 }
 

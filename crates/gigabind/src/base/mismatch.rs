@@ -11,7 +11,7 @@ pub enum Mismatch {
     #[non_exhaustive]
     Items { field: String, items: u64, other: String, other_items: u64 },
     #[error(
-        "`{field}` has the extents {shape:?}, fastest axis first, but `{other}` has {other_shape:?}"
+        "`{field}` has the extents {shape:?}, but `{other}` has {other_shape:?}; these start with x, which is an ndarray's last axis"
     )]
     #[non_exhaustive]
     Shape { field: String, shape: Box<[u64]>, other: String, other_shape: Box<[u64]> },

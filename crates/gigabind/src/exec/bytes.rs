@@ -138,14 +138,15 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
             }
     }
 
-    /// The same bytes, for elements of `size` bytes in place of others.
-    pub(crate) fn regrouped(self, size: u64) -> Self {
+    /// The same bytes, for elements of `size` bytes in place of those of `old_size`.
+    pub(crate) fn regrouped(self, old_size: u64, size: u64) -> Self {
         match self {
+            _ if size == old_size => self,
             Self::List { .. } | Self::Chained(_) => {
                 Self::Unusable("of its own element type, as it is a list or an array of a chain")
             }
             _ if !self.len().is_multiple_of(size) => {
-                Self::Unusable("a whole number of the arrays that `as_arrays` makes")
+                Self::Unusable("a whole number of the arrays or other elements that it was cast to")
             }
             _ => self,
         }

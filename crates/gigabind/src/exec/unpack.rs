@@ -98,7 +98,8 @@ impl<'a> Unpacked<'a> {
         }
         separate_aliases(&mut buffers, &mut inputs);
         for stage in &mut stages {
-            (stage.overrides, stage.shape) = (overrides(stage, &inputs), shape(stage, &inputs)?);
+            (stage.overrides, stage.shape) =
+                (overrides(stage, &inputs), shape(stage, &buffers, &inputs)?);
             link_offsets(stage, &mut buffers, &inputs)?;
             for view in stage.buffers.clone() {
                 buffers[view].len = buffers[buffers[view].array.unwrap_or(view)].len;

@@ -1,7 +1,10 @@
 //! What a file holds, apart from the elements.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::dtype::DType;
 use super::info::ArrayInfo;
@@ -57,6 +60,19 @@ impl Header {
     /// The metadata of a `.safetensors` file or of the first shard, as the JSON that the file has.
     pub fn metadata(&self) -> Option<&str> {
         self.metadata.as_deref()
+    }
+
+    /// Whether it has all the metadata that `other` has, in any shard or in an index.
+    pub fn has_metadata_of(&self, other: &Self) -> bool {
+        let all = |it: &Self| {
+            let texts =
+                it.shards.iter().map(|shard| &shard.metadata).chain([&it.metadata]).flatten();
+            let values = texts.filter_map(|text| serde_json::from_str::<Value>(text).ok());
+            let values =
+                values.chain(it.checkpoint.as_ref().and_then(|checkpoint| checkpoint.metadata()));
+            HashSet::<Value>::from_iter(values)
+        };
+        all(self).is_superset(&all(other))
     }
 
     /// Whether it is an archive with compressed members.
@@ -146,8 +162,14 @@ impl Header {
 
     /// The same arrays, each with its last axis the fastest. See [`Array::in_c_order`](super::Array::in_c_order).
     #[must_use]
-    pub fn in_c_order(mut self) -> Self {
-        for array in self.arrays.iter_mut().filter(|it| it.is_fortran) {
+    pub fn in_c_order(self) -> Self {
+        self.in_c_order_where(|_| true)
+    }
+
+    /// The same for just the arrays that pass `test`.
+    #[must_use]
+    pub fn in_c_order_where(mut self, test: impl Fn(&ArrayInfo) -> bool) -> Self {
+        for array in self.arrays.iter_mut().filter(|it| it.is_fortran && test(it)) {
             (array.is_fortran, self.original) = (false, None);
         }
         self

@@ -19,6 +19,8 @@ pub struct ArrayInfo {
     pub is_big_endian: bool,
     /// The members of a struct, one behind the other with no alignment. Padding is a member of `u8` with an empty name.
     pub members: Vec<ArrayInfo>,
+    /// The second name that NumPy lets a member have.
+    pub title: Option<String>,
 }
 
 impl ArrayInfo {
@@ -27,7 +29,15 @@ impl ArrayInfo {
     /// A little-endian array whose last axis is the fastest.
     pub fn new(name: &str, dtype: DType, shape: &[u64]) -> Self {
         let (name, shape) = (name.to_owned(), shape.to_vec());
-        Self { name, dtype, shape, is_fortran: false, is_big_endian: false, members: Vec::new() }
+        Self {
+            name,
+            dtype,
+            shape,
+            is_fortran: false,
+            is_big_endian: false,
+            members: Vec::new(),
+            title: None,
+        }
     }
 
     /// The same, of structs that have these `members`.

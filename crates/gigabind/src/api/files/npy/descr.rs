@@ -55,6 +55,9 @@ fn dtype(descr: &str) -> Result<DType, FileProblem> {
         let meaning = match code {
             _ if code.starts_with('O') => " (Python objects)",
             _ if code.starts_with(['S', 'U']) => " (text)",
+            "V1" | "V2" | "f1" => {
+                " (what NumPy saves for bf16 and 8-bit floats, which need .safetensors)"
+            }
             _ if code.starts_with('V') => " (bytes of no known type)",
             "f12" | "f16" | "c24" | "c32" => " (long double)",
             _ => "",
@@ -71,14 +74,15 @@ fn member(entry: &Literal) -> Result<ArrayInfo, FileProblem> {
         [name, descr, shape] => (name, descr, shape.shape()?),
         _ => return Err(malformed()),
     };
-    let name = match name {
-        Literal::Text(name) => name.clone(),
-        // A title may come before it.
-        Literal::Tuple(names) if let [_, Literal::Text(name)] = &names[..] => name.clone(),
+    let (title, name) = match name {
+        Literal::Text(name) => (None, name.clone()),
+        Literal::Tuple(names) if let [Literal::Text(title), Literal::Text(name)] = &names[..] => {
+            (Some(title.clone()), name.clone())
+        }
         _ => return Err(malformed()),
     };
     match descr {
-        _ if !name.is_empty() => Ok(ArrayInfo { name, shape, ..decode(descr)? }),
+        _ if !name.is_empty() => Ok(ArrayInfo { name, title, shape, ..decode(descr)? }),
         Literal::Text(code)
             if let Some(Ok(padding)) = code.strip_prefix("|V").map(str::parse)
                 && shape.is_empty() =>
@@ -122,14 +126,17 @@ pub(super) fn encode(info: &ArrayInfo) -> Result<String, FileProblem> {
         DType::DateTime(unit) => format!("M8{unit}"),
         DType::TimeDelta(unit) => format!("m8{unit}"),
         dtype if let Some((code, _)) = CODES.iter().find(|it| it.1 == dtype) => (*code).to_owned(),
-        dtype => return Err(unrepresentable(format!("the dtype {dtype}"))),
+        dtype => return Err(unrepresentable(format!("the dtype {dtype}, as .safetensors can"))),
     };
     let order = if info.is_big_endian { '>' } else { '<' };
     Ok(format!("'{}{code}'", if info.dtype.bits() == 8 { '|' } else { order }))
 }
 
 fn encode_member(member: &ArrayInfo) -> Result<String, FileProblem> {
-    let name = quoted(&member.name);
+    let name = match &member.title {
+        Some(title) => format!("({}, {})", quoted(title), quoted(&member.name)),
+        None => quoted(&member.name),
+    };
     Ok(match &member.shape[..] {
         _ if member.name.is_empty() => format!("('', '|V{}')", member.bytes()),
         [] => format!("({name}, {})", encode(member)?),

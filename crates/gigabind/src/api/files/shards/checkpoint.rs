@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
+
 use super::index::Index;
 
 #[derive(Clone, Debug)]
@@ -24,4 +26,12 @@ pub(crate) struct Checkpoint {
     pub(super) index: Option<Index>,
     /// The names of the index and the shards.
     pub(super) files: Vec<String>,
+}
+
+impl Checkpoint {
+    /// What its index says but the files and their size, if that is anything.
+    pub(crate) fn metadata(&self) -> Option<Value> {
+        let rest = self.index.as_ref()?.metadata();
+        (rest != json!({}) && rest != json!({ "metadata": {} })).then_some(rest)
+    }
 }

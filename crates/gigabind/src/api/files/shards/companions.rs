@@ -5,22 +5,29 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::checkpoint::Checkpoint;
-use super::names::STAGING;
+use super::names::{STAGING, indexes_in};
 
 /// Each of them that the folder `to` lacks, and that is not among its `own` new files: its path, and its name from the folder.
 ///
-/// Those in subfolders count, unless those are hidden, as `.git` is, or links.
+/// Those in subfolders count, unless those are hidden, as `.git` is, or links, or sharded checkpoints of their own.
 pub(super) fn missing(
     from: &Checkpoint,
     to: &Path,
-    own: &[String],
+    own: &[&str],
 ) -> io::Result<Vec<(PathBuf, PathBuf)>> {
     let (resolved, mut found) = (to.canonicalize().ok(), Vec::new());
-    let excluded: HashSet<_> = from.files.iter().chain(own).map(PathBuf::from).collect();
+    let excluded: HashSet<_> = from
+        .files
+        .iter()
+        .map(String::as_str)
+        .chain(own.iter().copied())
+        .map(PathBuf::from)
+        .collect();
     let mut folders = vec![(from.folder.clone(), PathBuf::new())];
     while let Some((folder, inside)) = folders.pop() {
+        let is_subfolder = folder != from.folder;
         if Some(&folder) == resolved.as_ref()
-            || !inside.as_os_str().is_empty() && to.join(&inside).is_symlink()
+            || is_subfolder && (to.join(&inside).is_symlink() || !indexes_in(&folder)?.is_empty())
         {
             continue;
         }

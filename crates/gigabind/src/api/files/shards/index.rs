@@ -1,6 +1,7 @@
 //! A checkpoint's index: JSON whose `weight_map` gives the file of each tensor.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -56,6 +57,19 @@ impl Index {
             }
         }
         Ok(Self { name: name.to_owned(), bytes, rest, files })
+    }
+
+    /// The files that the index `name` in `folder` lists, if it can be read.
+    pub(super) fn shards_listed(folder: &Path, name: &str) -> Vec<String> {
+        let index = Source::open(&folder.join(name)).and_then(|it| Self::read(name, &it));
+        index.map_or_else(|_| Vec::new(), |it| it.shards())
+    }
+
+    /// All that it says but the files and their size.
+    pub(super) fn metadata(&self) -> Value {
+        let mut rest = Value::from(self.rest.clone());
+        rest.get_mut("metadata").and_then(Value::as_object_mut).map(|it| it.remove("total_size"));
+        rest
     }
 
     /// The names of its files, in order.

@@ -5,4 +5,6 @@ mod companions;
 mod index;
 pub(super) mod names;
 pub(super) mod reader;
+mod staging;
+mod target;
 pub(super) mod writer;
