@@ -204,15 +204,19 @@ fn extent(krate: &Path, this: &Ident, field: &FieldModel, model: &Model) -> Opti
         };
         quote!(let #name = #prefix #this.#ident;)
     });
-    let extent = Ident::new("extent", expression.span());
+    // rustc points at the function's name if the expression is no integer.
+    let extent = Ident::new("__extent", expression.span());
     let expression = super::extent::checked(krate, syn::parse2(expression).ok()?);
-    Some(quote!(#krate::__private::#extent(|| {
-        #[allow(unused_imports, reason = "only some expressions need it")]
-        use #krate::__private::AnyOperands as _;
-        #(#bindings)*
-        #[allow(unused_parens, clippy::needless_question_mark, reason = "the operators became calls")]
-        ::core::option::Option::Some(#expression)
-    })))
+    Some(quote!({
+        use #krate::__private::extent as #extent;
+        #extent(|| {
+            #[allow(unused_imports, reason = "only some expressions need it")]
+            use #krate::__private::AnyOperands as _;
+            #(#bindings)*
+            #[allow(unused_parens, clippy::needless_question_mark, reason = "the operators became calls")]
+            ::core::option::Option::Some(#expression)
+        })
+    }))
 }
 
 /// Has the compiler give its own warning for each of the `unused` fields, which the code above reads.
