@@ -36,8 +36,8 @@ pub fn run_with<T>(
     }
     let node_rank = universe.world().split_shared(universe.world().rank()).rank() as usize;
     let outcome = catch_unwind(AssertUnwindSafe(|| -> Result<T, Failure> {
-        let gpu = settings(builder_for(node_rank)).build()?;
-        let cluster = Cluster { gpu, world: World::new(), node_rank };
+        let (world, gpu) = (World::new(), settings(builder_for(node_rank)).build()?);
+        let cluster = Cluster { gpu, world, node_rank };
         let value = program(&cluster)?;
         cluster.gpu.wait()?;
         Ok(cluster.world.end().map(|()| value)?)

@@ -1,5 +1,6 @@
 //! Messages between all ranks, over MPI.
 
+use std::mem::ManuallyDrop;
 use std::sync::{Mutex, PoisonError};
 
 use gigabind::{Error, Network, Result};
@@ -12,39 +13,60 @@ const PIECE_BYTES: usize = 32 << 20;
 /// In place of a length: the program of the rank that sends it has returned.
 const ENDED: u64 = u64::MAX;
 
-/// Keeps these messages apart from any of the user's own.
-const TAG: mpi::Tag = 0x6762;
-
-#[derive(Debug)]
 pub(crate) struct World {
     rank: usize,
     ranks: usize,
-    /// The first rank that is known to have ended. The lock also lets one thread at a time call MPI.
-    ended: Mutex<Option<usize>>,
+    /// The lock lets one thread at a time call MPI.
+    state: Mutex<State>,
 }
 
+struct State {
+    /// A duplicate of the world communicator, so that no receive of the user's can take these messages. It is never
+    /// freed: that is a collective, which a failed rank must not wait in.
+    communicator: ManuallyDrop<SimpleCommunicator>,
+    /// The first rank that is known to have ended.
+    ended: Option<usize>,
+}
+
+#[expect(unsafe_code, reason = "the mpi crate cannot know which threads may call MPI")]
+// SAFETY: MPI was started at `Threading::Serialized` or above, so any thread may use a communicator.
+unsafe impl Send for State {}
+
 impl World {
-    /// MPI must have been initialised.
+    /// MPI must have been started at `Threading::Serialized` or above. Every rank must call this.
     pub(crate) fn new() -> Self {
-        let world = SimpleCommunicator::world();
-        Self { rank: world.rank() as usize, ranks: world.size() as usize, ended: Mutex::new(None) }
+        let communicator = ManuallyDrop::new(SimpleCommunicator::world().duplicate());
+        let (rank, ranks) = (communicator.rank() as usize, communicator.size() as usize);
+        Self { rank, ranks, state: Mutex::new(State { communicator, ended: None }) }
     }
 
     /// Tells the others that this rank's program has returned, and fails unless all of theirs have too.
     pub(crate) fn end(&self) -> Result<()> {
-        let ended = self.ended.lock().unwrap_or_else(PoisonError::into_inner);
-        ended.map_or(Ok(()), |rank| Err(gone(rank)))?;
-        match self.announce(&vec![ENDED; self.ranks]).iter().all(|len| *len == ENDED) {
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.check()?;
+        match state.announce(&vec![ENDED; self.ranks]).iter().all(|len| *len == ENDED) {
             true => Ok(()),
             false => Err(gone(self.rank)),
         }
     }
+}
+
+impl State {
+    fn check(&self) -> Result<()> {
+        self.ended.map_or(Ok(()), |rank| Err(gone(rank)))
+    }
 
     /// Every call starts with this one collective, so a rank that has ended is seen and not waited for.
     fn announce(&self, lens: &[u64]) -> Vec<u64> {
-        let mut announced = vec![0; self.ranks];
-        SimpleCommunicator::world().all_to_all_into(lens, &mut announced[..]);
+        let mut announced = vec![0; lens.len()];
+        self.communicator.all_to_all_into(lens, &mut announced[..]);
         announced
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "rank {} of {}", self.rank, self.ranks)
     }
 }
 
@@ -61,24 +83,24 @@ impl Network for World {
         if outgoing.len() != self.ranks {
             return Err(Error::rank(self.rank, "it did not give a message for each rank"));
         }
-        let mut ended = self.ended.lock().unwrap_or_else(PoisonError::into_inner);
-        ended.map_or(Ok(()), |rank| Err(gone(rank)))?;
-        let lens = self.announce(&Vec::from_iter(outgoing.iter().map(|it| it.len() as u64)));
-        *ended = lens.iter().position(|len| *len == ENDED);
-        ended.map_or(Ok(()), |rank| Err(gone(rank)))?;
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.check()?;
+        let lens = state.announce(&Vec::from_iter(outgoing.iter().map(|it| it.len() as u64)));
+        state.ended = lens.iter().position(|len| *len == ENDED);
+        state.check()?;
 
         // The others are about to send, so a rank that cannot receive must end the job.
         let mut incoming: Vec<_> = lens.into_iter().map(buffer_for).collect();
         incoming[self.rank].copy_from_slice(outgoing[self.rank]);
-        let world = SimpleCommunicator::world();
         for shift in 1..self.ranks {
             let [to, from] = [shift, self.ranks - shift].map(|it| (self.rank + it) % self.ranks);
-            let [receiver, sender] = [to, from].map(|rank| world.process_at_rank(rank as i32));
+            let [receiver, sender] =
+                [to, from].map(|rank| state.communicator.process_at_rank(rank as i32));
             mpi::request::scope(|scope| {
-                let send = |piece| receiver.immediate_send_with_tag(scope, piece, TAG);
+                let send = |piece| receiver.immediate_send(scope, piece);
                 let sends: Vec<_> = outgoing[to].chunks(PIECE_BYTES).map(send).collect();
                 for piece in incoming[from].chunks_mut(PIECE_BYTES) {
-                    sender.receive_into_with_tag(piece, TAG);
+                    sender.receive_into(piece);
                 }
                 sends.into_iter().for_each(|send| send.wait_without_status());
             });

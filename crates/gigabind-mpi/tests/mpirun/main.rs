@@ -31,6 +31,7 @@ fn main() -> gigabind::Result<()> {
         every_role_and_scan_gives_what_one_process_does,
         a_message_of_several_pieces_arrives_whole,
         a_message_may_pass_the_range_of_an_mpi_count,
+        a_pending_receive_of_the_users_takes_none_of_our_messages,
         a_rank_that_stops_ends_the_job_with_its_error,
         a_file_is_read_in_ranges_and_written_in_shards,
         a_rerun_after_a_killed_rank_skips_what_is_finished_and_still_right,
@@ -77,6 +78,10 @@ fn a_message_of_several_pieces_arrives_whole() {
 /// It takes 4.4 GB of memory.
 fn a_message_may_pass_the_range_of_an_mpi_count() {
     succeeds(2, &["message", "2200000000"]);
+}
+
+fn a_pending_receive_of_the_users_takes_none_of_our_messages() {
+    succeeds(2, &["receiving"]);
 }
 
 fn a_rank_that_stops_ends_the_job_with_its_error() {

@@ -7,6 +7,8 @@ use std::process::Command;
 use gigabind::files::ArrayFile;
 use gigabind::{GpuBindings, Network};
 use gigabind_mpi::Cluster;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, Destination, Source};
 
 use crate::jobs::Rank;
 
@@ -18,6 +20,7 @@ pub(crate) fn run(words: &[&str]) -> gigabind::Result<()> {
     gigabind_mpi::run_with(settings, |cluster| match *words {
         ["jobs"] => jobs(cluster),
         ["message", len] => message(cluster, len.parse()?),
+        ["receiving"] => receiving(cluster),
         ["stop", how] => stop(cluster, how),
         ["files", folder] => files(cluster, folder.as_ref()),
         ["map", folder, by, fatal] => {
@@ -59,6 +62,16 @@ fn message(cluster: &Cluster, len: usize) -> Outcome {
     let incoming = cluster.exchange(&outgoing)?;
     assert_eq!(incoming[0].len(), if cluster.rank() == last { len } else { 0 });
     assert!(incoming[0].chunks(period.len()).all(|piece| *piece == period[..piece.len()]));
+    Ok(())
+}
+
+/// Exchanges messages while a receive of the user's own waits for any message from any rank.
+fn receiving(cluster: &Cluster) -> Outcome {
+    let (world, ranks) = (SimpleCommunicator::world(), cluster.ranks() as i32);
+    let pending = world.any_process().immediate_receive::<i32>();
+    assert!(cluster.all_gather(&[world.rank()])?.into_iter().eq(0..ranks));
+    world.process_at_rank((world.rank() + 1) % ranks).send(&(100 + world.rank()));
+    assert_eq!(pending.get().0, 100 + (world.rank() + ranks - 1) % ranks);
     Ok(())
 }
 
