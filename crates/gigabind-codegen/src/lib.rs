@@ -35,6 +35,7 @@ mod types;
 mod uniforms;
 mod variant;
 mod widening;
+mod zeroing;
 
 pub use analysis::{Columns, Cover};
 pub use bools::widen_bools;
@@ -84,3 +85,4 @@ pub use types::{Leaf, Member, Scalar, Struct, Type};
 pub use uniforms::two_row_uniform;
 pub use variant::{FaultChecks, Merge, Paging, Variant};
 pub use widening::with_stepwise_widening;
+pub use zeroing::zero_workgroup_memory;

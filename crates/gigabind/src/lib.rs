@@ -45,7 +45,7 @@
 //! | `num-complex` | The complex numbers of num-complex 0.4 as elements |
 //! | `ndarray` | The arrays and views of ndarray 0.17 as fields |
 //! | `image` | The buffers of image 0.25 as fields and textures |
-//! | `fault-injection` | The module `injection`: a device that fails on purpose |
+//! | `fault-injection` | The module `injection`: a device that fails on purpose, or stands in for another platform's |
 
 // These are layers, lowest first. Each imports only those before it, and `tests/layers.rs` checks that.
 mod base;

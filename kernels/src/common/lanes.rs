@@ -1,6 +1,6 @@
 //! Fits workgroups to a device.
 
-use gigabind::{Gpu, wgpu};
+use gigabind::Gpu;
 
 use crate::kind::Kind;
 use crate::tuning::{self, Tiling};
@@ -25,16 +25,12 @@ impl Lanes {
     pub(crate) fn new(gpu: &Gpu, most: u32) -> Self {
         /// Each may offer a value to the others, and needs as much again for the kernel's own use.
         const BYTES_PER_LANE: u64 = 48;
-        let (capacity, adapter) = (gpu.capacity(), gpu.info().adapter());
+        let capacity = gpu.capacity();
         let fitting = (capacity.workgroup_memory_bytes / BYTES_PER_LANE).min(most.into()) as u32;
         let most = fitting.min(capacity.workgroup_invocations).min(capacity.workgroup_size[0]);
         let count = 1 << most.max(1).ilog2();
-        let has_subgroups = gpu.device().features().contains(wgpu::Features::SUBGROUP)
-            && (1..=adapter.subgroup_max_size).contains(&adapter.subgroup_min_size)
-            && count >= adapter.subgroup_max_size;
-        let sizes = [adapter.subgroup_min_size, adapter.subgroup_max_size];
-        let are_in_order = gpu.info().is_embedded();
-        Self { count, subgroups: has_subgroups.then_some(sizes), are_in_order }
+        let subgroups = capacity.subgroup_sizes.filter(|[_, widest]| count >= *widest);
+        Self { count, subgroups, are_in_order: gpu.info().is_embedded() }
     }
 
     /// The value of the override `subgroups`.

@@ -157,14 +157,14 @@ fn has_matrix_units(gpu: &Gpu) -> bool {
     const SUBGROUP: u32 = 32;
     const LANES: u32 = 256;
     const WORKGROUP_BYTES: u64 = 48 << 10;
-    let (capacity, adapter) = (gpu.capacity(), gpu.info().adapter());
+    let capacity = gpu.capacity();
     let has_shape = capacity.cooperative_matrices.iter().any(|it| {
         [it.m_size, it.n_size, it.k_size] == [16; 3]
             && [it.ab_type, it.cr_type] == [CooperativeScalarType::F16, CooperativeScalarType::F32]
     });
     has_shape
-        && gpu.device().features().contains(Features::SHADER_F16 | Features::SUBGROUP)
-        && [adapter.subgroup_min_size, adapter.subgroup_max_size] == [SUBGROUP; 2]
+        && gpu.device().features().contains(Features::SHADER_F16)
+        && capacity.subgroup_sizes == Some([SUBGROUP; 2])
         && Lanes::new(gpu, LANES).count == LANES
         && capacity.workgroup_memory_bytes >= WORKGROUP_BYTES
 }

@@ -74,7 +74,11 @@ impl<'g, K: Element> Sorter<'g, K> {
         // Keys and values that share an array are copied for each pass.
         let is_in_place =
             data.is_on_device() && len <= longest(if value_words == 0 { 1 } else { 2 });
-        let block_len = if is_in_place { len } else { len.min(longest(2)) };
+        let mut block_len = if is_in_place { len } else { len.min(longest(2)) };
+        // Two copies of the data would compete with the data itself for the same memory.
+        if gpu.info().shares_memory() && !data.is_on_device() {
+            block_len = block_len.min((crate::tuning::HOST_BLOCK_BYTES / pair_bytes).max(1));
+        }
         let passes = Passes::new(call, layout, block_len).await?;
         let block =
             Store::on_device(gpu, if is_in_place { 0 } else { block_len }, value_words).await?;

@@ -29,6 +29,7 @@ mod mixes;
 mod names;
 mod out_of_range;
 mod parts;
+mod platforms;
 mod primitives;
 mod printing;
 mod quads;

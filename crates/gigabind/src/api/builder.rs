@@ -10,7 +10,7 @@ use crate::backend::open::{self, Request};
 use crate::base::{IS_WEB, Mode, Result, Settings, Tuning, block_on};
 
 #[cfg(feature = "fault-injection")]
-use crate::base::injection::{Failure, Injector, Step};
+use crate::base::injection::{Failure, Injector, Profile, Step};
 
 const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
 const DUMP_VARIABLE: &str = "GIGABIND_DUMP";
@@ -141,7 +141,10 @@ impl GpuBuilder {
     }
 
     /// The most memory that [`GpuVec`](crate::GpuVec)s, tables and staging buffers take together.
-    /// Jobs shrink their chunks to fit, and wait for each other's memory. By default it is unbounded.
+    /// Jobs shrink their chunks to fit, and wait for each other's memory.
+    ///
+    /// By default it is the working set that Metal recommends, or the largest heap of an integrated GPU under
+    /// Vulkan. Other devices refuse an allocation themselves when they are full, and have no budget.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.settings.memory_budget = Some(bytes);
         self
@@ -188,6 +191,25 @@ impl GpuBuilder {
         decide: impl Fn(Step) -> Option<Failure> + Send + Sync + 'static,
     ) -> Self {
         self.settings.injector = Some(Injector(Arc::new(decide)));
+        self
+    }
+
+    /// Makes the device stand in for another platform's, to test a program without that hardware.
+    ///
+    /// The device keeps only the limits and features that both have, and the runtime takes that platform's
+    /// paths. Each shader must translate to the platform's language, though no compiler of that sees it.
+    /// [`limits`](Self::limits) and [`shared_memory`](Self::shared_memory) override the profile.
+    ///
+    /// ```
+    /// use gigabind::{Gpu, injection::Profile, wgpu::Features};
+    ///
+    /// let mac = Gpu::builder().simulate(Profile::Apple).build()?;
+    /// assert!(!mac.device().features().contains(Features::SHADER_F64));
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    #[cfg(feature = "fault-injection")]
+    pub fn simulate(mut self, profile: Profile) -> Self {
+        self.settings.profile = Some(profile);
         self
     }
 

@@ -72,6 +72,7 @@ impl Gpu {
             workgroup_size: caps.workgroup_axes,
             workgroup_invocations: caps.invocations,
             workgroup_memory_bytes: caps.shared_bytes,
+            subgroup_sizes: caps.subgroup_sizes,
             max_chunk_bytes: Some(caps.max_chunk_bytes).filter(|bytes| *bytes < u64::MAX),
             memory_budget: self.device.memory.budget(),
             loop_turns: caps.loop_limit,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::bindings::KernelArguments;
 use super::gpu::Gpu;
 use super::slice::Slice;
-use crate::backend::Device;
+use crate::backend::{Device, Recorder};
 use crate::base::{JobPlan, Network, Progress, Report, Result};
 use crate::exec::{
     Options, hash_job, is_separable, preview_job, run_across, run_blocking, start_job,
@@ -138,9 +138,18 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     }
 
     /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
-    pub fn record(mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    pub fn record(self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.record_into(Box::new(encoder))
+    }
+
+    /// Records the job into `pass`, which must be of the first device. See [`Gpu::record_in_pass`].
+    pub fn record_in_pass(self, pass: &mut wgpu::ComputePass) -> Result<()> {
+        self.record_into(Box::new(pass))
+    }
+
+    fn record_into(mut self, recorder: Box<dyn Recorder + '_>) -> Result<()> {
         let Options { extent, grid, .. } = self.options;
-        let options = Options { extent, grid, encoder: Some(encoder), ..Options::default() };
+        let options = Options { extent, grid, recorder: Some(recorder), ..Options::default() };
         run_blocking(&[&self.gpus[0].device], self.arguments.__to_run()?, options).map(drop)
     }
 }

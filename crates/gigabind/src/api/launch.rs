@@ -209,6 +209,9 @@ impl Gpu {
     /// It runs when the caller submits that, after all work queued before this call. It is cut by
     /// the device's limits, but not by time.
     ///
+    /// Each call opens a compute pass. Metal can hold only 1,750 of those before they are submitted, and one more
+    /// is an `Error::Limit`. [`record_in_pass`](Self::record_in_pass) has no such limit.
+    ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
     /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
@@ -227,6 +230,35 @@ impl Gpu {
         arguments: impl KernelArguments,
     ) -> Result<()> {
         self.job(arguments).record(encoder)
+    }
+
+    /// [`record`](Self::record), into a compute pass of the caller's. It changes the pass's pipeline and bind groups.
+    ///
+    /// A pass cannot clear or copy a buffer. A job that needs that, such as one with an `out` table, is refused
+    /// with [`Mismatch::NeedsEncoder`](crate::Mismatch::NeedsEncoder), and nothing is recorded.
+    ///
+    /// ```
+    /// # #[derive(gigabind::GpuBindings)]
+    /// # #[gpu(wgsl = "fn kernel() { x += index(); }")]
+    /// # struct Bump<'a> { x: gigabind::SliceMut<'a, u32> }
+    /// # let gpu = gigabind::Gpu::new()?;
+    /// let mut x = gpu.zeros(3)?;
+    /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    /// let mut pass = encoder.begin_compute_pass(&Default::default());
+    /// for _ in 0..10 {
+    ///     gpu.record_in_pass(&mut pass, Bump { x: (&mut x).into() })?;
+    /// }
+    /// drop(pass);
+    /// gpu.device().queue().submit([encoder.finish()]);
+    /// assert_eq!(x.to_vec()?, [0, 10, 20]);
+    /// # Ok::<(), gigabind::Error>(())
+    /// ```
+    pub fn record_in_pass(
+        &self,
+        pass: &mut wgpu::ComputePass,
+        arguments: impl KernelArguments,
+    ) -> Result<()> {
+        self.job(arguments).record_in_pass(pass)
     }
 
     /// Compiles a kernel in the background, so that its first run need not. Dropping the task lets

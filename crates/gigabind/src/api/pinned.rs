@@ -15,7 +15,8 @@ use crate::base::{GpuType, Result, element_bytes};
 ///
 /// It derefs to a slice, and any part of it is recognised by its address. Pinning takes longer
 /// than a round trip of the same data, so it pays for an array that crosses the bus several times.
-/// Where the driver cannot share host memory, it is staged like any slice, with the same results.
+/// Where the driver cannot share host memory, or a device already shares 2,048 arrays, it is staged like any slice,
+/// with the same results.
 pub struct PinnedVec<T> {
     /// The driver's view. The device knows it only weakly, so dropping this deregisters it.
     shared: Option<Arc<Storage>>,

@@ -16,8 +16,12 @@ use super::queue::Queue;
 use super::queued_faults::QueuedFaults;
 use super::semaphore::Semaphore;
 use super::storage::{Region, Storage};
+use super::working_set::default_budget;
 use crate::base::{Deadline, Mode, Result, Settings, lock};
 use crate::plan::{Caps, Estimates, Tuner};
+
+/// Each `PinnedVec` is an allocation of its own, and a Vulkan driver may allow only 4,096 in all.
+const MOST_PINNED: usize = 2048;
 
 pub(crate) struct Device {
     pub driver: Arc<Driver>,
@@ -45,7 +49,10 @@ impl Device {
         }
         let pipelines = PipelineCache::new(&driver, arithmetic, settings);
         Ok(Self {
-            memory: Memory::new(&driver, settings.memory_budget),
+            memory: Memory::new(
+                &driver,
+                settings.memory_budget.or_else(|| default_budget(&driver)),
+            ),
             queue: Queue::new(&driver, &pipelines)?,
             faults: QueuedFaults::new(&driver),
             estimates: Estimates::new(),
@@ -81,10 +88,15 @@ impl Device {
 
     /// Shares `pages` with the device for as long as the result lives, if the driver can.
     pub(crate) fn pin(&self, pages: &Arc<HostPages>) -> Option<Arc<Storage>> {
-        let storage = self.caps().imports.then(|| Storage::import(&self.memory, pages).ok())??;
         let mut pinned = lock(&self.pinned);
         pinned.retain(|(_, storage)| storage.strong_count() > 0);
-        pinned.push((pages.start().addr(), Arc::downgrade(&storage)));
+        if !self.caps().imports || pinned.len() >= MOST_PINNED {
+            return None;
+        }
+        // Importing is slow, and every job on host data takes this lock.
+        drop(pinned);
+        let storage = Storage::import(&self.memory, pages).ok()?;
+        lock(&self.pinned).push((pages.start().addr(), Arc::downgrade(&storage)));
         Some(storage)
     }
 

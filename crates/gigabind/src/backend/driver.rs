@@ -11,6 +11,7 @@ use super::extensions::Extensions;
 use super::health::Health;
 use super::resources::{Handle, Resources};
 use crate::base::injection::{Failure, Injector, Step};
+use crate::base::profile::Profile;
 use crate::base::{Deadline, DeviceInfo, Error, Mismatch, Mode, Result, Settings};
 use crate::plan::{BufferKind, Caps};
 
@@ -25,6 +26,8 @@ pub(crate) struct Driver {
     pub resources: Arc<Resources>,
     pub(super) extensions: &'static dyn Extensions,
     pub(super) health: Arc<Health>,
+    /// Present if it stands in for another platform's device.
+    pub(super) profile: Option<Profile>,
     injector: Option<Injector>,
     drop_guard: DropGuard,
 }
@@ -43,6 +46,7 @@ impl Driver {
             queue: raw.queue(),
             health: Health::of(info.adapter()),
             resources: Resources::new(),
+            profile: settings.profile,
             injector: settings.injector.clone(),
             drop_guard: DropGuard::default(),
             raw,

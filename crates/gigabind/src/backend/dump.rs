@@ -6,7 +6,7 @@ use naga::back::wgsl::{WriterFlags, write_string};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::disk_cache::replace_file;
-use super::shader_module::{ShaderDescriptor, printable};
+use super::shader_module::{ShaderDescriptor, with_constants};
 
 /// A name that is longer would not fit every file system.
 const MOST_NAME_CHARACTERS: usize = 64;
@@ -16,7 +16,7 @@ pub(super) fn dump_shader(folder: &Path, shader: &ShaderDescriptor, source: &wgp
     let (kernel, wgsl) = (shader.label, shader.wgsl);
     let last = match source {
         wgpu::ShaderSource::Wgsl(text) => Some(text.to_string()),
-        wgpu::ShaderSource::Naga(module) => printable(module, &shader.constants)
+        wgpu::ShaderSource::Naga(module) => with_constants(module, &shader.constants)
             .ok()
             .and_then(|(module, info)| write_string(&module, &info, WriterFlags::empty()).ok()),
         _ => None,

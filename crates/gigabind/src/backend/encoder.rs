@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::driver::Driver;
 use super::extensions::Monitor;
 use super::layout::inline_size;
+use super::pass_counter::PassCounter;
 use super::pipeline::Pipeline;
 use super::resources::BindGroups;
 use crate::command::{Grid, Launch};
@@ -37,6 +38,10 @@ pub(super) struct Dispatch {
 }
 
 impl Resolved {
+    pub(super) fn is_launch(&self) -> bool {
+        matches!(self, Self::Launch(_))
+    }
+
     /// The inline data that it adds to a recording.
     pub(super) fn inline_bytes(&self, align: u64) -> u64 {
         match self {
@@ -53,9 +58,9 @@ impl Resolved {
 
 /// The commands of one submission, and the bytes that they expect in their buffer of inline data.
 #[derive(Default)]
-pub(super) struct Recording {
-    pub commands: Vec<Resolved>,
-    pub inline: Vec<u8>,
+pub(crate) struct Recording {
+    pub(super) commands: Vec<Resolved>,
+    pub(super) inline: Vec<u8>,
 }
 
 impl Recording {
@@ -83,21 +88,49 @@ impl Recording {
         self.commands.push(command);
     }
 
-    /// Queues the write of its `inline` buffer, and encodes it. The caller guards this.
+    /// Its commands in order: the launches of one compute pass together, and each other command alone.
+    fn groups(&self) -> impl Iterator<Item = &[Resolved]> {
+        self.commands.chunk_by(|a, b| match (a, b) {
+            (Resolved::Launch(a), Resolved::Launch(b)) => a.launch.timer == b.launch.timer,
+            _ => false,
+        })
+    }
+
+    /// How many compute passes it takes.
+    pub(super) fn passes(&self) -> usize {
+        self.groups().filter(|it| it[0].is_launch()).count()
+    }
+
+    /// Asks about each pass whether to drop it, for a test.
+    pub(super) fn skip_passes_if(&mut self, mut is_skipped: impl FnMut() -> bool) {
+        let verdicts = self.groups().flat_map(|group| {
+            std::iter::repeat_n(!(group[0].is_launch() && is_skipped()), group.len())
+        });
+        let mut stays = Vec::from_iter(verdicts).into_iter();
+        self.commands.retain(|_| stays.next() == Some(true));
+    }
+
+    /// Queues the write of its `inline` buffer. The caller guards this, and the two functions below.
+    pub(super) fn write_inline(&self, driver: &Driver, inline: &wgpu::Buffer) {
+        if !self.inline.is_empty() {
+            driver.queue.write_buffer(inline, 0, &self.inline);
+        }
+    }
+
+    /// Encodes its launches, which must be all that it has.
+    pub(super) fn encode_in_pass(&self, driver: &Driver, pass: &mut wgpu::ComputePass) {
+        encode_launches(driver, pass, &self.commands);
+    }
+
+    /// Each of its passes advances `counter`, if there is one.
     pub(super) fn encode(
         &self,
         driver: &Driver,
         encoder: &mut wgpu::CommandEncoder,
         inline: &wgpu::Buffer,
+        counter: Option<&PassCounter>,
     ) {
-        if !self.inline.is_empty() {
-            driver.queue.write_buffer(inline, 0, &self.inline);
-        }
-        let share_a_pass = |a: &Resolved, b: &Resolved| match (a, b) {
-            (Resolved::Launch(a), Resolved::Launch(b)) => a.launch.timer == b.launch.timer,
-            _ => false,
-        };
-        for commands in self.commands.chunk_by(share_a_pass) {
+        for commands in self.groups() {
             match &commands[0] {
                 Resolved::Copy { from, to, len } => {
                     encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *len)
@@ -107,7 +140,9 @@ impl Recording {
                     encoder.copy_buffer_to_buffer(inline, *offset, &to.0, to.1, *len)
                 }
                 Resolved::Launch(first) => {
-                    encode_pass(driver, encoder, first.queries.as_deref(), commands)
+                    let mut pass = begin_pass(encoder, first.queries.as_deref());
+                    encode_launches(driver, &mut pass, commands);
+                    counter.iter().for_each(|it| it.advance(&mut pass));
                 }
                 Resolved::ReadTimer { queries, to } => {
                     encoder.resolve_query_set(queries, 0..2, &to.0, to.1)
@@ -117,19 +152,19 @@ impl Recording {
     }
 }
 
-fn encode_pass(
-    driver: &Driver,
-    encoder: &mut wgpu::CommandEncoder,
+fn begin_pass<'e>(
+    encoder: &'e mut wgpu::CommandEncoder,
     queries: Option<&wgpu::QuerySet>,
-    launches: &[Resolved],
-) {
+) -> wgpu::ComputePass<'e> {
     let timestamp_writes = queries.map(|query_set| wgpu::ComputePassTimestampWrites {
         query_set,
         beginning_of_pass_write_index: Some(0),
         end_of_pass_write_index: Some(1),
     });
-    let mut pass =
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes })
+}
+
+fn encode_launches(driver: &Driver, pass: &mut wgpu::ComputePass, launches: &[Resolved]) {
     let mut current = None;
     for command in launches {
         let Resolved::Launch(dispatch) = command else { continue };
@@ -149,7 +184,7 @@ fn encode_pass(
             pass.set_bind_group(index, group, offsets.split_off(..inline).unwrap_or_default());
         }
         if let Some((monitor, first_item)) = monitor {
-            driver.extensions.monitor(&pass, monitor, *first_item);
+            driver.extensions.monitor(pass, monitor, *first_item);
         }
         match launch.grid {
             Grid::Given([x, y, z]) => pass.dispatch_workgroups(x, y, z),

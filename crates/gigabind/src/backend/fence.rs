@@ -11,6 +11,7 @@ use gigabind_codegen::{FAULT_RECORD_BYTES, FaultRecord};
 use web_time::Instant;
 
 use super::driver::Driver;
+use super::pass_counter::PassCounter;
 use super::resources::Handle;
 use crate::base::tuning::SPIN_TIME;
 use crate::base::{Countdown, Deadline, Mode, Result, lock, without_yielding};
@@ -22,6 +23,8 @@ pub(crate) struct Fence {
     pub(super) submission: Submission,
     /// Among the runtime's own submissions.
     pub(super) number: u64,
+    /// How many passes the [`PassCounter`] has counted once it has run. The count wraps.
+    pub(super) passes: u32,
     pub(super) mappings: Arc<Countdown>,
     pub(super) marker: CompletionMarker,
 }
@@ -37,17 +40,19 @@ pub(super) enum Submission {
     Announced(Arc<Countdown>),
 }
 
-/// A small readback buffer: a number, and then fault records.
+/// A small readback buffer: a number, the count of passes, and then fault records.
 pub(super) struct CompletionMarker {
     pub buffer: Handle<wgpu::Buffer>,
     /// What it holds once its latest submission has run: one and zero in turn.
-    number: u64,
+    number: u32,
     records: u64,
 }
 
 pub(super) struct CompletionMarkers {
-    /// Holds zero and one.
+    /// Holds zero and one, each followed by the count of passes.
     numbers: Handle<wgpu::Buffer>,
+    /// Present on Metal. Elsewhere a submission runs whole or loses the device, and the count stays zero.
+    pub pass_counter: Option<PassCounter>,
     spare: Mutex<Vec<CompletionMarker>>,
 }
 
@@ -55,8 +60,9 @@ impl CompletionMarkers {
     /// The caller guards this.
     pub(super) fn new(driver: &Driver) -> Self {
         let numbers = driver.create_buffer(BufferKind::Device, 16);
-        driver.queue.write_buffer(&numbers, 8, &1_u64.to_le_bytes());
-        Self { numbers: driver.resources.register(numbers), spare: Mutex::default() }
+        driver.queue.write_buffer(&numbers, 8, &1_u32.to_le_bytes());
+        let pass_counter = driver.caps.is_metal.then(|| PassCounter::new(driver, &numbers));
+        Self { numbers: driver.resources.register(numbers), pass_counter, spare: Mutex::default() }
     }
 
     /// Has `commands` copy their fault records to a marker, and change that at their end.
@@ -81,8 +87,10 @@ impl CompletionMarkers {
         for (index, (command, from)) in (0..).zip(reads) {
             *command = Command::Copy { from, to: buffer.span(record_at(index), from.len) };
         }
-        commands
-            .push(Command::Copy { from: self.numbers.span(8 * number, 8), to: buffer.span(0, 8) });
+        commands.push(Command::Copy {
+            from: self.numbers.span(8 * u64::from(number), 8),
+            to: buffer.span(0, 8),
+        });
         Ok(CompletionMarker { buffer, number, records })
     }
 
@@ -93,7 +101,7 @@ impl CompletionMarkers {
         fence: Fence,
         deadline: Deadline,
     ) -> Result<FaultRecords> {
-        let Fence { submission, mappings, marker, .. } = fence;
+        let Fence { submission, passes, mappings, marker, .. } = fence;
         if let Submission::Polled(index) = submission {
             let (driver, mappings) = (Arc::clone(driver), Arc::clone(&mappings));
             deadline.mode.block(move || poll_for(&driver, &mappings, index, deadline)).await?;
@@ -103,12 +111,14 @@ impl CompletionMarkers {
             driver.health.confirm_all(deadline).await?;
         }
         let read = |view: wgpu::BufferView| {
-            let (records, _) = view.strip_prefix(&marker.number.to_le_bytes())?.as_chunks();
+            let (records, _) =
+                view.strip_prefix(bytemuck::bytes_of(&[marker.number, passes]))?.as_chunks();
             Some(records.iter().take(marker.records as usize).map(FaultRecord::read).collect())
         };
         let records = marker.buffer.value.get_mapped_range(..).ok().and_then(read);
         let records = records.filter(|_| mappings.has_succeeded());
-        let records = records.ok_or_else(|| driver.health.lose("a submission did not run"))?;
+        let records =
+            records.ok_or_else(|| driver.health.lose("a submission did not run to its end"))?;
         driver.guarded(|| marker.buffer.value.unmap())?;
         lock(&self.spare).push(marker);
         Ok(records)

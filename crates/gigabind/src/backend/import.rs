@@ -118,12 +118,20 @@ fn memory_type(
         let memory = instance.get_physical_device_memory_properties(hal.raw_physical_device());
         (raw.get_buffer_memory_requirements(buffer), memory)
     };
-    let is_usable = |&index: &u32| {
-        let flags = memory.memory_types[index as usize].property_flags;
-        (needs.memory_type_bits & host.memory_type_bits) >> index & 1 == 1
-            && flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT)
-    };
-    (0..memory.memory_type_count).rfind(is_usable).filter(|_| needs.size <= len)
+    let allowed = needs.memory_type_bits & host.memory_type_bits;
+    best_memory_type(memory.memory_types_as_slice(), allowed).filter(|_| needs.size <= len)
+}
+
+/// The last of the `allowed` types that the host caches, or else the last that will do.
+fn best_memory_type(types: &[vk::MemoryType], allowed: u32) -> Option<u32> {
+    use vk::MemoryPropertyFlags as Flags;
+    // Any other flag needs an extension, or is slow, as AMD's device-coherent memory is.
+    let known =
+        Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    let usable = (0..).zip(types.iter().map(|it| it.property_flags)).filter(|(index, flags)| {
+        allowed >> index & 1 == 1 && flags.contains(Flags::HOST_COHERENT) && known.contains(*flags)
+    });
+    usable.max_by_key(|(_, flags)| flags.contains(Flags::HOST_CACHED)).map(|(index, _)| index)
 }
 
 /// The Vulkan objects over some pages. They go first, and the pages after.
@@ -141,5 +149,22 @@ impl Drop for Import {
             self.device.destroy_buffer(self.buffer, None);
             self.device.free_memory(self.memory, None);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::vk::{MemoryPropertyFlags as Flags, MemoryType};
+
+    use super::best_memory_type;
+
+    #[test]
+    fn host_memory_on_amd_is_cached_and_not_device_coherent() {
+        let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let (cached, amd) = (coherent | Flags::HOST_CACHED, Flags::DEVICE_COHERENT_AMD);
+        let types = [Flags::DEVICE_LOCAL, cached, coherent, coherent | amd, cached | amd]
+            .map(|property_flags| MemoryType { property_flags, heap_index: 0 });
+        let best = [0b11111, 0b11101, 0b11001].map(|allowed| best_memory_type(&types, allowed));
+        assert_eq!(best, [Some(1), Some(2), None]);
     }
 }

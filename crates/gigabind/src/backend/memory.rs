@@ -9,7 +9,7 @@ use super::exit::InDriver;
 use super::host_pages::HostPages;
 use super::import;
 use super::resources::Handle;
-use crate::base::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES};
+use crate::base::tuning::{IDLE_DEVICE_BYTES, IDLE_HOST_BYTES, IDLE_SHARED_BYTES};
 use crate::base::{Error, Result, lock};
 use crate::command::Span;
 use crate::plan::BufferKind;
@@ -223,8 +223,11 @@ impl Drop for PooledBuffer {
         }
         state.idle.push_back(Arc::clone(&self.block));
         let is_on_device = self.block.kind == BufferKind::Device;
-        let keep =
-            if is_on_device { IDLE_DEVICE_BYTES.max(state.resident) } else { IDLE_HOST_BYTES };
+        let keep = match is_on_device {
+            true if memory.driver.info.shares_memory() => IDLE_SHARED_BYTES,
+            true => IDLE_DEVICE_BYTES.max(state.resident),
+            false => IDLE_HOST_BYTES,
+        };
         state.evict(|kind| (kind == BufferKind::Device) == is_on_device, keep);
     }
 }

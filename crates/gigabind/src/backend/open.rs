@@ -9,7 +9,8 @@ use super::device::Device;
 use super::driver::Driver;
 use super::extensions::{Extensions, NoExtensions};
 use super::import;
-use super::probes::{Findings, probe, probe_browser};
+use super::probes::{Findings, probe, probe_browser, probe_subgroup_size};
+use crate::base::profile::Profile;
 use crate::base::{DeviceInfo, Error, IS_WEB, Result, Settings, lock};
 use crate::plan::BINDING_ARRAYS;
 
@@ -30,6 +31,7 @@ const WANTED: Features = Features::SHADER_F16
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
     .union(Features::SUBGROUP)
     .union(Features::SUBGROUP_BARRIER)
+    .union(Features::COMPUTE_PIPELINE_SUBGROUP_SIZE)
     .union(Features::TIMESTAMP_QUERY)
     .union(Features::PIPELINE_CACHE)
     .union(BINDING_ARRAYS);
@@ -57,6 +59,9 @@ pub(crate) async fn adapters() -> Vec<Adapter> {
         descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
         descriptor = descriptor.with_env();
         descriptor.backends &= wanted;
+        // Windows would page memory out rather than refuse it, and only a refusal makes jobs shrink their
+        // chunks. `with_env` resets this.
+        descriptor.memory_budget_thresholds.for_resource_creation = cfg!(windows).then_some(95);
         let instance = {
             // NVIDIA's driver on Linux can crash when two threads load it at once.
             static LOADING: Mutex<()> = Mutex::new(());
@@ -124,7 +129,8 @@ async fn choose(request: &Request, checks: bool) -> Result<Adapter> {
 pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device> {
     let adapter = choose(request, settings.checks).await?;
     let info = DeviceInfo::new(adapter.get_info());
-    let limits = request.limits.clone().unwrap_or_else(|| adapter.limits());
+    let simulated = settings.profile.map(|it| it.limits().or_worse_values_from(&adapter.limits()));
+    let limits = request.limits.clone().or(simulated).unwrap_or_else(|| adapter.limits());
     let mut refusal = Ok(());
     limits.check_limits_with_fail_fn(&adapter.limits(), true, |limit, needed, available| {
         let subject = format!("opening {} with these limits", info.name());
@@ -133,8 +139,7 @@ pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device
     refusal?;
 
     let mut wanted = WANTED;
-    let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
-    wanted.set(Features::MAPPABLE_PRIMARY_BUFFERS, shares_memory);
+    wanted.set(Features::MAPPABLE_PRIMARY_BUFFERS, settings.shares_memory(&info));
     // Other backends emulate these, or have not been tried with them.
     let is_vulkan = info.adapter().backend == wgpu::Backend::Vulkan;
     wanted.set(Features::IMMEDIATES, info.is_embedded() || is_vulkan);
@@ -142,6 +147,7 @@ pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device
     wanted.set(Features::SUBGROUP, info.is_embedded() || browser_has("subgroup_id") == Some(true));
     let experimental_features = settings.experimental;
     wanted.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, experimental_features.is_enabled());
+    wanted &= settings.profile.map_or(Features::all(), Profile::features);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("gigabind"),
         required_features: adapter.features() & wanted,
@@ -211,7 +217,11 @@ fn start(
         _ => &NoExtensions,
     };
     let mut driver = Driver::new(raw, limits, extensions, settings)?;
-    driver.caps.imports = imports && driver.caps.allow_imports() && import::works(&driver);
+    let may_import = imports && settings.profile.is_none() && driver.caps.allow_imports();
+    driver.caps.imports = may_import && import::works(&driver);
+    if let Some(size) = probe_subgroup_size(&driver) {
+        driver.caps.subgroup_sizes = Some([size; 2]);
+    }
     let Findings { loop_limit, arithmetic } = probe(&driver);
     driver.caps.loop_limit = loop_limit;
     Ok((driver, arithmetic))

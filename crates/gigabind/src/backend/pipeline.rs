@@ -39,6 +39,7 @@ pub(super) fn compile(
                 Error::Driver { .. } => explain_refusal(driver, label, wgsl).unwrap_or(error),
                 other => other,
             })?;
+            check_subgroup_size(driver, &pipeline)?;
             disk.into_iter().for_each(DiskCache::save);
             Ok(Arc::new(driver.resources.register(pipeline)))
         })
@@ -75,6 +76,18 @@ fn create_pipeline(
         cache: disk.map(DiskCache::raw),
     });
     Pipeline { label: shader.label.to_owned(), raw, layouts, interface }
+}
+
+/// Refuses a pipeline whose subgroups are not of the size that its shader may count on.
+fn check_subgroup_size(driver: &Driver, pipeline: &Pipeline) -> Result<()> {
+    match driver.caps.subgroup_size().zip(pipeline.raw.get_subgroup_size()) {
+        Some((expected, actual)) if expected != actual && pipeline.interface.needs.subgroups => {
+            let message =
+                format!("its subgroups have {actual} lanes, and the device's others {expected}");
+            Err(Error::Shader { kernel: pipeline.label.clone(), message, position: None })
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What a driver's `error` means when it was compiling `kernel`.

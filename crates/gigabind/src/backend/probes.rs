@@ -8,6 +8,7 @@ use wgpu::BufferUsages as Usages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::driver::Driver;
+use super::plain_pipeline::{bind_alone, plain_pipeline};
 use crate::base::{Countdown, Deadline, DeviceInfo, Mode, lock};
 
 /// Twice the limit of the drivers that are known to have one.
@@ -71,6 +72,15 @@ pub(super) fn probe(driver: &Driver) -> Findings {
     findings
 }
 
+/// The size of subgroups on an Apple GPU. Metal tells it only for each pipeline, and on the GPUs of other makers
+/// it differs from one to the next.
+pub(super) fn probe_subgroup_size(driver: &Driver) -> Option<u32> {
+    let is_apple = driver.info.name().starts_with("Apple") || driver.profile.is_some();
+    driver.caps.subgroup_sizes.filter(|_| driver.caps.is_metal && is_apple)?;
+    let size = || plain_pipeline(&driver.raw, "gigabind probe", LOOP).get_subgroup_size();
+    driver.guarded(size).ok()?
+}
+
 /// Probes a browser's `f32`, which is all the floats that it has.
 pub(super) async fn probe_browser(
     driver: &Driver,
@@ -95,27 +105,12 @@ fn submit(
     contents: &[u8],
     workgroups: u32,
 ) -> (wgpu::Buffer, Arc<Countdown>) {
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-    });
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some("gigabind probe"),
-        layout: None,
-        module,
-        entry_point: None,
-        compilation_options: wgpu::PipelineCompilationOptions::default(),
-        cache: None,
-    });
+    let pipeline = plain_pipeline(device, "gigabind probe", wgsl);
     let create =
         |usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
     let words = create(Usages::STORAGE | Usages::COPY_SRC);
     let readback = create(Usages::MAP_READ | Usages::COPY_DST);
-    let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout: &pipeline.get_bind_group_layout(0),
-        entries: &[wgpu::BindGroupEntry { binding: 0, resource: words.as_entire_binding() }],
-    });
+    let group = bind_alone(device, &pipeline, &words);
     let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
     pass.set_pipeline(&pipeline);

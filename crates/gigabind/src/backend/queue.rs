@@ -11,6 +11,7 @@ use super::extensions::BorrowedBuffer;
 use super::fence::{CompletionMarkers, FaultRecords, Fence, Submission};
 use super::host_buffer::Remap;
 use super::pipeline_cache::PipelineCache;
+use super::recorder::{RecordedPasses, Recorder};
 use super::resolver::Resolver;
 use crate::base::injection::Step;
 use crate::base::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
@@ -27,6 +28,7 @@ pub(crate) struct Queue {
     /// Takes each submission's headers and small writes, just before it runs.
     inline: wgpu::Buffer,
     markers: CompletionMarkers,
+    recorded: RecordedPasses,
     state: Mutex<State>,
 }
 
@@ -42,6 +44,8 @@ struct State {
     submissions: u64,
     /// How many of them are known to have run.
     completed: u64,
+    /// The passes in them that advance the pass counter. This wraps, as that does.
+    passes: u32,
 }
 
 impl Queue {
@@ -51,6 +55,7 @@ impl Queue {
             resolver: Resolver::new(driver, pipelines),
             inline: driver.create_buffer(BufferKind::Device, driver.caps.inline_bytes),
             markers: CompletionMarkers::new(driver),
+            recorded: RecordedPasses::default(),
             state: Mutex::default(),
         })
     }
@@ -66,6 +71,16 @@ impl Queue {
             self.submit_unawaited(&mut state)?;
         }
         Ok(())
+    }
+
+    /// Encodes the `commands` of `kernel` for the caller to submit.
+    pub(crate) fn record_into(
+        &self,
+        recorder: &mut dyn Recorder,
+        kernel: &str,
+        commands: CommandList,
+    ) -> Result<()> {
+        self.recorded.record((&self.driver, &self.resolver), recorder, kernel, commands)
     }
 
     /// Waits until the work that nobody waits for is within its bound.
@@ -114,7 +129,7 @@ impl Queue {
                     .map_buffer_on_submit(buffer, *mode, .., move |it| callback.report(it.is_ok()));
             }
         })?;
-        Ok(Fence { submission, number: state.submissions, mappings, marker })
+        Ok(Fence { submission, number: state.submissions, passes: state.passes, mappings, marker })
     }
 
     /// [`submit`](Self::submit), for commands that name `borrowed` buffers. They run before this returns.
@@ -196,11 +211,17 @@ impl Queue {
         let was_promised = std::mem::take(&mut state.is_promised);
         (state.cost, state.submissions) = (Duration::ZERO, state.submissions + 1);
         tracing::trace!(commands = state.pending.commands.len(), "submit");
+        let counter = self.markers.pass_counter.as_ref();
+        let passes = if counter.is_some() { state.pending.passes() as u32 } else { 0 };
+        if counter.is_some() {
+            state.pending.skip_passes_if(|| driver.is_made_to_refuse(Step::Pass));
+        }
         let is_refused = driver.is_made_to_refuse(Step::Submit);
         let submitted = driver.guarded(|| {
             let mut encoder =
                 driver.raw.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-            state.pending.encode(driver, &mut encoder, &self.inline);
+            state.pending.write_inline(driver, &self.inline);
+            state.pending.encode(driver, &mut encoder, &self.inline, counter);
             last(&mut encoder);
             if is_refused {
                 // This is invalid, so that the refusal is wgpu's own, with all that follows from one.
@@ -211,8 +232,12 @@ impl Queue {
         state.pending.commands.clear();
         state.pending.inline.clear();
         match submitted {
-            Ok(Some(index)) => Ok(Submission::Polled(index)),
+            Ok(Some(index)) => {
+                state.passes = state.passes.wrapping_add(passes);
+                Ok(Submission::Polled(index))
+            }
             Ok(None) if driver.health.is_webgpu => {
+                state.passes = state.passes.wrapping_add(passes);
                 let done = Arc::<Countdown>::default();
                 let callback = done.expect();
                 driver.queue.on_submitted_work_done(move || callback.report(true));

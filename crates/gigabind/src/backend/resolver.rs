@@ -69,13 +69,8 @@ impl Resolver {
         })
     }
 
-    /// Encodes `commands` into the caller's own encoder, with inline data of their own.
-    pub(crate) fn encode_into(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        commands: CommandList,
-    ) -> Result<()> {
-        let _in_driver = InDriver::enter();
+    /// Resolves `commands` for the caller to submit, with a buffer of inline data of their own.
+    pub(super) fn resolve_apart(&self, commands: CommandList) -> Result<(Recording, wgpu::Buffer)> {
         let (driver, align) = (&self.driver, self.driver.caps.uniform_align);
         // Bind groups have to wait for the buffer, whose size is known only at the end.
         let (mut recording, mut bound) = (Recording::default(), Vec::new());
@@ -95,7 +90,7 @@ impl Resolver {
                 *groups = self.bind(label, Some(layouts), interface, bound, &inline)?;
             }
         }
-        driver.guarded(|| recording.encode(driver, encoder, &inline))
+        Ok((recording, inline))
     }
 
     /// Group 0 of a shader that has no other and no inline data, for a pipeline of the user's own.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gigabind_codegen::{
     Arithmetic, Assumption, BROWSER_SUBGROUPS, Interface, Unknowns, bound_loops, link_floats,
-    readable_error, two_row_uniform, widen_bools, with_stepwise_widening,
+    readable_error, two_row_uniform, widen_bools, with_stepwise_widening, zero_workgroup_memory,
 };
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -35,7 +35,7 @@ pub(super) struct ShaderDescriptor<'a> {
     pub is_checked: bool,
 }
 
-/// The shader as wgpu is to get it, and the checks that it needs. This may use up the constants.
+/// The shader as wgpu is to get it, and the checks that it needs. This may use up the constants, and do the zeroing.
 pub(super) fn adapt_shader<'a>(
     driver: &Driver,
     shader: &mut ShaderDescriptor<'a>,
@@ -55,11 +55,13 @@ pub(super) fn adapt_shader<'a>(
     else {
         return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
     };
+    let refused =
+        |message| Error::Shader { kernel: shader.label.to_owned(), message, position: None };
     if let Some(name) = two_row_uniform(&module).filter(|_| backend == Backend::Gl) {
         let message = format!(
             "GL would misread the matrix of two rows in the uniform `{name}`; put it in storage"
         );
-        return Err(Error::Shader { kernel: shader.label.to_owned(), message, position: None });
+        return Err(refused(message));
     }
     let is_changed = shader
         .float_library
@@ -68,9 +70,8 @@ pub(super) fn adapt_shader<'a>(
         return Ok((wgpu::ShaderSource::Wgsl(wgsl), Default::default()));
     }
     if is_browser {
-        let refused =
-            |message| Error::Shader { kernel: shader.label.to_owned(), message, position: None };
-        module = printable(&module, &std::mem::take(&mut shader.constants)).map_err(refused)?.0;
+        module =
+            with_constants(&module, &std::mem::take(&mut shader.constants)).map_err(refused)?.0;
     }
     if backend == Backend::Vulkan {
         widen_bools(&mut module);
@@ -78,6 +79,16 @@ pub(super) fn adapt_shader<'a>(
     let loops_end = !is_browser
         && driver.extensions.has_loop_counters()
         && bound_loops(&mut module, &shader.assumptions);
+    if driver.caps.is_metal && shader.zeroes_workgroup_memory {
+        module =
+            with_constants(&module, &std::mem::take(&mut shader.constants)).map_err(refused)?.0;
+        shader.zeroes_workgroup_memory = !zero_workgroup_memory(&mut module);
+    }
+    #[cfg(feature = "fault-injection")]
+    if let Some(profile) = driver.profile {
+        let (module, _) = with_constants(&module, &shader.constants).map_err(refused)?;
+        super::translation::translate(profile, &module).map_err(refused)?;
+    }
     let checks =
         wgpu::ShaderRuntimeChecks { force_loop_bounding: !loops_end, ..Default::default() };
     Ok((wgpu::ShaderSource::Naga(Cow::Owned(module)), checks))
@@ -120,9 +131,9 @@ pub(super) fn explain_refusal(driver: &Driver, label: &str, wgsl: &str) -> Optio
     driver.require(lacking, label).err()
 }
 
-/// `module` with its overrides replaced by their values. naga's WGSL printer, which writes the text for a browser, renames an
-/// override, and panics at one that is computed from another.
-pub(super) fn printable(
+/// `module` with its overrides replaced by their values. naga's WGSL printer, which writes the text for a browser, needs
+/// that: it renames an override, and panics at one that is computed from another.
+pub(super) fn with_constants(
     module: &naga::Module,
     constants: &[(String, f64)],
 ) -> Result<(naga::Module, ModuleInfo), String> {

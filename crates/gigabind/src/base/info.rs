@@ -69,7 +69,7 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// What a device can take. No API tells how much memory it has.
+/// What a device can take.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capacity {
@@ -83,6 +83,9 @@ pub struct Capacity {
     pub workgroup_invocations: u32,
     /// The most workgroup memory, in bytes.
     pub workgroup_memory_bytes: u64,
+    /// The least and the greatest size of a subgroup, if the device has subgroups. On Apple's GPUs both are 32,
+    /// which is narrower than the range that wgpu reports.
+    pub subgroup_sizes: Option<[u32; 2]>,
     /// See [`GpuBuilder::max_chunk_bytes`](crate::GpuBuilder::max_chunk_bytes).
     pub max_chunk_bytes: Option<u64>,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).

@@ -1,4 +1,4 @@
-//! Makes a device fail on purpose, to test code that recovers. It needs the feature `fault-injection`.
+//! Makes a device fail on purpose, or stand in for [another platform's](Profile). It needs the feature `fault-injection`.
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU32, Ordering};
@@ -28,6 +28,8 @@
 
 use std::sync::Arc;
 
+pub use super::profile::Profile;
+
 /// Something that the runtime is about to ask of the device. How many a call takes may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -42,6 +44,11 @@ pub enum Step {
     Submit,
     /// Mapping a buffer once a submission is done.
     Map,
+    /// Running a compute pass. If it is refused, its kernels are skipped with no error, as when macOS aborts
+    /// them. Only Metal and [`Profile::Apple`] have this step.
+    Pass,
+    /// Reading the timestamps of a [timed](crate::Job::timed) chunk. If it is refused, they are zero.
+    ReadTimer,
 }
 
 /// What goes wrong at a [`Step`].

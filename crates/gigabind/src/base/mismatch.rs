@@ -49,6 +49,10 @@ pub enum Mismatch {
     #[error("it prints, which needs the host, so it cannot be recorded into an encoder")]
     Prints,
     #[error(
+        "it clears or copies an array, which a compute pass cannot do: give `record` the encoder"
+    )]
+    NeedsEncoder,
+    #[error(
         "the buffer needs the usages STORAGE, COPY_SRC and COPY_DST, and a size that is a multiple of 4 and of {element_bytes}"
     )]
     #[non_exhaustive]

@@ -23,6 +23,11 @@ mod number;
 pub(crate) mod numeric;
 pub(crate) mod operands;
 pub(crate) mod printing;
+#[cfg_attr(
+    not(feature = "fault-injection"),
+    expect(unreachable_pub, reason = "only the feature exports it")
+)]
+pub(crate) mod profile;
 pub(crate) mod random;
 pub(crate) mod report;
 pub(crate) mod sampler;

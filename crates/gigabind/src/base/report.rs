@@ -105,7 +105,7 @@ impl Report {
         self.copy_out
     }
 
-    /// The time in the kernel by the device's own clock, if [`Job::timed`](crate::Job::timed) asked.
+    /// The time in the kernel by the device's own clock, if [`Job::timed`](crate::Job::timed) asked and the driver gave it.
     pub fn kernel_time(&self) -> Option<Duration> {
         self.kernel
     }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::info::DeviceInfo;
 use super::injection::Injector;
+use super::profile::Profile;
 
 /// What the user chose on the builder.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +23,16 @@ pub(crate) struct Settings {
     /// Enabled if cooperative matrices are wanted.
     pub experimental: wgpu::ExperimentalFeatures,
     pub injector: Option<Injector>,
+    /// Present if the device stands in for another platform's.
+    pub profile: Option<Profile>,
+}
+
+impl Settings {
+    /// Whether kernels on this device are to work in staging memory directly.
+    pub(crate) fn shares_memory(&self, info: &DeviceInfo) -> bool {
+        let by_default = self.profile.map_or(info.shares_memory(), |it| it == Profile::Apple);
+        self.shared_memory.unwrap_or(by_default)
+    }
 }
 
 /// How a device chooses the way that each item kernel runs. No choice changes a result, but for how a sum of

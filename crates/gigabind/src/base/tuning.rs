@@ -74,6 +74,9 @@ pub(crate) const SUBMISSIONS_IN_FLIGHT: usize = 8;
 pub(crate) const IDLE_DEVICE_BYTES: u64 = 1280 << 20;
 pub(crate) const IDLE_HOST_BYTES: u64 = 192 << 20;
 
+/// What they keep on a device that shares the host's memory, as the rest of the program needs that too.
+pub(crate) const IDLE_SHARED_BYTES: u64 = 256 << 20;
+
 /// A job gets [strategies](crate::Strategy) once it has this many elements in any array. A smaller one takes
 /// too little time to be worth another shader.
 pub(crate) const STRATEGY_ELEMENTS: u64 = 1 << 16;

@@ -24,7 +24,7 @@ use super::slot::{HostCopy, Slot};
 use super::stage::CompiledStage;
 use super::tuning::{self, Trial};
 use crate::backend::{
-    Device, FaultQuery, FaultRecords, Fence, Permit, Queue, Region, TIMER_BYTES, Timer,
+    Device, FaultQuery, FaultRecords, Fence, Permit, Queue, Recorder, Region, TIMER_BYTES,
 };
 use crate::base::tuning::{SLOTS, TRIAL_MARGIN};
 use crate::base::{Boxed, Deadline, Error, Mode, Report, Result};
@@ -173,7 +173,7 @@ impl<'r, 'a> Executor<'r, 'a> {
         }
         // The user has not asked for a trial's time.
         let time = self.report.kernel.take_if(|_| self.trial.is_some());
-        if let Some((trial, time)) = self.trial.zip(time).filter(|_| outcome.is_ok()) {
+        if let Some(trial) = self.trial.filter(|_| outcome.is_ok()) {
             trial.report(device, job, time);
         }
         outcome.unwrap_or_else(|error| schedule.fail(error));
@@ -189,8 +189,8 @@ impl<'r, 'a> Executor<'r, 'a> {
             && !device.caps().stops_kernels
     }
 
-    /// Encodes the whole job into an `encoder` that the caller will submit when it likes.
-    pub(super) async fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    /// Encodes the whole job for the caller to submit when it likes.
+    pub(super) async fn record(&mut self, recorder: &mut dyn Recorder) -> Result<()> {
         let (mut commands, queue) = (CommandList::default(), &self.context.device.queue);
         let sink = &mut Sink::Recorded(&mut commands);
         self.run_into(sink).await?;
@@ -200,9 +200,9 @@ impl<'r, 'a> Executor<'r, 'a> {
         }
         self.slots.iter().for_each(Slot::never_reuse);
         self.context.inputs.iter().flat_map(|it| &it.region).for_each(Region::never_reuse);
-        queue.resolver.encode_into(encoder, commands)?;
+        queue.record_into(recorder, self.shared.job.name(), commands)?;
         for unchecked in self.stages.iter_mut().filter_map(|stage| stage.unchecked.take()) {
-            encoder.on_submitted_work_done(move || drop(unchecked));
+            recorder.keep(Box::new(unchecked));
         }
         // The caller may submit at any time from now on, and must find the earlier work done first.
         queue.flush()
@@ -328,10 +328,10 @@ impl<'r, 'a> Executor<'r, 'a> {
     }
 
     /// Fails with the fault of a chunk that has run, or else adds it to the report.
-    fn account(
+    async fn account(
         &mut self,
-        slot: &Slot,
-        chunk: &Chunk,
+        slot: &mut Slot,
+        chunk: &Chunk<'a>,
         commands: &ChunkCommands,
         records: FaultRecords,
     ) -> Result<()> {
@@ -340,8 +340,9 @@ impl<'r, 'a> Executor<'r, 'a> {
         fault.map_or(Ok(()), Err)?;
         self.report.bytes_uploaded += commands.bytes_uploaded;
         self.report.bytes_downloaded += commands.bytes_downloaded;
-        if let Some((total, timer)) = self.report.kernel.as_mut().zip(slot.timer.as_ref()) {
-            *total += timer.read(&self.context.device.driver)?;
+        if let Some((total, timer)) = self.report.kernel.zip(slot.timer.as_mut()) {
+            let time = timer.read(self.context.device, self.deadline).await?;
+            self.report.kernel = time.map(|time| total + time);
         }
         Ok(())
     }
@@ -410,7 +411,9 @@ impl<'a> Work for Executor<'_, 'a> {
                 &mut commands,
             )
         });
-        commands.download.extend(slot.timer.iter().flat_map(Timer::download));
+        commands
+            .download
+            .extend(slot.timer.iter().flat_map(|it| it.download(self.context.device.caps())));
         if commands.writes_early {
             self.shared.schedule.set_ahead(true);
         }
@@ -446,7 +449,7 @@ impl<'a> Work for Executor<'_, 'a> {
         records: FaultRecords,
     ) -> Boxed<'s, Result<bool>> {
         Box::pin(async move {
-            let outcome = self.account(&done.slot, &done.chunk, &done.commands, records);
+            let outcome = self.account(&mut done.slot, &done.chunk, &done.commands, records).await;
             if let Some(log) = &mut self.log {
                 let subject = (self.context.device, self.shared.job, self.stages[0].interface());
                 log.print(subject, done.chunk.items.start, outcome.as_ref().err(), self.deadline)
@@ -520,7 +523,7 @@ impl<'a> RunAlone<'a> for Executor<'_, 'a> {
             let fence = self.submit(queue, commands.take_run_and_download(), slot, chunk)?;
             let records = queue.wait(fence, self.deadline).await?;
             slot.take_back();
-            self.account(slot, chunk, &commands, records).map(|()| commands)
+            self.account(slot, chunk, &commands, records).await.map(|()| commands)
         })
     }
 }

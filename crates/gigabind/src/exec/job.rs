@@ -17,7 +17,7 @@ use super::ranks::peers::Peers;
 use super::schedule::{ProgressCallback, Schedule};
 use super::stand_ins::StandIns;
 use super::unpack::Unpacked;
-use crate::backend::{Device, DrainGuard, Region};
+use crate::backend::{Device, DrainGuard, Recorder, Region};
 use crate::base::{Boxed, Error, Mismatch, Mode, Report, Result, without_yielding};
 use crate::plan::{Buffer, Residency, Selection, offsets_of};
 
@@ -28,7 +28,7 @@ pub(crate) struct Options<'a> {
     pub on_progress: Option<ProgressCallback<'a>>,
     pub is_timed: bool,
     /// Present if the job is only recorded.
-    pub encoder: Option<&'a mut wgpu::CommandEncoder>,
+    pub recorder: Option<Box<dyn Recorder + 'a>>,
     pub share: Option<Share<'a>>,
     /// Present if a workgroup kernel's grid lies in memory.
     pub grid: Option<Bytes<'a, &'a [u8]>>,
@@ -112,7 +112,7 @@ async fn prepare_and_run<'a>(
 ) -> Result<Report> {
     let (started, device) = (Instant::now(), participants(devices, &call)[0]);
     let is_needed = options.on_progress.is_some() || options.share.is_some();
-    let waiting = Waiting { mode, is_allowed: options.encoder.is_none(), is_needed };
+    let waiting = Waiting { mode, is_allowed: options.recorder.is_none(), is_needed };
     let count = size_lists(device, &mut call, &options.extent, waiting).await?;
     let indirect = match options.grid {
         Some(grid) => size_grid(device, (&call, &mut options.extent), grid, waiting).await?,
@@ -134,8 +134,8 @@ async fn run_prepared<'a>(
     mode: Mode,
 ) -> Result<Report> {
     let (started, devices) = (Instant::now(), participants(devices, &call));
-    let Options { extent, mut on_progress, is_timed, encoder, share, .. } = options;
-    let (device, name, runs_now) = (devices[0], call.stages[0].kernel.name(), encoder.is_none());
+    let Options { extent, mut on_progress, is_timed, recorder, share, .. } = options;
+    let (device, name, runs_now) = (devices[0], call.stages[0].kernel.name(), recorder.is_none());
     devices.iter().filter(|_| runs_now).try_for_each(|it| it.driver.check_can_wait(mode, name))?;
     // Only a lone device may work in the user's memory, so several stage it.
     let is_alone = mode == Mode::Blocking && devices.len() == 1;
@@ -182,9 +182,9 @@ async fn run_prepared<'a>(
         is_independent,
         may_be_trial,
     };
-    if let Some(encoder) = encoder {
+    if let Some(mut recorder) = recorder {
         let mut executor = Box::pin(Executor::open(device, shared)).await?;
-        return Box::pin(executor.record(encoder)).await.map(|()| executor.report);
+        return Box::pin(executor.record(&mut *recorder)).await.map(|()| executor.report);
     }
     let span = tracing::debug_span!("job", kernel = name, items = job.items());
     let report = pin!(run_on_devices(devices, shared)).instrument(span).await.map_err(|error| {

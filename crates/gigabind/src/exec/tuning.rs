@@ -47,7 +47,9 @@ pub(super) fn choose(device: &Device, job: &Job, may_wait: bool) -> (Choice, Opt
 }
 
 impl Trial {
-    pub(super) fn report(self, device: &Device, job: &Job, time: Duration) {
+    pub(super) fn report(self, device: &Device, job: &Job, time: Option<Duration>) {
+        // A driver that gives no times leaves the planner's own choice as the only one.
+        let Some(time) = time else { return device.tuner.begin_trials(self.key, &[0]) };
         if let Some(winner) = device.tuner.report(self.key, self.candidate, time, job.items()) {
             tracing::debug!(kernel = job.name(), choice = %CANDIDATES[winner], "tuned");
             device.choices.iter().for_each(|cache| cache.store(&describe(job), winner));

@@ -6,6 +6,7 @@ use std::cmp::min_by_key;
 use wgpu::{Features, Limits};
 
 use super::layout::{BufferKind, IMPORT_ALIGN};
+use crate::base::profile::Profile;
 use crate::base::tuning::CHUNK_BYTES;
 use crate::base::{DeviceInfo, Result, Settings, Tuning, limit, within};
 
@@ -18,6 +19,9 @@ pub(crate) const BINDING_ARRAYS: Features = Features::BUFFER_BINDING_ARRAY
 const MOST_BINDING_BYTES: u64 = i32::MAX as u64;
 
 const INLINE_BYTES: u64 = 256 << 10;
+
+/// What wgpu reports for every Metal device.
+const METAL_SUBGROUP_SIZES: [u32; 2] = [4, 64];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Caps {
@@ -63,8 +67,10 @@ pub(crate) struct Caps {
     pub is_checked: bool,
     /// Whether the compiler is a browser's, which refuses a barrier unless it can prove that all reach it.
     pub is_browser: bool,
-    /// Present if the device has subgroups, and those are always of this size.
-    pub subgroup_size: Option<u32>,
+    /// Whether the driver is Metal's, or stands in for that. `docs/platforms.md` says what follows.
+    pub is_metal: bool,
+    /// See [`Capacity::subgroup_sizes`](crate::Capacity::subgroup_sizes).
+    pub subgroup_sizes: Option<[u32; 2]>,
     pub tuning: Tuning,
 }
 
@@ -83,20 +89,18 @@ impl Caps {
         info: &DeviceInfo,
         settings: &Settings,
     ) -> Result<Self> {
-        let shares_memory = settings.shared_memory.unwrap_or(info.shares_memory());
-        let (adapter, tuning) = (info.adapter(), settings.tuning);
-        let is_browser = adapter.backend == wgpu::Backend::BrowserWebGpu;
-        let subgroup_size = Some(adapter.subgroup_min_size).filter(|size| {
-            *size == adapter.subgroup_max_size
-                && size.is_power_of_two()
-                && features.contains(Features::SUBGROUP)
-                && !is_browser
-        });
+        let (adapter, is_apple) = (info.adapter(), settings.profile == Some(Profile::Apple));
+        let [least, most] = match is_apple {
+            true => METAL_SUBGROUP_SIZES,
+            false => [adapter.subgroup_min_size, adapter.subgroup_max_size],
+        };
+        let has_subgroups = features.contains(Features::SUBGROUP) && (1..=most).contains(&least);
         let caps = Self {
-            shares_memory,
-            is_browser,
-            subgroup_size,
-            tuning,
+            shares_memory: settings.shares_memory(info),
+            is_browser: adapter.backend == wgpu::Backend::BrowserWebGpu,
+            is_metal: adapter.backend == wgpu::Backend::Metal || is_apple,
+            subgroup_sizes: has_subgroups.then_some([least, most]),
+            tuning: settings.tuning,
             ..Self::of_limits(limits, features)
         };
         let max_chunk_bytes = settings.max_chunk_bytes.unwrap_or(u64::MAX);
@@ -118,6 +122,12 @@ impl Caps {
             within(needed, available, limit, || "any job".to_owned())?;
         }
         Ok(Self { max_chunk_bytes, ..caps })
+    }
+
+    /// Present if generated code can count on subgroups of this one size.
+    pub(crate) fn subgroup_size(&self) -> Option<u32> {
+        let [least, most] = self.subgroup_sizes?;
+        (least == most && least.is_power_of_two() && !self.is_browser).then_some(least)
     }
 
     /// Whether an invocation should run as few items as it can, as the driver limits its iterations.
@@ -194,7 +204,8 @@ impl Caps {
             is_for_cpu: false,
             is_checked: false,
             is_browser: false,
-            subgroup_size: None,
+            is_metal: false,
+            subgroup_sizes: None,
             tuning: Tuning::default(),
         }
     }

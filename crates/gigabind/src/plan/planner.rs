@@ -60,7 +60,7 @@ pub(crate) fn plan_job<'a>(
         if let Some(grid) = job.grid.filter(|_| stage.program().profile().scans && !caps.is_for_cpu)
         {
             variant.subgroup_size =
-                caps.subgroup_size.filter(|size| grid.threads.is_multiple_of((*size).into()));
+                caps.subgroup_size().filter(|size| grid.threads.is_multiple_of((*size).into()));
         }
         plan.variants.push(variant);
         plan.map_items(index);

@@ -40,7 +40,7 @@ impl Plan<'_> {
         let variant = &mut self.variants[stage];
         variant.strategies = chosen;
         if uses_subgroups {
-            variant.subgroup_size = self.caps.subgroup_size;
+            variant.subgroup_size = self.caps.subgroup_size();
         }
     }
 

@@ -27,7 +27,7 @@ pub(super) fn usable_subgroup(
     variant: &Variant,
 ) -> Option<u32> {
     let is_allowed = !profile.hides_subgroups && !choice.avoids_subgroups;
-    caps.subgroup_size.filter(|size| is_allowed && *size <= variant.workgroup_size)
+    caps.subgroup_size().filter(|size| is_allowed && *size <= variant.workgroup_size)
 }
 
 pub(super) fn form_teams(

@@ -122,7 +122,7 @@ fn caps_with(limits: impl Strategy<Value = (u64, u64, u64, u64)>) -> impl Strate
             max_chunk_bytes: chunk,
             imports,
             shares_memory: flags[2],
-            subgroup_size: flags[3].then_some(8),
+            subgroup_sizes: flags[3].then_some([8, 8]),
             ..Caps::of_limits(&limits, features)
         }
     })

@@ -2,11 +2,22 @@
 
 use std::sync::OnceLock;
 
+use gigabind::injection::Profile;
 use gigabind::{Gpu, GpuBuilder, wgpu};
+
+/// The platform that `GIGABIND_TEST_PROFILE` has every device stand in for.
+pub(crate) fn profile() -> Option<Profile> {
+    std::env::var("GIGABIND_TEST_PROFILE").ok().map(|name| match &*name {
+        "apple" => Profile::Apple,
+        "fxc" => Profile::Fxc,
+        "webgpu" => Profile::WebGpu,
+        _ => panic!("there is no profile `{name}`"),
+    })
+}
 
 /// Leaves the user's cache folder alone.
 pub(crate) fn builder() -> GpuBuilder {
-    Gpu::builder().pipeline_cache(None)
+    profile().into_iter().fold(Gpu::builder().pipeline_cache(None), GpuBuilder::simulate)
 }
 
 /// For a device that copies host data into memory of its own, as all but the CPU backend do anyway.

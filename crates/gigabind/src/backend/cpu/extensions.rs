@@ -18,12 +18,14 @@ pub(in crate::backend) struct CpuExtensions;
 impl Extensions for CpuExtensions {
     fn adjust(&self, caps: &mut Caps, _: &DeviceInfo, settings: &Settings) -> Result<()> {
         // Its vectors span neighbouring invocations, and the more of those the better.
-        if settings.checks || !matches!(settings.tuning, Tuning::Candidate(_)) {
+        let is_simulating = settings.profile.is_some();
+        if settings.checks || !(is_simulating || matches!(settings.tuning, Tuning::Candidate(_))) {
             (caps.is_for_cpu, caps.workgroup_size) = (true, caps.widest_workgroup());
         }
         (caps.is_checked, caps.stops_kernels) = (settings.checks, true);
         // A chunk that stops midway must not have written the user's memory.
-        caps.borrows = caps.shares_memory && settings.timeout.is_none() && !settings.checks;
+        caps.borrows =
+            caps.shares_memory && settings.timeout.is_none() && !settings.checks && !is_simulating;
         caps.runs_native = caps.borrows && !settings.interprets;
         Ok(())
     }

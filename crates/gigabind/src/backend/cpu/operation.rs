@@ -76,7 +76,8 @@ impl Operation {
                 }
             }
             Self::Timestamp(place) => {
-                let now = [EPOCH.elapsed().as_nanos() as u64];
+                // Zero would mean that no timestamp was written.
+                let now = [1 + EPOCH.elapsed().as_nanos() as u64];
                 place.write([2, 1, 1], std::iter::once(bytemuck::cast_slice(&now)));
             }
             Self::Launch(launch) => return launch.run(borrowed, stop),
