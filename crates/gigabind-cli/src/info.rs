@@ -68,20 +68,8 @@ impl Survey {
         self.adapters.iter().position(|adapter| adapter == self.gpu.info())
     }
 
-    fn features(&self) -> Vec<String> {
-        self.gpu.device().features().iter_names().map(|(name, _)| name.to_lowercase()).collect()
-    }
-
     fn text(&self) -> String {
         let Self { plan, reason, .. } = self;
-        let Capacity {
-            binding_bytes,
-            storage_bindings,
-            workgroup_invocations,
-            workgroup_memory_bytes,
-            loop_turns,
-            ..
-        } = self.gpu.capacity();
         let mut lines = vec!["Adapters".to_owned()];
         for (number, adapter) in self.adapters.iter().enumerate() {
             let mark = if self.chosen() == Some(number) { '*' } else { ' ' };
@@ -89,19 +77,8 @@ impl Survey {
                 format!("{mark} {number}: {adapter} {}", driver(adapter)).trim_end().to_owned(),
             );
         }
-        lines.extend([
-            format!("\n{} is chosen, as {reason}.\n\nLimits", self.gpu.info()),
-            format!("  one binding       {}", BinaryBytes(binding_bytes)),
-            format!("  storage bindings  {storage_bindings}"),
-            format!(
-                "  workgroup         {workgroup_invocations} invocations, {}",
-                BinaryBytes(workgroup_memory_bytes)
-            ),
-        ]);
-        lines.extend(loop_turns.map(|count| {
-            format!("  loops             at most {count} iterations in one invocation")
-        }));
-        lines.push(format!("  features          {}", self.features().join(", ")));
+        lines.push(format!("\n{} is chosen, as {reason}.\n\nLimits", self.gpu.info()));
+        lines.extend(limits(&self.gpu));
         let (chunk, memory) =
             (BinaryBytes(4 * plan.largest_chunk()), BinaryBytes(plan.memory_bytes()));
         lines.push(format!(
@@ -134,7 +111,7 @@ impl Survey {
                 "workgroup_memory_bytes": capacity.workgroup_memory_bytes,
                 "loop_turns": capacity.loop_turns,
             },
-            "features": self.features(),
+            "features": features(&self.gpu),
             "plan": {
                 "bytes": 4 * plan.items(),
                 "chunks": plan.chunks(),
@@ -146,6 +123,34 @@ impl Survey {
     }
 }
 
-fn driver(info: &DeviceInfo) -> String {
+/// Indented lines with the device's limits and features.
+pub(crate) fn limits(gpu: &Gpu) -> Vec<String> {
+    let capacity = gpu.capacity();
+    let Capacity { binding_bytes, storage_bindings, workgroup_invocations, .. } = capacity;
+    let workgroup_memory = BinaryBytes(capacity.workgroup_memory_bytes);
+    let subgroups = |[least, most]: [u32; 2]| match least == most {
+        true => format!("{least} lanes"),
+        false => format!("{least} to {most} lanes"),
+    };
+    let rows = [
+        ("one binding", Some(BinaryBytes(binding_bytes).to_string())),
+        ("storage bindings", Some(storage_bindings.to_string())),
+        ("workgroup", Some(format!("{workgroup_invocations} invocations, {workgroup_memory}"))),
+        ("subgroup", capacity.subgroup_sizes.map(subgroups)),
+        ("memory budget", capacity.memory_budget.map(|it| BinaryBytes(it).to_string())),
+        (
+            "loops",
+            capacity.loop_turns.map(|it| format!("at most {it} iterations in one invocation")),
+        ),
+        ("features", Some(features(gpu).join(", "))),
+    ];
+    rows.into_iter().filter_map(|(name, value)| Some(format!("  {name:18}{}", value?))).collect()
+}
+
+fn features(gpu: &Gpu) -> Vec<String> {
+    gpu.device().features().iter_names().map(|(name, _)| name.to_lowercase()).collect()
+}
+
+pub(crate) fn driver(info: &DeviceInfo) -> String {
     format!("{} {}", info.adapter().driver, info.adapter().driver_info).trim().to_owned()
 }

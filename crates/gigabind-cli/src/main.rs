@@ -2,6 +2,7 @@
 
 mod arrays;
 mod check;
+mod check_device;
 mod columns;
 mod contents;
 mod conversion;
@@ -24,8 +25,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use gigabind::Gpu;
 use gigabind::wgpu::Features;
+use gigabind::{Gpu, GpuBuilder};
 
 /// Runs GPU kernels over .npy, .npz, .safetensors and raw files of any size, and over sharded checkpoints.
 #[derive(Parser)]
@@ -50,6 +51,8 @@ enum Command {
     Info(info::Options),
     /// Check a shader file without running it
     Check(check::Options),
+    /// Test the device against the host, and print a report to paste into a bug
+    CheckDevice,
     /// Add one to a gibibyte of floats, and check every element
     Demo(demo::Options),
     /// Print a script that completes this command's words in a shell
@@ -60,8 +63,12 @@ enum Command {
 struct Device(Option<String>);
 
 impl Device {
+    fn choose(&self, builder: GpuBuilder) -> GpuBuilder {
+        self.0.iter().fold(builder, GpuBuilder::device)
+    }
+
     fn open(&self) -> gigabind::Result<Gpu> {
-        self.0.iter().fold(Gpu::builder(), |builder, choice| builder.device(choice)).build()
+        self.choose(Gpu::builder()).build()
     }
 
     /// The same, or the CPU backend if no device was named and the best one lacks `f64`.
@@ -91,6 +98,7 @@ fn main() -> ExitCode {
         Command::Diff(options) => return diff::run(&options),
         Command::Info(options) => info::run(&options, device),
         Command::Check(options) => check::run(&options),
+        Command::CheckDevice => check_device::run(device),
         Command::Demo(options) => demo::run(&options, device),
         Command::Completions { shell } => print_completions(shell),
     };

@@ -148,3 +148,13 @@ fn stats_on_a_device_are_those_of_the_cpu() {
         assert!((mean - expected_mean).abs() <= 1e-12 * expected_mean.abs(), "{mean}");
     }
 }
+
+#[test]
+fn check_device_reports_the_device_and_passes_each_check() {
+    let report = Folder::with(&[]).text("check-device");
+    assert!(report.starts_with("gigabind 0.") && report.contains("storage bindings"), "{report}");
+    let verdicts = report
+        .lines()
+        .filter(|it| it.starts_with("  ok ") || it.starts_with("  skipped  division of f64"));
+    assert_eq!(verdicts.count(), 25, "{report}");
+}

@@ -3,8 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io::Read;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::support::{Folder, bytes};
 
@@ -24,6 +23,9 @@ fn a_write_that_fails_midway_is_reported() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_signal_in_the_middle_of_a_job_changes_nothing() {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
     const SLOW: &str =
         "map 'for (var i = 0u; i < 60000u; i++) { x = x * 3u + i; }' in --raw u32 -o out";
     let input = vec![1; 64 << 20];
