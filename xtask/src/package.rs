@@ -42,7 +42,7 @@ pub(crate) fn check() -> Result<()> {
         let mut tar = command("tar", "-xzmf");
         tar.arg(target().join(format!("package/{versioned}.crate"))).arg("-C").arg(&sources);
         run(tar)?;
-        if !["gigabind-cli", "gigabind-kernels"].contains(&name) {
+        if name != "gigabind-cli" {
             writeln!(manifest, "{name} = {{ path = \"sources/{versioned}\" }}")?;
         }
     }

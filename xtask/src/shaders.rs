@@ -10,11 +10,11 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, ensure};
 use gigabind_codegen::{Arithmetic, ITEM_FUNCTION, link_floats};
 use naga::back::{hlsl, msl, spv};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::shell::{cargo, root, run};
 
-/// Validates every kernel, and writes the complete shaders to `out` if given.
+/// Validates every kernel, and writes the complete shaders and their SPIR-V to `out` if given.
 pub(crate) fn validate(out: Option<&Path>) -> Result<()> {
     // A name that Cargo has not seen makes it check every kernel's crate again.
     let unique = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
@@ -44,7 +44,8 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
         for source in lines.map_while(|line| line.strip_prefix("// source: ")) {
             claimed.insert(Path::new(source).canonicalize()?);
         }
-        match translate(&wgsl) {
+        let mut spirv = Vec::new();
+        match translate(&wgsl, &mut spirv) {
             Ok(targets) => println!("ok      {name}: {targets}"),
             Err(error) => {
                 println!("FAILED  {name}: {error:#}");
@@ -53,7 +54,10 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
         }
         if let Some(out) = out {
             std::fs::create_dir_all(out)?;
-            std::fs::write(out.join(dump.file_name().unwrap_or_default()), &wgsl)?;
+            let path = out.join(dump.file_name().unwrap_or_default());
+            std::fs::write(&path, &wgsl)?;
+            let bytes = Vec::from_iter(spirv.into_iter().flat_map(u32::to_le_bytes));
+            std::fs::write(path.with_extension("spv"), bytes)?;
         }
     }
     // The float library and the translator's helpers belong to no struct.
@@ -80,7 +84,7 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
 }
 
 /// Says which languages the shader was translated to.
-fn translate(wgsl: &str) -> Result<&'static str> {
+fn translate(wgsl: &str, spirv: &mut Vec<u32>) -> Result<&'static str> {
     let mut module =
         naga::front::wgsl::parse_str(wgsl).map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
     // A device that is trusted with nothing gets the most of the float library.
@@ -97,7 +101,8 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     let (module, info) =
         naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants)?;
 
-    spv::write_vec(&module, &info, &spv::Options::default(), None).context("SPIR-V")?;
+    let options = spv::Options { lang_version: (1, 6), ..Default::default() };
+    *spirv = spv::write_vec(&module, &info, &options, None).context("SPIR-V")?;
     // A value in the middle of an expression has no entry among the module's types.
     let values = module
         .functions
@@ -121,15 +126,33 @@ fn translate(wgsl: &str) -> Result<&'static str> {
     {
         return Ok("SPIR-V (only Vulkan has cooperative matrices of 16 × 16)");
     }
-    let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
-    hlsl::Writer::new(String::new(), &options, &Default::default())
-        .write(&module, &info, None)
-        .context("HLSL")?;
+    to_hlsl(&module, &info, hlsl::ShaderModel::V6_2).context("HLSL 6.2")?;
     let options = msl::Options { lang_version: (2, 4), ..Default::default() };
     let (_, translation) =
         msl::write_string(&module, &info, &options, &Default::default()).context("MSL")?;
     translation.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).context("MSL")?;
-    Ok("SPIR-V, HLSL, MSL")
+    // Without DXC, wgpu uses FXC, which has none of these.
+    let beyond_fxc = Capabilities::SUBGROUP
+        | Capabilities::SUBGROUP_BARRIER
+        | Capabilities::SHADER_FLOAT16
+        | Capabilities::SHADER_INT64
+        | Capabilities::SHADER_FLOAT32_ATOMIC;
+    if Validator::new(ValidationFlags::all(), !beyond_fxc).validate(&module).is_err() {
+        return Ok("SPIR-V, HLSL 6.2, MSL");
+    }
+    to_hlsl(&module, &info, hlsl::ShaderModel::V5_1).context("HLSL 5.1")?;
+    Ok("SPIR-V, HLSL 5.1 and 6.2, MSL")
+}
+
+fn to_hlsl(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    shader_model: hlsl::ShaderModel,
+) -> Result<()> {
+    let options = hlsl::Options { shader_model, ..Default::default() };
+    let translation = hlsl::Writer::new(String::new(), &options, &Default::default())
+        .write(module, info, None)?;
+    Ok(translation.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?)
 }
 
 /// The `.wgsl` files under `folder`, in order, apart from those in build and hidden folders, and in other

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::shell::{Steps, cargo, cargo_in, command, run, succeeds, target};
-use crate::{cluster, lavapipe, package, python, shaders, web};
+use crate::{chart, cluster, lavapipe, package, platforms, python, shaders, web};
 
 /// The tests that choose both of their devices themselves, so that one run of them is enough.
 const SKIP_OWN_DEVICES: &str = "--skip differential --skip gl::";
@@ -33,6 +33,7 @@ pub(crate) fn quick(steps: &mut Steps) -> Result<()> {
         run(cargo(&format!("clippy {packages} --no-default-features -- --deny warnings")))
     })?;
     steps.run("docs", || {
+        chart::check()?;
         let mut doc = cargo("doc --workspace --no-deps --all-features");
         doc.env("RUSTDOCFLAGS", "--deny warnings");
         run(doc)
@@ -70,6 +71,8 @@ pub(crate) fn all(steps: &mut Steps) -> Result<()> {
         run(cargo_in("fuzz", "fmt --check"))?;
         run(cargo_in("fuzz", "clippy --no-default-features -- --deny warnings"))
     })?;
+    steps.run("spirv-val", || platforms::validate_spirv(&shader_folder()))?;
+    platforms::test(steps)?;
     web::test(steps, shader_folder())?;
     cluster::test(steps)
 }
@@ -89,7 +92,7 @@ fn install_tools() -> Result<()> {
     Ok(())
 }
 
-/// Where the complete shaders are left for Chromium to compile.
+/// Where the complete shaders are left for Chromium and spirv-val.
 fn shader_folder() -> PathBuf {
     target().join("shaders")
 }

@@ -38,7 +38,9 @@ fn test(built: &Path, shaders: &Path) -> Result<()> {
     site.add_page("example", "/", built)?;
     site.add_page("checks", "/checks/", built)?;
     site.add("/checks/driver.js", std::fs::read(site::package("checks").join("driver.js"))?);
-    let shaders = shaders.read_dir()?.map(|file| std::fs::read(file?.path()));
+    let files = shaders.read_dir()?.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
+    let is_wgsl = |path: &&std::path::PathBuf| path.extension().is_some_and(|it| it == "wgsl");
+    let shaders = files.iter().filter(is_wgsl).map(std::fs::read);
     site.add("/shaders", shaders.collect::<Result<Vec<_>, _>>()?.join(&0));
 
     let mut chromium = Chromium::open(&format!("{}/checks/", site.origin()))?;
