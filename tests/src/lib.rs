@@ -39,6 +39,10 @@ impl Body {
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]
 struct Kernels;
 
