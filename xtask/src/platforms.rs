@@ -8,8 +8,9 @@ use crate::shell::{Steps, cargo, command, run, succeeds, target};
 use crate::toolchain::{MACOS, WINDOWS, for_target};
 use crate::{debian, lavapipe};
 
-/// These choose their own devices, or start other processes, so a profile would change nothing.
-const SKIPPED: &str = "--skip differential --skip gl:: --skip cpu_backend::";
+/// These are about one device, or about none.
+const SKIPPED: &str =
+    "--skip differential --skip gl:: --skip cpu_backend:: --skip native:: --skip shader_size::";
 
 pub(crate) fn test(steps: &mut Steps) -> Result<()> {
     for profile in ["apple", "fxc", "webgpu"] {

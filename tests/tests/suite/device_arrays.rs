@@ -4,7 +4,8 @@ use gigabind::{Error, GpuBindings, Slice, SliceMut};
 use gigabind_kernels::Add;
 
 use crate::support::{
-    Churn, Stamp, assert_same, builder, churned, counting, for_all_cases, gpu, noisy, stamped,
+    Churn, Stamp, assert_same, builder, churned, counting, for_all_cases, gpu, noisy, profile,
+    stamped,
 };
 
 #[test]
@@ -168,7 +169,7 @@ fn pinned_memory_needs_no_host_copy_where_it_is_shared() {
     let (info, is_embedded) = (gpu().info().adapter(), gpu().info().is_embedded());
     let imports = info.backend == gigabind::wgpu::Backend::Vulkan
         && ["llvmpipe", "NVIDIA"].contains(&&*info.driver);
-    if !(imports || is_embedded || pinned.is_shared()) {
+    if profile().is_some() || !(imports || is_embedded || pinned.is_shared()) {
         return crate::support::report_skipped("does not import host memory");
     }
     // Staging would cut it, to overlap the copies.

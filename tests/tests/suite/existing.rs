@@ -4,7 +4,7 @@ use gigabind::formats::R32Float;
 use gigabind::{Error, Gpu, GpuBindings, GpuType, Mismatch, Slice, SliceMut, Texture2d, f16, wgpu};
 
 use crate::grids::Double;
-use crate::support::{Stamp, assert_same, default_limits, gpu, own_pipeline};
+use crate::support::{Stamp, assert_same, default_limits, gpu, lacks, own_pipeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuType)]
 #[repr(C)]
@@ -275,6 +275,9 @@ struct Halves<'a> {
 
 #[test]
 fn a_plain_array_that_ends_inside_a_word_spares_its_neighbour() {
+    if lacks(gigabind::wgpu::Features::SHADER_F16) {
+        return;
+    }
     let [mut x, mut y] = [0, 1].map(|_| gpu().zeros::<f16>(4).unwrap());
     let odd = gpu().dispatch(Halves { x: x.slice_mut(..3), y: (&mut y).into() }, [1; 3]);
     assert!(matches!(odd, Err(Error::Mismatch { problem: Mismatch::Stride { bytes: 6, .. }, .. })));

@@ -5,7 +5,7 @@ use gigabind::runtime::check_shader;
 use gigabind::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use gigabind::{Error, GpuBindings, Texture2d, TextureSampler, wgpu};
 
-use crate::support::gpu;
+use crate::support::{INT64, gpu, lacks};
 
 #[test]
 fn an_array_of_vec3_matches_four_floats() {
@@ -57,6 +57,9 @@ fn a_standalone_check_follows_the_global_id_to_a_barrier() {
 
 #[test]
 fn atomics_of_64_bits_run_or_name_their_feature() {
+    if lacks(INT64) {
+        return;
+    }
     use wgpu::Features;
     for (call, feature) in [
         ("atomicMax", Features::SHADER_INT64_ATOMIC_MIN_MAX),

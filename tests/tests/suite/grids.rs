@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use gigabind::{Error, GpuBindings, Mismatch, SliceMut};
 
-use crate::support::{Stamp, assert_same, default_limits, for_all_cases, gpu, noisy};
+use crate::support::{Stamp, assert_same, default_limits, for_all_cases, gpu, lacks, noisy};
 
 #[derive(GpuBindings)]
 #[gpu(wgsl = "
@@ -229,6 +229,9 @@ struct SubgroupSum<'a> {
 
 #[test]
 fn subgroups_work_or_name_their_feature() {
+    if lacks(gigabind::wgpu::Features::SUBGROUP) {
+        return;
+    }
     let (x, mut total) = (&noisy(1280), [0]);
     gpu().dispatch(SubgroupSum { x, total: &mut total }, [10, 1, 1]).unwrap();
     assert_eq!(total, [x.iter().fold(0, |sum: u32, it| sum.wrapping_add(*it))]);

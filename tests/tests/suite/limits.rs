@@ -4,7 +4,7 @@ use gigabind::{Error, Gpu, GpuBindings, GpuType, wgpu};
 use gigabind_kernels::Add;
 
 use crate::support::{
-    Stamp, assert_same, bare_device, builder, copying, default_limits, noise, noisy, stamped,
+    Stamp, assert_same, bare_device, builder, copying, default_limits, lacks, noise, noisy, stamped,
 };
 
 #[test]
@@ -143,6 +143,9 @@ fn a_plan_says_what_the_run_then_does() {
 
 #[test]
 fn a_timed_job_fits_a_budget_that_its_chunks_would_fill() {
+    if lacks(gigabind::wgpu::Features::TIMESTAMP_QUERY) {
+        return;
+    }
     for budget in [4096, 8192, 12_288] {
         let gpu = crate::support::builder().memory_budget(budget).build().unwrap();
         let mut values = noisy(1024);

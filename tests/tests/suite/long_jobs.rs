@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use gigabind::{Error, GpuBindings};
 
 use crate::support::{
-    Churn, Stamp, assert_same, builder, churned, copying, for_all_cases, noisy, stamped,
+    Churn, Stamp, assert_same, builder, churned, copying, for_all_cases, lacks, noisy, stamped,
 };
 
 #[test]
@@ -96,6 +96,9 @@ fn a_cheap_kernel_is_not_cut_for_time() {
 
 #[test]
 fn a_report_times_the_kernel_on_request() {
+    if lacks(gigabind::wgpu::Features::TIMESTAMP_QUERY) {
+        return;
+    }
     let (gpu, mut values) = (copying().build().unwrap(), noisy(100_000));
     assert_eq!(gpu.run(Stamp { value: (&mut values).into() }).unwrap().kernel_time(), None);
     let report = gpu.job(Churn { value: (&mut values).into(), turns: 100 }).timed().run().unwrap();

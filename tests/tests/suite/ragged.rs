@@ -2,7 +2,7 @@
 
 use gigabind::{GpuBindings, Slice, SliceMut};
 
-use crate::support::{Case, for_all_cases, for_each_choice};
+use crate::support::{Case, INT64, for_all_cases, for_each_choice};
 
 #[derive(GpuBindings)]
 #[gpu(types(T = [u32, u64]), wgsl = "
@@ -43,7 +43,8 @@ fn check(case: &Case, longest: u32) {
     let (narrow, wide) =
         (case.place(&starts), case.place(&Vec::from_iter(starts.iter().map(|it| u64::from(*it)))));
     let (gpu, v) = (case.gpu, placed.get());
-    match case.below(2) {
+    let widths = if gpu.device().features().contains(INT64) { 2 } else { 1 };
+    match case.below(widths) {
         0 => gpu.run_range(
             Weigh::<u32> { starts: narrow.get(), v, w: w.get_mut(), sum: sum.get_mut() },
             range,

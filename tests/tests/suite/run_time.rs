@@ -4,7 +4,7 @@ use gigabind::formats::R32Uint;
 use gigabind::runtime::{Edge, Field, Kernel, MAX_CHAINED, MAX_NESTING, MAX_TEXT_BYTES, Type};
 use gigabind::{Error, Mismatch, bytemuck};
 
-use crate::support::{assert_same, copying, counting, for_all_cases, gpu, noisy};
+use crate::support::{assert_same, copying, counting, for_all_cases, gpu, noisy, profile};
 
 const DOUBLE: &str = "\
 @group(0) @binding(0) var<storage, read> input: array<f32>;
@@ -28,9 +28,13 @@ fn doubling_1024_floats() {
     assert_same(&double(DOUBLE).unwrap(), &doubled());
     let (capacity, limits) = (gpu().capacity(), gpu().device().limits());
     assert!((1 << 27..=limits.max_storage_buffer_binding_size).contains(&capacity.binding_bytes));
-    assert_eq!(
-        (capacity.workgroup_invocations, capacity.memory_budget),
-        (limits.max_compute_invocations_per_workgroup, None)
+    assert_eq!(capacity.workgroup_invocations, limits.max_compute_invocations_per_workgroup);
+    // Only a GPU that would swap has a budget by default.
+    assert!(
+        capacity.memory_budget.is_none()
+            || profile().is_some()
+            || gpu().info().shares_memory() && gpu().info().is_hardware()
+            || cfg!(target_vendor = "apple")
     );
 }
 

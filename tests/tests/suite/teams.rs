@@ -3,7 +3,9 @@
 use gigabind::runtime::{Field, Kernel, Type};
 use gigabind::{Error, GpuBindings, Slice, SliceMut};
 
-use crate::support::{assert_same, for_each_choice, forcing, gpu, noisy, plain, report_skipped};
+use crate::support::{
+    assert_same, for_each_choice, forcing, gpu, noisy, plain, profile, report_skipped,
+};
 
 #[derive(GpuBindings)]
 #[gpu(wgsl = "
@@ -138,7 +140,8 @@ fn a_team_grows_with_its_row_and_is_one_lane_on_the_cpu() {
         let rows = SumRows { m: &m, sum: &mut sum, cols: cols as u32, count: cols as u32 };
         sizes.push(forcing().inspect(&rows).unwrap().team_size());
         assert_eq!(plain().inspect(&rows).unwrap().team_size(), 1);
-        assert!(!gpu().info().is_embedded() || gpu().inspect(&rows).unwrap().team_size() == 1);
+        let is_on_cpu = gpu().info().is_embedded() && profile().is_none();
+        assert!(!is_on_cpu || gpu().inspect(&rows).unwrap().team_size() == 1);
         forcing().run(rows).unwrap();
         let expected = m
             .chunks(cols)

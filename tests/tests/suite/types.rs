@@ -4,13 +4,14 @@ use gigabind::{GpuBindings, GpuType, SliceMut, bf16, f16};
 use gigabind_tests::Body as Imported;
 use glam::{Mat3, Vec3, Vec4};
 
-use crate::support::{assert_same, builder, for_all_cases, gpu, noise};
+use crate::support::{FLOAT64, INT64, assert_same, builder, for_all_cases, gpu, lacks, noise};
 
 /// Runs `$wgsl` on elements `x` made by `$make`, and compares with `$expect`, at any size and place.
 macro_rules! maps {
-    ($test:ident, $element:ty, $wgsl:literal, $make:expr, $expect:expr) => {
+    ($test:ident, $element:ty, $wgsl:literal, $make:expr, $expect:expr $(, $needs:ident)?) => {
         #[test]
         fn $test() {
+            $(if lacks($needs) { return; })?
             #[derive(GpuBindings)]
             #[gpu(wgsl = $wgsl)]
             struct Map<'a> {
@@ -112,17 +113,25 @@ maps!(
     u64,
     "fn kernel() { x = x * 6364136223846793005lu + 1lu; }",
     |n| u64::from(n) << 20,
-    |x| x.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1)
+    |x| x.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1),
+    INT64
 );
 maps!(
     signed_64_bits,
     [i64; 2],
     "fn kernel() { x = vec2(x.y, -x.x); }",
     |n| [i64::from(n) << 20, -3],
-    |[a, b]| [b, -a]
+    |[a, b]| [b, -a],
+    INT64
 );
-maps!(doubles, f64, "fn kernel() { x = x * 0.5 + 1.0; }", |n| f64::from(n) + 0.25, |x| x * 0.5
-    + 1.0);
+maps!(
+    doubles,
+    f64,
+    "fn kernel() { x = x * 0.5 + 1.0; }",
+    |n| f64::from(n) + 0.25,
+    |x| x * 0.5 + 1.0,
+    FLOAT64
+);
 maps!(
     nested_and_from_another_crate,
     Imported,
@@ -264,6 +273,9 @@ struct Parameters<'a> {
 
 #[test]
 fn parameters_of_every_kind_and_one_too_large_for_a_uniform() {
+    if lacks(INT64) {
+        return;
+    }
     let entries = std::array::from_fn(|k| noise(k, 2) >> 1);
     let palette = &Palette {
         entries,
@@ -304,6 +316,9 @@ struct Extremes<'a, T> {
 
 #[test]
 fn generic_kernels_reduce_64_bit_types() {
+    if lacks(INT64) {
+        return;
+    }
     fn extremes<T: Default + Copy>(x: &[T]) -> [T; 3]
     where
         for<'a> Extremes<'a, T>: GpuBindings,
@@ -314,6 +329,9 @@ fn generic_kernels_reduce_64_bit_types() {
     }
     assert_eq!(extremes(&[u64::MAX - 1, u64::MAX - 2]), [u64::MAX - 2, u64::MAX - 1, u64::MAX - 4]);
     assert_eq!(extremes(&[i64::MIN, i64::MIN + 1]), [i64::MIN, i64::MIN + 1, 1]);
+    if lacks(FLOAT64) {
+        return;
+    }
     assert_eq!(extremes(&[-1e300, -3e300]), [-3e300, -1e300, -4e300]);
     assert_eq!(extremes::<f64>(&[]), [f64::INFINITY, f64::NEG_INFINITY, 0.0]);
 }
@@ -337,6 +355,9 @@ fn chunks_may_end_inside_a_word() {
 
 #[test]
 fn an_integer_widens_by_its_own_sign() {
+    if lacks(INT64) {
+        return;
+    }
     #[derive(GpuBindings)]
     #[gpu(wgsl = "
     fn kernel() {
@@ -357,6 +378,9 @@ fn an_integer_widens_by_its_own_sign() {
 /// A compiler takes each of these for one operation that saturates or reports overflow, and a driver may lack that for 64 bits.
 #[test]
 fn integers_that_saturate_or_test_for_overflow_keep_all_their_bits() {
+    if lacks(INT64) {
+        return;
+    }
     macro_rules! check {
         ($($options:ident)?) => {{
             #[derive(GpuBindings)]

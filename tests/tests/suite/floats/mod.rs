@@ -6,9 +6,9 @@ mod operators;
 mod order;
 
 use gigabind::runtime::{Field, Kernel, Type};
-use gigabind::{Gpu, GpuType, wgpu};
+use gigabind::{Gpu, GpuType};
 
-use crate::support::{gpu, report_skipped};
+use crate::support::{FLOAT64, gpu, lacks};
 
 /// The kernel `wgsl`, with the input `x` and the output `y`.
 fn kernel<X: GpuType, Y: GpuType>(wgsl: &str) -> gigabind::runtime::KernelBuilder {
@@ -47,10 +47,5 @@ fn assert_identical<T: Copy + Into<f64>>(got: &[T], expected: &[T], context: &st
 
 /// Says so if the device lacks `f64`.
 fn has_f64() -> bool {
-    let needed = wgpu::Features::SHADER_F64 | wgpu::Features::SHADER_INT64;
-    let has = gpu().device().features().contains(needed);
-    if !has {
-        report_skipped("has no f64");
-    }
-    has
+    !lacks(FLOAT64)
 }

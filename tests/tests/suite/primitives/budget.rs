@@ -140,7 +140,7 @@ fn tiles_shrink_when_other_arrays_hold_most_of_the_budget() {
     let words = noisy(LEN);
     assert_eq!(kernels::sum(gpu, &words).unwrap(), running_sums::<u32, u32>(&words)[LEN]);
     assert_same(&kernels::top_k(gpu, &words, 5).unwrap(), &ranked(&words)[..5]);
-    let mut row = vec![1.0; LEN];
+    let mut row = vec![1.0_f32; LEN];
     kernels::softmax(gpu, &mut row, Shape::new(1, LEN)).unwrap();
     assert_softmax(&row, &vec![1.0; LEN], LEN);
 }

@@ -5,7 +5,7 @@ use gigabind::{Error, Fault, GpuBindings, Slice, SliceMut, gpu};
 use gigabind_tests::helpers::{LINE_OF_PICK, pick};
 
 use super::engines;
-use crate::support::{builder, for_each_choice};
+use crate::support::{INT64, builder, for_each_choice, lacks};
 
 /// The line of this file that ends in a comment with `mark`.
 fn line_of(mark: impl std::fmt::Display) -> usize {
@@ -192,6 +192,9 @@ fn a_lane_that_has_failed_still_meets_its_team() {
 
 #[test]
 fn a_usize_that_passes_32_bits_is_a_fault_and_never_wraps() {
+    if lacks(INT64) {
+        return;
+    }
     #[gpu]
     fn grow(x: [u32; 2], y: &mut u32, which: u32) {
         let [a, b] = x.map(|it| it as usize);

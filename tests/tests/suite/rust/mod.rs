@@ -15,9 +15,9 @@ mod traits;
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use gigabind::Gpu;
+use gigabind::{Error, Gpu};
 
-use crate::support::{builder, gpu};
+use crate::support::{builder, gpu, lacks};
 
 /// The device, once for each engine that it has.
 fn engines() -> impl Iterator<Item = &'static Gpu> {
@@ -43,7 +43,7 @@ macro_rules! compare {
             y: &'a mut [$output],
         }
         let inputs = Vec::<$input>::from_iter($inputs);
-        $crate::rust::compare_engines(&inputs, $function, $agree, |gpu, y| gpu.run(Apply { x: &inputs, y }).map(drop).unwrap());
+        $crate::rust::compare_engines(&inputs, $function, $agree, |gpu, y| gpu.run(Apply { x: &inputs, y }).map(drop));
     }};
 }
 use compare;
@@ -53,11 +53,14 @@ fn compare_engines<I: Copy + Debug, O: gigabind::GpuType + Debug>(
     inputs: &[I],
     on_host: fn(I) -> O,
     agree: fn(&O, &O) -> bool,
-    run: impl Fn(&Gpu, &mut [O]),
+    run: impl Fn(&Gpu, &mut [O]) -> gigabind::Result<()>,
 ) {
     for (engine, gpu) in engines().enumerate() {
         let mut outputs = gigabind::zeroed_vec(inputs.len()).unwrap();
-        run(gpu, &mut outputs);
+        match run(gpu, &mut outputs) {
+            Err(Error::MissingFeature { features, .. }) if lacks(features) => return,
+            outcome => outcome.unwrap(),
+        }
         for (input, got) in inputs.iter().zip(outputs) {
             let expected = on_host(*input);
             assert!(

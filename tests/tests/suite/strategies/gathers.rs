@@ -77,8 +77,8 @@ fn a_small_table_gets_copies_and_a_large_one_combines_its_collisions() {
     let of =
         |len| strategy_of("bins", &AddTo { bin: &[0], value: &[1_u32], bins: &mut vec![0; len] });
     assert!(matches!(of(256), Strategy::PrivateCopies { .. }));
-    let adapter = forcing().info().adapter();
-    let has_subgroups = adapter.subgroup_min_size == adapter.subgroup_max_size;
+    let has_subgroups =
+        forcing().capacity().subgroup_sizes.is_some_and(|[least, most]| least == most);
     assert_eq!(
         of(100_000),
         if has_subgroups { Strategy::SubgroupCombined } else { Strategy::Plain }

@@ -9,8 +9,10 @@ mod trace;
 
 pub(crate) use choices::{for_each_choice, forcing, plain};
 pub(crate) use devices::{
-    bare_device, bare_device_with, builder, copying, default_limits, every_device, gpu, tiny_limits,
+    bare_device, bare_device_with, builder, copying, default_limits, every_device, gpu, profile,
+    tiny_limits,
 };
+use gigabind::wgpu::Features;
 use gigabind::{GpuBindings, SliceMut};
 pub(crate) use memory::{Memory, Place};
 pub(crate) use pipeline::own_pipeline;
@@ -23,6 +25,19 @@ pub(crate) fn report_skipped(reason: &str) {
     let line = format!("SKIPPED {test}: {} {reason}\n", gpu().info());
     std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
 }
+
+/// Whether the device lacks any of `features`. If so, it says that the test is skipped.
+pub(crate) fn lacks(features: Features) -> bool {
+    let lacking = features - gpu().device().features();
+    if !lacking.is_empty() {
+        report_skipped(&format!("lacks {lacking}"));
+    }
+    !lacking.is_empty()
+}
+
+/// The features of 64-bit integers, and of `f64`.
+pub(crate) const INT64: Features = Features::SHADER_INT64;
+pub(crate) const FLOAT64: Features = Features::SHADER_F64.union(INT64);
 
 /// A number that depends on every bit of `index` and `seed`.
 pub(crate) fn noise(index: usize, seed: u32) -> u32 {
