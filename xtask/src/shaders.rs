@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gigabind_codegen::{Arithmetic, ITEM_FUNCTION, link_floats};
+use gigabind_codegen::{Arithmetic, ITEM_FUNCTION, link_floats, merge_array_aliases};
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
@@ -91,6 +91,7 @@ fn translate(wgsl: &str, spirv: &mut Vec<u32>) -> Result<&'static str> {
     let is_item_kernel =
         module.functions.iter().any(|(_, it)| it.name.as_deref() == Some(ITEM_FUNCTION));
     link_floats(&mut module, Arithmetic::default(), is_item_kernel.then(Default::default).as_ref());
+    merge_array_aliases(&mut module);
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
     let info = info.map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
     // Fields give these their values at run time.

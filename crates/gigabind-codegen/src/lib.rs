@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod aliases;
 mod analysis;
 mod bools;
 mod check;
@@ -37,6 +38,7 @@ mod variant;
 mod widening;
 mod zeroing;
 
+pub use aliases::merge_array_aliases;
 pub use analysis::{Columns, Cover};
 pub use bools::widen_bools;
 pub use check::{

@@ -2,10 +2,11 @@
 //!
 //! naga's own code for Metal has the first invocation do it alone, while the others wait.
 
+use naga::proc::IndexableLength;
 use naga::{
-    AddressSpace, ArraySize, Barrier, BinaryOperator, Binding, Block, BuiltIn, Expression,
-    Function, FunctionArgument, GlobalVariable, Handle, Literal, LocalVariable, Module, Range,
-    Scalar, Span, Statement, Type, TypeInner,
+    AddressSpace, Barrier, BinaryOperator, Binding, Block, BuiltIn, Expression, Function,
+    FunctionArgument, GlobalVariable, Handle, Literal, LocalVariable, Module, Range, Scalar, Span,
+    Statement, Type, TypeInner,
 };
 
 use crate::statements::types_in;
@@ -24,8 +25,8 @@ struct Leaves {
     ty: TypeInner,
 }
 
-/// Makes the one entry point of `module` start by zeroing its workgroup memory. No array's length may be an
-/// override. Says whether it could.
+/// Makes the one entry point of `module` start by zeroing its workgroup memory. Its overrides must have their
+/// values. Says whether it could.
 pub fn zero_workgroup_memory(module: &mut Module) -> bool {
     let Some(all) = all_leaves(module) else { return false };
     if all.is_empty() {
@@ -56,10 +57,10 @@ fn all_leaves(module: &Module) -> Option<Vec<Leaves>> {
     while let Some((variable, path, ty)) = open.pop() {
         let part = |access, ty| (variable, [&path[..], &[access]].concat(), ty);
         match &module.types[ty].inner {
-            TypeInner::Array { base, size: ArraySize::Constant(len), .. } => {
-                open.push(part(Access::Element { len: len.get() }, *base));
-            }
-            TypeInner::Array { .. } => return None,
+            TypeInner::Array { base, size, .. } => match size.resolve(module.to_ctx()).ok()? {
+                IndexableLength::Known(len) => open.push(part(Access::Element { len }, *base)),
+                IndexableLength::Dynamic => return None,
+            },
             TypeInner::Struct { members, .. } => {
                 open.extend(
                     (0..).zip(members).map(|(index, it)| part(Access::Member(index), it.ty)),
@@ -131,4 +132,23 @@ fn zeroing_loop(
         Statement::Store { pointer: counter, value: lane },
         Statement::Loop { body, continuing: Block::new(), break_if: None },
     ])
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::valid::Validator;
+
+    use super::zero_workgroup_memory;
+
+    #[test]
+    fn a_length_that_an_override_gives_needs_no_fallback() {
+        let wgsl = "
+            override len = 9u;
+            struct Cell { counts: array<atomic<u32>, 3>, turn: mat2x2f }
+            var<workgroup> cells: array<Cell, len>;
+            @compute @workgroup_size(4) fn main() { atomicAdd(&cells[1].counts[2], 1u); }";
+        let mut module = naga::front::wgsl::parse_str(wgsl).unwrap();
+        assert!(zero_workgroup_memory(&mut module));
+        Validator::new(Default::default(), Default::default()).validate(&module).unwrap();
+    }
 }

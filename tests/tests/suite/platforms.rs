@@ -177,10 +177,20 @@ fn more_passes_than_metal_can_hold_are_refused_until_they_are_submitted() {
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         let mut record = || gpu.record(&mut encoder, Stamp { value: (&mut values).into() });
         (0..1750).for_each(|_| record().unwrap());
-        assert!(matches!(record(), Err(Error::Limit { needed: 1751, available: 1750, .. })));
+        assert!(matches!(record(), Err(Error::Limit { needed: 3502, available: 3500, .. })));
         gpu.device().queue().submit(is_submitted.then(|| encoder.finish()));
     }
     assert_same(&values.to_vec().unwrap(), &(0..3500).fold(noisy(9), |it, _| stamped(&it, 0..9)));
+}
+
+#[test]
+fn a_job_that_clears_first_takes_a_third_command_buffer_on_metal() {
+    let gpu = apple().build().unwrap();
+    let mut table = gpu.zeros(9).unwrap();
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    let mut record =
+        || gpu.job(Rewrite { table: (&mut table).into() }).range(0..1).record(&mut encoder);
+    assert_eq!((0..1750).take_while(|_| record().is_ok()).count(), 3500 / 3);
 }
 
 #[test]

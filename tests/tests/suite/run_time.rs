@@ -34,7 +34,7 @@ fn doubling_1024_floats() {
         capacity.memory_budget.is_none()
             || profile().is_some()
             || gpu().info().shares_memory() && gpu().info().is_hardware()
-            || cfg!(target_vendor = "apple")
+            || cfg!(any(windows, target_vendor = "apple"))
     );
 }
 

@@ -1,7 +1,7 @@
 //! The command never misreads or destroys data and then exits with 0.
 
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use gigabind::files::{ArrayFile, ArrayWriter, FileProblem};
 use gigabind::{Error, Result};
@@ -206,7 +206,7 @@ fn check_refuses_constants_that_double_within_a_cap_on_memory() {
     let wgsl: String =
         (1..=26).map(|n| format!("const c{n} = array(c{0}, c{0});", n - 1)).collect();
     let folder = Folder::with(&[("k.wgsl", format!("const c0 = 1.0; {wgsl}").as_bytes())]);
-    let mut limited = Command::new("sh");
+    let mut limited = std::process::Command::new("sh");
     limited.args([
         "-c",
         "ulimit -v 1000000; exec \"$0\" check k.wgsl",

@@ -143,8 +143,8 @@ impl GpuBuilder {
     /// The most memory that [`GpuVec`](crate::GpuVec)s, tables and staging buffers take together.
     /// Jobs shrink their chunks to fit, and wait for each other's memory.
     ///
-    /// By default it is the working set that Metal recommends, or the largest heap of an integrated GPU under
-    /// Vulkan. Other devices refuse an allocation themselves when they are full, and have no budget.
+    /// By default it is the working set that Metal recommends. On Windows, and for an integrated GPU, it is nine
+    /// tenths of the GPU's memory. Other devices refuse an allocation themselves when they are full, and have no budget.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.settings.memory_budget = Some(bytes);
         self

@@ -209,8 +209,8 @@ impl Gpu {
     /// It runs when the caller submits that, after all work queued before this call. It is cut by
     /// the device's limits, but not by time.
     ///
-    /// Each call opens a compute pass. Metal can hold only 1,750 of those before they are submitted, and one more
-    /// is an `Error::Limit`. [`record_in_pass`](Self::record_in_pass) has no such limit.
+    /// Each call opens a compute pass. Metal can hold only 1,750 of those before they are submitted, or fewer if
+    /// the jobs also clear or copy arrays. One more is an `Error::Limit`. [`record_in_pass`](Self::record_in_pass) has no such limit.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]

@@ -42,7 +42,13 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub(super) fn new(driver: Driver, arithmetic: Arithmetic, settings: &Settings) -> Result<Self> {
+    /// An adopted device comes with no `adapter`.
+    pub(super) fn new(
+        driver: Driver,
+        adapter: Option<&wgpu::Adapter>,
+        arithmetic: Arithmetic,
+        settings: &Settings,
+    ) -> Result<Self> {
         let driver = Arc::new(driver);
         if driver.info.is_software_driver() {
             exit::drain_at_exit(Arc::<Driver>::downgrade(&driver));
@@ -51,7 +57,7 @@ impl Device {
         Ok(Self {
             memory: Memory::new(
                 &driver,
-                settings.memory_budget.or_else(|| default_budget(&driver)),
+                settings.memory_budget.or_else(|| default_budget(&driver, adapter)),
             ),
             queue: Queue::new(&driver, &pipelines)?,
             faults: QueuedFaults::new(&driver),

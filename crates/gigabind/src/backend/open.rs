@@ -59,9 +59,6 @@ pub(crate) async fn adapters() -> Vec<Adapter> {
         descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
         descriptor = descriptor.with_env();
         descriptor.backends &= wanted;
-        // Windows would page memory out rather than refuse it, and only a refusal makes jobs shrink their
-        // chunks. `with_env` resets this.
-        descriptor.memory_budget_thresholds.for_resource_creation = cfg!(windows).then_some(95);
         let instance = {
             // NVIDIA's driver on Linux can crash when two threads load it at once.
             static LOADING: Mutex<()> = Mutex::new(());
@@ -171,7 +168,7 @@ pub(crate) async fn open(request: &Request, settings: Settings) -> Result<Device
     driver.raw.set_device_lost_callback(move |reason, message| {
         health.lose(&format!("{reason:?} {message}").trim().to_lowercase());
     });
-    let mut device = Device::new(driver, arithmetic, &settings)?;
+    let mut device = Device::new(driver, Some(&adapter), arithmetic, &settings)?;
     if descriptor.required_features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) {
         device.matrices = adapter.cooperative_matrix_properties();
     }
@@ -201,7 +198,7 @@ pub(crate) fn adopt(raw: wgpu::Device, request: &Request, settings: Settings) ->
     if request.require_hardware && !driver.info.is_hardware() {
         return Err(Error::NoDevice { reason: format!("{} is no hardware adapter", driver.info) });
     }
-    Device::new(driver, arithmetic, &settings)
+    Device::new(driver, None, arithmetic, &settings)
 }
 
 /// Finds out what `raw` can do. `imports` says whether it was opened with the means to share host memory.

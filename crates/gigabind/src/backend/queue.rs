@@ -11,7 +11,7 @@ use super::extensions::BorrowedBuffer;
 use super::fence::{CompletionMarkers, FaultRecords, Fence, Submission};
 use super::host_buffer::Remap;
 use super::pipeline_cache::PipelineCache;
-use super::recorder::{RecordedPasses, Recorder};
+use super::recorder::{RecordedBuffers, Recorder};
 use super::resolver::Resolver;
 use crate::base::injection::Step;
 use crate::base::tuning::{BATCH_TIME, EAGER_TIME, SUBMISSIONS_IN_FLIGHT};
@@ -28,7 +28,7 @@ pub(crate) struct Queue {
     /// Takes each submission's headers and small writes, just before it runs.
     inline: wgpu::Buffer,
     markers: CompletionMarkers,
-    recorded: RecordedPasses,
+    recorded: RecordedBuffers,
     state: Mutex<State>,
 }
 
@@ -55,7 +55,7 @@ impl Queue {
             resolver: Resolver::new(driver, pipelines),
             inline: driver.create_buffer(BufferKind::Device, driver.caps.inline_bytes),
             markers: CompletionMarkers::new(driver),
-            recorded: RecordedPasses::default(),
+            recorded: RecordedBuffers::default(),
             state: Mutex::default(),
         })
     }

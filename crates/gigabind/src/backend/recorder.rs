@@ -9,14 +9,14 @@ use super::resolver::Resolver;
 use crate::base::{Error, Mismatch, Result, within};
 use crate::command::CommandList;
 
-/// wgpu gives up a Metal device at 4,096 command buffers that are not submitted, and a pass takes two. The rest
-/// are for the runtime's own submissions, and for a few passes of the caller's.
-const MOST_METAL_PASSES: usize = 1750;
+/// wgpu gives up a Metal device at 4,096 command buffers that are not submitted. The rest are for the runtime's own
+/// submissions, and for a few passes of the caller's.
+const MOST_METAL_BUFFERS: u64 = 3500;
 
 /// What the caller records into.
 pub(crate) trait Recorder: Send {
-    /// Refuses `recording`, or says how many passes it will open.
-    fn passes_for(&self, recording: &Recording) -> Result<usize, Mismatch>;
+    /// Refuses `recording`, or says how many of Metal's command buffers it will take.
+    fn command_buffers_for(&self, recording: &Recording) -> Result<usize, Mismatch>;
 
     /// The caller guards this.
     fn encode(&mut self, driver: &Driver, recording: &Recording, inline: &wgpu::Buffer);
@@ -26,8 +26,10 @@ pub(crate) trait Recorder: Send {
 }
 
 impl Recorder for &mut wgpu::CommandEncoder {
-    fn passes_for(&self, recording: &Recording) -> Result<usize, Mismatch> {
-        Ok(recording.passes())
+    fn command_buffers_for(&self, recording: &Recording) -> Result<usize, Mismatch> {
+        // A pass takes two, and each run of other commands one.
+        let runs = recording.commands.chunk_by(|a, b| a.is_launch() == b.is_launch());
+        Ok(2 * recording.passes() + runs.filter(|it| !it[0].is_launch()).count())
     }
 
     fn encode(&mut self, driver: &Driver, recording: &Recording, inline: &wgpu::Buffer) {
@@ -40,7 +42,7 @@ impl Recorder for &mut wgpu::CommandEncoder {
 }
 
 impl Recorder for &mut wgpu::ComputePass<'_> {
-    fn passes_for(&self, recording: &Recording) -> Result<usize, Mismatch> {
+    fn command_buffers_for(&self, recording: &Recording) -> Result<usize, Mismatch> {
         recording
             .commands
             .iter()
@@ -58,11 +60,11 @@ impl Recorder for &mut wgpu::ComputePass<'_> {
     }
 }
 
-/// Counts the recorded passes that have yet to run: each holds one handle.
+/// Counts the recorded command buffers that have yet to run: each holds one handle.
 #[derive(Default)]
-pub(super) struct RecordedPasses(Arc<()>);
+pub(super) struct RecordedBuffers(Arc<()>);
 
-impl RecordedPasses {
+impl RecordedBuffers {
     /// Encodes the `commands` of `kernel` into `recorder`, or refuses before it encodes any.
     pub(super) fn record(
         &self,
@@ -73,16 +75,17 @@ impl RecordedPasses {
     ) -> Result<()> {
         let _in_driver = InDriver::enter();
         let (recording, inline) = resolver.resolve_apart(commands)?;
-        let passes = recorder.passes_for(&recording).map_err(|it| Error::mismatch(kernel, it))?;
-        if driver.caps.is_metal && passes > 0 {
-            let handles = vec![Arc::clone(&self.0); passes];
+        let buffers =
+            recorder.command_buffers_for(&recording).map_err(|it| Error::mismatch(kernel, it))?;
+        if driver.caps.is_metal && buffers > 0 {
+            let handles = vec![Arc::clone(&self.0); buffers];
             let count = || (Arc::strong_count(&self.0) - 1) as u64;
-            if count() > MOST_METAL_PASSES as u64 {
+            if count() > MOST_METAL_BUFFERS {
                 // Those that have been submitted count until they have run.
                 driver.drain(None);
             }
-            within(count(), MOST_METAL_PASSES as u64, "Metal's unsubmitted passes", || {
-                format!("recording `{kernel}` in a pass of its own, and not with `record_in_pass`,")
+            within(count(), MOST_METAL_BUFFERS, "Metal's unsubmitted command buffers", || {
+                format!("recording `{kernel}` before earlier work is submitted")
             })?;
             recorder.keep(Box::new(handles));
         }

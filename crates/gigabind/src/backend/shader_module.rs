@@ -5,7 +5,8 @@ use std::path::Path;
 
 use gigabind_codegen::{
     Arithmetic, Assumption, BROWSER_SUBGROUPS, Interface, Unknowns, bound_loops, link_floats,
-    readable_error, two_row_uniform, widen_bools, with_stepwise_widening, zero_workgroup_memory,
+    merge_array_aliases, readable_error, two_row_uniform, widen_bools, with_stepwise_widening,
+    zero_workgroup_memory,
 };
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -75,6 +76,7 @@ pub(super) fn adapt_shader<'a>(
     }
     if backend == Backend::Vulkan {
         widen_bools(&mut module);
+        merge_array_aliases(&mut module);
     }
     let loops_end = !is_browser
         && driver.extensions.has_loop_counters()
