@@ -57,7 +57,9 @@ fn validate_in(folder: &Path, out: Option<&Path>) -> Result<()> {
             let path = out.join(dump.file_name().unwrap_or_default());
             std::fs::write(&path, &wgsl)?;
             let bytes = Vec::from_iter(spirv.into_iter().flat_map(u32::to_le_bytes));
-            std::fs::write(path.with_extension("spv"), bytes)?;
+            if !bytes.is_empty() {
+                std::fs::write(path.with_extension("spv"), bytes)?;
+            }
         }
     }
     // The float library and the translator's helpers belong to no struct.
@@ -103,7 +105,9 @@ fn translate(wgsl: &str, spirv: &mut Vec<u32>) -> Result<&'static str> {
         naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants)?;
 
     let options = spv::Options { lang_version: (1, 6), ..Default::default() };
-    *spirv = spv::write_vec(&module, &info, &options, None).context("SPIR-V")?;
+    let words = spv::write_vec(&module, &info, &options, None).context("SPIR-V")?;
+    // The declarations for a user's own pipeline have no entry point, which Vulkan requires.
+    spirv.extend(words.into_iter().filter(|_| !module.entry_points.is_empty()));
     // A value in the middle of an expression has no entry among the module's types.
     let values = module
         .functions

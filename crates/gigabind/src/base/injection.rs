@@ -28,6 +28,7 @@
 
 use std::sync::Arc;
 
+#[cfg(feature = "fault-injection")]
 pub use super::profile::Profile;
 
 /// Something that the runtime is about to ask of the device. How many a call takes may change.

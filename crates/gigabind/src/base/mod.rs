@@ -25,7 +25,7 @@ pub(crate) mod operands;
 pub(crate) mod printing;
 #[cfg_attr(
     not(feature = "fault-injection"),
-    expect(unreachable_pub, reason = "only the feature exports it")
+    expect(unreachable_pub, dead_code, reason = "only the feature exports it")
 )]
 pub(crate) mod profile;
 pub(crate) mod random;
