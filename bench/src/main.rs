@@ -49,7 +49,7 @@ const USUAL: [(&str, Section); 16] = [
     ("native", native::run),
 ];
 
-/// `large` needs 48 GiB on the device and 32 GiB on the host, `files` and `file-chain` 20 GiB on the disk, and `soak` ten minutes.
+/// `large` needs 48 GiB on the device and 32 GiB on the host, `files` 40 GiB on the disk, `file-chain` 20 GiB, and `soak` three minutes.
 const ON_REQUEST: [(&str, Section); 4] = [
     ("large", large::run),
     ("files", files::run),

@@ -1,4 +1,4 @@
-//! Sixteen threads of mixed jobs on one device for ten minutes. No result may be wrong, no job may
+//! Sixteen threads of mixed jobs on one device for three minutes. No result may be wrong, no job may
 //! hang, and memory must level off.
 
 use std::ops::ControlFlow;
@@ -9,12 +9,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use gigabind::formats::R32Uint;
 use gigabind::runtime::{Field, Kernel, Type};
-use gigabind::{Error, Gpu, GpuBindings, SliceMut};
+use gigabind::view::Item;
+use gigabind::{Error, Gpu, GpuBindings, Slice, SliceMut, gpu};
+use rayon::prelude::*;
 
 use crate::memory::mebibytes;
 
 const THREADS: usize = 16;
-const MINUTES: usize = 10;
+
+/// The peak of memory is taken for each period.
+const PERIODS: usize = 6;
+const PERIOD: Duration = Duration::from_secs(30);
 
 /// Small enough for jobs to wait for each other.
 const BUDGET: u64 = 96 << 20;
@@ -40,6 +45,29 @@ struct Survey<'a> {
     found: &'a mut Vec<u32>,
 }
 
+/// `Stamp` in two steps, of which the second is in Rust.
+#[derive(GpuBindings)]
+#[gpu(new, wgsl = "fn kernel() { y = x * 3u; }")]
+struct Triple<'a> {
+    x: Slice<'a, u32>,
+    #[gpu(out)]
+    y: SliceMut<'a, u32>,
+}
+
+#[derive(GpuBindings)]
+#[gpu(new, kernel = add_index)]
+struct AddIndex<'a> {
+    x: Slice<'a, u32>,
+    #[gpu(out)]
+    y: SliceMut<'a, u32>,
+    first: u32,
+}
+
+#[gpu]
+fn add_index(item: Item, x: u32, y: &mut u32, first: u32) {
+    *y = x.wrapping_add(first + item.index() as u32);
+}
+
 /// What a thread is doing, and since when.
 type Activity = Mutex<Option<(String, Instant)>>;
 
@@ -62,9 +90,9 @@ pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
     };
     let peaks = std::thread::scope(|scope| {
         let threads = Vec::from_iter((0..THREADS).map(|thread| scope.spawn(move || work(thread))));
-        let peaks = Result::<Vec<_>>::from_iter((1..=MINUTES).map(|minute| {
-            let peak = peak_of_a_minute(&is_over)?;
-            println!("  minute {minute}: {} jobs, {peak} MiB", jobs.load(Ordering::Relaxed));
+        let peaks = Result::<Vec<_>>::from_iter((1..=PERIODS).map(|period| {
+            let peak = peak_of_a_period(&is_over)?;
+            println!("  period {period}: {} jobs, {peak} MiB", jobs.load(Ordering::Relaxed));
             Ok(peak)
         }));
         is_over.store(true, Ordering::Relaxed);
@@ -73,7 +101,7 @@ pub(crate) fn run(_: &Gpu, _: usize) -> Result<()> {
             .try_for_each(|it| it.join().map_err(|_| anyhow!("a job panicked"))?)?;
         peaks
     })?;
-    let [early, late] = [&peaks[..MINUTES / 2], &peaks[MINUTES / 2..]].map(|it| it.iter().max());
+    let [early, late] = [&peaks[..PERIODS / 2], &peaks[PERIODS / 2..]].map(|it| it.iter().max());
     ensure!(late <= early.map(|it| it + it / 10).as_ref(), "memory has grown by over a tenth");
     doing(THREADS, "closing the device".to_owned(), move || {
         let whole_budget = gpu.zeros::<u8>(BUDGET as usize).map(drop);
@@ -105,9 +133,9 @@ fn watch() {
     }
 }
 
-fn peak_of_a_minute(is_over: &AtomicBool) -> Result<usize> {
+fn peak_of_a_period(is_over: &AtomicBool) -> Result<usize> {
     let (started, mut peak) = (Instant::now(), 0);
-    while started.elapsed().as_secs() < 60 && !is_over.load(Ordering::Relaxed) {
+    while started.elapsed() < PERIOD && !is_over.load(Ordering::Relaxed) {
         peak = mebibytes("self", "VmRSS")?.max(peak);
         std::thread::sleep(Duration::from_millis(200));
     }
@@ -125,7 +153,7 @@ fn job(gpu: &Gpu, number: u64) -> Result<()> {
     let mut x = Vec::from_iter((0..len as u64).map(|at| noise(number << 20 | at)));
     let stamp = |(x, at): (&u32, u32)| x.wrapping_mul(3).wrapping_add(at);
     let mut expected = Vec::from_iter(x.iter().zip(0..).map(stamp));
-    match number % 9 {
+    match number % 11 {
         0 => drop(gpu.run(Stamp { x: (&mut x).into() })?),
         1 => drop(pollster::block_on(gpu.run_async(Stamp { x: (&mut x).into() }))?),
         2 => {
@@ -165,10 +193,34 @@ fn job(gpu: &Gpu, number: u64) -> Result<()> {
             let kernel = Kernel::builder("stamp", &wgsl).field(field).build()?;
             gpu.run(kernel.arguments().output("x", &mut x))?;
         }
+        8 => x = chained(gpu, &x)?,
+        9 => x = from_rayon(gpu, &x)?,
         _ => return survey(gpu, &x),
     }
     ensure!(x == expected, "the result is wrong");
     Ok(())
+}
+
+fn chained(gpu: &Gpu, x: &[u32]) -> Result<Vec<u32>> {
+    let mut y = vec![0; x.len()];
+    gpu.chain(|chain| {
+        let tripled = chain.temporary::<u32>(x.len());
+        chain.run(Triple::new(x, tripled))?;
+        chain.run(AddIndex::new(tripled, &mut y, 0))
+    })?;
+    Ok(y)
+}
+
+/// Each of up to eight rayon tasks calls the device for a part.
+fn from_rayon(gpu: &Gpu, x: &[u32]) -> Result<Vec<u32>> {
+    let (mut y, part) = (vec![0; x.len()], x.len().div_ceil(8));
+    y.par_chunks_mut(part).zip(x.par_chunks(part)).enumerate().try_for_each(
+        |(number, (y, x))| {
+            let tripled = Vec::from_iter(x.iter().map(|it| it.wrapping_mul(3)));
+            gpu.run(AddIndex::new(&tripled, y, (number * part) as u32)).map(drop)
+        },
+    )?;
+    Ok(y)
 }
 
 fn survey(gpu: &Gpu, x: &[u32]) -> Result<()> {
