@@ -88,8 +88,8 @@ impl Budget {
     }
 }
 
-/// Awaits `work`, and again with half as much of `budget` each time that memory runs out, as no API
-/// tells how much a device has. So `work` must be safe to repeat.
+/// Awaits `work`, and again with half as much of `budget` each time that memory runs out, as a device
+/// may have less free than its budget says. So `work` must be safe to repeat.
 ///
 /// An async closure would keep the future from being `Send`.
 macro_rules! shrinking {

@@ -204,12 +204,12 @@ fn extent(krate: &Path, this: &Ident, field: &FieldModel, model: &Model) -> Opti
         };
         quote!(let #name = #prefix #this.#ident;)
     });
-    // rustc points at the function's name if the expression is no integer.
-    let extent = Ident::new("__extent", expression.span());
+    let span = expression.span();
     let expression = super::extent::checked(krate, syn::parse2(expression).ok()?);
-    Some(quote!({
-        use #krate::__private::extent as #extent;
-        #extent(|| {
+    // The span makes rustc point at the expression if its value is no integer.
+    Some(quote_spanned!(span=> {
+        use #krate::__private::extent as __extent;
+        __extent(|| {
             #[allow(unused_imports, reason = "only some expressions need it")]
             use #krate::__private::AnyOperands as _;
             #(#bindings)*

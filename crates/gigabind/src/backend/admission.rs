@@ -42,7 +42,7 @@ impl Device {
         }
     }
 
-    /// [`admit`](Self::admit), for a call that can cut its work finer. No API tells how much memory a device has.
+    /// [`admit`](Self::admit), for a call that can cut its work finer. A device may have less memory free than its budget says.
     ///
     /// `footprint` gives the bytes that `take` allocates under a budget. Each time that the device refuses
     /// them, the budget falls halfway to the least that will do.
