@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use gigabind::files::{Array, ArrayFile};
 
-pub(crate) static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+pub(crate) static FOLDER: LazyLock<tempfile::TempDir> =
+    LazyLock::new(|| tempfile::tempdir().unwrap());
 
 /// Each array's shape, the type that a kernel would see, and its bytes in C order.
 type Contents = Vec<(Vec<u64>, Option<String>, Vec<u8>)>;

@@ -27,7 +27,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(std::fs::read(&to).unwrap(), bytes);
     }
     for format in [Format::Npy, Format::Npz, Format::Safetensors] {
-        let header = file.header().clone().in_c_order().with_format(Format::Raw).with_format(format);
+        let header =
+            file.header().clone().in_c_order().with_format(Format::Raw).with_format(format);
         if copy(&file, header, &to).is_ok() {
             assert_eq!(contents(&ArrayFile::open(&to).unwrap()).unwrap(), expected);
         }
