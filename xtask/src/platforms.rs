@@ -66,8 +66,9 @@ pub(crate) fn validate_spirv(folder: &Path) -> Result<()> {
 }
 
 fn lint_workflows() -> Result<()> {
+    const WORKFLOW: &str = ".github/workflows/test.yml";
     if succeeds(command("actionlint", "-version")) {
-        return run(command("actionlint", ""));
+        return run(command("actionlint", WORKFLOW));
     }
     let prefix = target().join("actionlint");
     if !prefix.exists() {
@@ -75,5 +76,5 @@ fn lint_workflows() -> Result<()> {
         create.arg(&prefix);
         run(create)?;
     }
-    run(command(&prefix.join("bin/actionlint").to_string_lossy(), ""))
+    run(command(&prefix.join("bin/actionlint").to_string_lossy(), WORKFLOW))
 }
