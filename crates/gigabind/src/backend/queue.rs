@@ -212,8 +212,9 @@ impl Queue {
         (state.cost, state.submissions) = (Duration::ZERO, state.submissions + 1);
         tracing::trace!(commands = state.pending.commands.len(), "submit");
         let counter = self.markers.pass_counter.as_ref();
-        let passes = if counter.is_some() { state.pending.passes() as u32 } else { 0 };
+        let mut passes = state.passes;
         if counter.is_some() {
+            passes = passes.wrapping_add(state.pending.passes() as u32);
             state.pending.skip_passes_if(|| driver.is_made_to_refuse(Step::Pass));
         }
         let is_refused = driver.is_made_to_refuse(Step::Submit);
@@ -231,13 +232,13 @@ impl Queue {
         });
         state.pending.commands.clear();
         state.pending.inline.clear();
+        // A submission that was refused has run no pass.
+        if submitted.is_ok() {
+            state.passes = passes;
+        }
         match submitted {
-            Ok(Some(index)) => {
-                state.passes = state.passes.wrapping_add(passes);
-                Ok(Submission::Polled(index))
-            }
+            Ok(Some(index)) => Ok(Submission::Polled(index)),
             Ok(None) if driver.health.is_webgpu => {
-                state.passes = state.passes.wrapping_add(passes);
                 let done = Arc::<Countdown>::default();
                 let callback = done.expect();
                 driver.queue.on_submitted_work_done(move || callback.report(true));
