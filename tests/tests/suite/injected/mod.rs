@@ -1,9 +1,11 @@
 //! Fails every allocation, submission and mapping of a call in turn, and loses the device at each.
 
 mod arrays;
+mod job;
 mod panics;
 mod resident;
 mod roles;
+mod rust;
 mod shortage;
 
 use std::sync::{Arc, Mutex};
