@@ -13,11 +13,13 @@ pub enum Strategy {
     Vectors,
     /// Only the members of an element that the kernel assigns are stored.
     AssignedOnly,
-    /// Those members pass through workgroup memory, so that neighbouring lanes store neighbouring words.
+    /// The assigned members pass through workgroup memory, so that neighbouring lanes store
+    /// neighbouring words.
     Coalesced,
-    /// An item keeps a line of its row, or of a table that it walks through, in registers, and loads and stores that at once.
+    /// An item keeps a line (a few consecutive bytes) of its row, or of a table that it loops over,
+    /// in registers. Each line is loaded and stored as a whole.
     CachedLine {
-        /// The size of the line: 16, 32 or 64.
+        /// The size of the line in bytes: 16, 32 or 64.
         bytes: u32,
     },
     /// An item loads all of a short row at its start.
@@ -35,7 +37,7 @@ pub enum Strategy {
     SubgroupCombined,
     /// Each invocation reduces many items before its workgroup combines the results.
     Accumulated,
-    /// The same for a custom function, with subgroup shuffles that keep the shares in item order.
+    /// Like `Accumulated`, for a custom reduction. Subgroup shuffles keep the values in item order.
     Shuffled,
     /// The device puts pushes in item order, so that the host only copies them.
     OrderedOnDevice,

@@ -8,7 +8,7 @@ use gigabind_kernels::{self as kernels, Add, Number};
 
 use crate::world::World;
 
-/// This rank's GPU, and its way to the other ranks. It comes from [`run`](crate::run).
+/// This rank's GPU, and its connection to the other ranks. It comes from [`run`](crate::run).
 ///
 /// It is a [`Network`], so a job with options runs as `cluster.gpu().job(…).run_across(cluster)`.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// This rank's device. What runs on it directly involves no other rank.
+    /// This rank's device. A job that is run directly on it involves no other rank.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
@@ -45,14 +45,15 @@ impl Cluster {
         before(self.rank())..before(self.rank() + 1)
     }
 
-    /// Runs an item kernel whose split fields are this rank's stretch of each array.
+    /// Runs an item kernel across all ranks. Each rank passes its own part of every split array.
     ///
     /// [`Job::run_across`](gigabind::Job::run_across) has the rules.
     pub fn run(&self, arguments: impl KernelArguments) -> Result<Report> {
         self.gpu.job(arguments).run_across(self)
     }
 
-    /// Runs only `items` of the whole job. It also gives a job with no split field its length.
+    /// Runs only `items` of the whole job. If the job has no split field, the range sets its number
+    /// of items.
     pub fn run_range(&self, arguments: impl KernelArguments, items: Range<u64>) -> Result<Report> {
         self.gpu.job(arguments).range(items).run_across(self)
     }
@@ -79,9 +80,10 @@ impl Cluster {
         Ok(all)
     }
 
-    /// Gives `outcome` back if every rank's is `Ok`, and otherwise fails on all of them.
+    /// Returns `outcome` if it is `Ok` on every rank, and otherwise returns an error on every rank.
     ///
-    /// A program that carries on after an error of its own needs this to stay in step.
+    /// If your program continues after an error in its own code, call this so that all ranks take
+    /// the same path.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
         let problem = outcome.as_ref().err().map_or(String::new(), Error::to_string);
         let problems = self.exchange(&vec![problem.as_bytes(); self.ranks()]);
@@ -92,7 +94,8 @@ impl Cluster {
         }
     }
 
-    /// [`inclusive_scan`](kernels::inclusive_scan) of the array of which `data` is this rank's stretch.
+    /// [`inclusive_scan`](kernels::inclusive_scan) across all ranks. `data` is this rank's part of
+    /// the array.
     ///
     /// Floats may round differently with another number of ranks.
     pub fn inclusive_scan<'a, T: Number>(&self, data: impl Into<SliceMut<'a, T>>) -> Result<()>
@@ -102,7 +105,8 @@ impl Cluster {
         self.carried(data.into(), |data| kernels::inclusive_scan(&self.gpu, data))
     }
 
-    /// [`exclusive_scan`](kernels::exclusive_scan), in the same way.
+    /// [`exclusive_scan`](kernels::exclusive_scan) across all ranks. `data` is this rank's part of
+    /// the array.
     pub fn exclusive_scan<'a, T: Number>(&self, data: impl Into<SliceMut<'a, T>>) -> Result<()>
     where
         for<'b> Add<'b, T>: KernelArguments,

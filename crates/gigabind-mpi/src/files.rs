@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::Cluster;
 use crate::folder::Folder;
 
-/// The right to run one kernel on one shard. It comes from [`Cluster::map_file`].
+/// A handle that runs one kernel on one shard. It comes from [`Cluster::map_file`].
 pub struct ShardJob<'a> {
     gpu: &'a Gpu,
     folder: &'a Folder<'a>,
@@ -34,14 +34,14 @@ pub struct ShardOutcome {
     is_skipped: bool,
 }
 
-/// What the ranks have left in a folder.
+/// The shards that the ranks have written to a folder.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ShardList {
-    /// Every shard, in order. The folder's `shards.txt` has their names, and is there only while all are
-    /// of one job.
+    /// The path of every shard, in order. The folder's `shards.txt` lists their names, and exists
+    /// only while all the shards come from one finished job.
     pub paths: Vec<PathBuf>,
-    /// How many of them were left by an earlier run, and not made again.
+    /// How many shards were kept from an earlier run instead of being computed again.
     pub skipped: u64,
 }
 
@@ -51,8 +51,10 @@ impl ShardJob<'_> {
         self.number
     }
 
-    /// Runs the kernel, with `index()` as in the whole array, unless the shard is there already from the
-    /// same kernel, parameters, tables and input.
+    /// Runs the kernel, with `index()` counting from the start of the whole array.
+    ///
+    /// The kernel is skipped if an earlier run wrote this shard from the same kernel, parameters,
+    /// tables and input.
     ///
     /// The job must be [separable](gigabind::Job::is_separable), write nothing but the
     /// shard, and have its data on the host.
@@ -86,7 +88,7 @@ impl Cluster {
         read(array, &axis.elements(self.share(axis.len)))
     }
 
-    /// Makes `values` this rank's shard in `folder`.
+    /// Writes `values` to `folder` as this rank's shard.
     pub fn write<T: GpuType>(&self, folder: impl AsRef<Path>, values: &[T]) -> Result<ShardList> {
         let info = ArrayInfo::new("data", dtype_of::<T>()?, &[values.len() as u64]);
         let folder = Folder::begin(self, folder.as_ref(), self.ranks() as u64, info.dtype)?;
@@ -94,11 +96,14 @@ impl Cluster {
         Ok(ShardList { paths: folder.finish(self, put)?, skipped: 0 })
     }
 
-    /// Has a kernel change `array`, and writes the result to `folder` in shards of `shard_len` steps
-    /// along its slowest axis. A rank holds one shard in memory at a time.
+    /// Runs a kernel over `array`, and writes the result to `folder` in shards.
     ///
-    /// Each shard appears whole or not at all. A second run, with any number of ranks, skips those that
-    /// are finished. It knows only the kernel's arguments, so `work` should do nothing else to the values.
+    /// Each shard has up to `shard_len` indices of the array's slowest axis. A rank holds one shard
+    /// in memory at a time.
+    ///
+    /// Each shard appears whole or not at all. A second run, with any number of ranks, skips the
+    /// finished shards. It recognises them by the kernel and its arguments alone, so `work` should
+    /// change the values only through the kernel.
     ///
     /// ```no_run
     /// use gigabind::files::ArrayFile;
@@ -124,7 +129,8 @@ impl Cluster {
         self.in_shards(array, folder.as_ref(), shard_len, work)
     }
 
-    /// [`map_file`](Self::map_file), into as many elements of another type. Those start as zeros.
+    /// Like [`map_file`](Self::map_file), but `work` writes a separate output, which has the
+    /// input's length and may have another type. The output starts as zeros.
     pub fn convert_file<T: GpuType + Pod, U: GpuType>(
         &self,
         array: &Array,

@@ -11,13 +11,14 @@ use crate::world::{World, abort};
 
 type Failure = Box<dyn std::error::Error>;
 
-/// Runs `program` as one rank of an MPI job, and gives its result once every rank's has returned.
+/// Runs `program` as one rank of an MPI job, and returns its result once it has returned on every
+/// rank.
 ///
-/// If it fails or panics on any rank, or returns while others still call on it, the error is printed and
-/// the whole job ends with status 1. So this only fails itself if MPI has been started before. Without
-/// `mpirun` there is one rank.
+/// If `program` fails or panics on any rank, or returns while other ranks still communicate with
+/// that rank, the error is printed and the whole job ends with status 1. So `run` itself returns an
+/// error only if MPI was already initialised. Without `mpirun` there is one rank.
 ///
-/// The ranks of a node take its GPUs in turn, unless `GIGABIND_DEVICE` names a device.
+/// A node's GPUs are assigned to its ranks round-robin, unless `GIGABIND_DEVICE` names a device.
 pub fn run<T>(program: impl FnOnce(&Cluster) -> Result<T, Failure>) -> gigabind::Result<T> {
     run_with(|builder| builder, program)
 }

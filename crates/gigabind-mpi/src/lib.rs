@@ -1,7 +1,8 @@
 //! Runs [`gigabind`]'s kernels across the ranks of an MPI job.
 //!
-//! One program runs under `mpirun`, and its kernels are those of a single process. Each rank holds a
-//! stretch of every array, and the result is what one process would get from all of them.
+//! One program runs as several processes, or *ranks*, under `mpirun`, and its kernels need no
+//! change. Each rank holds a contiguous part of every array. The result is the same as one process
+//! would get from the whole arrays.
 //!
 //! ```no_run
 //! use gigabind::GpuBindings;

@@ -1,10 +1,10 @@
 //! GPU compute on wgpu, for data of any size.
 //!
-//! A kernel is a function in Rust or in WGSL, and one struct describes its arguments. naga checks the whole
-//! shader during `cargo check`. The runtime cuts the data to fit the device
-//! and streams it at close to the speed of the bus. Neither the cuts nor the device's limits ever
-//! change a result, but for how floats round in reductions. With no GPU, the same program runs on every
-//! core of the CPU.
+//! A kernel is a function in Rust or in WGSL, and one struct describes its arguments. naga checks
+//! the whole shader during `cargo check`. The runtime cuts the data into chunks that fit the
+//! device, and streams them at close to the speed of the bus. Neither the chunks nor the device's
+//! limits change a result, except for how floats round in reductions and atomics. With no GPU, the
+//! same program runs on every core of the CPU.
 //!
 //! ```
 //! use gigabind::{Gpu, GpuBindings, gpu};
@@ -119,28 +119,37 @@ pub use {bytemuck, wgpu};
 /// | `#[gpu(append)] h: &mut Vec<T>` or `&mut GpuList<T>` | `h_push(v)` |
 /// | `t: &Texture2d<F>` or `&mut` | `t`, `t_load(p)`, `t_store(p, v)`, `t_sample(uv)`, `t_size()` |
 ///
-/// `rows` and `whole` fields of scalars also have `m_at4(q)` and `m_set4(q, v)`, which move four at once.
+/// `rows` and `whole` fields of scalars also have `m_at4(q)` and `m_set4(q, v)`, which load and
+/// store four elements at once.
 ///
-/// A kernel that calls `team_lane()`, `team_size()`, `team_sum(v)`, `team_min(v)` or `team_max(v)` runs each
-/// item on a team of lanes, which share out a long row.
+/// A kernel that calls `team_lane()`, `team_size()`, `team_sum(v)`, `team_min(v)` or `team_max(v)`
+/// runs each item on a *team* of lanes (GPU threads), which divide a long row among them.
 ///
-/// A shader with its own `@compute` entry point runs with [`Gpu::dispatch`], and sees an array with no
-/// role as a plain `array<T>`. A function that takes a [`view::Group`] runs that way too. A struct with no shader only declares bindings.
+/// A *workgroup kernel* is a shader with its own `@compute` entry point, or a function that takes a
+/// [`view::Group`]. It runs with [`Gpu::dispatch`]. In WGSL, it sees an array that has no role as a
+/// plain `array<T>`. A struct with no shader only declares bindings.
 ///
 /// `debug_print(a, b, …)` prints its arguments from any device.
 ///
-/// A [`Slice`] or [`SliceMut`] can stand for a slice, and takes device memory too. So can an ndarray or an image,
-/// which brings its shape. A field also takes `out`, to start afresh rather than from what it holds; `name = "…"`; and `as = Type`,
-/// where its type is an alias. An accessor's index that is out of range is an [`Error::Fault`], unless
-/// its field has `out_of_range = zero`.
+/// In place of a slice, a field can be a [`Slice`] or [`SliceMut`], which also accept device
+/// memory. It can also be an ndarray or an image, which supplies its shape.
 ///
-/// The struct takes `wgsl = "…"` or `shader = "path"`, `include = ["path", …]`, `entry = "name"`,
-/// `shape = field`, `types(T = [u32, f32])`, `declarations` and `crate = path`. With `new` it gets a constructor
-/// that needs no `.into()`. The guide is `docs/kernels.md`.
+/// A field has these further options:
+///
+/// - `out` discards the old contents, so that they are not uploaded.
+/// - `name = "…"` renames the field in WGSL.
+/// - `as = Type` spells out a type that is written as an alias.
+/// - `out_of_range = zero` makes a read out of range give zero, and drops such a write. Without it,
+///   either is an [`Error::Fault`].
+///
+/// The struct's options are `kernel = path`, `wgsl = "…"` or `shader = "path"`;
+/// `include = ["path", …]`, `entry = "name"`, `shape = field`, `types(T = [u32, f32])`,
+/// `fast_math`, `skip_zero_init`, `declarations` and `crate = path`. With `new` it gets a
+/// constructor whose arguments need no `.into()`. The guide is `docs/kernels.md`.
 pub use gigabind_derive::GpuBindings;
 
-/// Rust's layout is the truth, and the generated code converts: `[f32; 3]` is 12 bytes in memory
-/// and a `vec3<f32>` in the kernel. A hole in Rust's own layout is a build error.
+/// Data keeps its Rust layout, and the generated shader code converts it: `[f32; 3]` is 12 bytes in
+/// memory and a `vec3<f32>` in the kernel. Implicit padding in the struct is a build error.
 ///
 /// ```
 /// #[derive(Clone, Copy, gigabind::GpuType)]
@@ -154,8 +163,9 @@ pub use gigabind_derive::GpuBindings;
 /// ```
 pub use gigabind_derive::GpuType;
 
-/// On a function, it makes that a kernel or a kernel's helper. It stays an ordinary function, which host code and
-/// tests can call. A struct runs it with `#[gpu(kernel = path)]`, and its parameters are named after the fields.
+/// A function with `#[gpu]` can be a kernel, or be called from one. It stays an ordinary function,
+/// which host code and tests can call. A struct selects it with `#[gpu(kernel = path)]`, and the
+/// function's parameters are named after that struct's fields.
 ///
 /// ```
 /// use gigabind::{Gpu, GpuBindings, gpu};
@@ -181,9 +191,13 @@ pub use gigabind_derive::GpuType;
 /// # Ok::<(), gigabind::Error>(())
 /// ```
 ///
-/// Every function, constant, struct and enum that a kernel uses needs it, but for a [`GpuType`]. On an inline module
-/// it marks all of those, and their methods, traits and operators too; `#[gpu(host)]` exempts an item there. It takes `crate = path`.
-/// [`view`] has the parameters of the other roles, and the guide is `docs/rust.md`.
+/// Every function, constant, struct and enum that a kernel uses needs `#[gpu]`, except a struct
+/// that derives [`GpuType`]. On an inline module, the attribute covers all such items inside, with
+/// their methods, traits and operators. `#[gpu(host)]` exempts one item of that module.
+/// `#[gpu(crate = path)]` says where gigabind is, if the dependency is renamed.
+///
+/// [`view`] has the parameter types for halos, atomics and the other roles. The guide is
+/// `docs/rust.md`.
 pub use gigabind_derive::gpu;
 
 /// What the macros expand to. It is no part of the API.

@@ -47,8 +47,10 @@ impl Gpu {
         Ok(GpuVec::new(self, zeros.await?))
     }
 
-    /// A new array on the device, to write before it is read. It holds whatever an earlier array of this `Gpu`
-    /// left in its memory, and so spares the pass that [`zeros`](Self::zeros) takes.
+    /// A new array on the device that is not cleared, so write it before you read it.
+    ///
+    /// It may hold data from an earlier array of this `Gpu`. This saves the clearing that
+    /// [`zeros`](Self::zeros) does.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -67,7 +69,7 @@ impl Gpu {
         Ok(self.device.admit(self.device.deadline(Mode::current()), false, take).await?.0)
     }
 
-    /// A new array of `len` zeros in host memory that the device can reach itself.
+    /// A new array of `len` zeros in pinned host memory, which the device accesses directly.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -84,7 +86,8 @@ impl Gpu {
         PinnedVec::zeroed(self, len)
     }
 
-    /// Copies between two equally long arrays, wherever each lies. Within the device, it is queued.
+    /// Copies between two arrays of equal length, each on the host, on the device or in a file. A
+    /// copy within the device may return once it is queued.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -111,7 +114,7 @@ impl Gpu {
         copy_array(&self.device, ends, element_bytes::<T>(), Mode::current()).await
     }
 
-    /// Sets every element to `value`. On the device, it is queued.
+    /// Sets every element to `value`. For a device array, this may return once the work is queued.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;

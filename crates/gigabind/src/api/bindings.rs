@@ -5,12 +5,13 @@ use crate::base::Result;
 use crate::exec::{Arguments, Call};
 use crate::kernel::LazyKernel;
 
-/// The arguments of a kernel. Derive it.
+/// A struct that holds the arguments of a kernel. Implement it with `#[derive(GpuBindings)]`.
 pub trait GpuBindings {
     /// The complete shader: the kernel's own text, then the generated code.
     ///
-    /// For a struct with no shader, that is only declarations. A workgroup kernel with no roles keeps
-    /// its own entry point. Both serve a pipeline of the user's own; see [`Gpu::bind_group`](crate::Gpu::bind_group).
+    /// For a struct with no shader, the text has only declarations. A workgroup kernel with no
+    /// roles keeps its own entry point. In both cases you can use the text in a wgpu pipeline of
+    /// your own; see [`Gpu::bind_group`](crate::Gpu::bind_group).
     const WGSL: &'static str;
 
     /// The layout of bind group 0 of [`WGSL`](Self::WGSL): the arrays in field order, then the

@@ -16,7 +16,10 @@ const CACHE_VARIABLE: &str = "GIGABIND_CACHE_DIR";
 const DUMP_VARIABLE: &str = "GIGABIND_DUMP";
 const CHECK_VARIABLE: &str = "GIGABIND_CHECK";
 
-/// Opens a [`Gpu`]. No setting changes a result, but for how floats round: a job runs, or is refused.
+/// Opens a [`Gpu`] with settings.
+///
+/// A setting can cause a job to be refused, but does not change its result, except for how floats
+/// round.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::builder().memory_budget(256 << 20).build()?;
@@ -56,7 +59,7 @@ impl Gpu {
         Self::builder().build_async().await
     }
 
-    /// Opens a device with settings.
+    /// A builder, for opening a device with settings.
     pub fn builder() -> GpuBuilder {
         let checks = std::env::var_os(CHECK_VARIABLE).is_some_and(|it| !it.is_empty() && it != "0");
         let dump_folder =
@@ -72,7 +75,7 @@ impl Gpu {
 
     /// Uses the caller's `device`, and leaves its error and loss handlers alone.
     ///
-    /// Its queue must still be alive, as wgpu cannot give a device another.
+    /// The device's queue must not have been dropped, as wgpu cannot create a second one.
     ///
     /// ```
     /// # let Some(adapter) = gigabind::Gpu::embedded_adapter() else { unreachable!() };
@@ -87,18 +90,21 @@ impl Gpu {
 }
 
 impl GpuBuilder {
-    /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name, as the
-    /// `GIGABIND_DEVICE` variable does otherwise. `cpu` picks the CPU backend, and loads no driver.
+    /// Picks an adapter by its index in [`Gpu::adapters`] or by a part of its name. This overrides
+    /// the `GIGABIND_DEVICE` variable. `cpu` picks the CPU backend, and loads no driver.
     pub fn device(mut self, index_or_name: impl ToString) -> Self {
         self.request.choice = Some(index_or_name.to_string());
         self
     }
 
-    /// Whether kernels stop with [`Error::Fault`](crate::Error::Fault) at any index out of range, at a data race, or
-    /// at a barrier that some invocations miss. `GIGABIND_CHECK=1` turns it on too. Without it, only
-    /// the accessors of item kernels are checked.
+    /// Turns checked mode on or off. `GIGABIND_CHECK=1` turns it on too.
     ///
-    /// It is for debugging: it takes the CPU backend, runs slower, and makes every call wait.
+    /// In checked mode, a kernel stops with [`Error::Fault`](crate::Error::Fault) at any index out
+    /// of range, at a data race, or at a barrier that some invocations miss. Otherwise only the
+    /// accessors of WGSL item kernels, and the indices and panics of kernels in Rust, are checked.
+    ///
+    /// Checked mode is for debugging: it uses the CPU backend, runs slower, and makes every call
+    /// wait for its work.
     pub fn checked(mut self, checks: bool) -> Self {
         self.settings.checks = checks;
         self
@@ -106,8 +112,8 @@ impl GpuBuilder {
 
     /// Whether the CPU backend runs a kernel that is written in Rust as native code, which it does by default.
     ///
-    /// With `false` it interprets the kernel's shader. That follows a GPU more closely, and can be faster in a
-    /// build that is not optimised.
+    /// With `false`, the backend interprets the kernel's shader. The interpreter behaves more like
+    /// a GPU, and can be faster in a debug build.
     pub fn native(mut self, is_native: bool) -> Self {
         self.settings.interprets = !is_native;
         self
@@ -115,8 +121,9 @@ impl GpuBuilder {
 
     /// Lets kernels use cooperative matrices, where the adapter has them and `consent` is enabled.
     ///
-    /// wgpu counts them as experimental and checks none of their bounds, so it has you vouch for your
-    /// shaders when you make `consent`. Without this, such a kernel is an `Error::MissingFeature`.
+    /// wgpu treats cooperative matrices as experimental and does not check their bounds, so
+    /// creating an enabled `consent` is `unsafe`. Without this setting, a kernel that uses them
+    /// fails with `Error::MissingFeature`.
     pub fn cooperative_matrices(mut self, consent: wgpu::ExperimentalFeatures) -> Self {
         self.settings.experimental = consent;
         self
@@ -134,17 +141,18 @@ impl GpuBuilder {
         self
     }
 
-    /// The most bytes of any one array in a chunk, not counting its halo.
+    /// Limits the bytes of each array in one chunk, not counting the array's halo.
     pub fn max_chunk_bytes(mut self, bytes: u64) -> Self {
         self.settings.max_chunk_bytes = Some(bytes);
         self
     }
 
-    /// The most memory that [`GpuVec`](crate::GpuVec)s, tables and staging buffers take together.
-    /// Jobs shrink their chunks to fit, and wait for each other's memory.
+    /// Limits the total bytes of [`GpuVec`](crate::GpuVec)s, textures, tables and staging buffers.
+    /// Jobs shrink their chunks to fit, and wait for other jobs to release memory.
     ///
-    /// By default it is the working set that Metal recommends. On Windows, and for an integrated GPU, it is nine
-    /// tenths of the GPU's memory. Other devices refuse an allocation themselves when they are full, and have no budget.
+    /// On Metal, the default is the working set size that Metal recommends. On Windows, and for an
+    /// integrated GPU, it is nine tenths of the GPU's memory. Other devices have no budget by
+    /// default, as their drivers refuse an allocation when memory is full.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.settings.memory_budget = Some(bytes);
         self
@@ -152,39 +160,42 @@ impl GpuBuilder {
 
     /// The longest that one call may take, not counting compilation. By default it is unbounded.
     ///
-    /// The CPU backend stops the kernel. Work that a GPU has begun cannot be stopped, and later calls
-    /// queue behind it. A call on pinned memory waits for that work before it returns its error.
+    /// At a timeout, the CPU backend stops the kernel. Work that a GPU has begun cannot be stopped,
+    /// and later calls queue behind it. A call on pinned memory waits for that work before it
+    /// returns its error.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.settings.timeout = Some(limit);
         self
     }
 
-    /// Whether kernels work in staging memory directly, which saves a copy if the device shares
-    /// the host's memory. By default integrated devices and those on the CPU do.
+    /// Whether kernels bind staging buffers directly, which saves a copy if the device shares the
+    /// host's memory. It is on by default for integrated GPUs and for devices that run on the CPU.
     pub fn shared_memory(mut self, is_shared: bool) -> Self {
         self.settings.shared_memory = Some(is_shared);
         self
     }
 
-    /// Where the tuner's choices are kept between runs, and compiled pipelines on drivers that allow it;
-    /// `None` for nowhere.
+    /// The folder that caches the tuner's choices between runs, and compiled pipelines if the
+    /// driver supports that. `None` turns the cache off.
     ///
-    /// By default this is `GIGABIND_CACHE_DIR`, which turns it off if empty, or else `gigabind` in
-    /// the user's cache folder. Drivers trust their caches, so others must not be able to write there.
+    /// The default is `GIGABIND_CACHE_DIR`, or else `gigabind` in the user's cache folder. An empty
+    /// `GIGABIND_CACHE_DIR` turns the cache off. Drivers do not validate cached pipelines, so other
+    /// users must not be able to write to the folder.
     pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
         self.settings.cache_folder = folder;
         self
     }
 
-    /// How the device chooses the way that each item kernel runs.
+    /// How gigabind chooses each item kernel's workgroup size, items per invocation and strategies.
     pub fn tuning(mut self, tuning: Tuning) -> Self {
         self.settings.tuning = tuning;
         self
     }
 
-    /// Asks `decide` before each step whether that is to fail. See [`injection`](crate::injection).
+    /// Calls `decide` before each device operation, and fails the operation if it returns a
+    /// failure. See [`injection`](crate::injection).
     ///
-    /// It runs under the runtime's locks, so it must not use the `Gpu`.
+    /// `decide` runs while the runtime holds locks, so it must not use the `Gpu`.
     #[cfg(feature = "fault-injection")]
     pub fn inject(
         mut self,
@@ -194,11 +205,12 @@ impl GpuBuilder {
         self
     }
 
-    /// Makes the device stand in for another platform's, to test a program without that hardware.
+    /// Simulates another platform on this device, to test a program without that hardware.
     ///
-    /// The device keeps only the limits and features that both have, and the runtime takes that platform's
-    /// paths. Each shader must translate to the platform's language, though no compiler of that sees it.
-    /// [`limits`](Self::limits) and [`shared_memory`](Self::shared_memory) override the profile.
+    /// The device keeps only the limits and features that it and the platform both have, and the
+    /// runtime takes the platform's code paths. Each shader is translated to the platform's shading
+    /// language, but the translation is not compiled. [`limits`](Self::limits) and
+    /// [`shared_memory`](Self::shared_memory) override the profile.
     ///
     /// ```
     /// use gigabind::{Gpu, injection::Profile, wgpu::Features};

@@ -11,7 +11,8 @@ use super::slice::{Slice, SliceMut};
 use crate::base::{GpuType, Progress, Report, Result, block_on, element_bytes};
 use crate::exec::{Bytes, ChainRun, Chained, Data, Extent, ProgressCallback};
 
-/// The arrays and the kernels of a chain, while [`Gpu::chain`] collects them. Nothing runs before that has all.
+/// Collects the arrays and the kernels of a chain, inside the closure given to [`Gpu::chain`].
+/// Nothing runs until that closure returns.
 pub struct Chain<'env> {
     gpu: &'env Gpu,
     run: RefCell<ChainRun<'env>>,
@@ -35,8 +36,9 @@ pub struct ChainArray<T> {
 impl Gpu {
     /// Runs the kernels that `build` adds, with the result of running them one after another.
     ///
-    /// Each chunk goes up once, passes through every kernel, and comes down once. Neighbouring element-wise
-    /// kernels become one. A kernel that needs all of an earlier one's result starts a new pass.
+    /// Each chunk is uploaded once, passes through every kernel, and is downloaded once.
+    /// Neighbouring element-wise kernels are fused into one shader. A kernel that needs all of an
+    /// earlier kernel's result starts a new pass over the data.
     ///
     /// If `build` fails, nothing runs. If a kernel fails, what the chain writes is unspecified.
     ///
@@ -112,17 +114,20 @@ impl<'env> Chain<'env> {
         self.add(Data::Write(array.into().bytes))
     }
 
-    /// An array that the kernels write, and may then read. Nothing of it goes up if the first has it as `out`.
+    /// An array that the kernels write, and may then read. It is not uploaded if the first kernel
+    /// that uses it takes it as an `out` field.
     pub fn output<T: GpuType>(&self, array: impl Into<SliceMut<'env, T>>) -> ChainArray<T> {
         self.update(array)
     }
 
-    /// An array of `len` zeros that only the kernels see. Within a pass it exists only chunk by chunk.
+    /// An array of `len` zeros that only the chain's kernels see. If a single pass uses it, memory
+    /// is allocated only for the chunks in flight.
     pub fn temporary<T: GpuType>(&self, len: usize) -> ChainArray<T> {
         self.add(Data::Temporary((len as u64).saturating_mul(element_bytes::<T>())))
     }
 
-    /// Adds an item kernel, or gives the error that [`Gpu::run`] would refuse it with.
+    /// Adds an item kernel. If [`Gpu::run`] would refuse the arguments, this returns the same
+    /// error.
     pub fn run(&self, arguments: impl KernelArguments + Send + 'env) -> Result<()> {
         self.add_stage(Box::new(arguments), Extent::default())
     }

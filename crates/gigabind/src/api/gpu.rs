@@ -10,7 +10,7 @@ use crate::base::{Capacity, DeviceInfo, Mode, Result, block_on};
 
 /// A device to run kernels on. Clones share it, and any thread may use it.
 ///
-/// The examples of its methods use this kernel too.
+/// The examples of the methods below use this `Bump` kernel too.
 ///
 /// ```
 /// use gigabind::{Gpu, GpuBindings, SliceMut};
@@ -36,7 +36,7 @@ pub struct Gpu {
 impl Gpu {
     /// The adapters of this machine: GPUs, then the CPU backend, then software drivers.
     ///
-    /// A browser's own adapter is left out, as finding it takes a wait.
+    /// In a browser, the WebGPU adapter is not listed, as it can only be requested asynchronously.
     ///
     /// ```
     /// for (index, adapter) in gigabind::Gpu::adapters().iter().enumerate() {
@@ -52,8 +52,8 @@ impl Gpu {
         })
     }
 
-    /// The CPU backend as a wgpu adapter, to open a device of one's own on. It does compute
-    /// only. There is none without the `cpu` feature.
+    /// The CPU backend as a wgpu adapter, from which to open a device of your own. It supports only
+    /// compute. Returns `None` without the `cpu` feature.
     pub fn embedded_adapter() -> Option<wgpu::Adapter> {
         open::cpu_adapter()
     }
@@ -63,7 +63,7 @@ impl Gpu {
         &self.device.driver.info
     }
 
-    /// What the device can take.
+    /// The device's limits, and the limits that were set on the builder.
     pub fn capacity(&self) -> Capacity {
         let caps = self.device.caps();
         Capacity {
@@ -86,8 +86,10 @@ impl Gpu {
         &self.device.driver.raw
     }
 
-    /// The fast async path: runs `work` on a background thread that owns `data`, and gives both the
-    /// data and the outcome back, so that an error loses nothing.
+    /// Runs `work` on a background thread that owns `data`. This is faster than the `_async`
+    /// methods.
+    ///
+    /// The task returns `data` together with the result of `work`, so the data survives an error.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -116,8 +118,8 @@ impl Gpu {
         })
     }
 
-    /// Submits the queued work, without waiting for it. Small launches wait in a batch until then,
-    /// or until a call needs their results.
+    /// Submits the queued work, without waiting for it. Small launches are batched, and may not be
+    /// submitted until you call this or need their results.
     pub fn flush(&self) -> Result<()> {
         self.device.queue.flush()
     }
@@ -141,7 +143,8 @@ impl Gpu {
         self.device.memory.held()
     }
 
-    /// What the budget leaves beside device arrays and textures, if there is a budget.
+    /// The memory budget minus the bytes of device arrays and textures, or `None` if there is no
+    /// budget.
     pub fn memory_left(&self) -> Option<u64> {
         let memory = &self.device.memory;
         memory.budget().map(|_| memory.free_eventually())

@@ -7,10 +7,10 @@ use super::gpu::Gpu;
 use super::job::Job;
 use crate::base::{Error, Report, Result};
 
-/// Several devices that share each job, every chunk going to whichever is free.
+/// Several devices that share each job. Each chunk goes to whichever device is free.
 ///
-/// Results are those of one device. A job that has data on a device runs there alone, and one that
-/// writes a `whole`, `atomic` or plain array runs on the first.
+/// The results are the same as on one device. A job that has data on a device runs on that device
+/// alone. A job that writes a `whole`, `atomic` or plain array runs on the first device alone.
 ///
 /// ```
 /// # #[derive(gigabind::GpuBindings)]
@@ -61,7 +61,7 @@ impl GpuGroup {
         self.job(arguments).grid(workgroups).run()
     }
 
-    /// A job to give options to.
+    /// Creates a job, on which to set options before running it. See [`Gpu::job`].
     pub fn job<A: KernelArguments>(&self, arguments: A) -> Job<'_, A> {
         Job::new(&self.0, arguments)
     }

@@ -14,23 +14,23 @@ use crate::exec::Bytes;
 
 /// A pixel of the image crate that a kernel can take.
 pub trait ImagePixel: Pixel<Subpixel: GpuType> + sealed::Sealed {
-    /// What a kernel sees: an array of the channels, or the only one.
+    /// What a kernel sees: an array of the channels, or a number if there is only one channel.
     type Element: GpuType;
 }
 
-/// One for which textures have a format.
+/// An [`ImagePixel`] that has a matching texture format.
 #[diagnostic::on_unimplemented(
     message = "no texture format holds `{Self}`",
     note = "convert the image with `to_rgba8()`, `to_rgba32f()` or `to_luma32f()`"
 )]
 pub trait TexturePixel: ImagePixel {
-    /// That format.
+    /// The matching texture format.
     type Format: TextureFormat<Pixel = Self::Element>;
 }
 
 /// A texture format for which the image crate has a pixel.
 pub trait ImageFormat: TextureFormat {
-    /// That pixel.
+    /// The matching pixel type of the image crate.
     type ImagePixel: ImagePixel<Element = Self::Pixel>;
 }
 

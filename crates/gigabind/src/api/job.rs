@@ -28,10 +28,12 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         Self { gpus, arguments, options: Options::default() }
     }
 
-    /// Runs only these items, under their positions in the whole job. It also gives a job with no
-    /// split field its length.
+    /// Runs only these items. Each keeps the index that it has in the whole job.
     ///
-    /// The items of a workgroup kernel are its workgroups, x fastest; or its rows, if it has any.
+    /// If no field is split into chunks along with the items, the range sets the number of items.
+    ///
+    /// For a workgroup kernel, the range counts workgroups, with x varying fastest. If a field has
+    /// `rows`, it counts rows.
     pub fn range(mut self, items: Range<u64>) -> Self {
         self.options.extent.range = Some(items);
         self
@@ -40,15 +42,17 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// Declares the arrays to be one part of a larger job, and adds `first` to what `index()` and
     /// `index64()` give. Ranges and `resume_at` still count from the start of the arrays.
     ///
-    /// What could not give the larger job's result is refused: a halo, `coord()`, `out` on a reduction
-    /// or a table, and a workgroup kernel. For a file's block `first` may be the number of its first element,
-    /// even if an item is a row of several.
+    /// The job is refused if running it in parts could change its result: if it has a halo,
+    /// `coord()`, or `out` on a reduction or a table, or is a workgroup kernel. For a block of a
+    /// file, `first` may be the index of the block's first element, even if each item is a row of
+    /// several elements.
     pub fn numbered_from(mut self, first: u64) -> Self {
         self.options.extent.first_index = Some(first);
         self
     }
 
-    /// Takes a file's block as an array of its own, for a job whose result is meant to be the block's.
+    /// Treats a block of a file as a complete array, so that the job's result describes that block
+    /// alone.
     ///
     /// Without this, an item kernel on a block counts as one part of a job on the file's whole array,
     /// as with [`numbered_from`](Self::numbered_from).
@@ -63,7 +67,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         self
     }
 
-    /// Gives it a grid that lies in memory. See [`Gpu::dispatch_indirect`].
+    /// Gives a workgroup kernel a grid that is read from memory. See [`Gpu::dispatch_indirect`].
     pub fn indirect_grid(mut self, workgroups: impl Into<Slice<'a, [u32; 3]>>) -> Self {
         (self.options.extent.grid, self.options.grid) = (None, Some(workgroups.into().bytes));
         self
@@ -71,8 +75,8 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
     /// Calls `callback` after each chunk, in order.
     ///
-    /// If it breaks, the few chunks in flight finish and no more start. The job then returns
-    /// [`Error::Cancelled`](crate::Error::Cancelled), unless those chunks were its last.
+    /// If the callback returns `Break`, the chunks in flight finish and no more start. The job then
+    /// returns [`Error::Cancelled`](crate::Error::Cancelled), unless those chunks were its last.
     pub fn on_progress(
         mut self,
         callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
@@ -88,7 +92,7 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         self
     }
 
-    /// How the job would be cut on the first device. Nothing runs.
+    /// How the job would be cut into chunks on the first device. Nothing runs.
     pub fn plan(&self) -> Result<JobPlan> {
         preview_job(&self.gpus[0].device, self.arguments.__to_inspect()?, &self.options.extent)
     }
@@ -100,49 +104,58 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
     /// Runs the job on the first device without blocking, on any executor.
     ///
-    /// The arguments are touched only while the future is being polled, so dropping or forgetting
-    /// it is safe, and leaves the job partly done. That also means that each poll copies a chunk,
-    /// and that pinned memory is staged; [`Gpu::spawn`] has neither cost.
+    /// The arguments are accessed only while the future is being polled. So dropping or leaking the
+    /// future is safe, and leaves the job partly done. The cost is that each poll copies a chunk on
+    /// the executor's thread, and that pinned memory goes through staging buffers. [`Gpu::spawn`]
+    /// has neither cost.
     pub async fn run_async(mut self) -> Result<Report> {
         start_job(&self.gpus[0].device, self.arguments.__to_run()?, self.options).await
     }
 
-    /// Runs this rank's part of a job that every rank of `network` starts at the same point.
+    /// Runs this rank's part of a distributed job. Every rank (process) of `network` must make this
+    /// call at the same point.
     ///
-    /// Each split field is this rank's part of an array, of any length, and the parts follow each
-    /// other in rank order. With no split field, the items are shared evenly. All else describes the whole
-    /// job and is the same on every rank: parameters, tables, the shape, a range and a grid.
+    /// Each split field (one that is cut into chunks along with the items) holds this rank's part
+    /// of an array. The parts may have any lengths, and follow each other in rank order. With no
+    /// split field, the items are divided evenly. Parameters, tables, the shape, a range and a grid
+    /// describe the whole job, and must be the same on every rank.
     ///
-    /// The result is that of one process. Positions are global, and halos reach other ranks. Reductions and
-    /// atomics build on what rank 0 holds, and every rank gets all of them and of the appends. A kernel
-    /// that writes a `whole` table, a plain array or a texture is refused.
+    /// The result is the same as in one process. Indices are global, and halos read from other
+    /// ranks. Reductions and atomics start from rank 0's values. Every rank gets their final
+    /// values, and all appended values. A kernel that writes a `whole` table, a plain array or a
+    /// texture is refused.
     ///
-    /// If any rank fails, all do, the others with [`Error::Rank`](crate::Error::Rank). What the job writes is then unspecified.
-    /// The report and progress tell of this rank alone.
+    /// If one rank fails, the others return [`Error::Rank`](crate::Error::Rank), and what the job
+    /// writes is unspecified. The report and the progress callback cover only this rank.
     pub fn run_across(mut self, network: &dyn Network) -> Result<Report> {
         run_across(&devices(self.gpus), network, self.arguments.__to_run(), self.options)
     }
 
-    /// Whether the job can be run on one part of its arrays after another, each
-    /// [`numbered_from`](Self::numbered_from) its first item, and any of those be left out.
+    /// Whether the job can be cut into independent parts, each run with
+    /// [`numbered_from`](Self::numbered_from). Skipping one such part does not affect the others.
     ///
-    /// That takes an item kernel with no halo and no shape, which writes only split fields.
+    /// That holds for an item kernel that has no halo, shape or ragged rows, and writes only its
+    /// items' own elements or rows.
     pub fn is_separable(&self) -> bool {
         self.arguments.__to_inspect().is_ok_and(|call| is_separable(&call))
     }
 
-    /// Gives `state` all that the job's effect depends on: its kernel, its extent and its data, which must
-    /// be on the host. Another release may give other bytes for the same job.
+    /// Hashes everything that the job's result depends on into `state`: its kernel, its range or
+    /// grid, and its data.
+    ///
+    /// The data that the job reads must be in host memory. Another release of gigabind may give a
+    /// different hash for the same job.
     pub fn fingerprint(&self, state: &mut dyn Hasher) -> Result<()> {
         hash_job(self.arguments.__to_inspect()?, &self.options.extent, state)
     }
 
-    /// Records the job into `encoder`, which must be of the first device. See [`Gpu::record`].
+    /// Records the job into `encoder`, which must belong to the first device. See [`Gpu::record`].
     pub fn record(self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.record_into(Box::new(encoder))
     }
 
-    /// Records the job into `pass`, which must be of the first device. See [`Gpu::record_in_pass`].
+    /// Records the job into `pass`, which must belong to the first device. See
+    /// [`Gpu::record_in_pass`].
     pub fn record_in_pass(self, pass: &mut wgpu::ComputePass) -> Result<()> {
         self.record_into(Box::new(pass))
     }

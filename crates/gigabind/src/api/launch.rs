@@ -18,8 +18,8 @@ use crate::plan::Stage;
 impl Gpu {
     /// Runs an item kernel on all its items.
     ///
-    /// If every array is on the device, this may return once the work is queued. Otherwise it
-    /// returns finished.
+    /// If every array is on the device, this may return once the work is queued. Otherwise it waits
+    /// until the job has finished.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -35,8 +35,9 @@ impl Gpu {
         self.job(arguments).run()
     }
 
-    /// Runs only `items`, under their positions in the whole job. It also gives a job with no split
-    /// field its length.
+    /// Runs only `items`. Each keeps the index that it has in the whole job.
+    ///
+    /// If no field is split into chunks along with the items, the range sets the number of items.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -66,8 +67,11 @@ impl Gpu {
         self.job(arguments).range(items).run_async().await
     }
 
-    /// Runs a workgroup kernel over a grid of `workgroups`, which may pass the device's limit on any
-    /// axis. It returns as [`run`](Self::run) does. [`KernelInfo::grid_for`] finds the grid for a size.
+    /// Runs a workgroup kernel over a grid of `workgroups`, which may exceed the device's limit on
+    /// any axis.
+    ///
+    /// Like [`run`](Self::run), this may return once the work is queued. [`KernelInfo::grid_for`]
+    /// computes the grid for a number of invocations.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -105,8 +109,10 @@ impl Gpu {
         self.job(arguments).grid(workgroups).run_async().await
     }
 
-    /// [`dispatch`](Self::dispatch) over the grid that is the one element of `workgroups`, which an earlier kernel
-    /// may have computed. If all arrays are on the device and none has `rows`, the host never reads it.
+    /// Like [`dispatch`](Self::dispatch), but reads the grid from the one element of `workgroups`.
+    ///
+    /// An earlier kernel may have computed the grid. If it and all arrays are on the device, and no
+    /// field has `rows` or `append`, the host never reads the grid.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -131,7 +137,8 @@ impl Gpu {
         self.job(arguments).indirect_grid(workgroups).run()
     }
 
-    /// A job to give options to: a range, a grid, a progress callback, timing.
+    /// Creates a job, on which to set options before running it: a range, a grid, a progress
+    /// callback or timing.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -152,7 +159,8 @@ impl Gpu {
         Job::new(std::slice::from_ref(self), arguments)
     }
 
-    /// The chunks, memory and traffic that [`run`](Self::run) would have. Nothing runs.
+    /// How many chunks, and how much memory and transfer, [`run`](Self::run) would need. Nothing
+    /// runs.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -174,8 +182,9 @@ impl Gpu {
 
     /// A bind group that fits [`GpuBindings::layout_entries`], for a pipeline of the caller's own.
     ///
-    /// It holds a copy of whatever is read from the host. What is written must be on the device,
-    /// and start where a binding can; [`with_bind_group`](Self::with_bind_group) takes anything.
+    /// Fields in host memory are copied into the bind group. A field that the shader writes must be
+    /// on the device, and start at an offset that is aligned for a binding.
+    /// [`with_bind_group`](Self::with_bind_group) has neither restriction.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -194,7 +203,8 @@ impl Gpu {
         block_on(with_bind_group(&self.device, call, GroupLifetime::Lasting, Clone::clone))
     }
 
-    /// Calls `work` with such a bind group, and then brings what it submitted back to the fields.
+    /// Calls `work` with a bind group like that of [`bind_group`](Self::bind_group), and then
+    /// copies what the shader wrote back to the fields. `work` must submit its commands.
     pub fn with_bind_group<T>(
         &self,
         mut arguments: impl KernelArguments,
@@ -206,11 +216,12 @@ impl Gpu {
 
     /// Records a kernel whose arrays are all on the device into the caller's `encoder`.
     ///
-    /// It runs when the caller submits that, after all work queued before this call. It is cut by
-    /// the device's limits, but not by time.
+    /// The kernel runs when the caller submits the encoder, after all work queued before this call.
+    /// It is cut into dispatches that fit the device's limits, but their duration is not limited.
     ///
-    /// Each call opens a compute pass. Metal can hold only 1,750 of those before they are submitted, or fewer if
-    /// the jobs also clear or copy arrays. One more is an `Error::Limit`. [`record_in_pass`](Self::record_in_pass) has no such limit.
+    /// Each call opens a compute pass. On Metal, at most 1,750 such passes can wait to be
+    /// submitted, or fewer if the jobs also clear or copy arrays. A further call returns
+    /// `Error::Limit`. [`record_in_pass`](Self::record_in_pass) has no such limit.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -261,9 +272,11 @@ impl Gpu {
         self.job(arguments).record_in_pass(pass)
     }
 
-    /// Compiles a kernel in the background, so that its first run need not. Dropping the task lets
-    /// it carry on. A kernel whose fields set overrides needs their values, and so
-    /// [`inspect`](Self::inspect); for one of those this does nothing.
+    /// Compiles a kernel in the background, so that its first run does not wait for the compiler.
+    ///
+    /// Compilation continues if the task is dropped. This does nothing for a kernel whose fields
+    /// set WGSL overrides, as compiling it needs their values. Use [`inspect`](Self::inspect) for
+    /// such a kernel.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]

@@ -15,8 +15,9 @@ const MAX_CAPACITY: u64 = 1 << 31;
 
 /// An array in device memory that kernels push onto, and whose length the host need not know.
 ///
-/// As `#[gpu(append)] next: &mut GpuList<T>` it takes a kernel's pushes, in item order. As a [`Slice`] it gives
-/// a job one item for each of its elements. Both stay queued if the job's other arrays are on the device too.
+/// In a field such as `#[gpu(append)] next: &mut GpuList<T>`, the list receives a kernel's pushes
+/// in item order. Passed as a [`Slice`], it gives a job one item for each element. Neither kind of
+/// job waits for the device, if its other arrays are on the device too.
 ///
 /// Pushing past its capacity is an [`Error::Limit`](crate::Error::Limit) that gives the capacity needed.
 ///
@@ -72,7 +73,7 @@ impl<T: GpuType> GpuList<T> {
         &self.gpu
     }
 
-    /// Waits for the work queued so far, and gives the number of its elements.
+    /// Waits for the work queued so far, and returns the number of elements.
     pub fn len(&self) -> Result<usize> {
         block_on(self.len_async())
     }
@@ -108,7 +109,8 @@ impl<T: GpuType> GpuList<T> {
         Slice::from(self).to_vec_async().await
     }
 
-    /// Removes every element, and forgets any overflow. It is queued.
+    /// Removes every element, and resets the error from any overflow. This is queued, and does not
+    /// wait.
     pub fn clear(&mut self) -> Result<()> {
         block_on(self.clear_async())
     }

@@ -85,8 +85,9 @@ impl Gpu {
     /// On the CPU backend, calls `work` with `arrays` as plain slices, whether they are host or device arrays. So an
     /// algorithm can have one version for GPUs and another for the CPU.
     ///
-    /// It gives `None`, and calls nothing, wherever a kernel in Rust would not run as native code either: on
-    /// any other device, or on an array in a file, for example. Run kernels then.
+    /// Returns `None` without calling `work` wherever a kernel in Rust could not run as native
+    /// code, such as on any other device, or on an array in a file. The caller should then fall
+    /// back to its kernels.
     ///
     /// `work` runs in a rayon pool of gigabind's own, after all queued work. It must not use this `Gpu`.
     ///
@@ -114,8 +115,10 @@ impl Gpu {
         Ok(outcome)
     }
 
-    /// [`run_native`](Self::run_native) for async code, where it runs at once if that is under [`block_on`](crate::block_on).
-    /// On any other executor it gives `None`, as `work` would hold up the executor's thread.
+    /// [`run_native`](Self::run_native) for async code.
+    ///
+    /// Under [`block_on`](crate::block_on), `work` runs at once. On any other executor this returns
+    /// `None`, as `work` would block the executor's thread.
     pub fn run_native_async<A: NativeArrays, T: Send>(
         &self,
         arrays: A,

@@ -11,12 +11,14 @@ use super::slice::{Slice, SliceMut, from_owner};
 use crate::backend::{HostPages, Storage};
 use crate::base::{GpuType, Result, element_bytes};
 
-/// An array in host memory that the device can reach itself, which spares a copy each way.
+/// An array in pinned host memory. The device accesses it directly, which saves a staging copy each
+/// way.
 ///
-/// It derefs to a slice, and any part of it is recognised by its address. Pinning takes longer
-/// than a round trip of the same data, so it pays for an array that crosses the bus several times.
-/// Where the driver cannot share host memory, or a device already shares 2,048 arrays, it is staged like any slice,
-/// with the same results.
+/// It derefs to a slice, and gigabind recognises any subslice as pinned by its address. Pinning
+/// takes longer than uploading and downloading the same data, so use it for an array that is
+/// transferred several times. If the driver cannot import host memory, or the device already has
+/// 2,048 pinned arrays, the array goes through staging buffers like any slice, with the same
+/// results.
 pub struct PinnedVec<T> {
     /// The driver's view. The device knows it only weakly, so dropping this deregisters it.
     shared: Option<Arc<Storage>>,

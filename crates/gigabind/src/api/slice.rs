@@ -61,7 +61,8 @@ impl<'a, T: GpuType> Slice<'a, T> {
         Slice { bytes: self.bytes, gpu: self.gpu, element: PhantomData }
     }
 
-    /// How many elements it has. For a [`GpuList`](crate::GpuList), how many it may have.
+    /// The number of elements. For a slice of a [`GpuList`](crate::GpuList), this is the list's
+    /// capacity.
     pub fn len(&self) -> usize {
         (self.bytes.len() / element_bytes::<T>()) as usize
     }
@@ -81,7 +82,7 @@ impl<'a, T: GpuType> Slice<'a, T> {
         self.bytes.file().is_some()
     }
 
-    /// A part of it. A range that is out of bounds is an error in the call that uses the part.
+    /// A subslice. If the range is out of bounds, the call that uses the subslice returns an error.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         Self { bytes: self.bytes.part(range, element_bytes::<T>()), ..self }
     }
@@ -92,10 +93,12 @@ impl<'a, T: GpuType> Slice<'a, T> {
         self.retyped()
     }
 
-    /// The same bytes as elements of any size, if they are a whole number of those.
+    /// Views the same bytes as elements of `U`, of any size. Returns `None` if the bytes are not a
+    /// whole number of `U`.
     ///
-    /// It always works if the size of `U` divides that of `T`, except on a list or an array of a chain. A part
-    /// of a device array must also start at a multiple of the new size.
+    /// A part of a device array must also start at a multiple of the size of `U`. The cast always
+    /// succeeds if the size of `U` divides that of `T`, except that a list or an array of a chain
+    /// cannot change its element size.
     ///
     /// ```
     /// let pairs = gigabind::Slice::from(&[[1, 2], [3, 4_u32]]);
@@ -106,14 +109,17 @@ impl<'a, T: GpuType> Slice<'a, T> {
         can_cast::<T, U>(&self.bytes).then(|| self.retyped())
     }
 
-    /// The same bytes as elements of any size. Where [`try_cast`](Self::try_cast) would fail, the call that uses
-    /// them either works on a copy, if they are misaligned on the device, or gives an error.
+    /// Like [`try_cast`](Self::try_cast), but leaves any problem to the call that uses the slice.
+    ///
+    /// That call works on a copy if the slice is misaligned on the device. It returns an error in
+    /// the other cases where `try_cast` gives `None`.
     pub fn reinterpret<U: GpuType>(self) -> Slice<'a, U> {
         Self { bytes: self.bytes.regrouped(element_bytes::<T>(), element_bytes::<U>()), ..self }
             .retyped()
     }
 
-    /// Each `N` elements as one array, with no copy. A length that leaves some over is an error in the call that uses it.
+    /// Views every `N` elements as one array, with no copy. If the length is not a multiple of `N`,
+    /// the call that uses the slice returns an error.
     ///
     /// ```
     /// # let gpu = gigabind::Gpu::new()?;
@@ -127,7 +133,8 @@ impl<'a, T: GpuType> Slice<'a, T> {
         self.reinterpret()
     }
 
-    /// Its elements, wherever they lie. On a device, this waits for the work queued so far.
+    /// Copies the elements into a `Vec`. For a slice on a device, this waits for the work queued so
+    /// far.
     pub fn to_vec(self) -> Result<Vec<T>> {
         block_on(self.to_vec_async())
     }
@@ -153,8 +160,10 @@ impl<'a, T: GpuType> Slice<'a, T> {
         Ok(values)
     }
 
-    /// Gives the error that `gpu` would give for it as `field` of `operation`, if it is out of bounds
-    /// or on another device. A function of several jobs can so refuse before it writes.
+    /// Returns an error if the slice is out of bounds, or on a device other than `gpu`.
+    ///
+    /// The error's message names `operation` and `field`. A function that runs several jobs can use
+    /// this to reject its arguments before it writes anything.
     pub fn check(self, gpu: &Gpu, operation: &str, field: &str) -> Result<()> {
         self.bytes.check(&gpu.device, operation, field)
     }
@@ -188,12 +197,12 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
         Slice { gpu: self.gpu, ..Slice::new(self.bytes.to_read()) }
     }
 
-    /// The same elements for a shorter time, so that this slice can be used again.
+    /// Reborrows the slice, so that it can be passed to a call and used again afterwards.
     pub fn reborrow(&mut self) -> SliceMut<'_, T> {
         SliceMut { gpu: self.gpu, ..SliceMut::new(self.bytes.reborrow()) }
     }
 
-    /// A part of it. A range that is out of bounds is an error in the call that uses the part.
+    /// A subslice. If the range is out of bounds, the call that uses the subslice returns an error.
     pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Self {
         Self { bytes: self.bytes.part(range, element_bytes::<T>()), ..self }
     }
@@ -236,7 +245,7 @@ impl<'a, T: GpuType> SliceMut<'a, T> {
 }
 
 impl<'a, T: GpuType, const N: usize> Slice<'a, [T; N]> {
-    /// The elements of its arrays, with no copy. It undoes [`as_arrays`](Slice::as_arrays).
+    /// Views the arrays as one flat slice, with no copy. It undoes [`as_arrays`](Slice::as_arrays).
     pub fn as_flattened(self) -> Slice<'a, T> {
         self.reinterpret()
     }

@@ -12,7 +12,8 @@ use crate::base::{GpuType, Mode, Result, block_on, zeroed_vec};
 use crate::exec::{Argument, Call, Data, Options, start_job};
 use crate::kernel::cached_kernel;
 
-/// An image on the device, with `D` axes. A kernel reads it through `&`, and writes it through `&mut`.
+/// A texture on the device, with `D` dimensions. A kernel reads it through a `&` field, and writes
+/// it through a `&mut` field.
 ///
 /// ```
 /// use gigabind::{ChannelOrder, Gpu, formats::Rgba8Unorm};

@@ -12,7 +12,8 @@ use crate::exec::Bytes;
 
 /// An array in device memory, of any length. It never spills to the host.
 ///
-/// Kernels on it may return once queued, and every later call sees their effect.
+/// A call that runs a kernel on device arrays may return once the kernel is queued. Every later
+/// call sees the kernel's effect.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;
@@ -39,7 +40,8 @@ impl<T: GpuType> GpuVec<T> {
         Ok(Self::new(gpu, storage))
     }
 
-    /// Uses all of `buffer`, with no copy. It does not count towards the memory budget.
+    /// Wraps all of `buffer` as an array, with no copy. It does not count towards the memory
+    /// budget.
     ///
     /// The buffer must come from [`Gpu::device`], with the usages `STORAGE`, `COPY_SRC` and
     /// `COPY_DST`, and must be neither mapped nor destroyed while the vector is in use.
@@ -56,8 +58,11 @@ impl<T: GpuType> GpuVec<T> {
         Ok(Self::new(gpu, storage))
     }
 
-    /// The buffer that holds the elements from its start on, for use as storage, vertices, indices,
-    /// indirect arguments, or in copies. It may be a few bytes longer than they are.
+    /// The wgpu buffer that holds the elements, from offset 0. It may be a few bytes longer than
+    /// the array.
+    ///
+    /// The buffer can be used as storage, for vertices, indices and indirect arguments, and in
+    /// copies.
     ///
     /// This submits all queued work, so that whatever the caller submits next sees its effect.
     /// A vector that is larger than one binding has no single buffer, and gives an error.
@@ -81,12 +86,12 @@ impl<T: GpuType> GpuVec<T> {
         &self.gpu
     }
 
-    /// Some elements, to read. A range that is out of bounds is an error in the call that uses it.
+    /// A subslice to read. If the range is out of bounds, the call that uses it returns an error.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
         Slice::new(Bytes::all(&self.storage)).on(&self.gpu).slice(range)
     }
 
-    /// Some elements, to write. A range that is out of bounds is an error in the call that uses it.
+    /// A subslice to write. If the range is out of bounds, the call that uses it returns an error.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
         SliceMut::new(Bytes::all(&self.storage)).on(&self.gpu).slice_mut(range)
     }

@@ -9,7 +9,8 @@ use half::{bf16, f16};
 use super::error::{Error, Result};
 use super::float8::{f8_e4m3, f8_e5m2};
 
-/// A type that can be an element or a parameter: a number, an array, or a struct that derives this.
+/// A type that can be an element or a parameter: a number, an array, or a struct that derives
+/// `GpuType`.
 ///
 /// # Safety
 ///
@@ -145,7 +146,8 @@ pub(crate) const fn element_bytes<T: GpuType>() -> u64 {
     size_of::<T>() as u64
 }
 
-/// `len` zeros on the host, or [`Error::OutOfMemory`] where `vec!` would abort. No page is touched yet.
+/// A `Vec` of `len` zeros. It returns [`Error::OutOfMemory`] where `vec!` would abort, and does not
+/// touch the memory's pages.
 ///
 /// ```
 /// assert_eq!(gigabind::zeroed_vec::<f32>(2)?, [0.0; 2]);

@@ -31,7 +31,10 @@ pub enum Error {
         /// What does not fit.
         problem: Mismatch,
     },
-    /// No way of cutting the job stays within a limit. Nothing was written.
+    /// The job exceeds a limit, however it is cut into chunks. Nothing was written.
+    ///
+    /// Pushing past the capacity of a [`GpuList`](crate::GpuList) gives this error too. What that
+    /// job writes is unspecified.
     #[error("{subject} needs {needed} of `{limit}`, and {available} is available")]
     #[non_exhaustive]
     Limit {
@@ -39,9 +42,9 @@ pub enum Error {
         subject: String,
         /// The limit's name: a field of [`wgpu::Limits`], a builder setting, or an index's range.
         limit: &'static str,
-        /// The least that would do.
+        /// The smallest value of the limit that would be enough.
         needed: u64,
-        /// What there is.
+        /// The limit's actual value.
         available: u64,
     },
     /// The memory budget, the device or the host has too little memory.
@@ -50,7 +53,7 @@ pub enum Error {
     OutOfMemory {
         /// The bytes asked for, or zero if that is not known.
         needed: u64,
-        /// The bytes left of the budget, if that is what refused.
+        /// The bytes left of the memory budget, if the budget was the cause.
         available: Option<u64>,
         /// See [`Error::resume_at`].
         resume_at: Option<u64>,
@@ -61,7 +64,7 @@ pub enum Error {
     MissingFeature {
         /// The kernel.
         kernel: String,
-        /// What is lacking.
+        /// The missing features.
         features: wgpu::Features,
         /// The adapter's name.
         adapter: String,
@@ -72,13 +75,13 @@ pub enum Error {
     Shader {
         /// The kernel.
         kernel: String,
-        /// The compiler's words.
+        /// The compiler's message.
         message: String,
         /// See [`Error::position`].
         position: Option<SourcePosition>,
     },
-    /// A kernel went out of range, panicked, had its loops cut by the driver, or failed one of the checks that
-    /// [`GpuBuilder::checked`](crate::GpuBuilder::checked) adds.
+    /// A kernel used an index out of range, panicked, had a loop ended early by the driver, or
+    /// failed a check of [`GpuBuilder::checked`](crate::GpuBuilder::checked).
     #[error("`{kernel}` failed a check: {message}")]
     #[non_exhaustive]
     Fault {
@@ -89,8 +92,10 @@ pub enum Error {
         /// See [`Error::field`].
         // The box keeps `Error` below the size at which clippy warns in users' code.
         field: Option<Box<String>>,
-        /// The lowest item at fault, as [`Job::range`](crate::Job::range) counts them. A reduction's
-        /// function may fail between items, and a driver cuts the loops of several at once.
+        /// The lowest item at fault, as [`Job::range`](crate::Job::range) counts items.
+        ///
+        /// It is `None` if no single item can be blamed, as when a reduction's function fails while
+        /// combining items, or a driver ends the loops of several items at once.
         item: Option<u64>,
         /// What happened, and the line of the shader.
         message: String,
@@ -115,11 +120,11 @@ pub enum Error {
         /// See [`Error::resume_at`].
         resume_at: Option<u64>,
     },
-    /// wgpu or the driver refused a step, and the device lives on.
+    /// wgpu or the driver refused an operation. The device is still usable.
     #[error("the driver refused: {message}")]
     #[non_exhaustive]
     Driver {
-        /// Their words.
+        /// The message from wgpu or the driver.
         message: String,
         /// See [`Error::resume_at`].
         resume_at: Option<u64>,
@@ -140,7 +145,7 @@ pub enum Error {
     Rank {
         /// The first rank that is known to have failed.
         rank: usize,
-        /// Its error.
+        /// That rank's error message.
         message: String,
     },
     /// The device is gone, and with it every [`GpuVec`](crate::GpuVec) on it.
@@ -166,7 +171,8 @@ pub enum Fault {
     LoopLimit,
     /// A kernel in Rust has panicked for another reason, such as an `assert!`, an `unwrap` or a division by zero.
     Panic,
-    /// Two invocations or items use one place in memory in no set order, and at least one of them writes it.
+    /// A data race: two invocations or items access the same memory in no set order, and at least
+    /// one of them writes it.
     Race,
 }
 
@@ -174,19 +180,22 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SourcePosition {
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// In characters, from 1.
+    /// The column, in characters, counted from 1.
     pub column: usize,
 }
 
 impl Error {
-    /// Where a job that stopped early can carry on.
+    /// The item from which a job that stopped early can be resumed.
     ///
     /// With `Some(n)`, every field holds exactly the effect of the items before `n`, so
-    /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. That is always so for
-    /// split fields in ordinary host memory. A mismatch, a limit, a missing feature
-    /// or a bad shader gives `None`, as the job wrote nothing and would only be refused again.
+    /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. A job that writes only its
+    /// items' own elements or rows, in ordinary host memory, gives `Some` unless it faulted in
+    /// native code. `docs/failure.md` has the other cases.
+    ///
+    /// A mismatch, a limit, a missing feature or an invalid shader gives `None`, as the job would
+    /// only be refused again.
     ///
     /// ```
     /// # #[derive(gigabind::GpuBindings)]
@@ -204,8 +213,11 @@ impl Error {
         *self.clone().resume_slot()?
     }
 
-    /// Where a kernel was refused or failed a check, if that is known: in its Rust file, or counted from the start of its WGSL.
-    /// The message has the Rust file's line for `wgsl = "…"` too.
+    /// The line and column at which a kernel was refused or failed a check, if they are known.
+    ///
+    /// For a kernel in Rust, the position is in its Rust file. For WGSL, it counts from the start
+    /// of the shader's text. With `wgsl = "…"`, the error's message gives the line in the Rust
+    /// file.
     pub fn position(&self) -> Option<SourcePosition> {
         match self {
             Self::Shader { position, .. } | Self::Fault { position, .. } => *position,
@@ -213,7 +225,7 @@ impl Error {
         }
     }
 
-    /// The field that a kernel went out of range of, by its name in WGSL.
+    /// The WGSL name of the field that a kernel indexed out of range.
     pub fn field(&self) -> Option<&str> {
         match self {
             Self::Fault { field: Some(name), .. } => Some(name),
@@ -269,7 +281,8 @@ impl Error {
     }
 }
 
-/// For functions that are built of several jobs, and fail in the same terms as one.
+/// Constructors, so that a function that runs several jobs can return the same errors as gigabind
+/// does.
 impl Error {
     /// An [`Error::Mismatch`].
     pub fn mismatch(operation: &str, problem: Mismatch) -> Self {

@@ -7,7 +7,7 @@ use std::{fmt, io};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// NumPy's, in versions 1 to 3. It holds one array.
+    /// NumPy's `.npy`, in versions 1 to 3. It holds one array.
     Npy,
     /// Named tensors, and metadata.
     Safetensors,

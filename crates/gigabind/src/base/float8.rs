@@ -145,7 +145,8 @@ macro_rules! floats {
 }
 
 floats! {
-    /// A float with four bits of exponent and three behind the point, which a kernel sees as an `f32`.
+    /// An 8-bit float with four exponent bits and three mantissa bits. A kernel sees it as an
+    /// `f32`.
     ///
     /// It is PyTorch's `float8_e4m3fn`. It reaches 448 and has no infinity, so a value that is too large becomes NaN.
     ///
@@ -156,7 +157,7 @@ floats! {
     /// assert!(f8_e4m3::from_f32(500.0).is_nan());
     /// ```
     f8_e4m3: Encoding { digits: 3, bias: 7, special: 0x7f };
-    /// A float with five bits of exponent and two behind the point, which a kernel sees as an `f32`.
+    /// An 8-bit float with five exponent bits and two mantissa bits. A kernel sees it as an `f32`.
     ///
     /// It is PyTorch's `float8_e5m2`. It reaches 57,344, and a value that is too large becomes infinite.
     f8_e5m2: Encoding { digits: 2, bias: 15, special: 0x7c };

@@ -7,12 +7,12 @@ use half::f16;
 
 use super::element::GpuType;
 
-/// How a texture stores its pixels. The types of this module are all there are.
+/// How a texture stores its pixels. Only the types of this module implement it.
 pub trait TextureFormat: sealed::Sealed + Send + Sync + 'static {
     /// One pixel in host memory.
     type Pixel: GpuType;
 
-    /// What a kernel in Rust sees of one.
+    /// One pixel as a kernel in Rust sees it.
     type Texel: Copy;
 
     #[doc(hidden)]

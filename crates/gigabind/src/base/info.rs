@@ -42,12 +42,12 @@ impl DeviceInfo {
         !self.is_hardware() && !self.is_embedded()
     }
 
-    /// Whether it works in the host's memory, with no bus between them.
+    /// Whether it shares the host's memory, as integrated GPUs and devices that run on the CPU do.
     pub fn shares_memory(&self) -> bool {
         matches!(self.0.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu)
     }
 
-    /// All that wgpu knows of it.
+    /// wgpu's description of the adapter.
     pub fn adapter(&self) -> &wgpu::AdapterInfo {
         &self.0
     }
@@ -69,11 +69,12 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// What a device can take.
+/// A device's limits. It comes from [`Gpu::capacity`](crate::Gpu::capacity).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capacity {
-    /// The most bytes in one plain array, or in one buffer of a task.
+    /// The size limit of one storage binding, in bytes. A workgroup kernel's plain array, and each
+    /// buffer of a shader task, must fit one binding.
     pub binding_bytes: u64,
     /// The most storage buffers in one kernel.
     pub storage_bindings: u64,
@@ -90,8 +91,9 @@ pub struct Capacity {
     pub max_chunk_bytes: Option<u64>,
     /// See [`GpuBuilder::memory_budget`](crate::GpuBuilder::memory_budget).
     pub memory_budget: Option<u64>,
-    /// The iterations after which the driver ends an invocation's loops, if it does so. A kernel that
-    /// gets there fails with [`Fault::LoopLimit`](crate::Fault::LoopLimit).
+    /// The number of iterations after which the driver ends an invocation's loops, if it has such a
+    /// limit. A kernel that reaches the limit fails with
+    /// [`Fault::LoopLimit`](crate::Fault::LoopLimit).
     pub loop_turns: Option<u32>,
     /// The shapes of cooperative matrix that kernels can use. There are none unless the builder
     /// [asked for them](crate::GpuBuilder::cooperative_matrices).
@@ -121,12 +123,12 @@ impl KernelInfo {
         self.workgroup_bytes
     }
 
-    /// The consecutive items that one invocation of an item kernel runs together.
+    /// How many consecutive items one invocation of an item kernel runs.
     pub fn items_per_thread(&self) -> u32 {
         self.items_per_thread
     }
 
-    /// The lanes that run each item: what `team_size()` gives.
+    /// How many lanes run each item. `team_size()` returns this in the kernel.
     pub fn team_size(&self) -> u32 {
         self.team_size
     }
@@ -136,7 +138,7 @@ impl KernelInfo {
         self.fields.iter().find(|it| it.0 == field).map(|it| it.1)
     }
 
-    /// The least grid that has an invocation for each of `items` along each axis.
+    /// The smallest grid of workgroups that has at least `items` invocations along each axis.
     pub fn grid_for(&self, items: [u32; 3]) -> [u32; 3] {
         [0, 1, 2].map(|axis| items[axis].div_ceil(self.workgroup_size[axis]))
     }

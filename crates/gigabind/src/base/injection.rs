@@ -1,4 +1,5 @@
-//! Makes a device fail on purpose, or stand in for [another platform's](Profile). It needs the feature `fault-injection`.
+//! Makes a device fail on purpose, or simulate [another platform](Profile). It needs the feature
+//! `fault-injection`.
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU32, Ordering};
@@ -31,7 +32,8 @@ use std::sync::Arc;
 #[cfg(feature = "fault-injection")]
 pub use super::profile::Profile;
 
-/// Something that the runtime is about to ask of the device. How many a call takes may change.
+/// A device operation that the runtime is about to perform. The number of steps in a call may
+/// change between releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {

@@ -1,6 +1,6 @@
 //! The reasons for which arguments are refused.
 
-/// How arguments fail to fit together. Fields go by their names in WGSL.
+/// Why a call's arguments were refused. Fields are identified by their names in WGSL.
 ///
 /// Other crates can make `Length`, `Value` and `Index`, for [`Error::mismatch`](crate::Error::mismatch).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,7 +4,7 @@ use super::error::Result;
 
 /// Connects the ranks that share a job. See [`Job::run_across`](crate::Job::run_across).
 ///
-/// The crate `gigabind-mpi` has one for MPI.
+/// The crate `gigabind-mpi` implements it for MPI.
 ///
 /// ```
 /// # #[derive(gigabind::GpuBindings)]
@@ -33,9 +33,11 @@ pub trait Network: Sync {
     /// How many ranks there are.
     fn ranks(&self) -> usize;
 
-    /// Sends each rank its message in `outgoing`, and gives what each sent to this one.
+    /// Sends `outgoing[r]` to each rank `r`, and returns the message that each rank sent to this
+    /// one.
     ///
-    /// Every rank calls it at the same point, with a message for every rank, itself included. A message
-    /// may be empty or of any length. If a rank is gone, this must fail and not wait.
+    /// Every rank calls it at the same point, with a message for every rank, itself included. A
+    /// message may have any length, including zero. If a rank has gone, this must return an error
+    /// instead of waiting.
     fn exchange(&self, outgoing: &[&[u8]]) -> Result<Vec<Vec<u8>>>;
 }

@@ -6,8 +6,9 @@ pub use generator::Rng;
 mod generator {
     /// A counter-based generator of random numbers, for kernels and for the host.
     ///
-    /// Each seed and stream has a sequence of its own, so give each item its position as the stream. The integers and `uniform` are then
-    /// the same on every device, however the job is cut. A sequence repeats after 2³³ words. It is not for cryptography.
+    /// Each pair of seed and stream has its own sequence, so give each item its index as the
+    /// stream. The integers and `uniform` are then the same on every device, however the job is cut
+    /// into chunks. A sequence repeats after 2³³ 32-bit words. It is not for cryptography.
     ///
     /// ```
     /// use gigabind::view::Item;
@@ -41,12 +42,12 @@ mod generator {
     }
 
     impl Rng {
-        /// The start of a sequence.
+        /// A generator at the start of the sequence for `seed` and `stream`.
         pub fn new(seed: u32, stream: u32) -> Self {
             Self { key: [seed, 0], counter: [stream, 0], spare: None }
         }
 
-        /// The same, for a job of any size. A device needs `SHADER_INT64` for it.
+        /// Like `new`, with a 64-bit stream for jobs of any size. The device needs `SHADER_INT64`.
         pub fn new64(seed: u32, stream: u64) -> Self {
             Self { key: [seed, (stream >> 32) as u32], counter: [stream as u32, 0], spare: None }
         }
@@ -60,7 +61,7 @@ mod generator {
             })
         }
 
-        /// One of `0..bound`, each as likely as any other. It panics if `bound` is zero.
+        /// A uniformly distributed integer in `0..bound`. It panics if `bound` is zero.
         pub fn below(&mut self, bound: u32) -> u32 {
             // The words below this would make the small remainders more likely.
             let least = bound.wrapping_neg() % bound;
@@ -72,7 +73,7 @@ mod generator {
             }
         }
 
-        /// A multiple of 2⁻²⁴ that is at least 0, and below 1.
+        /// A uniformly distributed float in `0.0..1.0`. It is a multiple of 2⁻²⁴.
         pub fn uniform(&mut self) -> f32 {
             (self.next_u32() >> 8) as f32 / 16_777_216.0
         }

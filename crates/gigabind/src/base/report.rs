@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::info::DeviceInfo;
 
-/// What has run a job's kernel.
+/// What executed a job's kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
@@ -58,7 +58,7 @@ impl Report {
         &self.device
     }
 
-    /// What ran the kernel there. For a chain, it is that of its last pass.
+    /// What executed the kernel on that device. For a chain, this describes the last pass.
     pub fn engine(&self) -> Engine {
         self.engine
     }
@@ -71,13 +71,13 @@ impl Report {
         }
     }
 
-    /// How many items ran. For a job on a list, that may be as many as the list could hold. For a chain, it is
-    /// those of its longest kernel.
+    /// How many items ran. For a job on a list, this may be the list's capacity. For a chain, it is
+    /// the count of the kernel with the most items.
     pub fn items(&self) -> u64 {
         self.items
     }
 
-    /// How many chunks they were cut into.
+    /// How many chunks the job was cut into.
     pub fn chunks(&self) -> usize {
         self.chunks
     }
@@ -90,7 +90,7 @@ impl Report {
         }
     }
 
-    /// How long the call took. A job on device data may have been queued only.
+    /// How long the call took. For a job on device arrays, this may cover only queueing the work.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
     }
@@ -105,13 +105,14 @@ impl Report {
         self.copy_out
     }
 
-    /// The time in the kernel by the device's own clock, if [`Job::timed`](crate::Job::timed) asked and the driver gave it.
+    /// The kernel's run time by the device's clock, if the job was [timed](crate::Job::timed) and
+    /// the driver supplied timestamps.
     pub fn kernel_time(&self) -> Option<Duration> {
         self.kernel
     }
 
-    /// The bytes of arrays that went from the host to the device, overlapping halos included.
-    /// Those that a device reads where they lie count too.
+    /// The bytes of arrays that went from the host to the device, overlapping halos included. Host
+    /// memory that the device reads in place counts too.
     pub fn bytes_uploaded(&self) -> u64 {
         self.bytes_uploaded
     }
@@ -166,17 +167,18 @@ impl fmt::Display for Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The items that have finished, with every item before them.
+    /// How many items have finished, counted from the job's first item with no gaps.
     pub done: u64,
-    /// The items in the job.
+    /// How many items the job has.
     pub total: u64,
-    /// The values that those finished items have pushed, to all vectors. A search can stop on it.
+    /// How many values the finished items have pushed, over all `append` vectors. A search can use
+    /// this to stop early.
     pub appended: u64,
 }
 
-/// How a job would be cut, from [`Gpu::plan`](crate::Gpu::plan).
+/// How a job would be cut into chunks. It comes from [`Gpu::plan`](crate::Gpu::plan).
 ///
-/// A slow kernel is cut finer as it runs, and one that pushes many values too.
+/// The actual run may use smaller chunks, if the kernel is slow or pushes many values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct JobPlan {
     pub(crate) items: u64,
@@ -198,7 +200,7 @@ impl JobPlan {
         self.chunks
     }
 
-    /// The items in the largest of them.
+    /// How many items the largest chunk has.
     pub fn largest_chunk(&self) -> u64 {
         self.largest_chunk
     }

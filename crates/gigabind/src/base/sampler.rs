@@ -14,7 +14,7 @@ impl TextureSampler {
     /// Takes the nearest pixel, and clamps at the border.
     pub const NEAREST: Self = Self { filter: wgpu::FilterMode::Nearest, ..Self::LINEAR };
 
-    /// The same, with another rule for the border.
+    /// This sampler with another address mode, which says what is read beyond the border.
     pub const fn with_address_mode(self, address_mode: wgpu::AddressMode) -> Self {
         Self { address_mode, ..self }
     }

@@ -35,21 +35,27 @@ impl Settings {
     }
 }
 
-/// How a device chooses the way that each item kernel runs. No choice changes a result, but for how a sum of
-/// floats rounds, and [`Measured`](Self::Measured) gives exactly the bits of [`Fixed`](Self::Fixed).
+/// How gigabind chooses each item kernel's workgroup size, items per invocation and strategies.
+///
+/// The choice can affect only how a sum of floats rounds. [`Measured`](Self::Measured) gives
+/// exactly the same bits as [`Fixed`](Self::Fixed).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tuning {
-    /// As `Fixed` at first. A large job that keeps coming then has other choices timed on its own calls, and
-    /// the best is remembered beside the [pipeline cache](crate::GpuBuilder::pipeline_cache).
+    /// Starts as `Fixed`. When a large job is run repeatedly, gigabind times other choices on those
+    /// calls, and stores the best beside the [pipeline cache](crate::GpuBuilder::pipeline_cache).
     #[default]
     Measured,
-    /// By rules alone, from the kernel, the sizes of the job and the device's limits.
+    /// Chooses by fixed rules, from the kernel, the sizes of the job and the device's limits.
     Fixed,
-    /// Every role's plain code, and teams of one lane. It is for finding out whether a strategy is to blame.
+    /// Turns off every strategy, and uses teams of one lane. It shows whether a strategy causes a
+    /// problem.
     Plain,
-    /// The tuner's candidate of this number, for jobs of any size and on any device. It is for tests. The
-    /// numbers wrap round after [`CANDIDATES`](Self::CANDIDATES), and may mean other things in another release.
+    /// Forces the tuner's candidate of this number, for jobs of any size and on any device. It is
+    /// for tests.
+    ///
+    /// The number is taken modulo [`CANDIDATES`](Self::CANDIDATES), and its meaning may change
+    /// between releases.
     Candidate(u32),
 }
 

@@ -16,7 +16,7 @@ use crate::exec::Bytes;
 
 /// One array of an open file. Its elements come in the order of the file, and in the host's byte order.
 ///
-/// They are read as their own type, or as `u8`, which gives the bytes of any type.
+/// Read the elements as their own type, or as `u8` to get the bytes of any type.
 #[derive(Clone, Debug)]
 pub struct Array {
     pub(super) info: ArrayInfo,
@@ -39,7 +39,7 @@ impl Array {
         Ok(Slice::new(Bytes::File(FileRange { file: self, offset: 0, len: self.info.bytes() })))
     }
 
-    /// Fills `values` with the elements from number `first` on.
+    /// Fills `values` with the elements that start at index `first`.
     pub fn read<T: GpuType>(&self, first: u64, values: &mut [T]) -> Result<()> {
         self.check_view::<T>()?;
         let (bytes, unit) = (bytes_of_mut(values), self.info.dtype.unit());
@@ -64,8 +64,8 @@ impl Array {
         self.read(0, &mut values).map(|()| values)
     }
 
-    /// Calls `work` with each block in turn, and the number of its first element. The next blocks are
-    /// read meanwhile.
+    /// Calls `work` for each block in turn, with the index of the block's first element. Another
+    /// thread reads the next blocks meanwhile.
     pub fn for_each_block<T: GpuType, E: From<Error>>(
         &self,
         mut work: impl FnMut(u64, &[T]) -> Result<(), E>,
@@ -77,7 +77,8 @@ impl Array {
 
     /// The same array with its last axis the fastest, as from `np.ascontiguousarray`.
     ///
-    /// If that moves any element, they are all copied now, to a file with no name in the folder `scratch`.
+    /// If that changes the order of the elements, this call copies the whole array to a nameless
+    /// temporary file in the folder `scratch`.
     pub fn in_c_order(&self, scratch: impl AsRef<Path>) -> Result<Self> {
         self.in_order(false, scratch.as_ref())
     }

@@ -7,7 +7,7 @@ use safetensors::Dtype;
 
 use crate::api::runtime::field::Type;
 
-/// The type of an array's elements. A number is displayed by its name in Rust.
+/// The type of an array's elements. A numeric type is displayed by its name in Rust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DType {
@@ -43,22 +43,22 @@ pub enum DType {
     Bool,
     /// A real and an imaginary part, read as `[f32; 2]` or `Complex<f32>`.
     C64,
-    /// The same with `f64`.
+    /// A real and an imaginary part, read as `[f64; 2]` or `Complex<f64>`.
     C128,
-    /// The time since 1970, read as `i64`. The least value stands for no time.
+    /// The time since 1970, read as `i64`. `i64::MIN` is NumPy's `NaT` (not a time).
     DateTime(TimeUnit),
-    /// A duration, read in the same way.
+    /// A duration, read as `i64`. `i64::MIN` is `NaT`.
     TimeDelta(TimeUnit),
     /// A struct of this many bytes. [`ArrayInfo::members`](super::ArrayInfo::members) describes it.
     Struct(u32),
-    /// Any other.
+    /// A type that kernels cannot use.
     Other(OtherType),
 }
 
-/// What kernels cannot take, though it can be copied as bytes.
+/// A type that kernels cannot use, though its arrays can be copied as bytes.
 ///
-/// That is a type of `.safetensors` such as `F4`, or a member of an archive that is no array of numbers.
-/// Such a member is one axis of all its bytes.
+/// It is a `.safetensors` type such as `F4`, or describes an archive member that is not an array of
+/// numbers. Such a member appears as a one-dimensional array of its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OtherType(Other);
 
@@ -69,7 +69,7 @@ enum Other {
     File,
 }
 
-/// What a date or a duration counts. It is displayed as NumPy writes it, such as `[ns]` or `[15m]`.
+/// The unit of a date or a duration. It is displayed as NumPy writes it, such as `[ns]` or `[15m]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeUnit {
     count: u32,
@@ -107,7 +107,7 @@ impl DType {
     /// A `.npy` member of an archive that holds text, Python objects or another type that is not read.
     pub const OPAQUE: Self = Self::Other(OtherType(Other::Opaque));
 
-    /// A member of an archive that is no `.npy` file.
+    /// An archive member that is not a `.npy` file.
     pub const FILE: Self = Self::Other(OtherType(Other::File));
 
     /// The type for a field of a [`runtime::Kernel`](crate::runtime::Kernel). For a struct, see [`ArrayInfo::element`](super::ArrayInfo::element).
@@ -141,7 +141,8 @@ impl DType {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// The type of each half of a complex number, or of a time's count. Any other type is its own part.
+    /// The scalar type inside this type: the float of a complex number, or `i64` for a date or a
+    /// duration. Any other type returns itself.
     pub fn part(self) -> Self {
         match self {
             Self::C64 => Self::F32,

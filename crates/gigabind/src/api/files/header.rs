@@ -16,7 +16,8 @@ const SHARD_BYTES: u64 = 5_000_000_000;
 
 /// A file's format, its arrays in the order of their elements, and its metadata.
 ///
-/// One that was read and not changed is written back byte for byte, except in an archive.
+/// A header that was read and not changed is written back byte for byte, except in an `.npz`
+/// archive.
 #[derive(Clone, Debug)]
 pub struct Header {
     pub(super) format: Format,
@@ -33,7 +34,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// The header of a new file. What the format cannot hold is refused by the writer.
+    /// The header of a new file. If the format cannot hold these arrays, creating the writer fails.
     pub fn new(format: Format, arrays: Vec<ArrayInfo>) -> Self {
         let header = Self {
             format,
@@ -85,8 +86,10 @@ impl Header {
         self.shards.iter().map(|shard| (&*shard.name, &self.arrays[shard.arrays.clone()]))
     }
 
-    /// The same arrays with other types. If any changes in a `.safetensors` file or a shard, the widest
-    /// types move to the front of that, which keeps every array aligned.
+    /// Gives each array the type that `dtype_of` returns for it.
+    ///
+    /// If a type changes in a `.safetensors` file or a shard, its arrays are reordered with the
+    /// widest types first, which keeps every array aligned.
     #[must_use]
     pub fn with_dtypes(mut self, mut dtype_of: impl FnMut(&ArrayInfo) -> DType) -> Self {
         let mut retype = |array: &mut ArrayInfo| {
@@ -112,7 +115,8 @@ impl Header {
 
     /// The same arrays in another format. Only `.safetensors` files and shards keep metadata.
     ///
-    /// If tensors would not be aligned there, the widest types move to the front.
+    /// If tensors would be misaligned in the new format, they are reordered with the widest types
+    /// first.
     #[must_use]
     pub fn with_format(self, format: Format) -> Self {
         if format == self.format {
@@ -131,7 +135,8 @@ impl Header {
         }
     }
 
-    /// The same arrays as a checkpoint whose shards have up to this many bytes of tensors, or else one tensor.
+    /// The same arrays as a sharded checkpoint, with at most `most` bytes of tensors in each shard.
+    /// A larger tensor gets a shard of its own.
     #[must_use]
     pub fn with_shard_bytes(mut self, most: u64) -> Self {
         let (mut starts, mut bytes) = (vec![0], 0_u64);
@@ -154,7 +159,7 @@ impl Header {
         Self { format: Format::Sharded, original: None, ..self }
     }
 
-    /// The same, with the members of an archive compressed or not. Other formats have no compression.
+    /// Sets whether the members of an `.npz` archive are compressed. Other formats ignore this.
     #[must_use]
     pub fn with_compression(self, is_compressed: bool) -> Self {
         Self { is_compressed, ..self }
@@ -166,7 +171,7 @@ impl Header {
         self.in_c_order_where(|_| true)
     }
 
-    /// The same for just the arrays that pass `test`.
+    /// Like [`in_c_order`](Self::in_c_order), for only the arrays that pass `test`.
     #[must_use]
     pub fn in_c_order_where(mut self, test: impl Fn(&ArrayInfo) -> bool) -> Self {
         for array in self.arrays.iter_mut().filter(|it| it.is_fortran && test(it)) {

@@ -17,9 +17,10 @@ pub struct ArrayInfo {
     pub is_fortran: bool,
     /// Whether the file has it big-endian. Reading and writing convert.
     pub is_big_endian: bool,
-    /// The members of a struct, one behind the other with no alignment. Padding is a member of `u8` with an empty name.
+    /// The members of a struct, packed with no alignment. Padding is listed as a member of `u8`
+    /// with an empty name.
     pub members: Vec<ArrayInfo>,
-    /// The second name that NumPy lets a member have.
+    /// A member's NumPy title, which is an optional second name.
     pub title: Option<String>,
 }
 
@@ -40,7 +41,7 @@ impl ArrayInfo {
         }
     }
 
-    /// The same, of structs that have these `members`.
+    /// Like [`new`](Self::new), for an array of structs that have these `members`.
     pub fn structure(name: &str, members: Vec<Self>, shape: &[u64]) -> Self {
         let bytes = members.iter().fold(0_u64, |sum, it| sum.saturating_add(it.bytes()));
         Self {
@@ -49,7 +50,7 @@ impl ArrayInfo {
         }
     }
 
-    /// How many elements it has. It saturates.
+    /// The number of elements, saturating at `u64::MAX`.
     pub fn len(&self) -> u64 {
         self.shape.iter().fold(1, |len, extent| len.saturating_mul(*extent))
     }
@@ -59,12 +60,13 @@ impl ArrayInfo {
         self.len() == 0
     }
 
-    /// How many bytes it takes. It saturates.
+    /// The size in bytes, saturating at `u64::MAX`.
     pub fn bytes(&self) -> u64 {
         (u128::from(self.len()) * u128::from(self.dtype.bits()) / 8).try_into().unwrap_or(u64::MAX)
     }
 
-    /// Whether its elements lie in another order than if the last axis were the fastest.
+    /// Whether the order of its elements differs from C order. That needs Fortran order, and at
+    /// least two axes longer than one.
     pub fn is_transposed(&self) -> bool {
         self.is_fortran
             && !self.is_empty()

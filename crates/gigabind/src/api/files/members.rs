@@ -10,9 +10,11 @@ use crate::api::runtime::field::Type;
 use crate::base::{FileProblem, GpuType};
 
 impl ArrayInfo {
-    /// The type for a field of a [`runtime::Kernel`](crate::runtime::Kernel), which will call a struct `name`.
+    /// The element type for a field of a [`runtime::Kernel`](crate::runtime::Kernel). If it is a
+    /// struct, WGSL calls it `name`.
     ///
-    /// In the name of a member, `_` replaces each character that WGSL does not allow, and follows a word that it reserves.
+    /// In a member's name, `_` replaces each character that WGSL does not allow. A name that WGSL
+    /// reserves gets a trailing `_`.
     pub fn element(&self, name: &str) -> Option<Type> {
         let DType::Struct(_) = self.dtype else { return self.dtype.element() };
         let names = wgsl_names(&self.members);

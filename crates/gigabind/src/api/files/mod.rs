@@ -1,8 +1,9 @@
 //! Arrays in `.npy`, `.npz`, `.safetensors` and raw files of any size, and in sharded checkpoints.
 //! It needs the feature `files`.
 //!
-//! An array is a kernel's field like any other. It streams, so memory does not grow with the file. What is written replaces its path
-//! only once it is whole and on the disk, so the output may be the input.
+//! An array in a file can be a kernel's field like any other array. It is streamed, so memory use
+//! does not grow with the file. An output replaces the file at its path only once it is complete
+//! and synced to disk, so the output may have the same path as the input.
 //!
 //! ```no_run
 //! use gigabind::files::{ArrayFile, ArrayWriter, DType};

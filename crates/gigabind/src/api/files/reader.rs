@@ -13,9 +13,10 @@ use super::source::Source;
 use super::{archive, shards};
 use crate::base::{FileProblem, Format, Result};
 
-/// An open file of arrays, whose size agrees with its header. It may be a checkpoint of several files.
+/// An open file of arrays, or a checkpoint of several files. Opening it checks its size against its
+/// header.
 ///
-/// A read fails if the file has been written since it was opened, as far as its size and times show.
+/// A read fails if the file's size or timestamps show that it has been written since it was opened.
 #[derive(Debug)]
 pub struct ArrayFile {
     header: Header,
@@ -26,7 +27,8 @@ pub struct ArrayFile {
 }
 
 impl ArrayFile {
-    /// Opens a `.npy`, `.npz` or `.safetensors` file, which is told by its content and not by its name.
+    /// Opens a `.npy`, `.npz` or `.safetensors` file. The format is detected from the content, not
+    /// the name.
     ///
     /// A checkpoint is opened by its folder, or by its index, such as `model.safetensors.index.json`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -70,7 +72,8 @@ impl ArrayFile {
         Self { header, arrays, positions, source }
     }
 
-    /// What it holds. An [`ArrayWriter`](super::ArrayWriter) takes this to make a file like it.
+    /// The file's header. Pass a clone to an [`ArrayWriter`](super::ArrayWriter) to write a file
+    /// with the same arrays.
     pub fn header(&self) -> &Header {
         &self.header
     }

@@ -17,10 +17,11 @@ use crate::base::{
 };
 use crate::exec::Bytes;
 
-/// Writes the arrays of a [`Header`] in its order.
+/// Writes a file's arrays one after another, in the order of its [`Header`].
 ///
-/// Nothing appears at its path before [`finish`](Self::finish), so an error, a drop or a crash leaves
-/// whatever was there. Elements are given as their own type, or as `u8`, in the host's byte order.
+/// Nothing appears at the path before [`finish`](Self::finish), so an error, a drop or a crash
+/// leaves any existing file intact. Pass elements as their own type or as `u8`, in the host's byte
+/// order.
 ///
 /// ```
 /// use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, Format, Header};
@@ -49,17 +50,20 @@ pub struct ArrayWriter {
 }
 
 impl ArrayWriter {
-    /// Starts a file, which needs room beside any that it replaces.
+    /// Starts writing a file. If one exists at `path`, the disk needs space for both until the
+    /// writer finishes.
     ///
-    /// That keeps its permissions, and a symbolic link its place. A device or a pipe is written directly.
+    /// A replaced file keeps its permissions, and a symbolic link is followed. A device or a pipe
+    /// is written directly.
     ///
-    /// For a sharded checkpoint, `path` is its folder or its index. The folder gets a copy of each other file that it
-    /// lacks of the one that the header was read from, such as `config.json`.
+    /// For a sharded checkpoint, `path` is its folder or its index. If the header was read from
+    /// another checkpoint, that checkpoint's other files, such as `config.json`, are copied to the
+    /// folder unless it has them already.
     pub fn create(path: impl AsRef<Path>, header: Header) -> Result<Self> {
         Self::start(path.as_ref(), None, header)
     }
 
-    /// Writes to a stream, which errors will call `name`.
+    /// Writes to a stream. Error messages call it `name`.
     pub fn to_stream(
         name: &str,
         stream: impl Write + Send + 'static,
@@ -81,13 +85,15 @@ impl ArrayWriter {
         })
     }
 
-    /// The array that the next call writes, if any is left. One with no elements takes a call too.
+    /// The array that the next call writes, or `None` if all are written. An empty array needs a
+    /// call too.
     pub fn pending(&self) -> Option<&ArrayInfo> {
         let is_whole = |it: &Output| it.written() == self.arrays.last().map(ArrayInfo::bytes);
         self.arrays.iter().nth_back(usize::from(self.lent.as_ref().is_some_and(is_whole)))
     }
 
-    /// The folder in which it keeps temporary files: the output's, or the system's if that is a stream.
+    /// The folder for temporary files: the output's folder, or the system's temporary folder if the
+    /// output is a stream.
     pub fn scratch_folder(&self) -> PathBuf {
         lock(&self.sink).scratch.clone()
     }
@@ -127,13 +133,16 @@ impl ArrayWriter {
 
     /// Makes the pending array a copy of `from`, which has its type and length.
     ///
-    /// If they have one shape and only one is in Fortran order, the elements are reordered, here and in the calls below.
+    /// If the two arrays have the same shape and only one is in Fortran order, the elements are
+    /// reordered. [`map`](Self::map) and [`zip`](Self::zip) do so too.
     pub fn copy(&mut self, from: &Array) -> Result<()> {
         self.map(from, |_, _: &mut [u8]| Ok(()))
     }
 
-    /// The same, but `work` may change each block on its way. It is told the number of the block's
-    /// first element, for [`Job::numbered_from`](crate::Job::numbered_from).
+    /// Like [`copy`](Self::copy), but `work` may change each block before it is written.
+    ///
+    /// `work` also gets the index of the block's first element, for
+    /// [`Job::numbered_from`](crate::Job::numbered_from).
     pub fn map<T: GpuType, E: From<Error>>(
         &mut self,
         from: &Array,
@@ -149,10 +158,12 @@ impl ArrayWriter {
         self.stream(&[from], false, |first, buffers| work(first, elements_of_mut(buffers[0])))
     }
 
-    /// Makes the pending array from `inputs` of any types, which have its length.
+    /// Computes the pending array from `inputs`, which have the same length as it and may have any
+    /// types.
     ///
-    /// `work` gets the number of a block's first element, that block of each input, and the bytes to
-    /// fill, which hold anything. All are aligned, so `bytemuck::cast_slice` gives their elements.
+    /// `work` gets the index of a block's first element, that block of each input, and the output
+    /// bytes to fill, whose initial values are unspecified. All the slices are aligned, so
+    /// `bytemuck::cast_slice` gives their elements.
     pub fn zip<E: From<Error>>(
         &mut self,
         inputs: &[&Array],
@@ -164,10 +175,10 @@ impl ArrayWriter {
         })
     }
 
-    /// Puts the file in its place, once it is on the disk. Every array must have been written.
+    /// Syncs the file to disk, and moves it to its path. Every array must have been written.
     ///
-    /// If that replaces a file which it has streamed from, and something else has changed or replaced that
-    /// meanwhile, it fails, as that change would be lost.
+    /// If the output replaces one of its inputs, and something else has changed or replaced that
+    /// input meanwhile, this fails so that the change is not lost.
     pub fn finish(mut self) -> Result<()> {
         self.take_back();
         if let Some(info) = self.pending() {

@@ -13,8 +13,8 @@ use crate::exec::{Argument, Bytes, Call, Data};
 
 /// The data for each field of a [`Kernel`], by name.
 ///
-/// Its type must be the field's. On the host and in a file, bytes can stand for any type. A mistake is reported by
-/// the call that runs the kernel.
+/// The data must have its field's type, except that bytes (`u8`) on the host or in a file match any
+/// type. A mistake is reported by the call that runs the kernel.
 #[derive(Debug)]
 #[must_use]
 pub struct Arguments<'a> {
@@ -50,17 +50,17 @@ impl<'a> Arguments<'a> {
         self.set(name, Argument::array(array), T::describe())
     }
 
-    /// An array that is written. The kernel sees what it holds, unless the field is `out`.
+    /// An array that is written. The kernel sees its old contents, unless the field is `out`.
     pub fn output<T: GpuType>(self, name: &str, array: impl Into<SliceMut<'a, T>>) -> Self {
         self.set(name, Argument::array_mut(array), T::describe())
     }
 
-    /// What an `append` field pushes onto.
+    /// The vector that an `append` field pushes onto.
     pub fn vector<T: GpuType>(self, name: &str, vector: &'a mut Vec<T>) -> Self {
         self.set(name, Argument::vector(vector), T::describe())
     }
 
-    /// What a field that was given [`append_to_list`](super::Field::append_to_list) pushes onto.
+    /// The list that an [`append_to_list`](super::Field::append_to_list) field pushes onto.
     pub fn list<T: GpuType>(self, name: &str, list: &'a mut GpuList<T>) -> Self {
         self.set(name, Argument::list(list), T::describe())
     }

@@ -41,7 +41,7 @@ impl Type {
         self.0.size()
     }
 
-    /// What a kernel calls it, such as `vec3<f32>`.
+    /// Its name in WGSL, such as `vec3<f32>`.
     pub fn wgsl(&self) -> String {
         self.0.wgsl()
     }
@@ -49,7 +49,8 @@ impl Type {
 
 /// One field of a [`Kernel`](super::Kernel). Its methods mirror the derive's options.
 ///
-/// It has one role, though `whole` may have `rows`. Building the kernel refuses a second.
+/// A field has one role, except that `whole` and `rows` can be combined. Building the kernel fails
+/// if a field was given two.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Field {
@@ -89,7 +90,7 @@ impl Field {
         Self::parameter(name, Type::of::<u32>()).with_role("sampler", Role::Sampler)
     }
 
-    /// Makes it `&mut`, which reductions, atomics and appends are by themselves.
+    /// Makes the field `&mut`. Reductions, atomics and appends are mutable without this.
     pub fn mutable(mut self) -> Self {
         if self.inner.access == Access::Read {
             self.inner.access = Access::ReadWrite;

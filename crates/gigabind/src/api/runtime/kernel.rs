@@ -9,7 +9,8 @@ use crate::base::{Error, Mismatch, Result, block_on};
 use crate::kernel::cached_kernel;
 use crate::kernel::checked;
 
-/// A kernel built from a signature and text. It serves any device, and clones are cheap.
+/// A kernel built at run time from WGSL and a list of fields. It runs on any device, and clones are
+/// cheap.
 ///
 /// ```
 /// use gigabind::Gpu;
@@ -42,7 +43,8 @@ pub struct KernelBuilder {
 }
 
 impl Kernel {
-    /// Starts a kernel that messages will call `name`. `wgsl` is an item or a workgroup kernel.
+    /// Starts building a kernel from `wgsl`, which is an item or a workgroup kernel. Error messages
+    /// call the kernel `name`.
     pub fn builder(name: &str, wgsl: &str) -> KernelBuilder {
         let signature = Signature { name: name.to_owned(), ..Signature::default() };
         let sources = vec![Source::new(name, wgsl)];
@@ -62,7 +64,7 @@ impl KernelBuilder {
         self
     }
 
-    /// Adds shared code, which messages will call `name`.
+    /// Adds shared WGSL code. Error messages call it `name`.
     pub fn include(mut self, name: &str, wgsl: &str) -> Self {
         self.sources.push(Source::new(name, wgsl));
         self

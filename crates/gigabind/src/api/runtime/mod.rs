@@ -1,8 +1,8 @@
 //! Kernels whose text or fields are known only at run time.
 //!
-//! A [`ShaderTask`] runs a complete shader over numbered buffers. A [`Kernel`] is all that the
-//! derive gives, with every role and all the chunking. Both are checked as the derive checks, and
-//! a mistake is an [`Error::Shader`] with its position.
+//! A [`ShaderTask`] runs a complete shader on buffers that are bound by number. A [`Kernel`] has
+//! everything that `#[derive(GpuBindings)]` offers, including roles and chunking. Both get the same
+//! checks as the derive makes, and a mistake is an [`Error::Shader`] with its position.
 
 mod arguments;
 pub(super) mod field;
@@ -22,8 +22,8 @@ pub use gigabind_codegen::{
 pub use kernel::{Kernel, KernelBuilder};
 pub use task::{Outputs, ShaderTask};
 
-/// Checks a complete shader that has no fields yet, as naga and the derive would. It needs no device.
-/// Messages call it `name`.
+/// Validates a complete shader with naga's checks and the derive's. It needs no fields and no
+/// device. Error messages call the shader `name`.
 ///
 /// ```
 /// let error = gigabind::runtime::check_shader("mine.wgsl", "const a = 1;\nconst b = c;").unwrap_err();

@@ -16,9 +16,11 @@ const NAME: &str = "task";
 
 /// A shader, its buffers and its grid. It comes from [`Gpu::shader_task`].
 ///
-/// In group 0, the inputs are bound from 0 on and are read-only. The outputs follow, are
-/// `read_write`, and start as zeros. Bytes fit any declaration, and other scalars whatever is made
-/// of them alone. Vectors and structs are checked as the derive checks them.
+/// In group 0, the inputs are bound from binding 0 on, and are read-only. The outputs follow, are
+/// `read_write`, and start as zeros.
+///
+/// A buffer of bytes matches any WGSL type. A buffer of another scalar, such as `f32`, matches any
+/// WGSL type made only of that scalar. Vectors and structs are checked as the derive checks them.
 ///
 /// ```
 /// let wgsl = "
@@ -51,7 +53,7 @@ pub struct Outputs {
 }
 
 impl Gpu {
-    /// Starts a task for a shader whose text is known only now.
+    /// Creates a task for a complete shader whose text is known only at run time.
     pub fn shader_task<'a>(&'a self, wgsl: &'a str) -> ShaderTask<'a> {
         let (inputs, outputs) = (Vec::new(), Vec::new());
         ShaderTask { gpu: self, wgsl, entry: None, inputs, outputs, grid: None }
@@ -81,7 +83,7 @@ impl<'a> ShaderTask<'a> {
         self.output::<u8>(len)
     }
 
-    /// How many workgroups run along each axis. It may pass the device's limit.
+    /// Sets the number of workgroups along each axis, which may exceed the device's limit.
     pub fn grid(mut self, workgroups: [u32; 3]) -> Self {
         self.grid = Some(workgroups);
         self
@@ -93,7 +95,7 @@ impl<'a> ShaderTask<'a> {
         self
     }
 
-    /// Runs the shader, and returns finished.
+    /// Runs the shader, and waits for it to finish.
     pub fn run(self) -> Result<Outputs> {
         block_on(self.run_async())
     }
@@ -129,14 +131,14 @@ impl<'a> ShaderTask<'a> {
 }
 
 impl Outputs {
-    /// The bytes of the output of this number, from 0.
+    /// The bytes of one output. Outputs are numbered from 0.
     pub fn bytes(&self, output: usize) -> Result<&[u8]> {
         let unknown =
             || Error::mismatch(NAME, Mismatch::UnknownField { field: format!("output {output}") });
         self.buffers.get(output).map(Vec::as_slice).ok_or_else(unknown)
     }
 
-    /// The elements of the output of this number, from 0.
+    /// The elements of one output. Outputs are numbered from 0.
     pub fn to_vec<T: GpuType>(&self, output: usize) -> Result<Vec<T>> {
         let (bytes, stride) = (self.bytes(output)?, element_bytes::<T>());
         if !(bytes.len() as u64).is_multiple_of(stride) {
@@ -153,7 +155,7 @@ impl Outputs {
         self.buffers
     }
 
-    /// The time and the traffic of the run.
+    /// How long the run took, and how many bytes it transferred.
     pub fn report(&self) -> &Report {
         &self.report
     }

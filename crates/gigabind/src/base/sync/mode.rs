@@ -77,10 +77,11 @@ async fn yielding_once<T>(mut task: Task<T>) -> T {
     value
 }
 
-/// Runs `future` on this thread. Each `_async` call in it acts as its blocking form, at that speed.
+/// Runs `future` on this thread. Each `_async` call inside it behaves as its blocking form does,
+/// and is as fast.
 ///
-/// So a function of several jobs need only be written once, as an async one. A browser cannot wait:
-/// there, this gives an [`Error::Mismatch`] where it would have to.
+/// So a function that runs several jobs needs only an async version. A browser cannot block, so
+/// there this returns an [`Error::Mismatch`] if the future has to wait.
 ///
 /// ```
 /// use gigabind::{Gpu, Result, block_on};

@@ -5,8 +5,8 @@ use std::task::{Context, Poll};
 
 /// Work in the background, and the future of its result.
 ///
-/// The work runs whether or not this is polled, and dropping it only discards the result. A panic
-/// in the work resumes in whoever awaits it.
+/// The work runs whether or not the task is polled, and dropping the task only discards the result.
+/// If the work panics, the panic is passed on to the caller that awaits or joins the task.
 #[derive(Debug)]
 pub struct Task<T>(Option<async_task::Task<T>>);
 

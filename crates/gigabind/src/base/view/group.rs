@@ -4,8 +4,11 @@ use std::ops::{Index, IndexMut};
 
 use crate::base::numeric::Number;
 
-/// One workgroup, which has `X` by `Y` by `Z` lanes. A function that takes it describes all of those, and starts with
-/// [`Gpu::dispatch`](crate::Gpu::dispatch).
+/// One workgroup of `X` by `Y` by `Z` lanes (threads).
+///
+/// A function that takes a `Group` describes the work of the whole workgroup, and is run with
+/// [`Gpu::dispatch`](crate::Gpu::dispatch). The work is divided into *phases*, such as calls of
+/// [`each`](Self::each), with a barrier after each one.
 ///
 /// ```
 /// use gigabind::gpu;
@@ -33,9 +36,9 @@ pub struct Group<const X: usize, const Y: usize = 1, const Z: usize = 1> {
 pub struct Lane {
     /// Its position along the first axis of its workgroup.
     pub x: usize,
-    /// Along the second.
+    /// Its position along the second axis.
     pub y: usize,
-    /// Along the third.
+    /// Its position along the third axis.
     pub z: usize,
     index: usize,
 }
@@ -48,7 +51,8 @@ impl Lane {
     }
 }
 
-/// A value for each lane of a [`Group`], which lasts from one phase to the next. `values[lane]` is a lane's own.
+/// A value for each lane of a [`Group`], which lasts from one phase to the next. A lane accesses
+/// its own value as `values[lane]`.
 #[derive(Debug)]
 pub struct PerLane<T, const X: usize, const Y: usize = 1, const Z: usize = 1>([[[T; X]; Y]; Z]);
 
@@ -89,7 +93,8 @@ impl<const X: usize, const Y: usize, const Z: usize> Group<X, Y, Z> {
 
     /// Runs `phase` on every lane, in any order or at once, and then waits for them all.
     ///
-    /// A variable from outside that it assigns is workgroup memory. No lane may use what another writes in the same phase.
+    /// A variable that is declared outside the closure and assigned inside it becomes workgroup
+    /// memory. No lane may read or write what another lane writes in the same phase.
     #[inline(always)]
     pub fn each(self, mut phase: impl FnMut(Lane)) {
         for z in 0..Z {
@@ -113,7 +118,7 @@ impl<const X: usize, const Y: usize, const Z: usize> Group<X, Y, Z> {
         self.exclusive_scan(value).1
     }
 
-    /// The same for the least value. It ignores NaN.
+    /// A phase that returns the minimum of the lanes' values. It ignores NaN.
     #[inline(always)]
     pub fn min<T: Number>(self, mut value: impl FnMut(Lane) -> T) -> T {
         let mut least = T::GREATEST;
@@ -121,7 +126,7 @@ impl<const X: usize, const Y: usize, const Z: usize> Group<X, Y, Z> {
         least
     }
 
-    /// The same for the greatest.
+    /// A phase that returns the maximum of the lanes' values. It ignores NaN.
     #[inline(always)]
     pub fn max<T: Number>(self, mut value: impl FnMut(Lane) -> T) -> T {
         let mut greatest = T::LEAST;
@@ -129,7 +134,8 @@ impl<const X: usize, const Y: usize, const Z: usize> Group<X, Y, Z> {
         greatest
     }
 
-    /// A phase that gives each lane the sum of the values of the lanes before it. It also gives the sum of all.
+    /// A phase that gives each lane the sum of the values of the lanes before it. It also returns
+    /// the sum over all lanes.
     #[inline(always)]
     pub fn exclusive_scan<T: Number>(
         self,
@@ -140,7 +146,7 @@ impl<const X: usize, const Y: usize, const Z: usize> Group<X, Y, Z> {
         (sums, total)
     }
 
-    /// The same, where a lane's sum includes its own value.
+    /// Like [`exclusive_scan`](Self::exclusive_scan), but each lane's sum includes its own value.
     #[inline(always)]
     pub fn inclusive_scan<T: Number>(
         self,

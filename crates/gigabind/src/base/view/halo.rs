@@ -4,7 +4,7 @@ use gigabind_codegen::Edge;
 
 use crate::base::element::{GpuType, zero};
 
-/// This item's element of a `halo` field, and those nearby, on `D` axes.
+/// This item's element of a `halo` field and its neighbours, in `D` dimensions.
 // Whoever makes one ensures that `elements` fill `size`, that `coord` lies inside that, and that `own` is its index.
 #[derive(Clone, Copy, Debug)]
 pub struct Halo<'a, T, const D: usize = 1> {
@@ -20,11 +20,12 @@ pub struct Halo<'a, T, const D: usize = 1> {
 }
 
 impl<'a, T: GpuType, const D: usize> Halo<'a, T, D> {
-    /// The view from `coord`, in `elements` that fill `size` with x fastest.
+    /// The halo of the element at `coord`. `elements` is an array of extents `size`, with x varying
+    /// fastest.
     ///
     /// # Panics
     ///
-    /// If they do not fill it, or `coord` lies outside it.
+    /// If the length of `elements` does not match `size`, or `coord` is out of bounds.
     pub fn new(
         elements: &'a [T],
         size: [usize; D],

@@ -6,18 +6,19 @@ use crate::base::formats::TextureFormat;
 
 /// A texture field of the format `F`, on `D` axes. A position that lies outside it panics.
 ///
-/// A texel is one number, or `[f32; 4]` if the format has four channels. No item may use one that another stores.
+/// A texel is one number, or `[f32; 4]` if the format has four channels. No item may read or write
+/// a texel that another item stores.
 pub struct Image<'a, F: TextureFormat, const D: usize = 2> {
     pixels: &'a [Cell<F::Pixel>],
     size: [u32; D],
 }
 
 impl<'a, F: TextureFormat, const D: usize> Image<'a, F, D> {
-    /// A view of `pixels`, which fill `size` with x fastest.
+    /// A view of `pixels` as an image of extents `size`, with x varying fastest.
     ///
     /// # Panics
     ///
-    /// If they do not fill it.
+    /// If the length of `pixels` does not match `size`.
     pub fn new(pixels: &'a mut [F::Pixel], size: [u32; D]) -> Self {
         let len = size.iter().try_fold(1_usize, |len, extent| len.checked_mul(*extent as usize));
         assert!(len == Some(pixels.len()), "{} pixels do not fill {size:?}", pixels.len());
@@ -35,7 +36,7 @@ impl<'a, F: TextureFormat, const D: usize> Image<'a, F, D> {
         F::to_texel(self.pixel(position).get())
     }
 
-    /// Replaces it with the nearest that the format holds. The field must be `&mut`.
+    /// Stores `texel` at `position`, rounded to the texture's format. The field must be `&mut`.
     #[track_caller]
     pub fn store(&self, position: [u32; D], texel: F::Texel) {
         self.pixel(position).set(F::to_pixel(texel));
@@ -90,7 +91,7 @@ impl<F: TextureFormat, const D: usize> std::fmt::Debug for Image<'_, F, D> {
     label = "use `load`"
 )]
 pub trait Blend {
-    /// What lies this `share` of the way to `other`.
+    /// Interpolates linearly, from `self` at a `share` of 0 to `other` at 1.
     fn blend(self, other: Self, share: f32) -> Self;
 }
 

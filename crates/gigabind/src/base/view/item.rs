@@ -18,13 +18,13 @@ impl<const D: usize> Item<D> {
         Self { index, coord }
     }
 
-    /// Its position in the whole job. A job in which that would pass 32 bits is refused.
+    /// The item's index in the whole job. A job whose indices would not fit 32 bits is refused.
     #[inline(always)]
     pub fn index(self) -> usize {
         self.index as usize
     }
 
-    /// The same in a job of any size. A device needs `SHADER_INT64` for it.
+    /// The item's index in a job of any size. The device needs `SHADER_INT64`.
     #[inline(always)]
     pub fn index64(self) -> u64 {
         self.index
@@ -37,9 +37,10 @@ impl<const D: usize> Item<D> {
     }
 }
 
-/// The lanes that run one item together. Each method shares a loop among them, and gives every lane the result.
+/// The lanes (GPU threads) that run one item together. Each method divides a loop among the lanes,
+/// and gives every lane the result.
 ///
-/// On the CPU a team is one thread. How many lanes there are changes only how a sum of floats rounds.
+/// On the CPU, a team is one thread. The number of lanes affects only how a sum of floats rounds.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Team;
@@ -65,13 +66,15 @@ impl Team {
         sums.into_iter().chain((whole..count).map(term)).sum()
     }
 
-    /// The least of those terms, ignoring NaN. With none, it is infinity or the type's greatest value.
+    /// The minimum of `term(k)` for `k` below `count`, ignoring NaN. With no terms, it is infinity
+    /// or the type's greatest value.
     #[inline(always)]
     pub fn min<T: Number>(self, count: usize, term: impl Fn(usize) -> T) -> T {
         (0..count).map(term).fold(T::GREATEST, T::min)
     }
 
-    /// The greatest of those terms, likewise.
+    /// The maximum of `term(k)` for `k` below `count`, ignoring NaN. With no terms, it is minus
+    /// infinity or the type's least value.
     #[inline(always)]
     pub fn max<T: Number>(self, count: usize, term: impl Fn(usize) -> T) -> T {
         (0..count).map(term).fold(T::LEAST, T::max)

@@ -1,4 +1,4 @@
-//! What a kernel in Rust sees of a field whose role gives it more than a value or a slice.
+//! The parameter types of a kernel in Rust, for roles that need more than a value or a slice.
 //!
 //! | Role | Parameter |
 //! |---|---|
@@ -10,7 +10,7 @@
 //! | A texture | [`&Image<F, D>`](Image) |
 //! | No field | [`Item<D>`](Item), [`Team`], or in a workgroup kernel [`Group<X, Y, Z>`](Group) |
 //!
-//! Each has a constructor, so that a test can call a kernel as the plain function that it is.
+//! Each type has a constructor, so that a unit test can call a kernel as an ordinary function.
 //!
 //! ```
 //! use gigabind::gpu;

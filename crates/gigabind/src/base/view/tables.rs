@@ -19,7 +19,7 @@ pub struct Rows<'a, T> {
 }
 
 impl<'a, T> Rows<'a, T> {
-    /// `elements`, in rows of `columns`.
+    /// A view of `elements` as rows of `columns` elements each.
     #[inline(always)]
     pub fn new(elements: &'a [T], columns: usize) -> Self {
         Self { elements, columns, len: elements.len().checked_div(columns).unwrap_or(0) }
@@ -118,7 +118,8 @@ macro_rules! table {
 }
 
 table! {
-    /// A `whole` field that is written. No item may use an element that another sets. An index that is out of range panics.
+    /// A `whole` field that is written. No item may read or write an element that another item
+    /// sets. An index that is out of range panics.
     Scatter, Copy, if align_of::<T>() >= 4 { 4 } else { 1 }
 }
 
@@ -160,7 +161,8 @@ impl<T: GpuType> Scatter<'_, T> {
 }
 
 table! {
-    /// An `atomic` field of `u32`, `i32` or `f32`. A kernel makes one kind of update of it. An index that is out of range panics.
+    /// An `atomic` field of `u32`, `i32` or `f32`. A kernel may call only one of `add`, `min` and
+    /// `max` on each field. An index that is out of range panics.
     Atomic, Number, 4
 }
 
@@ -187,7 +189,8 @@ impl<T: GpuType + Number> Atomic<'_, T> {
         }
     }
 
-    /// Keeps the lesser of that element and `value`. It ignores NaN, and −0 is less than 0.
+    /// Lowers the element at `index` to `value`, if that is less. It ignores NaN, and −0 is less
+    /// than 0.
     #[inline(always)]
     #[track_caller]
     pub fn min(&self, index: usize, value: T) {
@@ -196,7 +199,8 @@ impl<T: GpuType + Number> Atomic<'_, T> {
         });
     }
 
-    /// Keeps the greater, likewise.
+    /// Raises the element at `index` to `value`, if that is greater. It ignores NaN, and −0 is less
+    /// than 0.
     #[inline(always)]
     #[track_caller]
     pub fn max(&self, index: usize, value: T) {
@@ -231,8 +235,8 @@ fn is_below<T: Number>(a: T, b: T) -> bool {
 }
 
 table! {
-    /// An `atomic, unordered` field of 32-bit or 64-bit integers. Each method gives the value that the element
-    /// had. An index that is out of range panics.
+    /// An `atomic, unordered` field of 32-bit or 64-bit integers. Each operation returns the
+    /// element's previous value. An index that is out of range panics.
     Unordered, Integer, size_of::<T>()
 }
 
@@ -252,21 +256,21 @@ impl<T: GpuType + Integer> Unordered<'_, T> {
     fetches! {
         /// Adds `value` to the element at `index`, and wraps.
         fetch_add => T::wrapping_add;
-        /// Keeps the lesser of that element and `value`.
+        /// Sets the element at `index` to the minimum of itself and `value`.
         fetch_min => T::min;
-        /// Keeps the greater.
+        /// Sets the element at `index` to the maximum of itself and `value`.
         fetch_max => T::max;
-        /// Sets the bits that `value` has.
+        /// Combines the element at `index` with `value` by bitwise or.
         fetch_or => T::bitor;
-        /// Keeps only the bits that `value` has.
+        /// Combines the element at `index` with `value` by bitwise and.
         fetch_and => T::bitand;
-        /// Flips the bits that `value` has.
+        /// Combines the element at `index` with `value` by bitwise exclusive or.
         fetch_xor => T::bitxor;
-        /// Replaces the element.
+        /// Replaces the element at `index` with `value`.
         swap => |_, value| value;
     }
 
-    /// Changes nothing.
+    /// Reads the element at `index`.
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: usize) -> T {
