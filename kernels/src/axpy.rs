@@ -1,6 +1,6 @@
 use gigabind::{GpuBindings, Slice, SliceMut};
 
-/// `y += a * x`. A device may round the product and the sum together.
+/// `y += a * x`. A device may fuse the multiplication and the addition, and round only once.
 ///
 /// ```
 /// # let gpu = gigabind::Gpu::new()?;

@@ -26,7 +26,8 @@ struct CastWide<'a, A: GpuType, B: GpuType> {
     out: SliceMut<'a, B>,
 }
 
-/// A float format that [`cast`] turns into `B`: any of `f32`, `f16` and `bf16` into any other, and `f32` to and from `f64`.
+/// A float format that [`cast`] converts to `B`. `f32`, `f16` and `bf16` convert to each other, and
+/// `f32` converts to and from `f64`.
 pub trait CastTo<B: GpuType>: GpuType + sealed::Sealed<B> {}
 
 mod sealed {
@@ -58,8 +59,10 @@ casts!(CastWide: f32 => [f64], f64 => [f32, f64]);
 
 /// Converts `data` into the float format of `out`, which is equally long.
 ///
-/// It rounds to nearest even, and what is too large becomes infinite. NaN stays NaN, and with no data
-/// nothing happens. It is exact on every device and needs no feature, but for `f64`: there a device may flush a subnormal `f32`.
+/// It rounds to nearest even, and a value that is too large becomes infinite. NaN stays NaN, and
+/// empty data is allowed. The result is the same on every device and needs no device feature,
+/// except with `f64`. That needs the device's support, and the device may flush a subnormal `f32`
+/// to zero.
 ///
 /// ```
 /// use gigabind::bf16;

@@ -2,8 +2,8 @@ use gigabind::{GpuBindings, GpuType, Slice, SliceMut};
 
 /// The cosine of every angle, for `f32`, `u32` and `i32`.
 ///
-/// WGSL allows an absolute error of 2⁻¹¹. Angles of any size are first brought within half a turn of
-/// zero, where that holds. NaN and infinities give NaN.
+/// Angles of any size are first reduced to the range from −π to π, in which WGSL allows `cos` an
+/// absolute error of 2⁻¹¹. NaN and infinities give NaN.
 ///
 /// ```
 /// # let gpu = gigabind::Gpu::new()?;
@@ -17,7 +17,7 @@ use gigabind::{GpuBindings, GpuType, Slice, SliceMut};
 pub struct Cosine<'a, T: GpuType> {
     /// The angles, in radians.
     pub angle: Slice<'a, T>,
-    /// Takes the results, as many as `angle`.
+    /// The output, as long as `angle`.
     #[gpu(out)]
     pub cosine: SliceMut<'a, f32>,
 }

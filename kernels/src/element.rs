@@ -11,18 +11,18 @@ use crate::kind::{Family, Kind};
 pub trait Element:
     GpuType + Pod + Debug + Default + PartialOrd + WidensTo<<Self as Element>::Wide>
 {
-    /// What [`wide_sum`](crate::wide_sum) adds it in: `u64` or `i64` for an integer, `f32` for a 16-bit float, and
-    /// else `f64`.
+    /// The type in which [`wide_sum`](crate::wide_sum) accumulates: `u64` or `i64` for an integer,
+    /// `f32` for a 16-bit float, and otherwise `f64`.
     type Wide: Number;
 }
 
-/// An element of the factors of a matrix product: a [`Number`], `f16` or `bf16`.
+/// An element type for the inputs of a matrix product: a [`Number`], `f16` or `bf16`.
 pub trait Factor: Element + WidensTo<<Self as Factor>::Sum> {
-    /// What its products add up in: `f32` for a 16-bit float, and else itself.
+    /// The type in which products are accumulated: `f32` for a 16-bit float, and otherwise `Self`.
     type Sum: Number;
 }
 
-/// An element that is its own sum: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
+/// An element whose sums have its own type: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
 pub trait Number: Factor<Sum = Self> + sealed::Arithmetic {}
 
 /// A float of any format.

@@ -30,11 +30,11 @@ struct GatherRows<'a, B: GpuType> {
     count: u32,
 }
 
-/// Sets each element of `out` to the element of `source` that its index names. They can be of any type.
+/// Sets each `out[i]` to `source[indices[i]]`. The elements can be of any type.
 ///
-/// An index out of range is an error, and nothing is written. Bits are kept, a NaN's too, and with
-/// no indices nothing happens. A source too large for the device is taken in parts, each with a
-/// pass over the indices.
+/// An index out of range is an error, and nothing is written. Elements are copied bit for bit, NaNs
+/// included. `indices` may be empty. A source that is too large for the device is read in parts,
+/// with one pass over the indices for each part.
 ///
 /// ```
 /// let mut out = [0; 3];

@@ -1,7 +1,8 @@
-//! Parallel primitives for [`gigabind`], on data of any size. They use its public API alone.
+//! Parallel primitives for [`gigabind`], on data of any size. They use only gigabind's public API.
 //!
-//! Each takes host or device memory for every array, and works past the device's binding limit and
-//! the memory budget. What compares or moves takes any [`Element`], and what adds takes a [`Number`].
+//! Every array may be in host or device memory, and may exceed the device's binding limit and the
+//! memory budget. Functions that compare or move elements take any [`Element`]. Functions that add
+//! them take a [`Number`].
 //!
 //! ```
 //! use gigabind_kernels::{inclusive_scan, sort, sum};
@@ -15,13 +16,14 @@
 //! # Ok::<(), gigabind::Error>(())
 //! ```
 //!
-//! Each has an `_async` form, which is the one for a browser.
+//! Each function has an `_async` form, which is the one to use in a browser.
 //!
 //! Arguments that do not fit together are refused before anything is written. After any other error,
 //! what a primitive writes is unspecified, and [`resume_at`](gigabind::Error::resume_at) is `None`.
 //!
-//! Where a function repeats exactly "on one `Gpu`", a memory budget must also have as much left each
-//! time, as tiles shrink to fit that.
+//! A function that is *deterministic* gives the same bits on every run. Where that is promised "on
+//! one `Gpu`", the same amount of any memory budget must also be free on each run, as tiles shrink
+//! to fit it.
 //!
 //! [`Add`], [`Axpy`] and [`Cosine`] are kernels for [`Gpu::run`](gigabind::Gpu::run).
 

@@ -28,15 +28,16 @@ struct RandomWide<'a> {
     kind: u32,
 }
 
-/// Fills `out` with the random numbers of `seed`, from the one at position `first` on.
+/// Fills `out` with the random sequence of `seed`, starting at position `first`.
 ///
-/// Integers are uniform over their whole type. Floats are evenly spaced from zero up to, and not including,
-/// one: an `f32` is a multiple of 2⁻²⁴. A seed has 2⁶⁴ positions, and then starts again. With an empty `out`
-/// nothing happens.
+/// Integers are uniform over their whole type. Floats are evenly spaced in `0.0..1.0`: an `f32` is
+/// a multiple of 2⁻²⁴. The sequence repeats after 2⁶⁴ positions. `out` may be empty.
 ///
-/// The numbers are the same on every device, and will stay so. Each comes from Threefry-2x32-20 with the seed
-/// as key and the position as counter, low words first. Its first word and then its second make 64 bits, of
-/// which an element takes as many of the highest as it has digits. They are not fit for cryptography.
+/// The numbers are the same on every device, and will not change in later releases. Each comes from
+/// Threefry-2x32-20, with the seed as key and the position as counter, low words first. The first
+/// output word is the high half of a 64-bit value, and the second is the low half. An element takes
+/// the highest bits of that value: its width for an integer, or its precision for a float. The
+/// numbers are not for cryptography.
 ///
 /// ```
 /// use gigabind_kernels::random;

@@ -84,9 +84,11 @@ async fn reduce_into<T: Number>(
     }
 }
 
-/// Writes the sum of `data` to the one element of `result`. If both are on the device, it is queued.
+/// Writes the sum of `data` to the one element of `result`. If both are on the device, this may
+/// return once the work is queued.
 ///
-/// It adds as `#[gpu(reduce = sum)]` does, so floats may round otherwise than in [`sum`](crate::sum).
+/// It adds as `#[gpu(reduce = sum)]` does, so floats may round differently than in
+/// [`sum`](crate::sum).
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;
@@ -112,7 +114,7 @@ pub async fn sum_into_async<'a, T: Number>(
     reduce_into(Call::new(gpu, "sum_into"), data.into(), Reduction::Sum, result.into()).await
 }
 
-/// The same for the sum of the products of `x` and `y`, which are equally long.
+/// Like [`sum_into`], for the dot product of `x` and `y`, which are equally long.
 pub fn dot_into<'a, T: Number>(
     gpu: &Gpu,
     x: impl Into<Slice<'a, T>>,
@@ -138,8 +140,8 @@ pub async fn dot_into_async<'a, T: Number>(
     by_type!(T::KIND, run, [(u32, u32), (f32, f32), (u64, u64), (f64, f64)])
 }
 
-/// The same for what [`min`](crate::min) gives. Where that is `None`, it writes the type's greatest value,
-/// which for floats is infinity.
+/// Like [`sum_into`], for the [`min`](crate::min) of `data`. Where `min` returns `None`, this
+/// writes the type's greatest value, which for floats is infinity.
 pub fn min_into<'a, T: Number>(
     gpu: &Gpu,
     data: impl Into<Slice<'a, T>>,
@@ -157,7 +159,8 @@ pub async fn min_into_async<'a, T: Number>(
     reduce_into(Call::new(gpu, "min_into"), data.into(), Reduction::Min, result.into()).await
 }
 
-/// The same for what [`max`](crate::max) gives. Where that is `None`, it writes the type's least value.
+/// Like [`sum_into`], for the [`max`](crate::max) of `data`. Where `max` returns `None`, this
+/// writes the type's least value, which for floats is minus infinity.
 pub fn max_into<'a, T: Number>(
     gpu: &Gpu,
     data: impl Into<Slice<'a, T>>,
@@ -210,8 +213,9 @@ struct KeepFlagged<'a, T: GpuType> {
     out: &'a mut GpuList<T>,
 }
 
-/// Makes `out` the list of the elements that [`select`](crate::select) keeps. If `data` is on the device, it is
-/// queued; it may be a list itself.
+/// Replaces the contents of the list `out` with the elements that [`select`](crate::select) keeps.
+///
+/// `data` may itself be a list. If it is on the device, this may return once the work is queued.
 ///
 /// ```
 /// use gigabind_kernels::{Keep, select_into};

@@ -19,8 +19,8 @@ struct MarkHeads<'a, B: GpuType> {
     kind: u32,
 }
 
-/// Copies the first element of each run of equal ones to the start of `out`, and says how many they are. After
-/// a [`sort`](crate::sort), those are the distinct elements.
+/// Copies the first element of each run of equal elements to the start of `out`, and returns the
+/// number of runs. After a [`sort`](crate::sort), this gives the distinct elements.
 ///
 /// It compares as `Vec::dedup` does: the two zeros are equal, and NaN equals nothing. It treats `out` as
 /// [`select`](crate::select) does, and takes a byte of scratch memory for each element.
@@ -54,11 +54,14 @@ pub async fn unique_async<'a, T: Element>(
     firsts.write(out).await
 }
 
-/// For each run of equal `keys`, writes the key and the sum, the minimum or the maximum of its `values`. It
-/// says how many runs there are. To group all equal keys, [`sort_by_key`](crate::sort_by_key) first.
+/// For each run of equal `keys`, writes the key and the sum, the minimum or the maximum of its
+/// `values`. Returns the number of runs.
 ///
-/// Keys compare as in [`unique`], and `out_values` may have a wider type. If an output is too short, nothing is
-/// written and the error gives the length it needs. It takes scratch memory as large as `values` would be in that type.
+/// To group all equal keys, call [`sort_by_key`](crate::sort_by_key) first.
+///
+/// Keys compare as in [`unique`], and `out_values` may have a wider type. If an output is too
+/// short, nothing is written and the error gives the length it needs. The function uses scratch
+/// memory for one element of the output type for each input value.
 ///
 /// ```
 /// use gigabind_kernels::{Reduction, reduce_by_key};

@@ -17,8 +17,8 @@ type Entry = (Reverse<u64>, usize);
 
 /// The `k` greatest elements with their indices, greatest first.
 ///
-/// Of equal elements the first comes first, and `0.0` is greater than `-0.0`. It passes over NaN, and
-/// gives fewer than `k` if there are no more. It is exact on every device.
+/// Equal elements are ordered by index, and `0.0` is greater than `-0.0`. NaN is ignored. If fewer
+/// than `k` elements remain, all of them are returned. The result is exact on every device.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;

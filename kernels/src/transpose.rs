@@ -20,9 +20,9 @@ struct Transpose<'a, B: GpuType> {
     wide: u32,
 }
 
-/// Makes the columns of `matrix`, which has this `shape`, the rows of `out`.
+/// Writes the transpose of `matrix`, which has this `shape`, to `out`.
 ///
-/// Bits are kept, a NaN's too, and with an empty matrix nothing happens.
+/// Elements are copied bit for bit, NaNs included. The matrix may be empty.
 ///
 /// ```
 /// use gigabind_kernels::{Shape, transpose};

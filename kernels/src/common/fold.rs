@@ -4,10 +4,11 @@ use crate::Number;
 use crate::element::{Arithmetic, HasKind, key_of, of_key};
 use crate::kind::Kind;
 
-/// How many elements become one. Integer sums wrap.
+/// The operation that reduces many elements to one. Integer sums wrap.
 ///
-/// `Min` and `Max` pass over NaN, and take `-0.0` as less than `0.0`. Where there is nothing else they give
-/// the type's greatest and least value, which for floats are infinite.
+/// `Min` and `Max` ignore NaN, and treat `-0.0` as less than `0.0`. If there are no elements other
+/// than NaN, `Min` gives the type's greatest value and `Max` its least. For floats those are the
+/// infinities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reduction {

@@ -6,7 +6,8 @@ use gigabind::{Gpu, GpuType, GpuVec, Result, Slice, SliceMut, zeroed_vec};
 
 /// The extent of a matrix or an image that is stored row after row, with no gaps.
 ///
-/// Rows come first, as in mathematics. The `shape` of a kernel has them last.
+/// Rows come first, as in mathematics. A kernel's `shape` field has the opposite order:
+/// `[cols, rows]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// How many rows it has.

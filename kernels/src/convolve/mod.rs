@@ -13,14 +13,16 @@ use crate::{Number, Shape};
 
 /// Convolves `image` with `weights`, into an `out` of the image's shape. Integers wrap.
 ///
-/// The weights are flipped, as in mathematics, about the one at half their rows and columns, rounded
-/// down. So `out[y][x]` sums `weights[i][j] * image[y + rows / 2 - i][x + cols / 2 - j]`, and `edge`
-/// says what lies beyond the image.
+/// The weights are flipped, as in mathematics. With `rows` by `cols` weights, `out[y][x]` is the
+/// sum of `weights[i][j] * image[y + rows / 2 - i][x + cols / 2 - j]`, where the divisions round
+/// down. `edge` says what is read beyond the image.
 ///
-/// With an empty image nothing happens, and there must be a weight. A NaN spreads to every sum that
-/// it is in. Each sum is taken in order, so on one adapter it repeats exactly. The image can be of any
-/// size, but a square of the weights' longer side, plus four, must fit a binding. Where a driver ends
-/// loops early, as lavapipe does, the weights must fit its [`loop_turns`](gigabind::Capacity::loop_turns).
+/// The image may be empty, but there must be at least one weight. A NaN spreads to every sum that
+/// includes it. Each sum is added in order, so the result is deterministic on one adapter.
+///
+/// The image can be of any size, but a square whose side is the weights' longer side plus four must
+/// fit one binding. If the driver ends loops early, as lavapipe does, the loop over the weights
+/// must fit its [`loop_turns`](gigabind::Capacity::loop_turns).
 ///
 /// ```
 /// use gigabind_kernels::{Edge, Shape, convolve};

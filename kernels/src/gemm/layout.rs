@@ -7,7 +7,8 @@ use crate::common::Window;
 
 /// A view of an array as a matrix, or as a batch of matrices. Strides count elements.
 ///
-/// A [`Shape`] converts to the layout of a matrix that lies row after row. To start within the array, take a slice of it.
+/// A [`Shape`] converts to the layout of a row-major matrix. For a matrix that starts inside an
+/// array, pass a slice of the array.
 ///
 /// ```
 /// use gigabind_kernels::Layout;
@@ -25,18 +26,18 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// One matrix that lies row after row, with no gaps.
+    /// One row-major matrix, with no gaps.
     pub const fn new(rows: usize, cols: usize) -> Self {
         Self { extents: [rows, cols, 1, 1], strides: [cols, 1, 0, 0], batch_axes: 0 }
     }
 
-    /// With each row this far from the one before it.
+    /// Sets the distance between the starts of consecutive rows.
     pub const fn row_stride(mut self, stride: usize) -> Self {
         self.strides[0] = stride;
         self
     }
 
-    /// With each column this far from the one before it.
+    /// Sets the distance between the starts of consecutive columns.
     pub const fn col_stride(mut self, stride: usize) -> Self {
         self.strides[1] = stride;
         self
@@ -49,8 +50,10 @@ impl Layout {
         self
     }
 
-    /// `count` of what it has described so far, each `stride` from the one before it. It can be called twice,
-    /// as for the heads of a sequence and then for several sequences.
+    /// Repeats the layout `count` times, `stride` elements apart, to make a batch.
+    ///
+    /// It can be called twice, such as once for the attention heads of a sequence and once for
+    /// several sequences.
     pub const fn batch(mut self, count: usize, stride: usize) -> Self {
         if self.batch_axes < 2 {
             (self.extents[2 + self.batch_axes], self.strides[2 + self.batch_axes]) =

@@ -20,16 +20,19 @@ use product::{Product, View};
 
 /// The general matrix product: `out = alpha * a * b + beta * out + bias`, for each matrix of a batch.
 ///
-/// Each array has a [`Layout`], so it can be transposed, a part of a larger matrix, or a batch. The factors have the
-/// batches of `out`, or just one along an axis, which then serves all. Elements of `out` that its layout
-/// leaves out are left alone. Integers wrap, and a NaN spreads to every sum that it is in.
+/// Each array has a [`Layout`], so it can be transposed, a part of a larger matrix, or a batch.
+/// Along each batch axis, `a` and `b` have either as many matrices as `out`, or one, which is
+/// broadcast. Elements of `out` outside its layout are not changed. Integers wrap, and a NaN
+/// spreads to every sum that includes it.
 ///
-/// The order of a sum depends on the shapes and the device, and on one `Gpu` it repeats exactly. A long sum is cut into runs,
-/// which keeps its error small. A sum of up to 256 terms is not cut, however little memory there is.
+/// The order of a sum depends on the shapes and the device, and the result is deterministic on one
+/// `Gpu`. A long sum is added in parts, which keeps its rounding error small. A sum of up to 256
+/// terms is never split, however little memory there is.
 ///
-/// `f16` and `bf16` add up in `f32`. `f16` runs on the matrix units of a `Gpu` that was built with
-/// [`cooperative_matrices`](gigabind::GpuBuilder::cooperative_matrices), if they take 16 × 16 and subgroups
-/// have 32 lanes. The units then choose how sums round.
+/// `f16` and `bf16` accumulate in `f32`. If the `Gpu` was built with
+/// [`cooperative_matrices`](gigabind::GpuBuilder::cooperative_matrices), `f16` runs on the matrix
+/// units (tensor cores), provided that they support 16 × 16 matrices and subgroups have 32 lanes.
+/// The hardware then decides how sums round.
 ///
 /// ```
 /// use gigabind_kernels::{Gemm, Layout, Shape};
@@ -65,22 +68,23 @@ impl<'a, T: Factor> Gemm<'a, T> {
         Self { a, b, alpha: T::Sum::ONE, beta: T::Sum::default(), bias: None }
     }
 
-    /// Multiplies the product by this, in place of one.
+    /// Sets the factor by which the product is multiplied. The default is one.
     pub fn alpha(self, alpha: T::Sum) -> Self {
         Self { alpha, ..self }
     }
 
-    /// Adds this many times what `out` holds. With zero, which is the default, `out` is not read.
+    /// Sets the factor for the old contents of `out`. With zero, which is the default, `out` is not
+    /// read.
     pub fn beta(self, beta: T::Sum) -> Self {
         Self { beta, ..self }
     }
 
-    /// Adds this to every row. It has an element for each column.
+    /// Adds `bias` to every row of the result. It has one element for each column.
     pub fn bias(self, bias: impl Into<Slice<'a, T::Sum>>) -> Self {
         Self { bias: Some(bias.into()), ..self }
     }
 
-    /// Writes the result to `out`, in whose `layout` no two elements may be one.
+    /// Writes the result to `out`. Its `layout` must not map two elements to the same place.
     pub fn run(
         self,
         gpu: &Gpu,

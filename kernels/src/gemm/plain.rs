@@ -6,9 +6,10 @@ use super::Gemm;
 use crate::common::Call;
 use crate::{Factor, Number, Shape};
 
-/// Sets `out` to `a` times `b`. It has the rows of `a` and the columns of `b`.
+/// Sets `out` to `a` times `b`. `out` has as many rows as `a`, and as many columns as `b`.
 ///
-/// It is the plainest [`Gemm`], which says how sums round. If `a` has no columns the product is zero.
+/// This is a [`Gemm`] with no options, and its sums round in the same way. If `a` has no columns,
+/// the product is zero.
 ///
 /// ```
 /// use gigabind_kernels::{Shape, matmul};
@@ -41,7 +42,8 @@ pub async fn matmul_async<'a, T: Number>(
     dense(Call::new(gpu, "matmul"), (a.into(), a_shape), (b.into(), b_shape), out.into()).await
 }
 
-/// [`matmul`] of `f16`, with sums in `f32`. As a [`Gemm`], it runs on matrix units where the `Gpu` has them.
+/// [`matmul`] for `f16`, accumulating in `f32`. Like a [`Gemm`], it runs on matrix units if the
+/// `Gpu` was built with them.
 ///
 /// ```
 /// use gigabind::f16;
@@ -77,7 +79,8 @@ pub async fn matmul_f16_async<'a>(
 
 /// Sets `out` to `matrix`, which has this `shape`, times `x`. It is a [`Gemm`] with one column.
 ///
-/// Rows with no elements give zero. On one `Gpu` it repeats exactly, wherever the data lies.
+/// Rows with no elements give zero. The result is deterministic on one `Gpu`, whether the data is
+/// in host or device memory.
 ///
 /// ```
 /// use gigabind_kernels::{Shape, matvec};

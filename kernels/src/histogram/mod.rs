@@ -36,12 +36,13 @@ variants! {
 
 /// Counts the elements in each of `bins` equal parts of `range`.
 ///
-/// A bin holds its lower edge. Integers divide the range's values, so `0..=255` in 256 bins gives each
-/// its own. The edges of floats are NumPy's: worked out in `f64`, and rounded to the data's type.
-/// Their last bin holds the end of the range too. NaN and whatever lies outside the range are not
-/// counted, and empty data gives zeros. It is exact on every device.
+/// A bin includes its lower edge. For integers, the values of the range are divided among the bins,
+/// so `0..=255` with 256 bins has one bin for each value. For floats, the edges are computed in
+/// `f64` and rounded to the data's type, as in NumPy, and the last bin also includes the end of the
+/// range. NaN and values outside the range are not counted, and empty data gives zeros. The counts
+/// are exact on every device.
 ///
-/// The range must be finite and not empty, and there must be a bin.
+/// The range must be finite and not empty, and `bins` must be at least 1.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;

@@ -9,14 +9,16 @@ use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 
 use crate::common::Call;
 
-/// Stores `data` as a code from -127 to 127 for each element, and a scale for each `block` of them.
+/// Quantises `data` to one code from -127 to 127 for each element, and one scale for every `block`
+/// elements.
 ///
-/// A block's scale is its largest finite magnitude over 127, to within a rounding, and a code is the
-/// nearest multiple of that. The last block may be short, and with no data nothing happens. NaN gives
-/// 0, an infinity ±127, and a block with nothing above 2.9 × 10⁻³⁶ a scale of zero.
+/// A block's scale is its largest finite magnitude divided by 127, to within one rounding. An
+/// element's code is the element divided by the scale, rounded to the nearest integer. The last
+/// block may be short, and `data` may be empty. NaN gives the code 0, and an infinity ±127. A block
+/// with no magnitude above 2.9 × 10⁻³⁶ gets a scale of zero.
 ///
-/// On one adapter it repeats exactly. An element that lies halfway between two codes may get the
-/// other on another adapter.
+/// The result is deterministic on one adapter. An element that lies halfway between two codes may
+/// round differently on another adapter.
 ///
 /// ```
 /// use gigabind_kernels::{dequantise, quantise};
@@ -70,8 +72,8 @@ pub async fn quantise_async<'a>(
 
 /// Sets each element of `out` to its code times the scale of its `block`, undoing [`quantise`].
 ///
-/// With no codes nothing happens. It rounds once, so it is the same on every device unless the scale
-/// or the product is subnormal.
+/// The codes may be empty. Each product is rounded once, so the result is the same on every device
+/// unless the scale or the product is subnormal.
 ///
 /// ```
 /// # let gpu = gigabind::Gpu::new()?;

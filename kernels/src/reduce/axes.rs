@@ -12,8 +12,8 @@ use crate::{Number, Reduction, Shape, WidensTo};
 
 /// Sets each element of `out` to the sum, the minimum or the maximum of a row of `matrix`, which has this `shape`.
 ///
-/// `out` may have a wider type, in which the sums are then taken. Floats add up in a tree, and
-/// on one `Gpu` it repeats exactly.
+/// `out` may have a wider type, in which the sums are then computed. Floats are added in a tree,
+/// and the result is deterministic on one `Gpu`.
 ///
 /// ```
 /// use gigabind_kernels::{Reduction, Shape, reduce_rows};
@@ -49,8 +49,10 @@ pub async fn reduce_rows_async<'a, T: WidensTo<W>, W: Number>(
     with_fold!(reduction, |fold| along_rows(call, matrix, shape, fold, out).await)
 }
 
-/// Sets each element of `out` to the sum, the minimum or the maximum of a column. It behaves as [`reduce_rows`]
-/// does, but floats may round differently on the host and on the device.
+/// Sets each element of `out` to the sum, the minimum or the maximum of a column.
+///
+/// It behaves as [`reduce_rows`] does, but floats may round differently for data in host memory and
+/// in device memory.
 ///
 /// ```
 /// use gigabind_kernels::{Reduction, Shape, reduce_cols};

@@ -11,8 +11,8 @@ use crate::tuning::NATIVE_CHUNK;
 
 /// The least element.
 ///
-/// It passes over NaN, and is `None` if there is nothing else. `-0.0` is less than `0.0`. It is exact
-/// on every device.
+/// It ignores NaN, and returns `None` if there is no other element. `-0.0` is less than `0.0`. The
+/// result is exact on every device.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;

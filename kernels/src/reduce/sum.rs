@@ -11,8 +11,9 @@ use crate::{Element, Number, WidensTo};
 
 /// The sum of `data`. Integers wrap.
 ///
-/// It is zero if there is no data, and NaN if any element is. `f32` adds up in `f32` within tiles of
-/// up to 65,536, and in `f64` beyond. On one `Gpu` it repeats exactly, wherever the data lies.
+/// The sum is zero for empty data, and NaN if any element is NaN. `f32` is added in `f32` within
+/// tiles of up to 65,536 elements, and the tiles' sums are added in `f64`. The result is
+/// deterministic on one `Gpu`, whether the data is in host or device memory.
 ///
 /// ```
 /// let gpu = gigabind::Gpu::new()?;

@@ -11,9 +11,10 @@ pub(crate) use blocks::{Bound, Scan};
 
 /// Replaces each element with the sum of itself and those before it. Integers wrap.
 ///
-/// Empty data is left alone, and from a NaN on every sum is NaN. On one `Gpu` it repeats exactly, but
-/// floats may round differently on the host and on the device. As they add up in a tree, a sum can
-/// fall short of the one before it by a rounding.
+/// `data` may be empty. A NaN makes its own sum and every later sum NaN. The result is
+/// deterministic on one `Gpu`, but floats may round differently for data in host memory and in
+/// device memory. Floats are added in a tree, so rounding can make a sum slightly less than the one
+/// before it, even if no element is negative.
 ///
 /// ```
 /// let mut data = [3, 1, 4];

@@ -12,10 +12,11 @@ pub(crate) use blocks::Selection;
 pub use rule::Keep;
 pub(crate) use rule::Rule;
 
-/// Copies the elements to `keep` to the start of `out`, in their order, and says how many they are.
+/// Copies the elements that match `keep` to the start of `out`, in order, and returns their number.
 ///
-/// The rest of `out` is left alone. If `out` is too short, nothing is written and the error gives
-/// the length it needs. So an `out` that is shorter than `data` costs a pass to count. Empty data gives zero. It is exact on every device.
+/// The rest of `out` is not changed. If `out` is too short, nothing is written and the error gives
+/// the length it needs. To check that, an extra pass counts the matches whenever `out` is shorter
+/// than `data`. Empty data gives zero. The result is exact on every device.
 ///
 /// ```
 /// use gigabind_kernels::{Keep, select};

@@ -10,12 +10,13 @@ use crate::reduce::find;
 use crate::tuning::NATIVE_CHUNK;
 use crate::{Number, Real, Shape};
 
-/// Replaces each element of `data`, which has this `shape`, with its exponential, over the sum of
-/// those in its row.
+/// Replaces each row of `data`, which has this `shape`, with its softmax: each element's
+/// exponential, divided by the sum of the row's exponentials.
 ///
-/// The row's greatest element is taken off first, so nothing overflows. Minus infinity gives zero. A
-/// row becomes all NaN if it has a NaN or plus infinity, or nothing but minus infinity. Empty data is
-/// left alone. 16-bit floats are worked on in `f32`. On one `Gpu` it repeats exactly, unless a row is so long that it is cut.
+/// The row's maximum is subtracted first, so nothing overflows. Minus infinity gives zero. A row
+/// becomes all NaN if it has a NaN or plus infinity, or nothing but minus infinity. `data` may be
+/// empty. 16-bit floats are computed in `f32`. The result is deterministic on one `Gpu`, unless a
+/// row is so long that it is processed in parts.
 ///
 /// ```
 /// use gigabind_kernels::{Shape, softmax};

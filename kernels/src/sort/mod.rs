@@ -23,9 +23,10 @@ const DIGITS: usize = 1 << DIGIT_BITS;
 /// `-0.0` comes before `0.0`. NaNs come last whatever their signs, and keep their order and their bits.
 /// Empty data is left alone. It is exact on every device.
 ///
-/// It takes as much memory again as the keys, and for host data twice that on the device. Keys that do
-/// not fit a binding, or the memory that is left, are sorted in blocks through a second array: where
-/// they lie if there is space, or else on the host.
+/// The sort needs a temporary array as large as the keys. For keys in host memory, it needs twice
+/// their size on the device. Keys that exceed one binding or the free memory are sorted in blocks,
+/// through a second array. That array is in the same kind of memory as the keys if there is space,
+/// and otherwise on the host.
 ///
 /// ```
 /// let mut keys = [2.5, -1.0, 0.0];
@@ -44,8 +45,9 @@ pub async fn sort_async<'a, K: Element>(gpu: &Gpu, keys: impl Into<SliceMut<'a, 
 
 /// Sorts `keys` as [`sort`] does, and moves `values` with them. Equal keys keep their order.
 ///
-/// Values of 4 or 8 bytes move in every pass. Others move once, by the order that [`argsort`] finds.
-/// There can be more than 2³² of them only if their size is a multiple of 4.
+/// Values of 4 or 8 bytes move with their keys in every pass. Values of other sizes move once, in
+/// the order that [`argsort`] finds. Sorting more than 2³² values needs a value size that is a
+/// multiple of 4 bytes.
 ///
 /// ```
 /// let (mut keys, mut values) = ([7, 1, 7, 0], [0.1, 0.2, 0.3, 0.4]);
@@ -70,7 +72,8 @@ pub async fn sort_by_key_async<'a, K: Element, V: GpuType>(
     with_values(Call::new(gpu, "sort_by_key"), keys.into(), values.into(), 0..K::KIND.bits).await
 }
 
-/// [`sort`] by only some `bits` of the keys, counted from the lowest. It takes a pass for each eight of them.
+/// [`sort`] by only a range of the keys' `bits`, where bit 0 is the lowest. It takes one pass for
+/// every eight bits.
 ///
 /// Keys that are equal in those bits keep their order.
 ///
