@@ -75,10 +75,11 @@ pub(crate) struct RawTypes {
 /// The same options, for a command that only reads.
 #[derive(clap::Args)]
 pub(crate) struct RawOptions {
-    /// The type of a file whose name says that it is raw, such as .bin
+    /// The element type of a .bin, .raw or .dat file
     #[arg(long, value_parser = parse_dtype)]
     dtype: Option<DType>,
-    /// Reads a file as numbers of this type with no header, unless its name says that it has one
+    /// Read the inputs as raw numbers of this type, except .npy, .npz and .safetensors files and
+    /// checkpoints
     #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
     raw: Option<DType>,
 }
@@ -130,7 +131,7 @@ pub(crate) fn open(path: &Path, raw: RawTypes) -> Result<ArrayFile> {
 /// Chooses tensors by name.
 #[derive(clap::Args)]
 pub(crate) struct Selection {
-    /// Only the tensors whose names match, such as '*.mlp.*'. It may be repeated
+    /// Use only the tensors whose names match, such as '*.mlp.*'. It may be repeated
     #[arg(long = "tensor", value_name = "GLOB")]
     globs: Vec<String>,
 }

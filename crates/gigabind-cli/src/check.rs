@@ -15,16 +15,17 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A complete shader, one for `gigabind map`, or the kernel of a struct that has `#[gpu(declarations)]`
+    /// A complete shader, a shader for `gigabind map`, or the kernel of a struct that has
+    /// `#[gpu(declarations)]`
     #[arg(value_name = "FILE.wgsl")]
     file: PathBuf,
-    /// The type of the elements that `map` would give it
+    /// For a `map` shader: the type of its elements
     #[arg(long, default_value = "f32", value_parser = parse_dtype)]
     dtype: DType,
-    /// The name of an input that `map` would give it. It may be repeated
+    /// For a `map` shader: the name of an input. It may be repeated
     #[arg(long = "input", value_name = "NAME")]
     inputs: Vec<String>,
-    /// A constant that `map` would give it. It may be repeated
+    /// For a `map` shader: a constant. It may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     parameters: Vec<Parameter>,
 }

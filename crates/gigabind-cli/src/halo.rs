@@ -17,10 +17,11 @@ enum EdgeName {
 
 #[derive(clap::Args)]
 pub(crate) struct HaloOptions {
-    /// Lets the shader read neighbours up to R away along each axis, as x_at(dx, dy, dz); dx is along the last axis
+    /// Let the shader read neighbours up to R away along each axis, as x_at(dx, dy, dz); dx is
+    /// along the last axis
     #[arg(long, value_name = "R", requires = "edge")]
     halo: Option<u32>,
-    /// What a neighbour past the array's edge is
+    /// What the shader reads beyond the array's edge
     #[arg(long, requires = "halo")]
     edge: Option<EdgeName>,
 }

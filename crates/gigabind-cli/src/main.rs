@@ -51,11 +51,11 @@ enum Command {
     Info(info::Options),
     /// Check a shader file without running it
     Check(check::Options),
-    /// Test the device against the host, and print a report to paste into a bug
+    /// Check the device's results against the host's, and print a report to paste into a bug
     CheckDevice,
     /// Add one to a gibibyte of floats, and check every element
     Demo(demo::Options),
-    /// Print a script that completes this command's words in a shell
+    /// Print a shell completion script
     Completions { shell: Shell },
 }
 

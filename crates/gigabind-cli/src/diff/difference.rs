@@ -14,13 +14,13 @@ const PIECE_BYTES: usize = 1 << 14;
 
 #[derive(clap::Args)]
 pub(super) struct Tolerance {
-    /// Two numbers are close if |a - b| <= atol + rtol * |b|
+    /// The relative tolerance. Two numbers are close if |a - b| <= atol + rtol * |b|
     #[arg(long, default_value = "1e-5", value_parser = parse_tolerance)]
     rtol: f64,
-    /// See --rtol
+    /// The absolute tolerance. See --rtol
     #[arg(long, default_value = "1e-8", value_parser = parse_tolerance)]
     atol: f64,
-    /// Takes NaN to be close to NaN
+    /// Treat two NaNs as close
     #[arg(long)]
     equal_nan: bool,
 }

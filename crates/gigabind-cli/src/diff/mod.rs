@@ -22,7 +22,7 @@ use difference::{Difference, Tolerance, is_exact};
 pub(crate) struct Options {
     /// A file of arrays, or a checkpoint's folder or index
     a: PathBuf,
-    /// Another, which is the reference for relative differences
+    /// The file to compare with, which is the reference for relative differences
     b: PathBuf,
     #[command(flatten)]
     tolerance: Tolerance,

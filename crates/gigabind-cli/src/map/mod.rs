@@ -34,21 +34,22 @@ use plan::PlanOptions;
         gigabind map 'x = x_at(1, 0) - x_at(-1, 0);' image.npy --halo 1 --edge clamp -o slope.npy"
 )]
 pub(crate) struct Options {
-    /// WGSL statements, unless --shader is given; and then the inputs, each a path or name=path
+    /// The WGSL statements (omit them with --shader), then the inputs, each as PATH or NAME=PATH
     #[arg(required = true, value_name = "WGSL, IN")]
     words: Vec<OsString>,
-    /// Where the result goes, or - for standard output. It may be an input
+    /// The output path, or - for standard output. It may be one of the inputs
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// A file with statements, or with `fn kernel()`
+    /// Read the WGSL from a file, which holds statements or `fn kernel()`
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
     #[command(flatten)]
     plan: PlanOptions,
-    /// Reads inputs as numbers of this type with no header, unless their names say that they have one
+    /// Read the inputs as raw numbers of this type, except .npy, .npz and .safetensors files and
+    /// checkpoints
     #[arg(long, value_name = "DTYPE", value_parser = parse_dtype)]
     raw: Option<DType>,
-    /// Uses the driver's own float arithmetic, which is faster, less accurate, and careless of NaN
+    /// Use the driver's own float arithmetic, which is faster, less accurate, and may mishandle NaN
     #[arg(long)]
     fast_math: bool,
 }

@@ -21,10 +21,11 @@ pub(super) struct PlanOptions {
     /// A constant for the shader. It may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     parameters: Vec<Parameter>,
-    /// The type of the result, and of inputs named .bin, .raw or .dat unless --raw is given [default: the first input's]
+    /// The type of the result, and of .bin, .raw and .dat inputs unless --raw is given [default:
+    /// the first input's]
     #[arg(long, value_parser = parse_dtype)]
     pub dtype: Option<DType>,
-    /// Compresses an .npz result, as is done anyway if the first input is compressed
+    /// Compress an .npz result. This is the default if the first input is compressed
     #[arg(long)]
     compress: bool,
     #[command(flatten)]

@@ -25,7 +25,7 @@ pub(crate) struct Options {
     raw: RawOptions,
     #[command(flatten)]
     selection: Selection,
-    /// The bins of each histogram
+    /// The number of bins in each histogram
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     bins: u16,
     /// Print JSON
