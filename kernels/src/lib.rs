@@ -43,13 +43,12 @@ mod kind;
 mod quantise;
 mod random;
 mod reduce;
-mod resident;
 mod runs;
 mod scan;
 mod select;
 mod softmax;
 mod sort;
-mod tiles;
+mod test_lengths;
 mod top_k;
 mod transpose;
 mod tuning;
@@ -70,13 +69,10 @@ pub use histogram::{histogram, histogram_async};
 pub use quantise::{dequantise, dequantise_async, quantise, quantise_async};
 pub use random::{random, random_async};
 pub use reduce::{
-    argmax, argmax_async, argmin, argmin_async, dot, dot_async, max, max_async, min, min_async,
-    reduce_cols, reduce_cols_async, reduce_rows, reduce_rows_async, sum, sum_async, wide_sum,
-    wide_sum_async,
-};
-pub use resident::{
-    dot_into, dot_into_async, max_into, max_into_async, min_into, min_into_async, select_into,
-    select_into_async, sum_into, sum_into_async,
+    argmax, argmax_async, argmin, argmin_async, dot, dot_async, dot_into, dot_into_async, max,
+    max_async, max_into, max_into_async, min, min_async, min_into, min_into_async, reduce_cols,
+    reduce_cols_async, reduce_rows, reduce_rows_async, sum, sum_async, sum_into, sum_into_async,
+    wide_sum, wide_sum_async,
 };
 pub use runs::{reduce_by_key, reduce_by_key_async, unique, unique_async};
 pub use scan::{
@@ -85,12 +81,12 @@ pub use scan::{
     segmented_exclusive_scan, segmented_exclusive_scan_async, segmented_inclusive_scan,
     segmented_inclusive_scan_async,
 };
-pub use select::{Keep, select, select_async};
+pub use select::{Keep, select, select_async, select_into, select_into_async};
 pub use softmax::{softmax, softmax_async};
 pub use sort::{
     argsort, argsort_async, sort, sort_async, sort_bits, sort_bits_async, sort_by_key,
     sort_by_key_async, sort_by_key_bits, sort_by_key_bits_async,
 };
-pub use tiles::tile_lengths;
+pub use test_lengths::tile_lengths;
 pub use top_k::{top_k, top_k_async};
 pub use transpose::{transpose, transpose_async};

@@ -107,15 +107,16 @@ async fn in_blocks<T: Element>(
         for cols in cuts(shape.cols, block.cols) {
             let size = [cols.len() as u32, rows.len() as u32];
             let grid = [size[0].div_ceil(wide), size[1].div_ceil(high), 1];
-            let mut draft =
-                Window::new(&cols, &rows, shape.rows).draft(gpu, out.reborrow(), false).await?;
+            let mut output = Window::new(&cols, &rows, shape.rows)
+                .for_output(gpu, out.reborrow(), false)
+                .await?;
             let part = Window::new(&rows, &cols, shape.cols).read(gpu, matrix).await?;
             with_bits!(size_of::<T>(), B => {
-                let (matrix, out) = (part.get().recast(), draft.get_mut().recast());
+                let (matrix, out) = (part.get().recast(), output.get_mut().recast());
                 call.dispatch(Transpose::<B> { matrix, out, size, lanes, high, wide }, grid).await
             })?;
             drop(part);
-            draft.finish().await?;
+            output.finish().await?;
         }
     }
     Ok(())

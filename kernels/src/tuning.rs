@@ -36,7 +36,7 @@ pub(crate) const SELECT: Tiling = Tiling { lanes: 512, rounds: 8 };
 pub(crate) const SELECT_PART_WORDS: u32 = 5888;
 
 /// How often a lane looks for a late total. From 32 on, more makes no difference.
-pub(crate) const PATIENCE: u32 = 128;
+pub(crate) const LOOKBACK_POLLS: u32 = 128;
 
 /// Long tiles, as each ends with an atomic update of every bin.
 pub(crate) const HISTOGRAM_LANES: u32 = 512;

@@ -8,6 +8,8 @@ use anyhow::Result;
 use crate::lavapipe;
 use crate::shell::{self, cargo, run};
 
+const RIVALLED: [&str; 5] = ["baselines", "stream", "resident", "small", "several"];
+
 pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     if let Err(error) = lavapipe::ensure() {
         eprintln!("lavapipe's row will be missing: {error:#}");
@@ -32,6 +34,11 @@ pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     };
     // This closes its input first.
     context.wait()?;
+    // PyTorch's rows belong to these sections, and to a run of all.
+    let mut sections = options.iter().filter(|it| **it != "--mib" && Some(*it) != size).peekable();
+    if sections.peek().is_some() && !sections.any(|it| RIVALLED.contains(it)) {
+        return Ok(());
+    }
     let mut python = shell::command("python3", "bench/torch_rows.py");
     python.args(size);
     run(python)

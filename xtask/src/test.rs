@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::shell::{Steps, cargo, cargo_in, command, run, succeeds, target};
+use crate::shell::{Steps, cargo, cargo_in, command, root, run, succeeds, target};
 use crate::{chart, cluster, lavapipe, package, platforms, python, shaders, web};
 
 /// The tests that choose both of their devices themselves, so that one run of them is enough.
@@ -114,22 +114,13 @@ fn cargo_test(device: &str, arguments: &str) -> Command {
 /// Runs the tests, and then the examples that were built with them. Each example checks its own results.
 fn test_on(device: &str, arguments: &str) -> Result<()> {
     run(cargo_test(device, arguments))?;
-    [
-        "weights",
-        "stack",
-        "kmeans",
-        "heat",
-        "search",
-        "hash",
-        "solve",
-        "particles",
-        "bfs",
-        "transformer",
-    ]
-    .into_iter()
-    .try_for_each(|name| {
+    let manifest = std::fs::read_to_string(root().join("examples/Cargo.toml"))?;
+    let names = manifest.split("[[example]]").skip(1).map(|entry| entry.split('"').nth(1));
+    for name in names {
+        let name = name.context("an example's entry must start with its name")?;
         let mut example = Command::new(target().join("debug/examples").join(name));
         lavapipe::reveal(example.env("GIGABIND_DEVICE", device));
-        run(example)
-    })
+        run(example)?;
+    }
+    Ok(())
 }

@@ -107,6 +107,9 @@ pub(crate) fn open(path: &Path, raw: RawTypes) -> Result<ArrayFile> {
         return Ok(ArrayFile::open(path)?);
     }
     if let (None | Some(Format::Raw), Some(dtype)) = (format, raw.declared) {
+        if let Some(named) = named_dtype(path).filter(|it| *it != dtype) {
+            bail!("{}: its name says {named}, and --raw says {dtype}; rename it", path.display());
+        }
         return Ok(ArrayFile::open_raw(path, dtype)?);
     }
     let outcome = ArrayFile::open(path);

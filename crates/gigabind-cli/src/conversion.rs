@@ -89,3 +89,7 @@ pub(crate) fn narrowing(working: DType, output: DType) -> String {
     let raised = format!("select(x, {least}.0, x < {least}.0)");
     format!("return select({wide}({raised}), {}{suffix}, x >= {past}.0);", past - 1)
 }
+
+pub(crate) fn is_integer(dtype: DType) -> bool {
+    DType::NUMBERS.contains(&dtype.part()) && !dtype.part().is_float()
+}

@@ -1,5 +1,6 @@
 //! The `gigabind` command. `docs/command.md` is its manual.
 
+mod advice;
 mod arrays;
 mod check;
 mod check_device;

@@ -7,7 +7,8 @@ use gigabind::files::DType;
 use gigabind::runtime::{Field, Kernel, KernelBuilder, Type};
 use gigabind_codegen::tokens;
 
-use crate::conversion::{Element, narrowing, widened, working_type};
+use crate::advice::explain;
+use crate::conversion::{Element, is_integer, narrowing, widened, working_type};
 use crate::halo::Halo;
 use crate::parameters::{Parameter, declarations, needed_integers, whole_numbers};
 use crate::quotients;
@@ -122,7 +123,7 @@ impl Shader {
             true => whole_numbers(parameters),
             false => needed_integers(parameters, |integers| build(&text, integers).is_ok()),
         };
-        let kernel = build(&text, integers).map_err(|error| explain(&error, working))?;
+        let kernel = build(&text, integers).map_err(|error| explain(&error, self, working))?;
         self.check_used(parameters)?;
         let complete = |text: &str| Some(build(text, integers).ok()?.wgsl());
         if let Some(problem) = quotients::find(&text, complete) {
@@ -212,32 +213,6 @@ impl Shader {
         );
         Ok(format!("fn kernel() {{ {}\n;}}", self.text))
     }
-}
-
-fn is_integer(dtype: DType) -> bool {
-    DType::NUMBERS.contains(&dtype.part()) && !dtype.part().is_float()
-}
-
-/// The library's error, with advice for the command in place of that for Rust.
-fn explain(error: &gigabind::Error, working: DType) -> anyhow::Error {
-    let message = error.to_string();
-    let advise = |line: &str| match line {
-        _ if !line.trim_start().starts_with("help:") => Some(line.to_owned()),
-        _ if line.contains("&mut") => {
-            Some("help: inputs are only read; assign the result to `x`".to_owned())
-        }
-        _ if line.contains("#[gpu") => Some("help: choose another name".to_owned()),
-        _ => (!line.contains("allowed type")).then(|| line.to_owned()),
-    };
-    let mut lines: Vec<_> = message.lines().filter_map(advise).collect();
-    if is_integer(working) && ["AbstractFloat", "f32"].iter().any(|it| message.contains(it)) {
-        lines.push(format!("help: `x` is {working} here; `--dtype f32` makes it a float"));
-    } else if working == DType::Bool {
-        lines.push(format!(
-            "help: `x` is a bool here, and `{X_IN}` is the input, as in `x = {X_IN} > 0.5;`"
-        ));
-    }
-    anyhow::Error::msg(lines.join("\n"))
 }
 
 pub(crate) struct MapKernel {

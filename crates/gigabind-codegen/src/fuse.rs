@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::generate::{helper_names, role_of, settling_function};
+use crate::generate::{helper_names, role_of, rounding_function};
 use crate::text::{Declaration, Keyword, tokens};
 use crate::{Access, BindingMode, Field, Kind, Program, Role, Signature, Source, Type, Variant};
 
@@ -73,8 +73,8 @@ struct Fusion {
     origins: Origins,
     /// The field of each array so far.
     arrays: HashMap<usize, usize>,
-    /// The fields that a part has written since they were last settled.
-    unsettled: HashSet<usize>,
+    /// The fields that a part has written since they were last rounded to their stored type.
+    unrounded: HashSet<usize>,
 }
 
 impl Fusion {
@@ -102,15 +102,15 @@ impl Fusion {
             if is_temporary || *access == Access::Read && field.is_writable() {
                 *access = Access::ReadWrite;
             }
-            let is_unsettled = self.unsettled.remove(&fused);
+            let is_unrounded = self.unrounded.remove(&fused);
             if array.is_some() && (field.access == Access::Out || is_temporary && fused == next) {
                 self.body += &format!("    {name} = {}();\n", field.ty.wgsl());
-            } else if is_unsettled && needs_settling(&field.ty) {
-                self.body += &format!("    {}();\n", settling_function(&name));
+            } else if is_unrounded && needs_rounding(&field.ty) {
+                self.body += &format!("    {}();\n", rounding_function(&name));
             }
             written.extend(field.is_writable().then_some(fused));
         }
-        self.unsettled.extend(written);
+        self.unrounded.extend(written);
         self.body += &format!("    {}();\n", rename(&program.entry));
         self.signature.aliases.extend(aliases.iter().map(|(name, ty)| (rename(name), ty.clone())));
         let sites = program.sites.iter().enumerate().filter(|(_, site)| site.is_live);
@@ -120,7 +120,7 @@ impl Fusion {
 }
 
 /// A whole integer is the same in a register as in memory.
-fn needs_settling(ty: &Type) -> bool {
+fn needs_rounding(ty: &Type) -> bool {
     ty.contains(|it| matches!(it, Type::Scalar(scalar) if scalar.is_float() || scalar.size() < 4))
 }
 

@@ -6,9 +6,7 @@
 
 #![forbid(unsafe_code)]
 
-mod aliases;
 mod analysis;
-mod bools;
 mod check;
 mod declarations;
 mod diagnostic;
@@ -33,14 +31,10 @@ mod strategy;
 mod text;
 mod texture;
 mod types;
-mod uniforms;
 mod variant;
-mod widening;
-mod zeroing;
+mod workarounds;
 
-pub use aliases::merge_array_aliases;
 pub use analysis::{Columns, Cover};
-pub use bools::widen_bools;
 pub use check::{
     Checked, ConstantIndices, MAX_INLINED_OPERATIONS, MAX_VARIABLE_BYTES, check_standalone,
     readable_error, reserved_name, usable_name,
@@ -84,7 +78,8 @@ pub use text::{
 };
 pub use texture::{Format, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Scalar, Struct, Type};
-pub use uniforms::two_row_uniform;
 pub use variant::{FaultChecks, Merge, Paging, Variant};
-pub use widening::with_stepwise_widening;
-pub use zeroing::zero_workgroup_memory;
+pub use workarounds::{
+    merge_array_aliases, two_row_uniform, widen_bools, with_stepwise_widening,
+    zero_workgroup_memory,
+};

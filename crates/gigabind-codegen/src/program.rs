@@ -77,7 +77,7 @@ impl Program {
                 field.role = Role::Plain { is_single };
             }
         }
-        let (live, kept) = survey(&signature, &outline, found);
+        let (live, kept) = live_and_kept(&signature, &outline, found);
         let declaration = found.map(|(_, index)| &outline.declarations[index]);
         let compute = declaration
             .filter(|_| kind == Kind::Workgroups)
@@ -335,7 +335,7 @@ fn reduction_roots(field: &Field, outline: &Outline) -> impl Iterator<Item = usi
 }
 
 /// For each declaration, whether the kernel runs it, and whether it stays.
-fn survey(
+fn live_and_kept(
     signature: &Signature,
     outline: &Outline,
     entry: Option<(Kind, usize)>,
@@ -355,7 +355,7 @@ fn survey(
     let is_foreign = |index: &usize| !live[*index] && is_entry(&outline.declarations[*index]);
     let (needed, foreign) =
         (outline.reach(roots), outline.reach(indices.clone().filter(is_foreign)));
-    // What nothing needs goes too, if it leans on something that goes.
+    // An unused declaration that refers to a dropped one is dropped too.
     let dropped = outline.reach_back(indices.filter(|&index| foreign[index] && !needed[index]));
     (live, dropped.into_iter().map(|is_dropped| !is_dropped).collect())
 }

@@ -151,7 +151,7 @@ impl Type {
     }
 
     /// The type without any spare bytes at its end, which is all that WGSL knows of.
-    pub fn unpadded(&self) -> &Self {
+    pub(crate) fn unpadded(&self) -> &Self {
         static VEC3: LazyLock<Type> = LazyLock::new(|| Type::array(Type::Scalar(Scalar::F32), 3));
         if *self == Self::PaddedVec3 { &VEC3 } else { self }
     }

@@ -55,6 +55,12 @@ pub(crate) fn named_fields<'a>(
         syn::Data::Struct(it) if it.fields.iter().all(|field| field.ident.is_some()) => {
             Ok(it.fields.iter().collect())
         }
+        syn::Data::Enum(_) => fail(
+            &item.ident,
+            format!(
+                "`{derive}` needs a struct\nhelp: pass the variant's number as a `u32`, and `match` on that"
+            ),
+        ),
         _ => fail(
             &item.ident,
             format!("`{derive}` needs a struct with named fields, as WGSL uses the names"),

@@ -1,7 +1,8 @@
 //! The folder of a job's output: its shards, what each was made from, and their list.
 //!
 //! A shard's stamp is removed before the shard is replaced, and written after. The list is removed
-//! before any shard is, and written after all. So whenever a rank is killed, neither tells a lie.
+//! before any shard is, and written after all. So a stamp or a list that exists always describes
+//! complete shards, whenever a rank is killed.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -31,8 +32,8 @@ impl<'a> Folder<'a> {
     ) -> Result<Self> {
         let unlist = |()| if cluster.rank() == 0 { remove(&path.join(LIST)) } else { Ok(()) };
         cluster.agree(at(path, std::fs::create_dir_all(path)).and_then(unlist))?;
-        // NumPy has no such type.
-        let format = if dtype == DType::Bf16 { Format::Safetensors } else { Format::Npy };
+        let is_in_numpy = !matches!(dtype, DType::Bf16 | DType::F8E4m3 | DType::F8E5m2);
+        let format = if is_in_numpy { Format::Npy } else { Format::Safetensors };
         Ok(Self { path, shards, format })
     }
 

@@ -28,6 +28,17 @@ impl Option {
     fn take(&mut self) -> Self { replace(self, None) }
 }
 
+impl Ordering {
+    fn is_lt(self) -> bool { self == Self::Less }
+    fn is_le(self) -> bool { self != Self::Greater }
+    fn is_eq(self) -> bool { self == Self::Equal }
+    fn is_ne(self) -> bool { self != Self::Equal }
+    fn is_ge(self) -> bool { self != Self::Less }
+    fn is_gt(self) -> bool { self == Self::Greater }
+    fn reverse(self) -> Self { match self { Self::Less => Self::Greater, Self::Equal => Self::Equal, Self::Greater => Self::Less } }
+    fn then(self, other: Self) -> Self { if self.is_eq() { other } else { self } }
+}
+
 impl Array {
     fn map<U>(self, convert: impl Fn(T) -> U) -> [U; N] { from_fn(|at| convert(self[at])) }
     fn as_slice(&self) -> &[T] { self }
@@ -90,6 +101,8 @@ impl Iterator {
     fn count(self) -> usize { self.fold(0_u32, |count, _| count + 1) as usize }
     fn min(self) -> Option<T> { self.reduce(|best, it| if it < best { it } else { best }) }
     fn max(self) -> Option<T> { self.reduce(|best, it| if it < best { best } else { it }) }
+    fn min_by(self, compare: impl Fn(&T, &T) -> Ordering) -> Option<T> { self.reduce(|best, it| if compare(&best, &it).is_gt() { it } else { best }) }
+    fn max_by(self, compare: impl Fn(&T, &T) -> Ordering) -> Option<T> { self.reduce(|best, it| if compare(&best, &it).is_gt() { best } else { it }) }
     fn min_by_key<U>(self, key: impl Fn(&T) -> U) -> Option<T> {
         self.map(|it| (key(&it), it)).reduce(|best, it| if it.0 < best.0 { it } else { best }).map(|it| it.1)
     }

@@ -28,6 +28,8 @@ impl Bool {
 }
 
 impl Integer {
+    fn cmp(&self, other: &Self) -> Ordering { if *self < *other { Ordering::Less } else if *self > *other { Ordering::Greater } else { Ordering::Equal } }
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> { Some(self.cmp(other)) }
     const MIN: Self;
     const _NOTHING: Self = 0;
     const _LEAST: Self = Self::MIN;

@@ -35,8 +35,8 @@ const FILES: [&str; 6] = [
 const IMPLICIT: [&str; 6] = ["Self", "T", "M", "N", "Unsigned", "Signed"];
 
 /// The methods that Rust finds in a trait, and not in the type itself.
-pub(crate) const OF_TRAITS: [&str; 7] =
-    ["min", "max", "clamp", "clone", "into", "cast", "inverse_sqrt"];
+pub(crate) const OF_TRAITS: [&str; 9] =
+    ["min", "max", "clamp", "cmp", "partial_cmp", "clone", "into", "cast", "inverse_sqrt"];
 
 /// The text of one method or constant.
 #[derive(Clone, Copy)]
@@ -104,7 +104,7 @@ fn families(owner: Owner) -> Vec<String> {
         Kind::Vector => format!("Vector{len} Vector Plain"),
         Kind::Matrix => format!("Matrix{len} Matrix Plain"),
         Kind::Vec3A => "Vec3A Vector3 FloatVector Vector Plain".to_owned(),
-        Kind::Quat | Kind::Complex => format!("{:?} Plain", ty.kind),
+        Kind::Quat | Kind::Complex | Kind::Ordering => format!("{:?} Plain", ty.kind),
         Kind::Array | Kind::Slice | Kind::Option => format!("{:?}", ty.kind),
         Kind::Iter(_) => "Iterator".to_owned(),
         Kind::View(view) => format!("{view:?}"),

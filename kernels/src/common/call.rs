@@ -17,12 +17,12 @@ impl<'g> Call<'g> {
 
     /// A primitive is a function of the arrays that it is given, even if one is a file's block.
     pub(crate) async fn run(self, arguments: impl KernelArguments) -> Result<()> {
-        self.gpu.job(arguments).per_block().run_async().await.map(drop).map_err(unplaced)
+        self.gpu.job(arguments).per_block().run_async().await.map(drop).map_err(without_resume_at)
     }
 
     /// The same for a kernel with a halo, which refuses a block, as its edges are not the array's.
     pub(crate) async fn run_stencil(self, arguments: impl KernelArguments) -> Result<()> {
-        self.gpu.run_async(arguments).await.map(drop).map_err(unplaced)
+        self.gpu.run_async(arguments).await.map(drop).map_err(without_resume_at)
     }
 
     pub(crate) async fn dispatch(
@@ -30,11 +30,11 @@ impl<'g> Call<'g> {
         arguments: impl KernelArguments,
         grid: [u32; 3],
     ) -> Result<()> {
-        self.gpu.dispatch_async(arguments, grid).await.map(drop).map_err(unplaced)
+        self.gpu.dispatch_async(arguments, grid).await.map(drop).map_err(without_resume_at)
     }
 
     pub(crate) async fn fill<T: GpuType>(self, array: SliceMut<'_, T>, value: T) -> Result<()> {
-        self.gpu.fill_async(array, value).await.map_err(unplaced)
+        self.gpu.fill_async(array, value).await.map_err(without_resume_at)
     }
 
     /// Refuses an array that a later job would refuse, when something may have been written.
@@ -110,6 +110,6 @@ impl<'g> Call<'g> {
 }
 
 /// A primitive is several jobs, so the position within one means nothing.
-fn unplaced(error: Error) -> Error {
+fn without_resume_at(error: Error) -> Error {
     error.resuming_at(None)
 }

@@ -19,7 +19,7 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     /// How many lanes combine their values with no barrier, as in `lanes.wgsl`.
-    pub(crate) const SQUAD: u32 = 32;
+    pub(crate) const WARP: u32 = 32;
 
     /// As many as the device allows, up to `most`.
     pub(crate) fn new(gpu: &Gpu, most: u32) -> Self {
@@ -48,9 +48,9 @@ impl Lanes {
     /// The workgroup memory that `lanes.wgsl` takes, and a few small variables beside it.
     fn memory_bytes(self) -> u64 {
         const VALUE_BYTES: u64 = 16;
-        let needs_offers = self.subgroups.is_none_or(|[narrowest, _]| narrowest < Self::SQUAD);
+        let needs_offers = self.subgroups.is_none_or(|[narrowest, _]| narrowest < Self::WARP);
         let offers = if needs_offers { self.count } else { 1 };
-        VALUE_BYTES * u64::from(offers + self.count.div_ceil(Self::SQUAD) + 4)
+        VALUE_BYTES * u64::from(offers + self.count.div_ceil(Self::WARP) + 4)
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Lookback {
     /// Each level has half the space of the one below, and all have this much.
     pub nodes: u32,
     /// How often a lane looks for a node before its workgroup works that out itself.
-    pub patience: u32,
+    pub most_polls: u32,
 }
 
 impl Lookback {
@@ -26,8 +26,8 @@ impl Lookback {
         const ITERATIONS_PER_TILE: u32 = 512;
         /// So that indices stay far from the end of `u32`.
         const MOST_ELEMENTS: u64 = 1 << 30;
-        let squad = tile.lanes.count.min(Lanes::SQUAD);
-        let in_tree = squad.saturating_pow(tile.lanes.count / squad);
+        let warp = tile.lanes.count.min(Lanes::WARP);
+        let in_tree = warp.saturating_pow(tile.lanes.count / warp);
         let in_time = gpu.capacity().loop_turns.map_or(u32::MAX, |it| it / ITERATIONS_PER_TILE);
         (u64::from(in_tree.min(in_time).max(1)) * u64::from(tile.len())).min(MOST_ELEMENTS) as usize
     }
@@ -41,7 +41,7 @@ impl Lookback {
         needs_total: bool,
     ) -> Result<Self> {
         let tiles = tile.count(len) as u32;
-        let digit_bits = tile.lanes.count.min(Lanes::SQUAD).ilog2().max(1);
+        let digit_bits = tile.lanes.count.min(Lanes::WARP).ilog2().max(1);
         let levels = tiles.next_power_of_two().ilog2().div_ceil(digit_bits);
         let nodes = if levels == 0 { 0 } else { 2 * tiles.next_power_of_two() };
         let status_len = TOTAL_WORDS + (nodes * node_words) as usize;
@@ -50,8 +50,8 @@ impl Lookback {
             _ => gpu.zeros_async(status_len).await?,
         };
         // On the CPU a late workgroup has probably not started, and will not while this one runs.
-        let patience = if gpu.info().is_hardware() { tuning::PATIENCE } else { 1 };
-        Ok(Self { status, tiles, levels, nodes, patience })
+        let most_polls = if gpu.info().is_hardware() { tuning::LOOKBACK_POLLS } else { 1 };
+        Ok(Self { status, tiles, levels, nodes, most_polls })
     }
 
     /// Waits for the total of all tiles.

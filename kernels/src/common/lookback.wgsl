@@ -2,7 +2,7 @@
 // `scan_tile`, `finish` and `is_count`.
 //
 // Each tile publishes its total in `status`. Those are the leaves of a tree, in which a node is the total of
-// `squad` nodes below it, and is published by its last tile. What comes before a tile is then a few nodes of each
+// `warp` nodes below it, and is published by its last tile. What comes before a tile is then a few nodes of each
 // level, which its lanes fetch at once. The tree is fixed, so floats add up in the same order whatever the timing.
 //
 // If a node is late, the workgroup does the work of the tile that owes it, and then starts its own again.
@@ -24,12 +24,12 @@ override node_words = select(select(2u, 4u, uses_y), 1u, is_count);
 const TOTAL_WORDS = 4u;
 
 // The complement of the first tile that owes a node, or zero.
-var<workgroup> complaints: atomic<u32>;
+var<workgroup> missing_tiles: atomic<u32>;
 var<workgroup> verdict: u32;
 
-// A squad has a stretch of the tile, and goes through it with neighbouring lanes on neighbouring packs.
+// A warp has a stretch of the tile, and goes through it with neighbouring lanes on neighbouring packs.
 fn pack_index(tile: u32, round: u32) -> u32 {
-    return tile * lanes * rounds + (lane / squad * rounds + round) * squad + lane % squad;
+    return tile * lanes * rounds + (lane / warp * rounds + round) * warp + lane % warp;
 }
 
 fn node_address(level: u32, node: u32) -> u32 {
@@ -51,7 +51,7 @@ fn publish(level: u32, node: u32, total: Value, author: u32) {
 // Waits for a node by `author` or its owner, but not for long.
 fn fetch(level: u32, node: u32, author: u32) -> Value {
     let at = node_address(level, node);
-    for (var poll = 0u; poll < patience; poll++) {
+    for (var poll = 0u; poll < most_polls; poll++) {
         if is_count {
             let word = status_load(at);
             if word >= author { return Value(word % BY_HELPER, 0u, 0u); }
@@ -63,19 +63,19 @@ fn fetch(level: u32, node: u32, author: u32) -> Value {
             return used_parts(Value((pieces.xz & vec2(0xffffu)) | (pieces.yw << vec2(16u)), (pieces.x >> 16u) & 1u));
         }
     }
-    atomicMax(&complaints, ~(((node + 1u) << (level * firstTrailingBit(squad))) - 1u));
+    atomicMax(&missing_tiles, ~(((node + 1u) << (level * firstTrailingBit(warp))) - 1u));
     return Value();
 }
 
 // Publishes the nodes that `tile` owes, and gives the total of the tiles before it. It stops at a `verdict`.
 fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
-    let digit_bits = firstTrailingBit(squad);
+    let digit_bits = firstTrailingBit(warp);
     let last_step = min(countTrailingZeros(~tile) / max(digit_bits, 1u), levels - 1u);
-    // Each squad watches one level, the highest first.
-    let is_watching = lane / squad < levels;
-    let level = select(0u, levels - 1u - lane / squad, is_watching);
+    // Each warp watches one level, the highest first.
+    let is_watching = lane / warp < levels;
+    let level = select(0u, levels - 1u - lane / warp, is_watching);
     let own_node = tile >> (level * digit_bits);
-    let node = own_node - own_node % squad + lane % squad;
+    let node = own_node - own_node % warp + lane % warp;
     var total = own_total;
     // A node is published as soon as its children are there, so that no chain of waits can form.
     for (var step = 0u; step <= last_step; step++) {
@@ -85,7 +85,7 @@ fn look_back(tile: u32, own_total: Value, author: u32) -> Value {
         var value = Value();
         if is_summed | is_own { value = fetch(level, node, select(BY_HELPER, author, is_own)); }
         total = lanes_prefix(select(Value(), value, is_summed)).total;
-        if lane == 0u { verdict = atomicExchange(&complaints, 0u); }
+        if lane == 0u { verdict = atomicExchange(&missing_tiles, 0u); }
         if workgroupUniformLoad(&verdict) != 0u { break; }
     }
     return total;
@@ -95,14 +95,14 @@ fn run(own: u32) {
     var tile = own;
     var in_tile: Prefix;
     var earlier: Value;
-    if lane == 0u { atomicStore(&complaints, 0u); }
+    if lane == 0u { atomicStore(&missing_tiles, 0u); }
     loop {
         in_tile = scan_tile(tile);
         if levels == 0u { break; }
         earlier = look_back(tile, in_tile.total, select(BY_HELPER, BY_OWNER, tile == own));
-        let complaint = workgroupUniformLoad(&verdict);
-        if complaint == 0u && tile == own { break; }
-        tile = select(~complaint, own, complaint == 0u);
+        let missing = workgroupUniformLoad(&verdict);
+        if missing == 0u && tile == own { break; }
+        tile = select(~missing, own, missing == 0u);
     }
     if own == tiles - 1u && lane == 0u {
         let total = combine(earlier, in_tile.total);

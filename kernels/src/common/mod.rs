@@ -6,6 +6,7 @@ mod fold;
 mod lanes;
 mod lookback;
 mod scratch;
+mod shape;
 mod variants;
 mod window;
 
@@ -16,9 +17,9 @@ pub(crate) use fold::{Adding, Extreme, Fold, sum_of_pairs, with_fold};
 pub(crate) use lanes::{Lanes, Tile};
 pub(crate) use lookback::Lookback;
 pub(crate) use scratch::Scratch;
+pub use shape::Shape;
 pub(crate) use variants::{Boxed, Recast, by_type, parameters, variants, with_bits, wrong_type};
-pub use window::Shape;
-pub(crate) use window::{Draft, Packed, Window, copy_rows};
+pub(crate) use window::{OutputBlock, Packed, Window, copy_rows};
 
 /// Cuts `0..len` into ranges of at most `step`.
 pub(crate) fn cuts(

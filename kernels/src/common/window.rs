@@ -1,33 +1,10 @@
-//! Matrices, and the rectangles in which those too large for the device are worked on.
+//! The blocks in which a matrix that is too large for the device is read and written.
 
 use std::ops::Range;
 
 use gigabind::{Gpu, GpuType, GpuVec, Result, Slice, SliceMut, zeroed_vec};
 
-/// The extent of a matrix or an image that is stored row after row, with no gaps.
-///
-/// Rows come first, as in mathematics. A kernel's `shape` field has the opposite order:
-/// `[cols, rows]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    /// How many rows it has.
-    pub rows: usize,
-    /// How many elements each row has.
-    pub cols: usize,
-}
-
-impl Shape {
-    /// `rows` of `cols` elements each.
-    pub const fn new(rows: usize, cols: usize) -> Self {
-        Self { rows, cols }
-    }
-
-    /// The largest part of at most `len` elements: square, or else as long as a side allows.
-    pub(crate) fn part(self, len: usize) -> Self {
-        let cols = self.cols.min(len.isqrt().max(len / self.rows.max(1))).max(1);
-        Self::new(self.rows.min(len / cols), cols)
-    }
-}
+use super::Shape;
 
 /// A rectangle of a matrix whose rows are `pitch` apart.
 #[derive(Clone, Copy)]
@@ -62,7 +39,7 @@ impl Window {
         gpu: &Gpu,
         matrix: Slice<'a, T>,
     ) -> Result<Packed<'a, T>> {
-        if self.is_in_reach(gpu, matrix) {
+        if self.can_bind_in_place(gpu, matrix) {
             return Ok(Packed::InPlace(matrix.slice(self.start..self.start + self.len())));
         }
         let mut packed = gpu.scratch_async(self.len()).await?;
@@ -71,23 +48,23 @@ impl Window {
     }
 
     /// Memory for a kernel to write, which then becomes this part of `matrix`. It starts as that part if `is_read`.
-    pub(crate) async fn draft<'a, T: GpuType>(
+    pub(crate) async fn for_output<'a, T: GpuType>(
         self,
         gpu: &Gpu,
         matrix: SliceMut<'a, T>,
         is_read: bool,
-    ) -> Result<Draft<'a, T>> {
+    ) -> Result<OutputBlock<'a, T>> {
         let mut packed = None;
-        if !self.is_in_reach(gpu, matrix.as_slice()) {
+        if !self.can_bind_in_place(gpu, matrix.as_slice()) {
             let packed = packed.insert(gpu.scratch_async(self.len()).await?);
             if is_read {
                 self.pack(matrix.as_slice(), packed).await?;
             }
         }
-        Ok(Draft { window: self, matrix: matrix.slice_mut(self.start..), packed })
+        Ok(OutputBlock { window: self, matrix: matrix.slice_mut(self.start..), packed })
     }
 
-    fn is_in_reach<T: GpuType>(&self, gpu: &Gpu, matrix: Slice<T>) -> bool {
+    fn can_bind_in_place<T: GpuType>(&self, gpu: &Gpu, matrix: Slice<T>) -> bool {
         let is_borrowed = gpu.info().is_embedded() && !matrix.is_in_file();
         self.len() == 0 || (matrix.is_on_device() || is_borrowed) && !self.has_gaps()
     }
@@ -124,7 +101,7 @@ impl<T: GpuType> Packed<'_, T> {
 }
 
 #[must_use = "what it holds is lost unless it is finished"]
-pub(crate) struct Draft<'a, T: GpuType> {
+pub(crate) struct OutputBlock<'a, T: GpuType> {
     window: Window,
     /// From the window's start on.
     matrix: SliceMut<'a, T>,
@@ -132,7 +109,7 @@ pub(crate) struct Draft<'a, T: GpuType> {
     packed: Option<GpuVec<T>>,
 }
 
-impl<T: GpuType> Draft<'_, T> {
+impl<T: GpuType> OutputBlock<'_, T> {
     pub(crate) fn get_mut(&mut self) -> SliceMut<'_, T> {
         match &mut self.packed {
             Some(packed) => packed.into(),

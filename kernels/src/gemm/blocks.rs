@@ -8,7 +8,7 @@ use super::Layout;
 use super::kernels::{self, Output};
 use super::plan::{IN_ORDER, Plan, Size};
 use super::product::{Product, View};
-use crate::common::{Budget, Call, Draft, Footprint, Packed, Recast, Window, cuts};
+use crate::common::{Budget, Call, Footprint, OutputBlock, Packed, Recast, Window, cuts};
 use crate::element::{Arithmetic, HasKind, bits_of};
 use crate::{Factor, tuning};
 
@@ -48,7 +48,7 @@ struct Resident<'a, T: Factor> {
     a: View<Packed<'a, T>>,
     b: View<Packed<'a, T>>,
     bias: Packed<'a, T::Sum>,
-    out: View<Draft<'a, T::Sum>>,
+    out: View<OutputBlock<'a, T::Sum>>,
     partial: GpuVec<T::Sum>,
     plan: Plan,
     alpha: T::Sum,
@@ -143,7 +143,7 @@ impl<'a, T: Factor> Resident<'a, T> {
             a: View { data: of_a.read(gpu, a.data).await?, layout: a_layout },
             b: View { data: of_b.read(gpu, b.data).await?, layout: b_layout },
             bias: of_bias.read(gpu, product.bias).await?,
-            out: View { data: of_out.draft(gpu, out.data, is_read).await?, layout },
+            out: View { data: of_out.for_output(gpu, out.data, is_read).await?, layout },
             partial: gpu
                 .scratch_async(if plan.runs > 1 { plan.runs * layout.len() } else { 0 })
                 .await?,

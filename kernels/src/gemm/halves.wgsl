@@ -141,7 +141,7 @@ fn store_sums(sums: Sums, corner: vec2u) {
     let first = lane / SUBGROUP * SIDE * SIDE;
     coopStoreT(sums, &results[first], SIDE);
     workgroupBarrier();
-    for (var step = 0u; step < shape.sixteen / 2u; step++) {
+    for (var step = 0u; step < shape.stores / 2u; step++) {
         let at = step * SUBGROUP + lane % SUBGROUP;
         store(task.out_start, corner.x + at / SIDE, corner.y + at % SIDE, results[first + at]);
     }

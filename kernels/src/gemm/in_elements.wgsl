@@ -17,7 +17,7 @@ fn store_blocks(own: vec2u, which: vec2u) {
     for (var row = 0u; row < 4u; row++) { results[(4u * own.x + row) * wide + own.y] = sums[2u * which.x + which.y][row]; }
     workgroupBarrier();
     let corner = task.corner + 4u * which * vec2(high, wide);
-    for (var step = 0u; step < shape.sixteen; step++) {
+    for (var step = 0u; step < shape.stores; step++) {
         let at = step * lanes + lane;
         store(task.out_start, corner.x + at / (4u * wide), corner.y + at % (4u * wide), results[at / 4u][at % 4u]);
     }

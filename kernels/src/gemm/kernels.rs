@@ -29,7 +29,7 @@ struct Geometry {
     run: u32,
     run_stride: u32,
     /// A bound that drivers cannot know, and so do not unroll the loop of the stores. That would take long to compile.
-    sixteen: u32,
+    stores: u32,
 }
 
 impl Geometry {
@@ -41,7 +41,7 @@ impl Geometry {
             cols,
             depth: depth as u32,
             inner_batches,
-            sixteen: 16,
+            stores: 16,
             ..Self::default()
         }
     }

@@ -92,7 +92,7 @@ impl Bins {
         /// Within these, neither overflow nor flushing to zero harms the estimate.
         const SAFE: Range<f64> = 1e-20..1e30;
         /// An estimate is rounded up to six times, each by at most 2⁻²³ of the number of bins.
-        const DOUBT_PER_BIN: f64 = 1.0 / (1 << 20) as f64;
+        const ERROR_PER_BIN: f64 = 1.0 / (1 << 20) as f64;
         const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
         let (origin, width, size) = match self.values {
             None => (*self.keys.start(), width(&self.keys) as f64, 0.0),
@@ -112,18 +112,18 @@ impl Bins {
         } else {
             0.0
         };
-        // The doubt is in bins. With no estimate, an element may lie in any.
-        let (bins_per_unit, doubt) = match is_safe {
-            true => (self.len as f64 / width, self.len as f64 * (DOUBT_PER_BIN + edge_shift)),
+        // The error is in bins. With no estimate, an element may lie in any.
+        let (bins_per_unit, error) = match is_safe {
+            true => (self.len as f64 / width, self.len as f64 * (ERROR_PER_BIN + edge_shift)),
             false => (0.0, bins.len() as f64),
         };
         // An integer's exact bin is a multiple of 1 / width, so half of that moves it off the edges and into no other bin.
         let nudge = if self.values.is_none() { 0.5 / width } else { 0.0 };
         let exponent = bins.len().next_power_of_two().ilog2().min(FRACTION_BITS);
         let (power, point) = (f64::from(1 << exponent), FRACTION_BITS - exponent);
-        let margin = (doubt * f64::from(1 << point)).ceil().min(f64::from(1 << point)) as u32 + 1;
+        let margin = (error * f64::from(1 << point)).ceil().min(f64::from(1 << point)) as u32 + 1;
         let (low, high) = self.keys_in(bins.clone()).into_inner();
-        let candidates = (2.0 * doubt).ceil().min(2.0 * bins.len() as f64) as u64 + 1;
+        let candidates = (2.0 * error).ceil().min(2.0 * bins.len() as f64) as u64 + 1;
         let scale = Scale {
             low: words_of(low),
             high: words_of(high),

@@ -58,18 +58,18 @@ fn try_to_count(bits: vec2u) -> u32 {
 // Counts four packs from `first` on, whose loads are under way together. Gives a bit for each element that must be looked up.
 fn count_packs(first: u32) -> u32 {
     let packs = array(source_pack(first), source_pack(first + lanes), source_pack(first + 2u * lanes), source_pack(first + 3u * lanes));
-    var doubts = 0u;
+    var unsure = 0u;
     for (var k = 0u; k < per_pack; k++) {
-        doubts |= (try_to_count(packs[0][k]) | (try_to_count(packs[1][k]) << 4u)) << k;
-        doubts |= (try_to_count(packs[2][k]) | (try_to_count(packs[3][k]) << 4u)) << (8u + k);
+        unsure |= (try_to_count(packs[0][k]) | (try_to_count(packs[1][k]) << 4u)) << k;
+        unsure |= (try_to_count(packs[2][k]) | (try_to_count(packs[3][k]) << 4u)) << (8u + k);
     }
-    if doubts == 0u { return 0u; }
+    if unsure == 0u { return 0u; }
     var in_range = 0u;
     for (var k = 0u; k < per_pack; k++) {
         in_range |= (u32(is_in_range(packs[0][k])) | (u32(is_in_range(packs[1][k])) << 4u)) << k;
         in_range |= (u32(is_in_range(packs[2][k])) | (u32(is_in_range(packs[3][k])) << 4u)) << (8u + k);
     }
-    return doubts & in_range;
+    return unsure & in_range;
 }
 
 @compute @workgroup_size(lanes)
@@ -80,12 +80,12 @@ fn main(@builtin(local_invocation_index) lane: u32) {
     for (var step = 0u; step < (source_elements() + per_step - 1u) / per_step; step++) {
         let first = 4u * step * lanes + lane;
         // All elements of a short last step are looked up.
-        var doubts = 0x1111u * ((1u << per_pack) - 1u);
-        if step < source_elements() / per_step { doubts = count_packs(first); }
-        let lookups = countOneBits(doubts);
+        var unsure = 0x1111u * ((1u << per_pack) - 1u);
+        if step < source_elements() / per_step { unsure = count_packs(first); }
+        let lookups = countOneBits(unsure);
         for (var done = 0u; done < lookups; done++) {
-            let bit = firstTrailingBit(doubts);
-            doubts &= doubts - 1u;
+            let bit = firstTrailingBit(unsure);
+            unsure &= unsure - 1u;
             let index = (first + bit / 4u * lanes) * per_pack + bit % 4u;
             if index >= source_elements() { continue; }
             let bits = source_element(index);

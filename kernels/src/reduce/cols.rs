@@ -69,12 +69,12 @@ async fn fold<T: WidensTo<W>, W: Number>(
         for cols in cuts(shape.cols, cols) {
             let source = Window::new(&rows, &cols, shape.cols).read(call.gpu, matrix).await?;
             let results = rest.as_mut().map_or(out.reborrow(), Scratch::get_mut);
-            let mut draft =
-                Window::new(&done, &cols, shape.cols).draft(call.gpu, results, false).await?;
+            let mut output =
+                Window::new(&done, &cols, shape.cols).for_output(call.gpu, results, false).await?;
             let width = done.len() * cols.len();
             let kernel = ReduceCols {
                 source: source.get().recast(),
-                results: draft.get_mut().recast(),
+                results: output.get_mut().recast(),
                 width: width as u32,
                 steps: rows.len().div_ceil(4 * done.len()) as u32,
                 lanes,
@@ -84,7 +84,7 @@ async fn fold<T: WidensTo<W>, W: Number>(
                 is_double: reduction.needs_doubles(T::KIND, W::KIND),
             };
             kernel.dispatch(call, size_of::<T>(), call.grid(width, lanes)?).await?;
-            draft.finish().await?;
+            output.finish().await?;
         }
     }
     Ok(rest.map(|rest| (rest, folded)))

@@ -8,9 +8,9 @@ const is_count = false;
 
 var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_heads: array<vec4u, MOST_ROUNDS>;
-// For each round, the total of what comes before this lane's pack in its squad.
-var<private> in_squad: array<Value, MOST_ROUNDS>;
-var<private> squad_total: Value;
+// For each round, the total of what comes before this lane's pack in its warp.
+var<private> in_warp: array<Value, MOST_ROUNDS>;
+var<private> warp_total: Value;
 
 fn combine(a: Value, b: Value) -> Value {
     if !segmented { return Value(merge(a.xy, b.xy), 0u); }
@@ -39,15 +39,15 @@ fn total_of_round(tile: u32, round: u32) -> Value {
 
 fn scan_round(tile: u32, round: u32) {
     if round >= rounds { return; }
-    let prefix = squad_prefix(total_of_round(tile, round));
-    in_squad[round] = combine(squad_total, prefix.before);
-    squad_total = combine(squad_total, prefix.total);
+    let prefix = warp_prefix(total_of_round(tile, round));
+    in_warp[round] = combine(warp_total, prefix.before);
+    warp_total = combine(warp_total, prefix.total);
 }
 
 fn scan_tile(tile: u32) -> Prefix {
     // All loads are under way before the first is needed.
     for (var round = 0u; round < rounds; round++) { load_round(tile, round); }
-    squad_total = Value();
+    warp_total = Value();
     scan_round(tile, 0u);
     scan_round(tile, 1u);
     scan_round(tile, 2u);
@@ -56,32 +56,32 @@ fn scan_tile(tile: u32) -> Prefix {
     scan_round(tile, 5u);
     scan_round(tile, 6u);
     scan_round(tile, 7u);
-    return across_squads(squad_total);
+    return across_warps(warp_total);
 }
 
 // The small sums come first, so that each result is rounded only once at its full size.
-fn store_round(tile: u32, round: u32, before_squad: Value) {
+fn store_round(tile: u32, round: u32, before_warp: Value) {
     if round >= rounds { return; }
-    var total = in_squad[round];
+    var total = in_warp[round];
     var results: Pack;
     for (var k = 0u; k < per_pack; k++) {
         let value = value_at(tile, round, k);
-        let exclusive = select(combine(before_squad, total).xy, vec2u(), value.z != 0u);
+        let exclusive = select(combine(before_warp, total).xy, vec2u(), value.z != 0u);
         total = combine(total, value);
-        results[k] = result_of(select(exclusive, combine(before_squad, total).xy, inclusive));
+        results[k] = result_of(select(exclusive, combine(before_warp, total).xy, inclusive));
     }
     let narrow = vec4(results[0].x, results[1].x, results[2].x, results[3].x);
     data_set4(pack_index(tile, round), select(narrow, vec4(results[0], results[1]), is_wide));
 }
 
 fn finish(tile: u32, earlier: Value, in_tile: Prefix) {
-    let before_squad = combine(Value(term_of(start), 0u), combine(earlier, in_tile.before));
-    store_round(tile, 0u, before_squad);
-    store_round(tile, 1u, before_squad);
-    store_round(tile, 2u, before_squad);
-    store_round(tile, 3u, before_squad);
-    store_round(tile, 4u, before_squad);
-    store_round(tile, 5u, before_squad);
-    store_round(tile, 6u, before_squad);
-    store_round(tile, 7u, before_squad);
+    let before_warp = combine(Value(term_of(start), 0u), combine(earlier, in_tile.before));
+    store_round(tile, 0u, before_warp);
+    store_round(tile, 1u, before_warp);
+    store_round(tile, 2u, before_warp);
+    store_round(tile, 3u, before_warp);
+    store_round(tile, 4u, before_warp);
+    store_round(tile, 5u, before_warp);
+    store_round(tile, 6u, before_warp);
+    store_round(tile, 7u, before_warp);
 }

@@ -27,7 +27,7 @@ variants! {
         tiles: u32,
         levels: u32,
         nodes: u32,
-        patience: u32,
+        most_polls: u32,
         stores: u32,
         lanes: u32,
         subgroups: u32,
@@ -111,8 +111,8 @@ impl<'a, T: Element> Selection<'a, T> {
             budget.block_len(&arrays).min(Lookback::longest(gpu, tile)).min(data.len() - first);
         let space = |all: usize| Window::stretch(count.min(all)..(count + len).min(all));
         let (stores, gives_indices) = (out.len() > count, !indices.is_empty());
-        let mut out = space(out.len()).draft(gpu, out, false).await?;
-        let mut indices = space(indices.len()).draft(gpu, indices, false).await?;
+        let mut out = space(out.len()).for_output(gpu, out, false).await?;
+        let mut indices = space(indices.len()).for_output(gpu, indices, false).await?;
         let mut lookback = Lookback::new(gpu, tile, len, 1, true).await?;
         let kernel = SelectBlock {
             source: data.slice(first..first + len).recast(),
@@ -125,7 +125,7 @@ impl<'a, T: Element> Selection<'a, T> {
             tiles: lookback.tiles,
             levels: lookback.levels,
             nodes: lookback.nodes,
-            patience: lookback.patience,
+            most_polls: lookback.most_polls,
             stores: stores.into(),
             lanes: tile.lanes.count,
             subgroups: tile.lanes.subgroups_code(),

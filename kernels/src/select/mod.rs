@@ -1,6 +1,7 @@
 //! Stable compaction.
 
 mod blocks;
+mod into;
 mod native;
 mod rule;
 
@@ -9,6 +10,7 @@ use gigabind::{Gpu, Result, Slice, SliceMut, block_on};
 use crate::Element;
 use crate::common::Call;
 pub(crate) use blocks::Selection;
+pub use into::{select_into, select_into_async};
 pub use rule::Keep;
 pub(crate) use rule::Rule;
 

@@ -16,9 +16,9 @@ var<private> packs: array<Pack, MOST_ROUNDS>;
 var<private> pack_flags: array<vec4u, MOST_ROUNDS>;
 // Four bits for each round, which say which elements this lane keeps.
 var<private> kept: u32;
-// A byte for each round, with how many the lanes before this one in its squad keep, and how many all do.
+// A byte for each round, with how many the lanes before this one in its warp keep, and how many all do.
 var<private> kept_before: vec2u;
-var<private> kept_by_squad: vec2u;
+var<private> kept_by_warp: vec2u;
 
 fn combine(a: Value, b: Value) -> Value {
     return a + b;
@@ -40,7 +40,7 @@ fn kept_in_round(tile: u32, round: u32) -> u32 {
     return bits & ((1u << min(max(source_elements(), first) - first, per_pack)) - 1u);
 }
 
-// A squad keeps at most 128 elements in a round, so the counts of four rounds share a word and one scan.
+// A warp keeps at most 128 elements in a round, so the counts of four rounds share a word and one scan.
 fn scan_four_rounds(tile: u32, half: u32) {
     if 4u * half >= rounds { return; }
     var counts = 0u;
@@ -49,9 +49,9 @@ fn scan_four_rounds(tile: u32, half: u32) {
         kept |= bits << (4u * round);
         counts |= countOneBits(bits) << (8u * (round % 4u));
     }
-    let prefix = squad_prefix(Value(counts, 0u, 0u));
+    let prefix = warp_prefix(Value(counts, 0u, 0u));
     kept_before[half] = prefix.before.x;
-    kept_by_squad[half] = prefix.total.x;
+    kept_by_warp[half] = prefix.total.x;
 }
 
 fn count_of(counts: vec2u, round: u32) -> u32 {
@@ -65,15 +65,15 @@ fn scan_tile(tile: u32) -> Prefix {
     scan_four_rounds(tile, 0u);
     scan_four_rounds(tile, 1u);
     var total = 0u;
-    for (var round = 0u; round < rounds; round++) { total += count_of(kept_by_squad, round); }
-    return across_squads(Value(total, 0u, 0u));
+    for (var round = 0u; round < rounds; round++) { total += count_of(kept_by_warp, round); }
+    return across_warps(Value(total, 0u, 0u));
 }
 
 fn keeps(round: u32, k: u32) -> bool {
     return (kept & (1u << (4u * round + k))) != 0u;
 }
 
-// The squad's elements of this round begin at `start` in the part, which wraps round if they begin before it.
+// The warp's elements of this round begin at `start` in the part, which wraps round if they begin before it.
 // Gives the place after them.
 fn pack_round(round: u32, start: u32) -> u32 {
     if round >= rounds { return start; }
@@ -85,7 +85,7 @@ fn pack_round(round: u32, start: u32) -> u32 {
         }
         place += u32(keeps(round, k));
     }
-    return start + count_of(kept_by_squad, round);
+    return start + count_of(kept_by_warp, round);
 }
 
 fn pack_part(first: u32) {
@@ -107,7 +107,7 @@ fn store_indices(tile: u32, first: u32) {
             if keeps(round, k) { indices_set(place, first_index + pack_index(tile, round) * per_pack + k); }
             place += u32(keeps(round, k));
         }
-        start += count_of(kept_by_squad, round);
+        start += count_of(kept_by_warp, round);
     }
 }
 
@@ -118,8 +118,8 @@ fn finish(tile: u32, earlier: Value, in_tile: Prefix) {
     for (var number = 0u; number < all_parts; number++) {
         let done = number * part_len;
         let first = in_tile.before.x - done;
-        let most = squad * rounds * per_pack;
-        // Only a squad that may have elements in this part goes through them.
+        let most = warp * rounds * per_pack;
+        // Only a warp that may have elements in this part goes through them.
         if first + most < part_len + most { pack_part(first); }
         workgroupBarrier();
         let units = min(in_tile.total.x - done, part_len) * words;

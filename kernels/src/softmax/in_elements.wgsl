@@ -6,7 +6,7 @@ fn places(nth: u32) -> vec4u {
 
 fn load(nth: u32) -> vec4<T> {
     let at = places(nth);
-    return select(vec4(nothing), vec4(row_at(at.x), row_at(at.y), row_at(at.z), row_at(at.w)), at < vec4(row_len()));
+    return select(vec4(neg_infinity), vec4(row_at(at.x), row_at(at.y), row_at(at.z), row_at(at.w)), at < vec4(row_len()));
 }
 
 fn store(nth: u32, values: vec4<T>) {

@@ -83,9 +83,9 @@ pub async fn softmax_async<'a, T: Real>(
                 row: SliceMut<'a, T>,
                 cols: u32,
                 /// Minus infinity, which WGSL cannot write.
-                nothing: T,
+                neg_infinity: T,
             }
-            call.run(Softmax { row: data.recast(), cols: shape.cols as u32, nothing: $real::NEG_INFINITY }).await
+            call.run(Softmax { row: data.recast(), cols: shape.cols as u32, neg_infinity: $real::NEG_INFINITY }).await
         }};
     }
     by_type!(T::KIND, run, [(f32, f32), (f64, f64), (f16, f32), (bf16, f32)])

@@ -8,7 +8,7 @@ fn has_high() -> bool {
 }
 
 fn load_step(step: u32) -> Eight {
-    var x = Eight(load(2u * step), vec4(nothing));
+    var x = Eight(load(2u * step), vec4(neg_infinity));
     if has_high() { x.high = load(2u * step + 1u); }
     return x;
 }
@@ -37,7 +37,7 @@ fn sum_of(x: Eight) -> T {
 fn kernel() {
     let last = (row_len() - 1u) / (8u * team_size());
     // One pass adds up exp(x - top). `top` follows the greatest element only in leaps, as each rounds the sum.
-    var top = nothing;
+    var top = neg_infinity;
     // A team may be one lane, whose long sum keeps its rounding errors apart.
     var total = T();
     var error = T();
@@ -49,7 +49,7 @@ fn kernel() {
             top = greatest_of(x);
         }
         // Before its first finite element, a lane's weights are zero.
-        let weight = sum_of(weights_of(x, select(top, T(), top == nothing))) - error;
+        let weight = sum_of(weights_of(x, select(top, T(), top == neg_infinity))) - error;
         let sum = total + weight;
         error = sum - total - weight;
         total = sum;

@@ -140,3 +140,25 @@ fn the_constructor_needs_no_conversions() {
     gpu().run(Mixed::new(&x, &plain, &mut y, 4.0, &mut total, &mut large)).unwrap();
     assert_eq!((y, total, large.to_vec().unwrap()), (vec![4.5, 8.5, 12.5], 25.5, vec![1, 2]));
 }
+
+#[test]
+fn misaligned_arrays_may_share_their_buffer_with_a_written_field() {
+    #[derive(GpuBindings)]
+    #[gpu(new, kernel = exchange)]
+    struct Exchange<'a> {
+        first: SliceMut<'a, u32>,
+        read: Slice<'a, [u32; 3]>,
+        written: SliceMut<'a, [u32; 3]>,
+    }
+    #[gigabind::gpu]
+    fn exchange(first: &mut u32, read: [u32; 3], written: &mut [u32; 3]) {
+        (*first, written[1]) = (read[2], *first);
+    }
+    for gpu in every_device() {
+        let mut values = gpu.upload(&Vec::from_iter(0..14_u32)).unwrap();
+        let (first, rest) = values.split_at_mut(2);
+        let (read, written) = rest.split_at_mut(6);
+        gpu.run(Exchange::new(first, read.as_slice().as_arrays(), written.as_arrays())).unwrap();
+        assert_eq!(values.to_vec().unwrap(), [4, 7, 2, 3, 4, 5, 6, 7, 8, 0, 10, 11, 1, 13]);
+    }
+}

@@ -140,3 +140,20 @@ fn an_identity_that_is_not_neutral_counts_once_at_any_cut() {
         assert_eq!([fresh, held, last], [1000 + sum, 5 + sum, *expected_last.unwrap_or(&7)]);
     });
 }
+
+#[test]
+fn a_field_may_end_a_range_in_the_length_of_rows() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "fn kernel() { len = row_len(); }")]
+    struct Measure<'a> {
+        #[gpu(rows = dims[..axes as usize].iter().product::<u32>())]
+        row: &'a [u8],
+        #[gpu(out)]
+        len: &'a mut [u32],
+        dims: [u32; 3],
+        axes: u32,
+    }
+    let mut len = [0];
+    gpu().run(Measure { row: &[0; 6], len: &mut len, dims: [2, 3, 5], axes: 2 }).unwrap();
+    assert_eq!(len, [6]);
+}

@@ -175,7 +175,7 @@ where
     let mut cosines = vec![9.0; angles.len()];
     gpu.run(Cosine { angle: angles.into(), cosine: (&mut cosines).into() }).unwrap();
     for (angle, cosine) in angles.iter().map(|it| (*it).into()).zip(cosines) {
-        let is_close = (f64::cos(angle) - f64::from(cosine)).abs() < 1.0 / 2048.0;
+        let is_close = (f64::cos(angle) - f64::from(cosine)).abs() < 1e-6;
         assert!(is_close || !angle.is_finite() && cosine.is_nan(), "cos({angle}) is not {cosine}");
     }
 }

@@ -384,3 +384,21 @@ fn fields_and_arguments_that_do_not_fit_are_refused() {
         );
     }
 }
+
+#[test]
+fn a_list_and_an_unordered_atomic_can_be_described_at_run_time() {
+    let word = Type::of::<u32>;
+    let wgsl = "fn kernel() { if x % 2u == 1u { odd_push(x); _ = count_fetch_add(0u, 1u); } }";
+    let kernel = Kernel::builder("odd", wgsl)
+        .field(Field::array("x", word()))
+        .field(Field::array("odd", word()).mutable().append_to_list())
+        .field(Field::array("count", word()).mutable().unordered_atomic())
+        .build()
+        .unwrap();
+    let (x, mut odd, mut count) = (noisy(500), gpu().list::<u32>(500).unwrap(), [0_u32]);
+    let arguments = kernel.arguments().input("x", &x).list("odd", &mut odd);
+    gpu().run(arguments.output("count", &mut count)).unwrap();
+    let expected = Vec::from_iter(x.into_iter().filter(|it| it % 2 == 1));
+    assert_same(&odd.to_vec().unwrap(), &expected);
+    assert_eq!(count, [expected.len() as u32]);
+}

@@ -79,7 +79,7 @@ impl<'a> Job<'a> {
         let inputs = self.inputs.iter().map(lined_up).collect::<gigabind::Result<Vec<_>>>()?;
         let outcome = gpu.chain(|chain| {
             chain.on_progress(heed);
-            chain.run(self.arguments(chain, &inputs, writer.as_slice_mut()?)?)
+            chain.run(self.arguments(chain, &inputs, writer.as_stored_slice_mut()?)?)
         });
         interrupt::check()?;
         outcome.map(drop).map_err(|error| match error {
@@ -104,7 +104,7 @@ impl<'a> Job<'a> {
         let mut given =
             kernel.arguments().output(if narrowed.is_some() { X_OUT } else { X }, output);
         for (field, input) in sources {
-            given = given.input(field, inputs[*input].as_slice::<u8>()?);
+            given = given.input(field, inputs[*input].as_stored_slice::<u8>()?);
         }
         if let Some(Halo { shape, .. }) = self.halo.as_ref().filter(|it| !it.shape.is_empty()) {
             given = given.input::<u8>(SHAPE, bytemuck::cast_slice(shape));

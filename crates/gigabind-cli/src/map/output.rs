@@ -80,7 +80,7 @@ pub(super) fn check_replaced(
     };
     let refuse = |what: String| {
         bail!(
-            "{}: the result takes after the first input, and would lose {what}; name this input first, or write another file",
+            "{}: the result has only the first input's tensors and metadata, so this file would lose {what}; name this input first, or write another file",
             output.display()
         )
     };

@@ -114,7 +114,7 @@ impl Passes<'_> {
             self.bar.set_position(before + progress.done * size);
             ControlFlow::Continue(())
         };
-        let job = self.gpu.job(arguments.input("x", self.array.as_slice::<u8>()?));
+        let job = self.gpu.job(arguments.input("x", self.array.as_stored_slice::<u8>()?));
         Ok(job.range(items).on_progress(show).run().map(drop)?)
     }
 }

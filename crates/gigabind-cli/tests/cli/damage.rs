@@ -84,3 +84,12 @@ fn no_cut_and_no_changed_byte_causes_a_panic() {
         }
     }
 }
+
+#[test]
+fn a_name_and_an_option_that_give_different_types_are_refused() {
+    let folder = Folder::with(&[("one.f32", &1_f32.to_ne_bytes())]);
+    for command in ["map '' one.f32 -o out.npy", "stats one.f32", "diff one.f32 one.f32"] {
+        folder.refuses(&format!("{command} --raw i32"), "its name says f32, and --raw says i32");
+        folder.run(&format!("{command} --raw f32"));
+    }
+}

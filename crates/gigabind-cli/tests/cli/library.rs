@@ -3,7 +3,7 @@
 use gigabind::files::{ArrayFile, ArrayInfo, ArrayWriter, DType, FileProblem, Format, Header};
 use gigabind::{Error, Gpu, GpuBindings};
 
-use crate::support::{Folder, bytes, npy, tensor};
+use crate::support::{Folder, bytes, npy, npy_of, tensor};
 
 #[derive(GpuBindings)]
 #[gpu(wgsl = "fn kernel() { value += index(); }")]
@@ -82,4 +82,46 @@ fn reads_are_in_the_hosts_byte_order_and_within_the_array() {
         array.to_vec::<u16>(),
         Err(Error::File { problem: FileProblem::Truncated { .. }, .. })
     ));
+}
+
+#[test]
+fn big_endian_structs_are_swapped_whole_however_many_are_written_at_once() {
+    #[derive(Clone, Copy, gigabind::GpuType)]
+    #[repr(C)]
+    struct Record {
+        a: u32,
+        b: [u16; 2],
+        c: u32,
+    }
+    let swapped =
+        |it: u32| [it.to_be_bytes(), (it << 16 | 7).to_be_bytes(), (!it).to_be_bytes()].concat();
+    let members = "[('a', '>u4'), ('b', '>u2', (2,)), ('c', '>u4')]";
+    let dict = format!("{{'descr': {members}, 'fortran_order': False, 'shape': (100000,)}}");
+    let file = npy_of(&dict, &Vec::from_iter((0..100_000).flat_map(swapped)));
+    let folder = Folder::with(&[("in.npy", &file)]);
+    let header = ArrayFile::open(folder.path("in.npy")).unwrap().header().clone();
+    let mut writer = ArrayWriter::create(folder.path("out.npy"), header).unwrap();
+    let records = (0..100_000).map(|it| Record { a: it, b: [it as u16, 7], c: !it });
+    writer.write(&Vec::from_iter(records)).unwrap();
+    writer.finish().unwrap();
+    assert!(folder.read("out.npy") == file);
+}
+
+#[test]
+fn an_array_in_fortran_order_is_a_slice_only_when_converted_or_asked_for_as_stored() {
+    let dict = "{'descr': '<u4', 'fortran_order': True, 'shape': (2, 3)}";
+    let folder = Folder::with(&[("in.npy", &npy_of(dict, &bytes(&[0_u32, 3, 1, 4, 2, 5])))]);
+    let file = ArrayFile::open(folder.path("in.npy")).unwrap();
+    let array = &file.arrays()[0];
+    assert!(array.as_slice::<u32>().unwrap_err().to_string().contains("Fortran order"));
+    let converted = array.in_c_order(folder.path("")).unwrap();
+    assert_eq!(converted.as_slice::<u32>().unwrap().to_vec().unwrap(), [0, 1, 2, 3, 4, 5]);
+
+    let mut writer = ArrayWriter::create(folder.path("out.npy"), file.header().clone()).unwrap();
+    assert!(writer.as_slice_mut::<u32>().unwrap_err().to_string().contains("Fortran order"));
+    let (from, to) =
+        (array.as_stored_slice::<u32>().unwrap(), writer.as_stored_slice_mut().unwrap());
+    Gpu::builder().pipeline_cache(None).build().unwrap().copy(from, to).unwrap();
+    writer.finish().unwrap();
+    assert_eq!(folder.read("out.npy"), folder.read("in.npy"));
 }

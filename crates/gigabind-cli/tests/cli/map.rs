@@ -209,3 +209,19 @@ fn a_halo_follows_the_arrays_own_shape_in_either_order() {
     folder.refuses("map 'x = x_at(1)' deep --halo 1 --edge clamp -o out", "4 axes");
     folder.refuses("map 'x = x_at(1)' line --halo 1 -o out", "--edge");
 }
+
+#[test]
+fn the_syntax_of_other_languages_gets_advice() {
+    let folder = Folder::with(&[("in.f32", &bytes(&[1.0_f32]))]);
+    for (wgsl, advice) in [
+        ("x = x_at(1);", "--halo"),
+        ("x *= k;", "--param"),
+        ("x = x.sqrt();", "`sqrt(x)`"),
+        ("x = x ** 2;", "`pow(x, 2.0)`"),
+        ("x * 2", "assign the result"),
+        ("x = x > 0 ? x : 0;", "`select("),
+        ("x = x + index();", "convert one side"),
+    ] {
+        folder.refuses(&format!("map '{wgsl}' in.f32 -o out.f32"), advice);
+    }
+}

@@ -274,3 +274,17 @@ fn links_are_read_and_never_written_through() {
     folder.write(&format!("copy/{INDEX}"), &index([SHARDS[0], &format!("away/{}", SHARDS[1])]));
     folder.refuses("map '' copy -o copy", "leads outside");
 }
+
+#[test]
+fn a_tensor_that_the_index_leaves_out_is_kept_in_a_shard_of_its_own() {
+    let folder = checkpoint();
+    let listed = json!({ "weight_map": { "a": SHARDS[0], "b": SHARDS[1] } });
+    folder.write(&format!("model/{INDEX}"), listed.to_string().as_bytes());
+    let file = ArrayFile::open(folder.path("model")).unwrap();
+    let header = file.header().clone().with_shard_bytes(16);
+    let mut writer = ArrayWriter::create(folder.path("split"), header).unwrap();
+    file.arrays().iter().for_each(|array| writer.copy(array).unwrap());
+    writer.finish().unwrap();
+    let split = ArrayFile::open(folder.path("split")).unwrap();
+    assert_eq!(split.array("ids").unwrap().to_vec::<i64>().unwrap(), [7, 8]);
+}

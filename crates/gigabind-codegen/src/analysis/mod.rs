@@ -106,7 +106,7 @@ impl Program {
     }
 
     /// The bytes of an element of the field at `index` that the kernel may assign, if that is known.
-    pub fn assigned_bytes(&self, index: usize) -> Option<&[Range<u64>]> {
+    pub(crate) fn assigned_bytes(&self, index: usize) -> Option<&[Range<u64>]> {
         self.analysis.assigned.get(index)?.as_deref()
     }
 

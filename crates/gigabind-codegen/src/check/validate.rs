@@ -50,7 +50,8 @@ pub(super) fn parse_with(
             Some(name) if is_unknown => explain(name, &mut problem),
             _ => {
                 let labels = error.labels().map(|(_, label)| label).chain(error.notes());
-                let telling = labels.filter(|it| !it.is_empty() && !error.message().contains(it));
+                // naga has labels that only point back at the message.
+                let telling = labels.filter(|it| *it != "see msg" && !error.message().contains(it));
                 problem.help.extend(telling.map(str::to_owned));
             }
         }

@@ -3,32 +3,16 @@
 //! An item kernel, or one in Rust, notes a failure in a private variable, which it [reports](super::faults) at its end. A
 //! workgroup kernel in WGSL checks only in a checked variant, by a call that the CPU backend stops at.
 
-use super::codec::codec;
-use super::template::{repeat, wgsl};
+use super::template::wgsl;
 use super::{Generator, Subject, role_of};
 use crate::fault_record::CODES_PER_SITE;
-use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, Kind, OutOfRange, Program, REQUIRE_FUNCTION};
+use crate::{ASSERT_FUNCTION, FAILED_FUNCTION, OutOfRange, Program, REQUIRE_FUNCTION};
 
 /// A checked variant calls this with `false` at an access out of range, and then what
 /// [`Program::describe_check`] takes.
 pub const CHECK_FUNCTION: &str = "gb_check";
 
 const CHECK: &str = "fn gb_check(holds: bool, field: u32, what: u32, value: u32, bound: u32) {}";
-
-/// A checked kernel calls this at each access to a table or a workgroup's row that it writes, with the field, the element, whether it is a write,
-/// a hash of what is written, and which of a workgroup kernel's item's invocations it is. The CPU backend finds data races by those.
-pub const ACCESS_FUNCTION: &str = "gb_touch";
-
-const ACCESS: &str =
-    "fn gb_touch(field: u32, element: u32, writes: bool, hash: u32, invocation: u32) {}";
-
-const NOTE_WRITE: &str = "\
-{
-            let gb_words = gb_encode$N(value);
-            var gb_hash = 0u;
-            $HASH
-            gb_touch($FIELD, $ELEMENT, true, gb_hash, $WHO);
-        }";
 
 /// On the CPU backend, a branch that no invocation takes costs least.
 const EXPECT: &str = "\
@@ -108,28 +92,6 @@ impl Generator<'_> {
             || self.variant.is_for_cpu
             || self.variant.is_checked
             || self.variant.paging.iter().any(|it| it.field == subject.index)
-    }
-
-    /// The statements that note a read of the field's `element`, and a write of `value` to it, if races are looked for.
-    pub(super) fn note_accesses(&mut self, subject: Subject, element: &str) -> [String; 2] {
-        if !self.variant.is_checked || !subject.field.is_writable() {
-            return Default::default();
-        }
-        self.shared(ACCESS);
-        let (field, ty) = (format!("{}u", subject.index), &subject.field.ty);
-        let hash = repeat(ty.words(), "gb_hash = gb_hash * 0x9e3779b1u + gb_words[$K];");
-        let who = if self.program.kind() == Kind::Workgroups { "gb_invocation" } else { "0u" };
-        [
-            format!("{ACCESS_FUNCTION}({field}, {element}, false, 0u, {who});"),
-            wgsl!(
-                NOTE_WRITE,
-                N = codec(self, ty),
-                HASH = hash,
-                FIELD = field,
-                ELEMENT = element,
-                WHO = who
-            ),
-        ]
     }
 
     /// The number of `bound`, from one on, unless the codes have run out.

@@ -12,6 +12,7 @@ mod mapping;
 mod memory;
 mod overloads;
 mod prints;
+mod races;
 mod roles;
 mod scans;
 mod teams;
@@ -25,7 +26,7 @@ use crate::text::tokens;
 use crate::{Binding, BindingKind, Field, FieldWord, Interface, Place, Program, Resource};
 use crate::{KnownBound, Role, Strategy, Type, Variant, Word};
 pub use assemble::BROWSER_SUBGROUPS;
-pub use checks::{ACCESS_FUNCTION, CHECK_FUNCTION};
+pub use checks::CHECK_FUNCTION;
 pub(crate) use checks::{Index, describe_index};
 pub(crate) use debug_print::{DEBUG_PRINT, resolve_calls};
 pub use entry::{ITEM_FUNCTION, ITEM_VARIABLE};
@@ -33,12 +34,13 @@ pub use faults::gather_faults;
 pub use indirect::{INDIRECT_BYTES, prepare_grid, prepare_items};
 pub(crate) use overloads::TESTS;
 pub use prints::{PRINT_LINE_FUNCTION, PRINT_WORD_FUNCTION, words_of_scalar};
+pub use races::ACCESS_FUNCTION;
 pub use roles::{
     CARRY_LEN, LIST_COUNT_BYTES, OrderedLog, Store, append_pushes, count_pushes, merge_fan_in,
     order_pushes,
 };
 pub(crate) use roles::{
-    Problem, RoleCodegen, changes_field, helper_names, is_write, role_of, settling_function,
+    Problem, RoleCodegen, changes_field, helper_names, is_write, role_of, rounding_function,
 };
 pub use scans::SCAN_PREFIX;
 pub use teams::TEAM_SHARE_BYTES;

@@ -52,7 +52,7 @@ impl Source {
     }
 
     /// The Rust code behind the byte at `offset`, if that is known.
-    pub fn origin_of(&self, offset: usize) -> Option<&Origin> {
+    pub(crate) fn origin_of(&self, offset: usize) -> Option<&Origin> {
         self.origins.as_ref()?.iter().find(|it| it.bytes.contains(&offset))
     }
 

@@ -146,14 +146,16 @@ impl FieldModel {
 
 /// The names in `tokens` that are not members or methods.
 fn collect_names(tokens: TokenStream, names: &mut Vec<Ident>) {
-    let mut follows_dot = false;
+    // A name after one dot is a member, and one after two is the end of a range.
+    let mut dots = 0;
     for token in tokens {
         match &token {
             TokenTree::Group(group) => collect_names(group.stream(), names),
-            TokenTree::Ident(name) if !follows_dot => names.push(name.clone()),
+            TokenTree::Ident(name) if dots != 1 => names.push(name.clone()),
             _ => {}
         }
-        follows_dot = matches!(token, TokenTree::Punct(mark) if mark.as_char() == '.');
+        let is_dot = matches!(token, TokenTree::Punct(mark) if mark.as_char() == '.');
+        dots = if is_dot { dots + 1 } else { 0 };
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn note(ident: &Ident, uses: &[Path]) {
 pub(crate) fn error(path: &Path) -> Option<Error> {
     let (marked, name) = (MARKED.lock().unwrap_or_else(PoisonError::into_inner), name_of(path));
     let Some(uses) = marked.get(&name) else {
-        let help = "mark it, or in a `#[gpu] mod` move it there; name a variant with its enum, and an item of `std` by its full path";
+        let help = "mark it, or in a `#[gpu] mod` move it there; a field's struct needs `#[derive(GpuType)]` instead; name a variant with its enum, and an item of `std` by its full path";
         return Some(Error::new_spanned(
             path,
             format!("`{name}` needs `#[gpu]`, as a kernel uses it\nhelp: {help}"),

@@ -120,6 +120,8 @@ fn a_file_is_read_in_ranges_and_written_in_shards() {
         assert!(read_shards::<u32>(&folder.path().join("steps")).into_iter().eq(steps));
         let bytes = x.iter().zip(0..).map(|(x, at)| (x + at / 7) as u8);
         assert!(read_shards::<u8>(&folder.path().join("bytes")).into_iter().eq(bytes));
+        let floats = read_shards::<gigabind::f8_e4m3>(&folder.path().join("floats"));
+        assert!(floats.iter().map(|it| it.to_bits()).eq(x.iter().map(|it| *it as u8)));
     }
 }
 

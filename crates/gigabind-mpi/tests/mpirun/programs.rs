@@ -119,6 +119,9 @@ fn files(cluster: &Cluster, folder: &Path) -> Outcome {
     cluster
         .convert_file(array, folder.join("bytes"), 300, |shard, x, y| shard.run(Narrow { x, y }))?;
 
+    let floats = Vec::from_iter(x.iter().map(|it| gigabind::f8_e4m3::from_bits(*it as u8)));
+    cluster.write(folder.join("floats"), &floats)?;
+
     // A halo would end at each shard's edge.
     let refused = cluster.convert_file(array, folder.join("cut"), 9, |shard, x, step| {
         shard.run(Difference { x, step })

@@ -280,6 +280,7 @@ impl Audit {
         match ty.kind {
             Kind::Prim(prim) if prim.is_packed_float() => quote!(#private::#name),
             Kind::View(View::Vec) | Kind::Option | Kind::Complex => quote!(#private::#name),
+            Kind::Ordering => quote!(::core::cmp::#name),
             Kind::Prim(_) => quote!(::core::primitive::#name),
             Kind::View(_) => quote!(#private::view::#name),
             Kind::Format(_) => quote!(#private::formats::#name),
@@ -300,6 +301,7 @@ impl Audit {
             | Kind::Vec3A
             | Kind::Matrix
             | Kind::Quat
+            | Kind::Ordering
             | Kind::Format(_) => self.constructor(ty),
             Kind::Complex => {
                 let (constructor, part) = (self.constructor(ty), args.first()?);

@@ -84,6 +84,7 @@ pub(crate) fn known(path: &Path, crates: Crates) -> Result<Option<Known>> {
         }
         _ if !is_bare && !is_std => return Ok(None),
         "Option" => Known::Type(Kind::Option.into()),
+        "Ordering" => Known::Type(Kind::Ordering.into()),
         "Vec" => Known::Type(Kind::View(View::Vec).into()),
         "None" => Known::Variant(0),
         "Some" => Known::Variant(1),

@@ -187,7 +187,62 @@ impl Pattern {
     }
 }
 
+impl ExprKind {
+    fn operands(&self) -> Vec<ExprId> {
+        let list = |some: &[ExprId], more: &[Option<ExprId>]| {
+            some.iter().chain(more.iter().flatten()).copied().collect()
+        };
+        match self {
+            Self::Constant(_)
+            | Self::Length(_)
+            | Self::Local(_)
+            | Self::Panic(_)
+            | Self::Continue(_) => Vec::new(),
+            Self::Deref(a)
+            | Self::Borrow(a)
+            | Self::Slot(a, _)
+            | Self::Repeat(a)
+            | Self::Negate(a)
+            | Self::Not(a)
+            | Self::Cast(a)
+            | Self::Iterate(a)
+            | Self::Closure(_, a)
+            | Self::Print(_, a)
+            | Self::Matches(_, a)
+            | Self::Labelled(_, a) => vec![*a],
+            Self::Index(a, b)
+            | Self::Binary(_, a, b)
+            | Self::And(a, b)
+            | Self::Or(a, b)
+            | Self::Assign(a, b)
+            | Self::Update(_, a, b)
+            | Self::For(_, _, a, b) => vec![*a, *b],
+            Self::Subslice(a, b, c, _) => list(&[*a], &[*b, *c]),
+            Self::Range(a, b, _) | Self::While(_, b, a) => list(&[*a], &[*b]),
+            Self::If(a, b, c) => list(&[*a, *b], &[*c]),
+            Self::Let(_, a, b) => list(&[], &[*a, *b]),
+            Self::Break(_, a) | Self::Return(a) => list(&[], &[*a]),
+            Self::Block(all, last) => list(all, &[*last]),
+            Self::Call(Callee::Closure(callee), _, all) => list(all, &[Some(*callee)]),
+            Self::Call(_, _, all) | Self::Wgsl(_, all) => all.clone(),
+            Self::Compose(slots, base) => slots.iter().map(|it| it.1).chain(*base).collect(),
+            Self::Match(subject, arms) => {
+                let of_arms = arms.iter().flat_map(|it| it.guard.into_iter().chain([it.value]));
+                of_arms.chain([*subject]).collect()
+            }
+        }
+    }
+}
+
 impl Body {
+    /// `root` and all the expressions inside it.
+    pub(crate) fn subtree(&self, root: ExprId) -> impl Iterator<Item = ExprId> {
+        let mut open = vec![root];
+        std::iter::from_fn(move || {
+            open.pop().inspect(|it| open.extend(self.exprs[*it].kind.operands()))
+        })
+    }
+
     pub(crate) fn location(&self, Position { file, line, column }: Position) -> Location {
         Location { file: self.files[file].clone(), line, column }
     }

@@ -74,6 +74,14 @@ impl Items {
                     Variant { name: "Some".to_owned(), discriminant: 1, members },
                 ]
             }
+            (Kind::Ordering, _) => {
+                let variant = |(name, discriminant): (&str, i32)| Variant {
+                    name: name.to_owned(),
+                    discriminant,
+                    members: Vec::new(),
+                };
+                ["Less", "Equal", "Greater"].into_iter().zip(-1..).map(variant).collect()
+            }
             (Kind::Declared(id, _), generics)
                 if let Some(Item::Type(it)) = self.get(*id).as_deref() =>
             {
@@ -103,7 +111,7 @@ impl Items {
             Kind::Declared(id, _) => {
                 matches!(self.get(id).as_deref(), Some(Item::Type(it)) if it.is_enum)
             }
-            _ => ty.kind == Kind::Option,
+            _ => matches!(ty.kind, Kind::Option | Kind::Ordering),
         }
     }
 

@@ -24,6 +24,8 @@ pub enum Kind {
     Ref,
     Mut,
     Option,
+    /// `std::cmp::Ordering`.
+    Ordering,
     /// One of glam's vectors, with the arguments of an array.
     Vector,
     /// One of glam's square matrices, as an array of columns.
@@ -316,7 +318,7 @@ impl fmt::Display for Ty {
                 _ => write!(f, "{}Vec{len}", element.to_string()[..1].to_uppercase()),
             },
             (Kind::Matrix, [_, len]) => write!(f, "Mat{len}"),
-            (Kind::Quat | Kind::Vec3A, _) => write!(f, "{:?}", self.kind),
+            (Kind::Quat | Kind::Vec3A | Kind::Ordering, _) => write!(f, "{:?}", self.kind),
             (Kind::Complex, [part, _]) => write!(f, "Complex<{part}>"),
             (Kind::Declared(_, name) | Kind::Param(_, name) | Kind::Format(name), []) => {
                 f.write_str(name)

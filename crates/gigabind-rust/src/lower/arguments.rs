@@ -69,6 +69,29 @@ fn parameter_type(field: &Field, element: &Ty, axes: usize) -> Option<Ty> {
     })
 }
 
+/// How to make a struct give the type that its kernel takes, if an attribute would do that.
+fn missing_attribute(taken: &Ty, given: &Ty) -> Option<&'static str> {
+    let (taken, given) = (taken.referent(), given.referent());
+    Some(match taken.kind {
+        Kind::View(View::Halo | View::Item)
+            if taken.kind == given.kind && taken.len() != given.len() =>
+        {
+            "give the struct `#[gpu(shape = size)]` and a field such as `size: [u32; 2]`, with one number for each axis"
+        }
+        _ if taken.kind == given.kind => return None,
+        Kind::Slice => {
+            "give the field `#[gpu(whole)]` for all of the array, or `#[gpu(rows = n)]` for one row"
+        }
+        Kind::View(View::Halo) => "give the field `#[gpu(halo = 1, edge = clamp)]`",
+        Kind::View(View::Rows) => "give the field `#[gpu(whole, rows = n)]`",
+        Kind::View(View::Scatter) => "give a `&mut` field `#[gpu(whole)]`",
+        Kind::View(View::Atomic) => "give the field `#[gpu(atomic)]`",
+        Kind::View(View::Unordered) => "give the field `#[gpu(atomic, unordered)]`",
+        Kind::View(View::Vec) => "give the field `#[gpu(append)]`",
+        _ => return None,
+    })
+}
+
 pub(super) fn problem<T>(
     place: codegen::Place,
     message: String,
@@ -149,7 +172,10 @@ impl Request {
         problem(
             place,
             format!("the kernel takes `{name}` as `{ty}`, and is given `{expected}`"),
-            format!("write `{name}: {expected}`, or change the struct"),
+            match missing_attribute(ty, &expected) {
+                Some(advice) => format!("{advice}, or write `{name}: {expected}`"),
+                None => format!("write `{name}: {expected}`, or change the struct"),
+            },
         )
     }
 

@@ -9,6 +9,7 @@ use quote::quote;
 
 use super::arguments::{Argument, IN_FUNCTION, Request, problem};
 use super::places::Place;
+use super::reductions::dependent;
 use super::slices::{Origin, Slice};
 use super::teams::Team;
 use super::value::{Atom, Value};
@@ -17,7 +18,7 @@ use super::{Facts, Halt, Lowerer, Problem, Purpose, Result};
 use crate::front::Context;
 use crate::front::scope::Scope;
 use crate::infer::Checker;
-use crate::ir::{Id, Item, Items, Kind, Location, Prim, Ty, View};
+use crate::ir::{Id, Item, Items, Kind, Location, Pattern, Prim, Ty, View};
 use crate::lanes;
 
 /// A kernel in WGSL.
@@ -112,7 +113,37 @@ impl Kernel {
             let message = format!("a kernel gives no value, and this gives `{}`", signature.result);
             return problem(IN_FUNCTION, message, "assign it to a `&mut` parameter");
         }
-        Ok(Self { request, function, generics, elements, arguments })
+        let kernel = Self { request, function, generics, elements, arguments };
+        kernel.check_reductions().map(|()| kernel)
+    }
+
+    fn check_reductions(&self) -> Result<(), Diagnostic> {
+        let (body, fields) = (&self.function.function().body, &self.request.signature.fields);
+        let written = |(argument, pattern): (&Argument, &Pattern)| match (argument, pattern) {
+            (Argument::Field { index, .. }, Pattern::Bind(local))
+                if fields[*index].is_writable() =>
+            {
+                Some((*index, *local))
+            }
+            _ => None,
+        };
+        let (indices, locals): (Vec<_>, Vec<_>) =
+            self.arguments.iter().zip(&body.parameters).filter_map(written).unzip();
+        for (&index, &local) in indices.iter().zip(&locals) {
+            if let Role::Reduce(_) = fields[index].role
+                && let Some(other) = dependent(body, local, &locals)
+            {
+                let [name, other] = [local, other].map(|it| &body.locals[it].name);
+                return problem(
+                    gigabind_codegen::Place::Field(index, Some("reduce")),
+                    format!(
+                        "`{other}` depends on `{name}`, which starts afresh for each item and is no running result"
+                    ),
+                    "for a value with its position, reduce one struct with a function of your own; for running sums, use a scan; within one item, use a variable",
+                );
+            }
+        }
+        Ok(())
     }
 
     fn lower<'a>(

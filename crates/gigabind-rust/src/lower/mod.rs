@@ -22,6 +22,7 @@ mod overloads;
 mod patterns;
 mod places;
 mod printing;
+mod reductions;
 mod shared;
 mod slices;
 mod teams;

@@ -11,7 +11,8 @@ use super::slice::Slice;
 use crate::backend::{Device, Recorder};
 use crate::base::{JobPlan, Network, Progress, Report, Result};
 use crate::exec::{
-    Options, hash_job, is_separable, preview_job, run_across, run_blocking, start_job,
+    Call, Extent, Options, hash_job, is_separable, participants, preview_job, run_across,
+    run_blocking, start_job, with_grid,
 };
 
 /// A kernel's arguments, and how to run them. It comes from [`Gpu::job`] or [`GpuGroup::job`](crate::GpuGroup::job).
@@ -94,7 +95,14 @@ impl<'a, A: KernelArguments> Job<'a, A> {
 
     /// How the job would be cut into chunks on the first device. Nothing runs.
     pub fn plan(&self) -> Result<JobPlan> {
-        preview_job(&self.gpus[0].device, self.arguments.__to_inspect()?, &self.options.extent)
+        let (call, extent) = self.inspect()?;
+        preview_job(&self.gpus[0].device, call, &extent)
+    }
+
+    fn inspect(&self) -> Result<(Call<'_>, Extent)> {
+        let (call, Options { extent, grid, .. }) = (self.arguments.__to_inspect()?, &self.options);
+        let extent = with_grid(participants(&devices(self.gpus), &call)[0], &call, extent, *grid)?;
+        Ok((call, extent))
     }
 
     /// Runs the job.
@@ -146,7 +154,8 @@ impl<'a, A: KernelArguments> Job<'a, A> {
     /// The data that the job reads must be in host memory. Another release of gigabind may give a
     /// different hash for the same job.
     pub fn fingerprint(&self, state: &mut dyn Hasher) -> Result<()> {
-        hash_job(self.arguments.__to_inspect()?, &self.options.extent, state)
+        let (call, extent) = self.inspect()?;
+        hash_job(call, &extent, state)
     }
 
     /// Records the job into `encoder`, which must belong to the first device. See [`Gpu::record`].

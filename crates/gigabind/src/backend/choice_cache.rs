@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::disk_cache::replace_file;
+use super::replace_file::replace_file;
 use crate::base::DeviceInfo;
 use crate::plan::CANDIDATES;
 

@@ -19,7 +19,7 @@ pub(crate) struct UncheckedLaunches {
 
 pub(super) enum LaunchState {
     Open,
-    Failed { error: Error, launch: u32, is_told: bool, is_told_to_thread: bool },
+    Failed { error: Error, launch: u32, is_reported: bool, is_reported_to_thread: bool },
     Closed,
 }
 
@@ -73,21 +73,22 @@ impl FaultQuery<'_> {
 
 impl UncheckedLaunches {
     /// Its fault and that launch's number, if `query` on `thread` must get it.
-    pub(super) fn tell(
+    pub(super) fn take_fault(
         &self,
         is_read: bool,
         query: FaultQuery,
         thread: ThreadId,
     ) -> Option<(u32, Error)> {
         let mut state = lock(&self.state);
-        let LaunchState::Failed { error, launch, is_told, is_told_to_thread } = &mut *state else {
+        let LaunchState::Failed { error, launch, is_reported, is_reported_to_thread } = &mut *state
+        else {
             return None;
         };
         let (is_own, is_wait) = (self.thread == thread, matches!(query, FaultQuery::Wait));
-        let is_due = is_read || is_own && !*is_told_to_thread || is_wait && !*is_told;
+        let is_due = is_read || is_own && !*is_reported_to_thread || is_wait && !*is_reported;
         let fault = is_due.then(|| (*launch, error.clone()));
-        *is_told = true;
-        *is_told_to_thread |= is_own;
+        *is_reported = true;
+        *is_reported_to_thread |= is_own;
         // Any other caller may not be the one who will use the data.
         if is_read || is_own && is_wait {
             *state = LaunchState::Closed;

@@ -5,13 +5,13 @@
 
 #![expect(unsafe_code, reason = "a driver trusts the bytes of its cache")]
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::driver::Driver;
+use super::replace_file::replace_file;
 use crate::base::lock;
 
 const MAGIC: &[u8] = b"gigabind cache 1";
@@ -65,15 +65,6 @@ impl DiskCache {
             tracing::debug!(file = %self.file.display(), %error, "the pipeline cache was not saved");
         }
     }
-}
-
-/// Other processes see either the old file or the new one.
-pub(super) fn replace_file(file: &Path, contents: &[u8]) -> std::io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    std::fs::create_dir_all(folder)?;
-    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    temporary.write_all(contents)?;
-    Ok(temporary.persist(file).map(drop)?)
 }
 
 fn verified(contents: &[u8], seed: u64) -> Option<&[u8]> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use naga::back::wgsl::{WriterFlags, write_string};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::disk_cache::replace_file;
+use super::replace_file::replace_file;
 use super::shader_module::{ShaderDescriptor, with_constants};
 
 /// A name that is longer would not fit every file system.

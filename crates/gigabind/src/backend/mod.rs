@@ -40,6 +40,7 @@ mod probes;
 mod queue;
 mod queued_faults;
 mod recorder;
+mod replace_file;
 mod resolver;
 mod resources;
 mod semaphore;

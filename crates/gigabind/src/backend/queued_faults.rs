@@ -82,7 +82,8 @@ impl QueuedFaults {
         if let FaultQuery::Read(dependencies) = query {
             concerned.extend_from_slice(dependencies);
         }
-        let faults = concerned.iter().filter_map(|it| it.tell(query.reads(it), query, thread));
+        let faults =
+            concerned.iter().filter_map(|it| it.take_fault(query.reads(it), query, thread));
         faults.min_by_key(|(launch, _)| *launch).map_or(Ok(()), |(_, error)| Err(error))
     }
 
@@ -96,7 +97,7 @@ impl QueuedFaults {
     ) -> Result<()> {
         let all = lock(&self.unchecked);
         *lock(&launches.state) =
-            LaunchState::Failed { error, launch, is_told: false, is_told_to_thread: false };
+            LaunchState::Failed { error, launch, is_reported: false, is_reported_to_thread: false };
         let clear = CommandList(vec![Command::Clear(launches.sink.span())]);
         if contains(&all, launches) { queue.enqueue(clear, Duration::ZERO) } else { Ok(()) }
     }
@@ -106,10 +107,10 @@ impl QueuedFaults {
         let mut all = lock(&self.unchecked);
         let mut state = lock(&launches.state);
         // The device and the caller hold one handle each, and arrays any others.
-        let is_owed = matches!(*state, LaunchState::Failed { is_told, is_told_to_thread: false, .. }
-            if !is_told || Arc::strong_count(launches) > 2);
+        let is_unreported = matches!(*state, LaunchState::Failed { is_reported, is_reported_to_thread: false, .. }
+            if !is_reported || Arc::strong_count(launches) > 2);
         let is_unused = uses == Some(launches.uses.load(Ordering::SeqCst));
-        if is_unused && !is_owed && contains(&all, launches) {
+        if is_unused && !is_unreported && contains(&all, launches) {
             all.retain(|it| !Arc::ptr_eq(it, launches));
             self.sinks.reuse(&launches.sink);
             if matches!(*state, LaunchState::Open) {

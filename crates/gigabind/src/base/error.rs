@@ -192,7 +192,7 @@ impl Error {
     /// With `Some(n)`, every field holds exactly the effect of the items before `n`, so
     /// [`run_range`](crate::Gpu::run_range) from `n` finishes the job. A job that writes only its
     /// items' own elements or rows, in ordinary host memory, gives `Some` unless it faulted in
-    /// native code. `docs/failure.md` has the other cases.
+    /// native code or a file failed. `docs/failure.md` has the other cases.
     ///
     /// A mismatch, a limit, a missing feature or an invalid shader gives `None`, as the job would
     /// only be refused again.

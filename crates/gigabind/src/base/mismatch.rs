@@ -11,7 +11,7 @@ pub enum Mismatch {
     #[non_exhaustive]
     Items { field: String, items: u64, other: String, other_items: u64 },
     #[error(
-        "`{field}` has the extents {shape:?}, but `{other}` has {other_shape:?}; these start with x, which is an ndarray's last axis"
+        "`{field}` has the extents {shape:?}, but `{other}` has {other_shape:?}; these start with x, which is an image's width or an ndarray's last axis"
     )]
     #[non_exhaustive]
     Shape { field: String, shape: Box<[u64]>, other: String, other_shape: Box<[u64]> },
@@ -62,7 +62,7 @@ pub enum Mismatch {
     #[error("an item kernel has no grid: start it with `run`")]
     UnwantedGrid,
     #[error(
-        "it has no shader to run: give it one, or use `bind_group` with a pipeline of your own"
+        "it has no kernel: add `#[gpu(kernel = function)]` or WGSL to it, or use `bind_group` with a pipeline of your own"
     )]
     NoShader,
     #[error("`{field}` has {rows} rows, but the grid has {workgroups} workgroups along x")]

@@ -151,9 +151,10 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { items, chunks, elapsed, bytes_uploaded, bytes_downloaded, .. } = self;
+        let [item, chunk] = [*items, *chunks as u64].map(|count| if count == 1 { "" } else { "s" });
         write!(
             f,
-            "{items} items in {chunks} chunks and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down, on {}",
+            "{items} item{item} in {chunks} chunk{chunk} and {elapsed:.1?}, {bytes_uploaded} bytes up and {bytes_downloaded} down, on {}",
             self.device
         )?;
         if self.engine == Engine::Native {

@@ -132,7 +132,7 @@ impl<'a, H: AsRef<[u8]>> Bytes<'a, H> {
                 Self::Device { storage, offset, .. } => {
                     offset.is_multiple_of(size) && storage.is_cut_at_multiples_of(size)
                 }
-                // Others count their elements.
+                // A list or a chain records its length in elements, so their size cannot change.
                 Self::List { .. } | Self::Chained(_) => false,
                 Self::Host(_) | Self::File(_) | Self::OutOfRange { .. } | Self::Unusable(_) => true,
             }

@@ -16,7 +16,7 @@ pub(super) struct FileBlocks {
     spare: Vec<Vec<u8>>,
 }
 
-/// What it held may stay in it.
+/// Its old contents are not zeroed.
 pub(super) fn resize_block(block: &mut Vec<u8>, len: u64) -> Result<()> {
     let more = (len as usize).saturating_sub(block.len());
     block.try_reserve_exact(more).map_err(|_| Error::out_of_memory(len, None))?;

@@ -37,7 +37,7 @@ pub(crate) fn hash_job(
         program.sources().iter().for_each(|source| add(source.text.as_bytes()));
     }
     for (buffer, argument) in Buffer::all(&stages).iter().zip(arguments) {
-        add(format!("{:?}", argument.extent).as_bytes());
+        add(format!("{:?} {:?}", argument.extent, argument.shape).as_bytes());
         match argument.data {
             // Items outside a range keep what they hold.
             Data::Read(bytes) if !buffer.is_read() && extent.range.is_none() => {

@@ -11,7 +11,7 @@ use super::argument::{Argument, Call, Data, Extent};
 use super::bytes::{Bytes, Located};
 use super::copy::{copy_array, read_len};
 use crate::backend::{Device, List, Region};
-use crate::base::{Error, Mismatch, Mode, Result};
+use crate::base::{Error, Mismatch, Mode, Result, block_on};
 use crate::plan::role_of;
 
 /// What the caller allows.
@@ -51,12 +51,7 @@ pub(super) async fn size_grid(
     source: Bytes<'_, &[u8]>,
     waiting: Waiting,
 ) -> Result<Option<Region>> {
-    source.check(device, call.name(), "grid")?;
-    let mut grid = [1_u32; 3];
-    if source.len() != size_of_val(&grid) as u64 {
-        let (field, len) = ("grid".to_owned(), source.len() / size_of_val(&grid) as u64);
-        return Err(Error::mismatch(call.name(), Mismatch::Length { field, len, expected: 1 }));
-    }
+    check_grid(device, call.name(), source)?;
     let depends_on_grid = |field: &Field| field.role.is_split() || role_of(field).keeps_order;
     let stays =
         can_be_indirect(device, call, extent, waiting) && !call.fields().any(depends_on_grid);
@@ -65,17 +60,41 @@ pub(super) async fn size_grid(
         Ok(Located::Device(_)) => waiting.check(call, "grid").map(|()| None)?,
         _ => None,
     };
-    if region.is_none() {
-        copy_array(
-            device,
-            (source, Bytes::Host(bytemuck::cast_slice_mut(&mut grid))),
-            1,
-            waiting.mode,
-        )
-        .await?;
-    }
-    extent.grid = Some(grid);
+    extent.grid = Some(match region {
+        Some(_) => [1; 3],
+        None => read_grid(device, source, waiting.mode).await?,
+    });
     Ok(region)
+}
+
+fn check_grid(device: &Device, kernel: &str, source: Bytes<&[u8]>) -> Result<()> {
+    source.check(device, kernel, "grid")?;
+    match source.len() / size_of::<[u32; 3]>() as u64 {
+        1 => Ok(()),
+        len => {
+            let field = "grid".to_owned();
+            Err(Error::mismatch(kernel, Mismatch::Length { field, len, expected: 1 }))
+        }
+    }
+}
+
+async fn read_grid(device: &Device, source: Bytes<'_, &[u8]>, mode: Mode) -> Result<[u32; 3]> {
+    let mut grid = [0; 3];
+    copy_array(device, (source, Bytes::Host(bytemuck::cast_slice_mut(&mut grid))), 1, mode).await?;
+    Ok(grid)
+}
+
+/// `extent` with the grid that `source` holds now, for a call that needs the job's size on the host.
+pub(crate) fn with_grid(
+    device: &Device,
+    call: &Call,
+    extent: &Extent,
+    source: Option<Bytes<&[u8]>>,
+) -> Result<Extent> {
+    let Some(source) = source else { return Ok(extent.clone()) };
+    check_grid(device, call.name(), source)?;
+    let grid = block_on(read_grid(device, source, Mode::Blocking))?;
+    Ok(Extent { grid: Some(grid), ..extent.clone() })
 }
 
 /// Makes each list that the call reads an array, and cuts the other split fields to the length of the first. Returns

@@ -15,7 +15,7 @@ use super::inputs::{Input, inherit_faults};
 use super::native::NativeJob;
 use super::ranks::peers::Peers;
 use super::schedule::{ProgressCallback, Schedule};
-use super::stand_ins::StandIns;
+use super::temporary_copies::TemporaryCopies;
 use super::unpack::Unpacked;
 use crate::backend::{Device, DrainGuard, Recorder, Region};
 use crate::base::{Boxed, Error, Mismatch, Mode, Report, Result, without_yielding};
@@ -29,13 +29,14 @@ pub(crate) struct Options<'a> {
     pub is_timed: bool,
     /// Present if the job is only recorded.
     pub recorder: Option<Box<dyn Recorder + 'a>>,
-    pub share: Option<Share<'a>>,
+    /// Present if other ranks run the rest of the job.
+    pub share: Option<RankContext<'a>>,
     /// Present if a workgroup kernel's grid lies in memory.
     pub grid: Option<Bytes<'a, &'a [u8]>>,
 }
 
-/// Present if other ranks run the rest of the job.
-pub(crate) struct Share<'a> {
+/// This rank's peers, and where each of its arrays lies in the whole one.
+pub(crate) struct RankContext<'a> {
     pub(super) peers: &'a Peers<'a>,
     /// For each buffer.
     pub(super) places: Vec<Place<'a>>,
@@ -118,10 +119,10 @@ async fn prepare_and_run<'a>(
         Some(grid) => size_grid(device, (&call, &mut options.extent), grid, waiting).await?,
         None => count,
     };
-    let mut stand_ins = StandIns::new(device, &call, waiting).await?;
+    let mut copies = TemporaryCopies::new(device, &call, waiting).await?;
     let report =
-        run_prepared(devices, stand_ins.substitute(&mut call), options, indirect, mode).await?;
-    stand_ins.write_back(device, call, waiting).await?;
+        run_prepared(devices, copies.substitute(&mut call), options, indirect, mode).await?;
+    copies.write_back(device, call, waiting).await?;
     Ok(Report { elapsed: started.elapsed(), ..report })
 }
 
@@ -194,7 +195,7 @@ async fn run_prepared<'a>(
 }
 
 /// The devices that can share the job: one, if it prints, writes a table or has data on a device.
-pub(super) fn participants<'s, 'd>(devices: &'s [&'d Device], call: &Call) -> &'s [&'d Device] {
+pub(crate) fn participants<'s, 'd>(devices: &'s [&'d Device], call: &Call) -> &'s [&'d Device] {
     if devices.len() == 1 {
         return devices;
     }

@@ -20,7 +20,7 @@ pub(super) struct Schedule<'a> {
     state: Mutex<State<'a>>,
     /// Whether the user's data holds effects of items that have not been committed. It is read only once every
     /// device has stopped.
-    is_ahead: AtomicBool,
+    has_uncommitted_writes: AtomicBool,
     on_progress: Option<Mutex<ProgressCallback<'a>>>,
     guard_dropped: Condvar,
 }
@@ -62,7 +62,13 @@ impl<'a> Schedule<'a> {
             waiting: 0,
         };
         let (state, on_progress) = (Mutex::new(state), on_progress.map(Mutex::new));
-        Self { range, state, is_ahead: false.into(), on_progress, guard_dropped: Condvar::new() }
+        Self {
+            range,
+            state,
+            has_uncommitted_writes: false.into(),
+            on_progress,
+            guard_dropped: Condvar::new(),
+        }
     }
 
     pub(super) fn reports_progress(&self) -> bool {
@@ -108,8 +114,8 @@ impl<'a> Schedule<'a> {
     }
 
     /// Notes whether the user's data is out of step with the items that have been committed.
-    pub(super) fn set_ahead(&self, is_ahead: bool) {
-        self.is_ahead.store(is_ahead, Ordering::Relaxed);
+    pub(super) fn set_uncommitted_writes(&self, has_uncommitted_writes: bool) {
+        self.has_uncommitted_writes.store(has_uncommitted_writes, Ordering::Relaxed);
     }
 
     /// Notes that the items before `end` have had some effects in the user's memory, or all of them.
@@ -121,7 +127,7 @@ impl<'a> Schedule<'a> {
     pub(super) fn exact_position(&self) -> Option<u64> {
         let state = lock(&self.state);
         let (end, is_all) = state.written;
-        (!self.is_ahead.load(Ordering::Relaxed) && (is_all || end <= state.committed))
+        (!self.has_uncommitted_writes.load(Ordering::Relaxed) && (is_all || end <= state.committed))
             .then_some(state.committed.max(end))
     }
 }

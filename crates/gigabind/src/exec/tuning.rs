@@ -77,7 +77,7 @@ fn is_tunable(device: &Device, job: &Job) -> bool {
         && program.kind() == Kind::Items
         && program.is_precise()
         && !(program.profile().uses_teams || program.profile().prints)
-        && !(program.profile().has_long_loops && caps.spares_iterations())
+        && !(program.profile().has_long_loops && caps.must_limit_iterations())
         && job.buffers.iter().all(|it| !(role_of(it.field).depends_on_grouping)(program, it.field))
         && job.split_buffers().all(|(_, it)| matches!(it.residency, Residency::Device(_)))
 }

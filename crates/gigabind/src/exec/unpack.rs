@@ -225,8 +225,10 @@ fn separate_aliases(buffers: &mut [Buffer], inputs: &mut [Input]) {
         };
         if (0..buffers.len()).any(excludes) {
             match buffers[index].residency {
-                Residency::Device(_) => buffers[index].residency = Residency::Aliased,
-                _ => (buffers[index].residency, inputs[index].region) = (Residency::Host, None),
+                Residency::Pinned(_) => {
+                    (buffers[index].residency, inputs[index].region) = (Residency::Host, None);
+                }
+                _ => buffers[index].residency = Residency::Aliased,
             }
         }
     }

@@ -131,7 +131,7 @@ impl Caps {
     }
 
     /// Whether an invocation should run as few items as it can, as the driver limits its iterations.
-    pub(crate) fn spares_iterations(&self) -> bool {
+    pub(crate) fn must_limit_iterations(&self) -> bool {
         self.loop_limit.is_some() && !matches!(self.tuning, Tuning::Candidate(_))
     }
 

@@ -12,7 +12,7 @@ pub(crate) struct Choice {
     /// The items of one invocation along a tile's slowest axis, or zero for no tile.
     pub tile_steps: Option<u32>,
     /// Whether to do the opposite of the planner's guess, for the strategies that do not always pay.
-    pub is_contrary: bool,
+    pub inverts_heuristics: bool,
     pub avoids_subgroups: bool,
     /// Whether the shader may be compiled for the lengths of the job's rows and small tables.
     pub has_constant_lengths: bool,
@@ -22,7 +22,7 @@ const USUAL: Choice = Choice {
     workgroup_size: None,
     items_per_thread: None,
     tile_steps: None,
-    is_contrary: false,
+    inverts_heuristics: false,
     avoids_subgroups: false,
     has_constant_lengths: true,
 };
@@ -30,7 +30,7 @@ const USUAL: Choice = Choice {
 /// The planner's own choice comes first.
 pub(crate) const CANDIDATES: [Choice; Tuning::CANDIDATES as usize] = [
     USUAL,
-    Choice { is_contrary: true, ..USUAL },
+    Choice { inverts_heuristics: true, ..USUAL },
     Choice { avoids_subgroups: true, ..USUAL },
     Choice { workgroup_size: Some(64), ..USUAL },
     Choice { workgroup_size: Some(128), ..USUAL },
@@ -51,10 +51,10 @@ impl fmt::Display for Choice {
         let numbers = [self.workgroup_size, self.items_per_thread, self.tile_steps];
         let [size, items, steps] =
             numbers.map(|it| it.map_or("usual".to_owned(), |it| it.to_string()));
-        let (contrary, subgroups) = (self.is_contrary, !self.avoids_subgroups);
+        let (inverted, subgroups) = (self.inverts_heuristics, !self.avoids_subgroups);
         write!(
             f,
-            "workgroup_size={size} items_per_thread={items} tile_steps={steps} contrary={contrary} subgroups={subgroups}"
+            "workgroup_size={size} items_per_thread={items} tile_steps={steps} inverted={inverted} subgroups={subgroups}"
         )
     }
 }

@@ -67,7 +67,7 @@ impl Plan<'_> {
         let (groups, rounds) = if reduces { REDUCE_ROUNDS } else { ATOMIC_ROUNDS };
         (
             groups.min(caps.grid_axis.saturating_pow(2)),
-            if caps.spares_iterations() { 1 } else { rounds },
+            if caps.must_limit_iterations() { 1 } else { rounds },
         )
     }
 

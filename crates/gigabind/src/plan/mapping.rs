@@ -5,7 +5,7 @@ use gigabind_codegen::{Kind, Mapping, Program};
 use super::buffer::Buffer;
 use super::caps::Caps;
 use super::chunks::Plan;
-use super::roles::role::Situation;
+use super::roles::role::StrategyContext;
 use super::roles::{halo, role_of};
 use super::teams::{form_teams, shared_bytes, usable_subgroup};
 use crate::base::Tuning;
@@ -57,13 +57,13 @@ impl Plan<'_> {
             }
     }
 
-    pub(super) fn situation(&self, stage: usize) -> Situation<'_> {
+    pub(super) fn strategy_context(&self, stage: usize) -> StrategyContext<'_> {
         let (program, variant) = (self.job.stages[stage].program(), &self.variants[stage]);
         let profile = program.profile();
         let taken = profile.shared_bytes_per_thread * u64::from(variant.teams())
             + 16 * profile.shared_variables
             + shared_bytes(variant);
-        Situation {
+        StrategyContext {
             buffers: &self.job.buffers,
             first_item: self.job.range.start,
             keeps_order: self.job.keeps_order,
@@ -92,7 +92,7 @@ impl Plan<'_> {
         if program.profile().uses_teams {
             form_teams(self.job, stage, caps, self.choice, &mut self.variants[stage]);
         } else if has_strategies
-            && let Some(tile) = halo::tile_for(&self.situation(stage))
+            && let Some(tile) = halo::tile_for(&self.strategy_context(stage))
             && self.allows_items_per_thread(stage, tile.items[0])
         {
             let variant = &mut self.variants[stage];
@@ -126,8 +126,8 @@ impl Plan<'_> {
     }
 
     fn gains_from_rounds(&self, stage: usize) -> bool {
-        let situation = self.situation(stage);
-        self.fields(stage).any(|(_, it)| (role_of(it.field).gains_from_rounds)(&situation, it))
+        let context = self.strategy_context(stage);
+        self.fields(stage).any(|(_, it)| (role_of(it.field).gains_from_rounds)(&context, it))
     }
 
     fn workgroup_size(&self, stage: usize) -> u32 {

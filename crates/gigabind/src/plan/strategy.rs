@@ -24,15 +24,15 @@ impl Plan<'_> {
         let variant = &mut self.variants[stage];
         (variant.known_bounds, variant.overwritten) = (known_bounds, overwritten);
 
-        let (mut situation, mut chosen) = (self.situation(stage), Vec::new());
+        let (mut context, mut chosen) = (self.strategy_context(stage), Vec::new());
         for (field, buffer) in self.fields(stage) {
-            let strategy = match situation.variant.strategy(field) {
-                Strategy::Plain => (role_of(buffer.field).strategy)(&mut situation, field, buffer),
+            let strategy = match context.variant.strategy(field) {
+                Strategy::Plain => (role_of(buffer.field).strategy)(&mut context, field, buffer),
                 earlier => earlier,
             };
             chosen.extend((strategy != Strategy::Plain).then_some((field, strategy)));
         }
-        let uses_subgroups = situation.has_subgroups
+        let uses_subgroups = context.has_subgroups
             && chosen.iter().any(|(_, it)| {
                 matches!(it, Strategy::Interior | Strategy::Shuffled | Strategy::SubgroupCombined)
             })

@@ -89,4 +89,3 @@ impl Job {
         assert_same(&y.read().unwrap(), &after(ITEMS));
     }
 }
-

@@ -57,8 +57,7 @@ fn a_table_that_is_read() {
 #[test]
 fn a_table_that_is_written() {
     let wgsl = "fn kernel() { y_set(149u - index(), y_at(149u - index()) + x); }";
-    job(wgsl, [x(), y().whole()], Written::Shared(ITEMS), |i, x, y| y[149 - i] += x[i])
-        .check();
+    job(wgsl, [x(), y().whole()], Written::Shared(ITEMS), |i, x, y| y[149 - i] += x[i]).check();
 }
 
 #[test]

@@ -57,29 +57,56 @@ fn rows_of_a_team() {
         let sum = team.sum(y.len(), |k| y[k]);
         team.update(y, |_, old| old + sum + x);
     }
-    check(run!(add_sum, x, #[gpu(rows = 2)] y), Written::Split(2 * ITEMS), |i, x, y| {
-        let sum = y[2 * i] + y[2 * i + 1];
-        y[2 * i..][..2].iter_mut().for_each(|it| *it += sum + x[i]);
-    });
+    check(
+        run!(
+            add_sum,
+            x,
+            #[gpu(rows = 2)]
+            y
+        ),
+        Written::Split(2 * ITEMS),
+        |i, x, y| {
+            let sum = y[2 * i] + y[2 * i + 1];
+            y[2 * i..][..2].iter_mut().for_each(|it| *it += sum + x[i]);
+        },
+    );
 }
 
 #[test]
 fn a_table_that_is_read() {
     #[gpu]
     fn look_up(item: Item, x: &[u32], y: &mut u32) {
-        *y += x[149 - item.index() as usize];
+        *y += x[149 - item.index()];
     }
-    check(run!(look_up, #[gpu(whole)] x, y), Written::Split(ITEMS), |i, x, y| y[i] += x[149 - i]);
+    check(
+        run!(
+            look_up,
+            #[gpu(whole)]
+            x,
+            y
+        ),
+        Written::Split(ITEMS),
+        |i, x, y| y[i] += x[149 - i],
+    );
 }
 
 #[test]
 fn a_table_that_is_written() {
     #[gpu]
     fn scatter(item: Item, x: u32, y: &Scatter<u32>) {
-        let at = 149 - item.index() as usize;
+        let at = 149 - item.index();
         y.set(at, y.get(at) + x);
     }
-    check(run!(scatter, x, #[gpu(whole)] y), Written::Shared(ITEMS), |i, x, y| y[149 - i] += x[i]);
+    check(
+        run!(
+            scatter,
+            x,
+            #[gpu(whole)]
+            y
+        ),
+        Written::Shared(ITEMS),
+        |i, x, y| y[149 - i] += x[i],
+    );
 }
 
 #[test]
@@ -88,7 +115,12 @@ fn a_reduction() {
     fn offer(x: u32, y: &mut u32) {
         *y = x;
     }
-    let run: Box<Run> = run!(offer, x, #[gpu(reduce = min)] y);
+    let run: Box<Run> = run!(
+        offer,
+        x,
+        #[gpu(reduce = min)]
+        y
+    );
     check(run, Written::Shared(1), |i, x, y| y[0] = y[0].min(x[i]));
 }
 
@@ -98,7 +130,12 @@ fn atomics() {
     fn tally(x: u32, y: &Atomic<u32>) {
         y.add(x as usize % 7, x);
     }
-    let run: Box<Run> = run!(tally, x, #[gpu(atomic)] y);
+    let run: Box<Run> = run!(
+        tally,
+        x,
+        #[gpu(atomic)]
+        y
+    );
     check(run, Written::Shared(7), |i, x, y| y[x[i] as usize % 7] += x[i]);
 }
 
@@ -135,8 +172,8 @@ fn a_workgroup_kernel_between_textures() {
     #[gpu]
     fn mirror(group: Group<8>, from: &Image<R32Uint>, to: &Image<R32Uint>) {
         let (row, mut line) = (group.id()[0] as u32, [0_u32; 8]);
-        group.each(|lane| line[lane.x] = from.load([lane.x as u32, row])[0]);
-        group.each(|lane| to.store([lane.x as u32, row], [line[7 - lane.x], 0, 0, 0]));
+        group.each(|lane| line[lane.x] = from.load([lane.x as u32, row]));
+        group.each(|lane| to.store([lane.x as u32, row], line[7 - lane.x]));
     }
     let pixels = noisy(24);
     let expected = Vec::from_iter(pixels.chunks(8).flat_map(|row| row.iter().rev().copied()));

@@ -10,6 +10,7 @@ use std::sync::{Mutex, mpsc};
 use gigabind::{Error, Gpu, GpuBindings, Network, Result};
 use jobs::Rank;
 
+use crate::resident::Mark;
 use crate::support::{Churn, Stamp, builder, copying, gpu, noisy, tiny_limits};
 
 /// A channel to each rank, and one from each.
@@ -108,17 +109,18 @@ fn a_panic_that_one_rank_catches_fails_the_job_on_the_others() {
     });
 }
 
+fn fingerprint(job: gigabind::Job<impl gigabind::KernelArguments>) -> u64 {
+    let mut state = DefaultHasher::new();
+    job.fingerprint(&mut state).unwrap();
+    state.finish()
+}
+
 #[test]
 fn a_fingerprint_follows_the_kernel_the_parameters_and_the_data() {
-    fn print(job: gigabind::Job<impl gigabind::KernelArguments>) -> u64 {
-        let mut state = DefaultHasher::new();
-        job.fingerprint(&mut state).unwrap();
-        state.finish()
-    }
     let churn = |mut values: [u32; 2], turns, first| {
-        print(gpu().job(Churn { value: (&mut values).into(), turns }).numbered_from(first))
+        fingerprint(gpu().job(Churn { value: (&mut values).into(), turns }).numbered_from(first))
     };
-    let stamp = print(gpu().job(Stamp { value: (&mut [1, 2]).into() }));
+    let stamp = fingerprint(gpu().job(Stamp { value: (&mut [1, 2]).into() }));
     assert_eq!(churn([1, 2], 3, 0), churn([1, 2], 3, 0));
     for other in [churn([1, 3], 3, 0), churn([1, 2], 4, 0), churn([1, 2], 3, 1), stamp] {
         assert_ne!(other, churn([1, 2], 3, 0));
@@ -163,5 +165,39 @@ fn unordered_atomics_are_refused() {
             outcome,
             Err(Error::Mismatch { problem: gigabind::Mismatch::NotShareable { .. }, .. })
         ));
+    });
+}
+
+#[test]
+fn a_fingerprint_follows_the_shape_of_an_array_and_an_indirect_grid() {
+    #[derive(GpuBindings)]
+    #[gpu(shape = x, wgsl = "fn kernel() { x += coord().x; }")]
+    struct Columns<'a> {
+        x: ndarray::ArrayViewMut2<'a, u32>,
+    }
+    let of_shape =
+        |shape| fingerprint(gpu().job(Columns { x: ndarray::Array2::zeros(shape).view_mut() }));
+    assert_eq!(of_shape([2, 3]), of_shape([2, 3]));
+    assert_ne!(of_shape([2, 3]), of_shape([3, 2]));
+    let of_grid =
+        |grid| fingerprint(gpu().job(Mark { marks: (&mut [0; 6]).into() }).indirect_grid(&[grid]));
+    assert_ne!(of_grid([2, 3, 1]), of_grid([3, 2, 1]));
+}
+
+#[test]
+fn an_indirect_grid_can_be_planned_and_shared_between_ranks() {
+    #[derive(GpuBindings)]
+    #[gpu(wgsl = "@compute @workgroup_size(1)
+        fn main(@builtin(workgroup_id) id: vec3u) { sum_add(0u, id.x); }")]
+    struct AddIds<'a> {
+        #[gpu(atomic)]
+        sum: &'a mut [u32],
+    }
+    on_ranks(2, |network| {
+        let (grid, mut sum) = (gpu().upload(&[[5, 1, 1]]).unwrap(), [0]);
+        let job = gpu().job(AddIds { sum: &mut sum }).indirect_grid(&grid);
+        assert_eq!(job.plan().unwrap().items(), 5);
+        job.run_across(network).unwrap();
+        assert_eq!(sum, [10]);
     });
 }

@@ -276,3 +276,43 @@ fn of_matrices_and_quaternions() {
     }
     compare!(run: [Vec3; 2] => [Vec3; 12], vectors(), are_near);
 }
+
+#[test]
+fn orderings() {
+    use std::cmp::Ordering;
+
+    #[gpu]
+    fn run(x: [f32; 4]) -> [i32; 8] {
+        let (a, b) = (x[0], x[1]);
+        let bits = x.map(f32::to_bits);
+        let greatest = x.iter().enumerate().max_by(|p, q| p.1.total_cmp(q.1)).unwrap();
+        let least = (0..4).min_by(|&p, &q| x[p].partial_cmp(&x[q]).unwrap_or(Ordering::Equal));
+        let order = (bits[0] % 2).cmp(&(bits[1] % 2)).then(bits[2].cmp(&bits[3]).reverse());
+        let tests = [
+            order.is_lt(),
+            order.is_le(),
+            order.is_eq(),
+            order.is_ne(),
+            order.is_ge(),
+            order.is_gt(),
+        ];
+        let sign = match a.partial_cmp(&b) {
+            Some(Ordering::Less) => 1,
+            Some(std::cmp::Ordering::Equal) => 2,
+            Some(_) => 3,
+            None => 4,
+        };
+        [
+            a.total_cmp(&b) as i32,
+            greatest.0 as i32,
+            least.unwrap() as i32,
+            order as i32,
+            sign,
+            tests.iter().fold(0, |all, it| 2 * all + *it as i32),
+            (order == Ordering::Less) as i32,
+            *bits.iter().max_by(|p, q| (*p % 7).cmp(&(*q % 7))).unwrap() as i32,
+        ]
+    }
+    let edges = [0.0, -0.0, 1.5, -1.5, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -f32::NAN];
+    compare!(run: [f32; 4] => [i32; 8], (0..4096).map(|at| [0, 3, 6, 9].map(|shift| edges[at >> shift & 7])));
+}

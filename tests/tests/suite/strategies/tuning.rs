@@ -93,7 +93,7 @@ fn a_job_that_keeps_coming_is_tuned_with_no_call_run_twice_and_the_choice_is_rem
         let mut value = gpu.upload(&expected).unwrap();
         gpu.inspect(&Stamp { value: (&mut value).into() }).unwrap().workgroup_size()[0]
     };
-    let choice = "workgroup_size=64 items_per_thread=usual tile_steps=usual contrary=false subgroups=true\r\n";
+    let choice = "workgroup_size=64 items_per_thread=usual tile_steps=usual inverted=false subgroups=true\r\n";
     assert_eq!(
         [size_after(choice, Tuning::Measured), size_after(choice, Tuning::Fixed)],
         [64, 256]

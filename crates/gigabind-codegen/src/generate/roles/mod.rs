@@ -31,7 +31,7 @@ pub(super) use extremes::{bits_of, extremes_of};
 pub(super) use reduce::merge::generate as generate_merge;
 pub use reduce::merge::{CARRY_LEN, Store, merge_fan_in};
 pub(crate) use role::{Problem, RoleCodegen};
-pub(crate) use temporary::settling_function;
+pub(crate) use temporary::rounding_function;
 
 pub(crate) fn role_of(field: &Field) -> &'static RoleCodegen {
     match field.role {

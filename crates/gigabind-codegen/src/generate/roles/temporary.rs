@@ -20,7 +20,7 @@ impl Field {
 }
 
 /// The zero keeps a driver from combining one part's arithmetic with the next one's.
-const SETTLE: &str = "\
+const ROUND: &str = "\
 fn $NAME() {
     var gb_words = gb_encode$N($X);
     $HIDE
@@ -28,22 +28,22 @@ fn $NAME() {
 }";
 
 /// The function that rounds and wraps the element `name`, as storing and loading it would.
-pub(crate) fn settling_function(name: &str) -> String {
-    format!("gb_{name}_settle")
+pub(crate) fn rounding_function(name: &str) -> String {
+    format!("gb_{name}_round")
 }
 
 fn generate(generator: &mut Generator, subject: Subject) {
     generator.declare(subject, "var<private> $X: $T;");
-    declare_settling(generator, subject);
+    declare_rounding(generator, subject);
 }
 
 /// Declares that function, if the text calls it.
-pub(super) fn declare_settling(generator: &mut Generator, subject: Subject) {
-    let name = settling_function(&subject.field.name);
+pub(super) fn declare_rounding(generator: &mut Generator, subject: Subject) {
+    let name = rounding_function(&subject.field.name);
     if generator.program.call_of(&name).is_some() {
         let hide =
             repeat(subject.field.ty.words(), &format!("gb_words[$K] ^= {};", generator.zero()));
-        let text = wgsl!(SETTLE, NAME = name, N = codec(generator, &subject.field.ty), HIDE = hide);
+        let text = wgsl!(ROUND, NAME = name, N = codec(generator, &subject.field.ty), HIDE = hide);
         generator.declare(subject, &text);
     }
 }

@@ -33,8 +33,22 @@ impl Array {
         &self.info
     }
 
-    /// Its elements as a kernel's field, or for whatever else takes a [`Slice`]. A job reads them chunk by chunk.
+    /// Its elements in C order, as a kernel's field or for whatever else takes a [`Slice`]. A job
+    /// reads them chunk by chunk.
+    ///
+    /// An array that is stored in another order is refused, as a kernel would take its columns for
+    /// rows. Convert it with [`in_c_order`](Self::in_c_order) first.
     pub fn as_slice<T: GpuType>(&self) -> Result<Slice<'_, T>> {
+        let remedy = "is in Fortran order; convert it with `in_c_order`, or use `as_stored_slice`";
+        match self.info.is_transposed() {
+            true => Err(self.info.problem(remedy).at(&self.source.path)),
+            false => self.as_stored_slice(),
+        }
+    }
+
+    /// Like [`as_slice`](Self::as_slice), but in the order in which the file stores the elements,
+    /// whichever that is.
+    pub fn as_stored_slice<T: GpuType>(&self) -> Result<Slice<'_, T>> {
         self.check_view::<T>()?;
         Ok(Slice::new(Bytes::File(FileRange { file: self, offset: 0, len: self.info.bytes() })))
     }
@@ -56,7 +70,7 @@ impl Array {
         Ok(())
     }
 
-    /// All its elements.
+    /// All its elements, in the order in which the file stores them.
     pub fn to_vec<T: GpuType>(&self) -> Result<Vec<T>> {
         self.check_view::<T>()?;
         let len = self.info.bytes() / size_of::<T>() as u64;

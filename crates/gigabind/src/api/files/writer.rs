@@ -101,7 +101,21 @@ impl ArrayWriter {
     /// The pending array as a kernel's `out` field, or for [`Gpu::copy`](crate::Gpu::copy) to write.
     ///
     /// It must be written once, from start to end, by one job or by several. The next array is then pending.
+    ///
+    /// An array in Fortran order is refused. [`Header::in_c_order`] gives a header that has none.
     pub fn as_slice_mut<T: GpuType>(&mut self) -> Result<SliceMut<'_, T>> {
+        let info = self.require_pending()?.clone();
+        let remedy = "is in Fortran order; use `header.in_c_order()`, or `as_stored_slice_mut`";
+        if info.is_transposed() {
+            Err(self.refuse(&info, remedy))
+        } else {
+            self.as_stored_slice_mut()
+        }
+    }
+
+    /// Like [`as_slice_mut`](Self::as_slice_mut), but in the order in which the file stores the
+    /// elements, whichever that is.
+    pub fn as_stored_slice_mut<T: GpuType>(&mut self) -> Result<SliceMut<'_, T>> {
         let info = self.require_pending()?.clone();
         info.check_view::<T>().map_err(|problem| problem.at(&self.path))?;
         let (len, sink) = (info.bytes(), Arc::clone(&self.sink));
@@ -121,7 +135,8 @@ impl ArrayWriter {
             return Err(self.refuse(&info, reason));
         }
         self.written = None;
-        for piece in bytes.chunks(1 << 20) {
+        // Bytes are swapped an element at a time, so a piece must not end inside one.
+        for piece in bytes.chunks((1_usize << 20).next_multiple_of(info.dtype.unit())) {
             put(&self.sink, &self.path, &info, &mut piece.to_vec())?;
         }
         self.written = end;

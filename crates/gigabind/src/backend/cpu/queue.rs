@@ -26,16 +26,16 @@ use super::timeline::Timeline;
 use crate::base::lock;
 
 #[derive(Clone)]
-pub(super) struct Queue(Arc<Tenancy>);
+pub(super) struct Queue(Arc<StopOnDrop>);
 
 /// Ends with the last handle of the device and its queue, and so stops work that nobody can see.
-struct Tenancy(Arc<Timeline>);
+struct StopOnDrop(Arc<Timeline>);
 
 struct Staging(Vec<u8>);
 
 debug_by_name!(Queue, Staging);
 
-impl Drop for Tenancy {
+impl Drop for StopOnDrop {
     fn drop(&mut self) {
         self.0.status.lost.store(true, Ordering::SeqCst);
     }
@@ -43,7 +43,7 @@ impl Drop for Tenancy {
 
 impl Queue {
     pub(super) fn new(status: Status) -> Self {
-        Self(Arc::new(Tenancy(Arc::new(Timeline::new(status)))))
+        Self(Arc::new(StopOnDrop(Arc::new(Timeline::new(status)))))
     }
 
     pub(super) fn timeline(&self) -> &Arc<Timeline> {

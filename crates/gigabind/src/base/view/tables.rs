@@ -83,7 +83,7 @@ impl<'a> Cells<'a> {
 
 /// Declares a view of cells, with what all of those have.
 macro_rules! table {
-    ($(#[$doc:meta])* $name:ident, $bound:path, $width:expr) => {
+    ($(#[$doc:meta])* $name:ident, $bound:path, $width:expr $(, $sizes:pat => $refusal:literal)?) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name<'a, T> {
@@ -95,6 +95,7 @@ macro_rules! table {
         impl<'a, T: GpuType + $bound> $name<'a, T> {
             /// A view of `elements`.
             pub fn new(elements: &'a mut [T]) -> Self {
+                $(const { assert!(matches!(size_of::<T>(), $sizes), $refusal) };)?
                 Self::of(elements.len(), Cells::new(bytes_of_mut(elements), $width))
             }
 
@@ -163,7 +164,7 @@ impl<T: GpuType> Scatter<'_, T> {
 table! {
     /// An `atomic` field of `u32`, `i32` or `f32`. A kernel may call only one of `add`, `min` and
     /// `max` on each field. An index that is out of range panics.
-    Atomic, Number, 4
+    Atomic, Number, 4, 4 => "an `Atomic` holds `u32`, `i32` or `f32`"
 }
 
 impl<T: GpuType + Number> Atomic<'_, T> {
@@ -237,7 +238,7 @@ fn is_below<T: Number>(a: T, b: T) -> bool {
 table! {
     /// An `atomic, unordered` field of 32-bit or 64-bit integers. Each operation returns the
     /// element's previous value. An index that is out of range panics.
-    Unordered, Integer, size_of::<T>()
+    Unordered, Integer, size_of::<T>(), 4 | 8 => "an `Unordered` holds integers of 32 or 64 bits"
 }
 
 /// Declares the methods that combine an element with a value.

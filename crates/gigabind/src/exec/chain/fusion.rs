@@ -61,7 +61,7 @@ fn last_can_fuse(device: &Device, steps: &[Step], arrays: &[Array]) -> bool {
         })
     };
     program.is_fusable()
-        && !(program.profile().has_long_loops && device.caps().spares_iterations())
+        && !(program.profile().has_long_loops && device.caps().must_limit_iterations())
         && streamed
             .clone()
             .all(|a| streamed.clone().all(|b| a.array != b.array || a.field == b.field))
@@ -86,7 +86,7 @@ fn describe(steps: &[Step], arrays: &[Array], is_used_elsewhere: impl Fn(usize) 
         parts.push((Arc::clone(&step.kernel), numbers));
     }
     let is_temporary =
-        |array: usize| matches!(arrays[array].home, Home::Nowhere) && !is_used_elsewhere(array);
+        |array: usize| matches!(arrays[array].home, Home::Unallocated) && !is_used_elsewhere(array);
     Fusion { parts, is_temporary: seen.into_iter().map(is_temporary).collect() }
 }
 

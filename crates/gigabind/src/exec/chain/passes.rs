@@ -55,7 +55,7 @@ impl Passes<'_, '_> {
                     .filter_map(Argument::chained)
                     .any(|it| it.array == index);
                 if !is_needed && matches!(array.home, Home::Stored(_)) {
-                    array.home = Home::Nowhere;
+                    array.home = Home::Unallocated;
                 }
             }
             steps = rest;
@@ -78,9 +78,9 @@ impl Passes<'_, '_> {
                     .iter()
                     .any(|step| step.uses(self.arrays).any(|later| later.array == it.array));
                 let array = &self.arrays[it.array];
-                let is_homeless = matches!(array.home, Home::Nowhere) && count == 1;
-                let has_none = matches!(array.home, Home::Nowhere) || array.is_write_only();
-                if is_homeless || has_none && (is_needed_later || !it.streams) {
+                let needs_storage = matches!(array.home, Home::Unallocated) && count == 1;
+                let has_none = matches!(array.home, Home::Unallocated) || array.is_write_only();
+                if needs_storage || has_none && (is_needed_later || !it.streams) {
                     self.store(it.array).await?;
                 }
             }

@@ -15,7 +15,7 @@ use crate::exec::bytes::{Bytes, Chained};
 use crate::exec::copy::copy_array;
 use crate::exec::preview::count_items;
 use crate::exec::schedule::ProgressCallback;
-use crate::exec::stand_ins::check_readable;
+use crate::exec::temporary_copies::check_readable;
 use crate::plan::role_of;
 
 pub(crate) struct ChainRun<'a> {
@@ -37,8 +37,8 @@ impl<'a> ChainRun<'a> {
             Data::Read(Bytes::Chained(known)) | Data::Write(Bytes::Chained(known)) => return known,
             Data::Read(bytes) => (bytes.len(), Home::Read(bytes)),
             Data::Write(bytes) => (bytes.len(), Home::Write(bytes)),
-            Data::Temporary(len) => (len, Home::Nowhere),
-            _ => (0, Home::Nowhere),
+            Data::Temporary(len) => (len, Home::Unallocated),
+            _ => (0, Home::Unallocated),
         };
         let is_same = |it: &Array| matches!((&it.home, &home), (Home::Read(a), Home::Read(b)) if a.is_same(b));
         let array = self.arrays.iter().position(is_same).unwrap_or_else(|| {

@@ -25,7 +25,7 @@ pub(super) enum Home<'a> {
     Write(Bytes<'a, &'a mut [u8]>),
     Stored(Stored),
     /// It is zeros so far, and exists only chunk by chunk.
-    Nowhere,
+    Unallocated,
 }
 
 /// One kernel, with its arguments. Those that can stream are all arrays of the chain.
@@ -55,7 +55,7 @@ impl Array<'_> {
             Home::Read(bytes) => Some(*bytes),
             Home::Write(bytes) => Some(bytes.to_read()),
             Home::Stored(stored) => Some(stored.bytes()),
-            Home::Nowhere => None,
+            Home::Unallocated => None,
         }
     }
 
@@ -64,7 +64,7 @@ impl Array<'_> {
             Home::Read(bytes) => return Data::Read(*bytes),
             Home::Write(bytes) => bytes.reborrow(),
             Home::Stored(stored) => stored.bytes_mut(),
-            Home::Nowhere => return Data::Temporary(self.bytes),
+            Home::Unallocated => return Data::Temporary(self.bytes),
         };
         if is_written { Data::Write(bytes) } else { Data::Read(bytes.map(|it| &*it)) }
     }

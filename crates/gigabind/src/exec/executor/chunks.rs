@@ -124,7 +124,7 @@ impl<'a> Work for Executor<'_, 'a> {
             .download
             .extend(slot.timer.iter().flat_map(|it| it.download(self.context.device.caps())));
         if commands.writes_early {
-            self.shared.schedule.set_ahead(true);
+            self.shared.schedule.set_uncommitted_writes(true);
         }
         commands
     }
@@ -132,7 +132,7 @@ impl<'a> Work for Executor<'_, 'a> {
     fn enqueue(&mut self, sink: &mut Sink, commands: CommandList, chunk: Chunk<'a>) -> Result<()> {
         let cost =
             self.estimate.map_or(Duration::ZERO, |it| it.time_for(self.threads(chunk.len())));
-        self.shared.schedule.set_ahead(true);
+        self.shared.schedule.set_uncommitted_writes(true);
         sink.enqueue(&self.context.device.queue, commands, cost)?;
         self.shared.schedule.guard_for(chunk.items.start)?.commit(chunk.items.end);
         self.report.chunks += 1;
@@ -193,7 +193,7 @@ impl<'a> Work for Executor<'_, 'a> {
             guard.results.gather(&self.context.plan, &done.slot, &done.chunk)?;
         self.blocks.lend(&self.context, &mut done.chunk)?;
         if !done.commands.commit.is_empty() {
-            self.shared.schedule.set_ahead(true);
+            self.shared.schedule.set_uncommitted_writes(true);
             let commit = std::mem::take(&mut done.commands.commit);
             self.context.device.queue.enqueue(commit, Duration::ZERO)?;
         }

@@ -24,9 +24,7 @@ use super::schedule::{CommitGuard, FailOnPanic, Schedule};
 use super::slot::Slot;
 use super::stage::CompiledStage;
 use super::tuning::{self, Trial};
-use crate::backend::{
-    Device, FaultQuery, Permit, Recorder, Region, TIMER_BYTES,
-};
+use crate::backend::{Device, FaultQuery, Permit, Recorder, Region, TIMER_BYTES};
 use crate::base::tuning::SLOTS;
 use crate::base::{Deadline, Error, Mode, Report, Result};
 use crate::command::{Builtin, ChunkCommands, CommandList};
@@ -259,12 +257,12 @@ impl<'r, 'a> Executor<'r, 'a> {
         if let Some(failure) = schedule.failure() {
             // The device may be of no more use, so only what the host has can be stored.
             if guard.committed > job.range.start && !guard.results.store_on_host() {
-                schedule.set_ahead(true);
+                schedule.set_uncommitted_writes(true);
             }
             return Err(failure);
         }
         if guard.results.need_device() || !self.tables.is_empty() {
-            schedule.set_ahead(true);
+            schedule.set_uncommitted_writes(true);
             Box::pin(self.write_back(&mut guard.results)).await?;
         }
         guard.results.finish();
@@ -272,7 +270,7 @@ impl<'r, 'a> Executor<'r, 'a> {
             FileBlocks::flush(&self.context)?;
             Box::pin(self.check_lists()).await?;
         }
-        schedule.set_ahead(false);
+        schedule.set_uncommitted_writes(false);
         let is_complete = guard.committed == job.range.end;
         if is_complete { Ok(()) } else { Err(Error::Cancelled { resume_at: None }) }
     }

@@ -10,7 +10,8 @@ use super::peers::Peers;
 use crate::backend::Device;
 use crate::base::{Error, Network, Report, Result};
 use crate::exec::argument::{Call, Extent};
-use crate::exec::job::{Options, Place, Share, participants, run_blocking};
+use crate::exec::indirect::with_grid;
+use crate::exec::job::{Options, Place, RankContext, participants, run_blocking};
 use crate::exec::roles::substitute::Substitute;
 use crate::exec::stored::Stored;
 
@@ -33,7 +34,8 @@ pub(crate) fn run_across(
 
 fn run_part(devices: &[&Device], peers: &Peers, call: Call, options: Options) -> Result<Report> {
     let devices = participants(devices, &call);
-    let parts = Parts::agree(devices[0], peers, &call, &options.extent)?;
+    let extent = with_grid(devices[0], &call, &options.extent, options.grid)?;
+    let parts = Parts::agree(devices[0], peers, &call, &extent)?;
     let Call { stages, mut arguments } = call;
     let substitute = |(index, argument)| Substitute::new(&parts, index, argument);
     let mut substitutes =
@@ -47,8 +49,8 @@ fn run_part(devices: &[&Device], peers: &Peers, call: Call, options: Options) ->
         len: buffer.len,
         edges: neighbours.map(|it| it.edges.each_ref().map(Stored::bytes)),
     });
-    let share = Some(Share { peers, places: places.collect() });
-    let Options { extent, on_progress, is_timed, .. } = options;
+    let share = Some(RankContext { peers, places: places.collect() });
+    let Options { on_progress, is_timed, .. } = options;
     let extent = Extent { range: Some(parts.items(peers.rank())), ..extent };
     let on_progress = on_progress.map(|it| it as _);
     let options = Options { extent, on_progress, is_timed, share, ..Options::default() };

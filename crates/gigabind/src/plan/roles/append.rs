@@ -2,7 +2,7 @@
 
 use gigabind_codegen::{APPEND_PREFIX_BYTES, Strategy, Type};
 
-use super::role::{RolePlanner, SPARE_RECORDS, Situation};
+use super::role::{RolePlanner, SPARE_RECORDS, StrategyContext};
 use crate::plan::buffer::{Buffer, ChunkSize, Gathered, Usage};
 
 pub(super) const APPEND: RolePlanner = RolePlanner {
@@ -21,17 +21,17 @@ pub(crate) fn log_record_bytes(ty: &Type, strategy: Strategy) -> u64 {
     4 * (ty.words() + u64::from(strategy != Strategy::OrderedOnDevice))
 }
 
-fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
+fn strategy(context: &mut StrategyContext, field: usize, buffer: &Buffer) -> Strategy {
     // The log of the smallest chunk must fit a binding wherever a plain one would.
     let least_binding = 1024 + 16 * buffer.size;
-    let (caps, lanes) = (situation.caps, u64::from(situation.variant.workgroup_size));
+    let (caps, lanes) = (context.caps, u64::from(context.variant.workgroup_size));
     // Pushes that do not fit an invocation's registers take one more iteration each.
-    let has_lists = situation.stage.program().ordered_log(field, situation.variant, 0).has_lists;
-    let is_ordered = !(caps.is_for_cpu || has_lists && caps.spares_iterations())
+    let has_lists = context.stage.program().ordered_log(field, context.variant, 0).has_lists;
+    let is_ordered = !(caps.is_for_cpu || has_lists && caps.must_limit_iterations())
         && caps.binding_bytes >= least_binding
         && caps.storage_bindings >= 2
         && caps.shared_bytes >= 1024
-        && situation.take_shared(8 * lanes, 3);
+        && context.take_shared(8 * lanes, 3);
     if is_ordered { Strategy::OrderedOnDevice } else { Strategy::Plain }
 }
 

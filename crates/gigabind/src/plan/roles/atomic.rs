@@ -4,7 +4,7 @@
 
 use gigabind_codegen::{Mapping, Program, Scalar, Strategy, Type};
 
-use super::role::{RolePlanner, Situation, Subject};
+use super::role::{RolePlanner, StrategyContext, Subject};
 use super::unordered::is_unordered;
 use crate::base::Result;
 use crate::base::tuning::{PRIVATE_LEN_WITHOUT_ROUNDS, PRIVATE_WORDS};
@@ -13,7 +13,7 @@ use crate::plan::buffer::{Buffer, TableUsage, Usage};
 pub(super) const ATOMIC: RolePlanner = RolePlanner {
     usage,
     strategy,
-    gains_from_rounds: |situation, buffer| private_words(situation, buffer).is_some(),
+    gains_from_rounds: |context, buffer| private_words(context, buffer).is_some(),
     depends_on_grouping: Program::is_compensated,
     can_repeat: true,
     merges_across_ranks: true,
@@ -29,26 +29,25 @@ fn usage(subject: &Subject) -> Result<Usage> {
 }
 
 /// The workgroup memory for copies of the table, if one fits. Few sizes mean few shaders.
-fn private_words(situation: &Situation, buffer: &Buffer) -> Option<u32> {
-    let per_element = 1 + u64::from(situation.stage.program().is_compensated(buffer.field));
+fn private_words(context: &StrategyContext, buffer: &Buffer) -> Option<u32> {
+    let per_element = 1 + u64::from(context.stage.program().is_compensated(buffer.field));
     let wanted = (per_element * buffer.len.next_power_of_two()).max(PRIVATE_WORDS);
-    let words = wanted.min(situation.free_shared_bytes.saturating_sub(16) / 8 * 2);
+    let words = wanted.min(context.free_shared_bytes.saturating_sub(16) / 8 * 2);
     (buffer.len > 0 && per_element * buffer.len <= words).then_some(words as u32)
 }
 
 /// The lanes' floats would have to be summed with their errors, so only integers combine in a subgroup.
-fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
-    let is_worth_copies = !situation.caps.is_for_cpu
-        && (situation.variant.mapping == Mapping::Rounds
-            || buffer.len <= PRIVATE_LEN_WITHOUT_ROUNDS);
-    let combines = situation.has_subgroups
-        && !situation.caps.is_for_cpu
+fn strategy(context: &mut StrategyContext, _: usize, buffer: &Buffer) -> Strategy {
+    let is_worth_copies = !context.caps.is_for_cpu
+        && (context.variant.mapping == Mapping::Rounds || buffer.len <= PRIVATE_LEN_WITHOUT_ROUNDS);
+    let combines = context.has_subgroups
+        && !context.caps.is_for_cpu
         && buffer.field.ty != Type::Scalar(Scalar::F32);
-    match private_words(situation, buffer).filter(|_| is_worth_copies) {
-        Some(words) if situation.take_shared(4 * u64::from(words), 1) => {
+    match private_words(context, buffer).filter(|_| is_worth_copies) {
+        Some(words) if context.take_shared(4 * u64::from(words), 1) => {
             Strategy::PrivateCopies { words }
         }
-        _ if combines && situation.wants(true) => Strategy::SubgroupCombined,
+        _ if combines && context.wants(true) => Strategy::SubgroupCombined,
         _ => Strategy::Plain,
     }
 }

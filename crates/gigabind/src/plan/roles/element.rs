@@ -2,7 +2,7 @@
 
 use gigabind_codegen::{Mapping, Strategy};
 
-use super::role::{RolePlanner, Situation};
+use super::role::{RolePlanner, StrategyContext};
 use crate::base::tuning::COALESCED_UNITS;
 use crate::plan::buffer::{Buffer, Split, Usage};
 
@@ -20,8 +20,8 @@ pub(super) const ELEMENT: RolePlanner = RolePlanner {
     ..RolePlanner::DEFAULT
 };
 
-fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
-    let (program, variant) = (situation.stage.program(), situation.variant);
+fn strategy(context: &mut StrategyContext, field: usize, buffer: &Buffer) -> Strategy {
+    let (program, variant) = (context.stage.program(), context.variant);
     let width = program.access_bytes(field, variant);
     let bytes = buffer.size * u64::from(program.items_per_thread(variant));
     if !program.signature().fields[field].is_writable()
@@ -31,10 +31,10 @@ fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strateg
     }
     let (units, stored) = program.stored_units(field, variant);
     let is_coalesced = variant.mapping == Mapping::Linear
-        && !situation.caps.is_for_cpu
+        && !context.caps.is_for_cpu
         && units <= MOST_UNITS
-        && situation.wants(stored.len() >= COALESCED_UNITS)
-        && situation.take_shared((bytes | 4) * u64::from(variant.workgroup_size), 1);
+        && context.wants(stored.len() >= COALESCED_UNITS)
+        && context.take_shared((bytes | 4) * u64::from(variant.workgroup_size), 1);
     match stored.len() as u64 {
         _ if is_coalesced => Strategy::Coalesced,
         count if count < units && count <= MOST_UNITS => Strategy::AssignedOnly,

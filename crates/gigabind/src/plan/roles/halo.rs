@@ -2,7 +2,7 @@
 
 use gigabind_codegen::{Edge, Field, Mapping, Program, Role, Strategy, Tile};
 
-use super::role::{RolePlanner, Situation, Subject};
+use super::role::{RolePlanner, StrategyContext, Subject};
 use crate::base::tuning::{INTERIOR_WIDTH, MOST_CONSTANT_RADIUS, TILE_ITEMS, TILED_NEIGHBOURS};
 use crate::base::{Result, Tuning};
 use crate::plan::buffer::{Buffer, MAX_SIGNED_WINDOW, Split, Usage};
@@ -74,16 +74,16 @@ pub(in crate::plan) fn cpu_strategies(program: &Program, caps: &Caps) -> Vec<(us
     }
 }
 
-fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
-    let program = situation.stage.program();
-    let is_wide = situation.stage.shape.first().is_none_or(|width| *width >= INTERIOR_WIDTH);
-    match situation.variant.mapping {
+fn strategy(context: &mut StrategyContext, field: usize, buffer: &Buffer) -> Strategy {
+    let program = context.stage.program();
+    let is_wide = context.stage.shape.first().is_none_or(|width| *width >= INTERIOR_WIDTH);
+    match context.variant.mapping {
         _ if program.mentions_of(field, "at") == 0 => Strategy::Plain,
         Mapping::Tiles(tile) => {
             let bytes = tile_bytes(tile, buffer, program.signature().axes());
-            if situation.take_shared(bytes, 1) { Strategy::Tiled } else { Strategy::Plain }
+            if context.take_shared(bytes, 1) { Strategy::Tiled } else { Strategy::Plain }
         }
-        _ if situation.wants(is_wide && !program.profile().is_large) => Strategy::Interior,
+        _ if context.wants(is_wide && !program.profile().is_large) => Strategy::Interior,
         _ => Strategy::Plain,
     }
 }
@@ -94,24 +94,24 @@ fn tile_bytes(tile: Tile, buffer: &Buffer, axes: usize) -> u64 {
 }
 
 /// The tile for a stage, if its halos are read often enough to pay for one, and fit workgroup memory.
-pub(in crate::plan) fn tile_for(situation: &Situation) -> Option<Tile> {
-    let Situation { stage, variant, choice, caps, .. } = *situation;
+pub(in crate::plan) fn tile_for(context: &StrategyContext) -> Option<Tile> {
+    let StrategyContext { stage, variant, choice, caps, .. } = *context;
     let shape = &stage.shape;
     let (program, size) = (stage.program(), variant.workgroup_size);
     let (profile, axes) = (program.profile(), program.signature().axes());
     let halos =
-        Vec::from_iter(fields_with_reads(program).map(|it| &situation.buffers[stage.buffer(it)]));
+        Vec::from_iter(fields_with_reads(program).map(|it| &context.buffers[stage.buffer(it)]));
     let reads: usize =
         fields_with_reads(program).map(|field| program.mentions_of(field, "at")).max()?;
     let pays = profile.has_own_loops || reads >= TILED_NEIGHBOURS;
     let per_thread = variant.items_per_thread.unwrap_or(profile.least_items_per_thread);
     let steps = choice.tile_steps.unwrap_or(if pays { TILE_ITEMS.div_ceil(per_thread) } else { 0 });
-    let is_heavy = profile.is_large || profile.has_long_loops && caps.spares_iterations();
+    let is_heavy = profile.is_large || profile.has_long_loops && caps.must_limit_iterations();
     let steps = if is_heavy { steps.min(1) } else { steps };
     let fields = &program.signature().fields;
     // The items of a box are not consecutive, which the order of pushes and of custom reductions relies on.
     let needs_order =
-        situation.keeps_order || fields.iter().any(|it| it.custom_reduction().is_some());
+        context.keeps_order || fields.iter().any(|it| it.custom_reduction().is_some());
     if steps == 0
         || needs_order && axes > 1
         || halos.iter().any(|it| it.extent > MOST_CONSTANT_RADIUS || it.size > 32)
@@ -129,7 +129,7 @@ pub(in crate::plan) fn tile_for(situation: &Situation) -> Option<Tile> {
     };
     let fits = |tile: &Tile| {
         halos.iter().map(|it| tile_bytes(*tile, it, axes) + 16).sum::<u64>()
-            <= situation.free_shared_bytes
+            <= context.free_shared_bytes
     };
     let tile = (0..=steps.ilog2()).map(|halvings| with_steps(steps >> halvings)).find(fits)?;
     if axes == 1 {
@@ -138,7 +138,7 @@ pub(in crate::plan) fn tile_for(situation: &Situation) -> Option<Tile> {
     let across: u64 =
         (0..axes - 1).map(|axis| shape[axis].div_ceil(tile.extent(axis).into())).product();
     let is_filled = (0..axes).all(|axis| 2 * shape[axis] >= tile.extent(axis).into());
-    let suits = (shape[0] | situation.first_item).is_multiple_of(per_thread.into())
+    let suits = (shape[0] | context.first_item).is_multiple_of(per_thread.into())
         && shape[..axes - 1].iter().product::<u64>() <= MOST_TILED_STRIDE
         && 3 * across <= caps.grid_axis.saturating_pow(2)
         && (is_filled || matches!(caps.tuning, Tuning::Candidate(_)));

@@ -5,7 +5,7 @@
 
 use gigabind_codegen::{Columns, Field, Program, Role, Strategy};
 
-use super::role::{RolePlanner, Situation, Subject};
+use super::role::{RolePlanner, StrategyContext, Subject};
 use crate::base::tuning::LINE_BYTES;
 use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, Residency, Split, TableUsage, Usage};
@@ -61,12 +61,12 @@ fn usage(subject: &Subject) -> Result<Usage> {
 }
 
 /// A window that is bound where it lies may start anywhere, and so not on a line.
-fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
+fn strategy(context: &mut StrategyContext, _: usize, buffer: &Buffer) -> Strategy {
     let is_aligned =
         !buffer.is_split() || matches!(buffer.residency, Residency::Host | Residency::File);
     let is_cached = is_aligned
         && !buffer.is_written()
-        && situation.stage.program().profile().has_own_loops
-        && situation.suits_lines(buffer);
+        && context.stage.program().profile().has_own_loops
+        && context.suits_lines(buffer);
     if is_cached { Strategy::CachedLine { bytes: LINE_BYTES } } else { Strategy::Plain }
 }

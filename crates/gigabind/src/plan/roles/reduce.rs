@@ -2,7 +2,7 @@
 
 use gigabind_codegen::{CARRY_LEN, Field, Mapping, Reduction, Role, Strategy, Type};
 
-use super::role::{RolePlanner, SPARE_RECORDS, Situation, Subject};
+use super::role::{RolePlanner, SPARE_RECORDS, StrategyContext, Subject};
 use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, ChunkSize, Gathered, Usage};
 
@@ -34,16 +34,16 @@ fn is_inexact(field: &Field) -> bool {
     field.custom_reduction().is_some() || field.role == Role::Reduce(Reduction::Sum) && has_floats
 }
 
-fn strategy(situation: &mut Situation, _: usize, buffer: &Buffer) -> Strategy {
+fn strategy(context: &mut StrategyContext, _: usize, buffer: &Buffer) -> Strategy {
     // Each word of a value takes a shuffle for each halving of the subgroup.
     const MOST_SHUFFLED_WORDS: u64 = 16;
     // Shuffles change the order in which a workgroup takes its items, so all custom reductions use them or none.
-    let fields = &situation.stage.program().signature().fields;
+    let fields = &context.stage.program().signature().fields;
     let mut custom = fields.iter().filter(|it| it.custom_reduction().is_some());
     let are_small = custom.all(|it| it.ty.widened().words() <= MOST_SHUFFLED_WORDS);
     match buffer.field.custom_reduction() {
-        _ if situation.variant.mapping != Mapping::Rounds => Strategy::Plain,
-        Some(_) if are_small && situation.has_subgroups => Strategy::Shuffled,
+        _ if context.variant.mapping != Mapping::Rounds => Strategy::Plain,
+        Some(_) if are_small && context.has_subgroups => Strategy::Shuffled,
         _ => Strategy::Accumulated,
     }
 }

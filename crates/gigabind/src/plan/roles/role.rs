@@ -17,9 +17,9 @@ pub(crate) struct RolePlanner {
     /// Checks a buffer's length, and says how the buffer must move.
     pub usage: fn(&Subject) -> Result<Usage>,
     /// The strategy of the field at an index, in a job that is large enough for one.
-    pub strategy: fn(&mut Situation, usize, &Buffer) -> Strategy,
+    pub strategy: fn(&mut StrategyContext, usize, &Buffer) -> Strategy,
     /// Whether a workgroup's work at its start and end is worth spreading over more items.
-    pub gains_from_rounds: fn(&Situation, &Buffer) -> bool,
+    pub gains_from_rounds: fn(&StrategyContext, &Buffer) -> bool,
     /// Whether the bits of its result may depend on which items share a workgroup.
     pub depends_on_grouping: fn(&Program, &Field) -> bool,
     /// Whether the kernel writes all of the `out` field at an index, given the buffers of all its fields.
@@ -76,7 +76,7 @@ impl RolePlanner {
 }
 
 /// What a role knows when it chooses a strategy.
-pub(crate) struct Situation<'a> {
+pub(crate) struct StrategyContext<'a> {
     /// All of the job's.
     pub buffers: &'a [Buffer<'a>],
     pub first_item: u64,
@@ -89,7 +89,7 @@ pub(crate) struct Situation<'a> {
     pub free_shared_bytes: u64,
 }
 
-impl Situation<'_> {
+impl StrategyContext<'_> {
     /// Takes workgroup memory for `variables` that have `bytes` in all, if that much is left.
     pub(super) fn take_shared(&mut self, bytes: u64, variables: u64) -> bool {
         // wgpu rounds each variable up to 16 bytes.
@@ -116,7 +116,7 @@ impl Situation<'_> {
 
     /// Whether to take a strategy that does not always pay, if the planner's `guess` is that it does.
     pub(super) fn wants(&self, guess: bool) -> bool {
-        guess != self.choice.is_contrary
+        guess != self.choice.inverts_heuristics
     }
 }
 

@@ -3,7 +3,7 @@
 use gigabind_codegen::{Access, Columns, KnownBound, Program, Strategy};
 
 use super::ragged::offsets_of;
-use super::role::{Domain, RolePlanner, Situation, Subject};
+use super::role::{Domain, RolePlanner, StrategyContext, Subject};
 use crate::base::tuning::{LINE_BYTES, UNROLLED_ROW_BYTES};
 use crate::base::{Mismatch, Result};
 use crate::plan::buffer::{Buffer, Split, Usage};
@@ -51,9 +51,9 @@ fn is_overwritten(program: &Program, field: usize, buffers: &[Buffer]) -> bool {
     })
 }
 
-fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
-    let is_cached = situation.suits_lines(buffer) && buffer.item_bytes().is_multiple_of(16);
-    let is_constant = matches!(situation.variant.known_bound(field), Some(KnownBound::Constant(_)));
+fn strategy(context: &mut StrategyContext, field: usize, buffer: &Buffer) -> Strategy {
+    let is_cached = context.suits_lines(buffer) && buffer.item_bytes().is_multiple_of(16);
+    let is_constant = matches!(context.variant.known_bound(field), Some(KnownBound::Constant(_)));
     match buffer.item_bytes() {
         bytes if bytes == 0 || !is_cached => Strategy::Plain,
         ..=UNROLLED_ROW_BYTES if is_constant && !buffer.is_written() => Strategy::WholeRow,

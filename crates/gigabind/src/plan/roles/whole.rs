@@ -2,7 +2,7 @@
 
 use gigabind_codegen::{Role, Strategy};
 
-use super::role::{RolePlanner, Situation, Subject};
+use super::role::{RolePlanner, StrategyContext, Subject};
 use crate::base::Result;
 use crate::base::tuning::LINE_BYTES;
 use crate::plan::buffer::{Buffer, TableUsage, Usage};
@@ -18,10 +18,10 @@ fn usage(subject: &Subject) -> Result<Usage> {
     Ok(Usage::Table(TableUsage { needs_undo, ..subject.indexed_table()? }))
 }
 
-fn strategy(situation: &mut Situation, field: usize, buffer: &Buffer) -> Strategy {
-    let is_cached = situation.stage.program().is_walked(field)
+fn strategy(context: &mut StrategyContext, field: usize, buffer: &Buffer) -> Strategy {
+    let is_cached = context.stage.program().is_walked(field)
         && !buffer.is_written()
-        && situation.variant.paging.iter().all(|it| it.field != field)
-        && situation.suits_lines(buffer);
+        && context.variant.paging.iter().all(|it| it.field != field)
+        && context.suits_lines(buffer);
     if is_cached { Strategy::CachedLine { bytes: LINE_BYTES } } else { Strategy::Plain }
 }

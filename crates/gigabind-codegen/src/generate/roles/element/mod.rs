@@ -6,7 +6,7 @@
 mod coalesced;
 
 use super::role::RoleCodegen;
-use super::temporary::declare_settling;
+use super::temporary::declare_rounding;
 use crate::generate::memory::Memory;
 use crate::generate::template::{repeat, wgsl};
 use crate::generate::{Generator, Subject};
@@ -103,7 +103,7 @@ fn generate(generator: &mut Generator, subject: Subject) {
     );
     Memory::plain("gb_$X_tile").declare_access(generator, subject, &subject.field.ty);
 
-    declare_settling(generator, subject);
+    declare_rounding(generator, subject);
 
     let tile_words: Vec<_> =
         (0..lanes).map(|i| format!("gb_$X_tile[$K * {lanes}u + {i}u]")).collect();

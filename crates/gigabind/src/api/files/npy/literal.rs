@@ -106,7 +106,7 @@ impl Cursor<'_> {
     }
 
     fn string(&mut self) -> Result<String, FileProblem> {
-        // It marked its Unicode strings too.
+        // Python 2 prefixes Unicode strings with `u`.
         self.skip("u");
         let (text, rest) = unquote(self.0).ok_or_else(|| self.missing("a string"))?;
         self.0 = rest;

@@ -101,8 +101,11 @@ pub(super) fn encode(
     mut files: BTreeMap<String, String>,
     total: u64,
 ) -> Vec<u8> {
-    // A loader may refuse a tensor that it was not told of before.
-    files.retain(|tensor, _| earlier.is_none_or(|it| it.files.contains_key(tensor)));
+    // A loader may refuse a tensor that it was not told of before. But a shard that no entry names would be lost.
+    let was_listed = |tensor: &str| earlier.is_none_or(|it| it.files.contains_key(tensor));
+    let listed = files.iter().filter(|(tensor, _)| was_listed(tensor));
+    let named = BTreeSet::from_iter(listed.map(|(_, file)| file.clone()));
+    files.retain(|tensor, file| was_listed(tensor) || !named.contains(file));
     let mut json =
         earlier.map_or(json!({ "metadata": { "total_size": 0 } }), |it| it.rest.clone().into());
     if let Some(size) = json.pointer_mut("/metadata/total_size") {

@@ -11,7 +11,7 @@ use crate::backend::Device;
 use crate::base::{Error, Mismatch, Result, note_origins};
 
 /// For each argument, what the job gets in its place.
-pub(super) struct StandIns(Vec<Option<Stored>>);
+pub(super) struct TemporaryCopies(Vec<Option<Stored>>);
 
 /// Refuses an array in a file that is only written, unless `field` starts afresh.
 pub(super) fn check_readable(kernel: &str, field: &Field, argument: &Argument) -> Result<()> {
@@ -23,17 +23,17 @@ pub(super) fn check_readable(kernel: &str, field: &Field, argument: &Argument) -
     Ok(())
 }
 
-impl StandIns {
+impl TemporaryCopies {
     pub(super) async fn new(device: &Device, call: &Call<'_>, waiting: Waiting) -> Result<Self> {
         note_origins(call.arguments.iter().filter_map(Argument::file));
-        let (mut stand_ins, offsets) = (Vec::new(), offsets_for_host(device, call));
+        let (mut copies, offsets) = (Vec::new(), offsets_for_host(device, call));
         for (index, (field, argument)) in call.fields().zip(&call.arguments).enumerate() {
             check_readable(call.name(), field, argument)?;
             let (size, is_table) =
                 (field.ty.size(), argument.file().is_some() && !field.role.is_split());
             let Some(bytes) = argument.bytes().filter(|_| is_table || offsets.contains(&index))
             else {
-                stand_ins.push(None);
+                copies.push(None);
                 continue;
             };
             bytes.check(device, call.name(), &field.name)?;
@@ -45,10 +45,10 @@ impl StandIns {
             if field.access != Access::Out {
                 copy_array(device, (bytes, copy.bytes_mut()), size, waiting.mode).await?;
             }
-            stand_ins.push(Some(copy));
+            copies.push(Some(copy));
         }
-        stand_ins.resize_with(call.arguments.len(), || None);
-        Ok(Self(stand_ins))
+        copies.resize_with(call.arguments.len(), || None);
+        Ok(Self(copies))
     }
 
     /// The call, with each of these in the place of its original.
