@@ -70,4 +70,9 @@ fn running_sum(x: &mut f32, total: &mut f32) {
     *x = *total;
 }
 
+#[derive(Clone, Copy, gigabind::GpuType)]
+enum Mode {
+    Fast,
+}
+
 fn main() {}

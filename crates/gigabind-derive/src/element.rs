@@ -55,7 +55,7 @@ pub(crate) fn named_fields<'a>(
         syn::Data::Struct(it) if it.fields.iter().all(|field| field.ident.is_some()) => {
             Ok(it.fields.iter().collect())
         }
-        syn::Data::Enum(_) => fail(
+        syn::Data::Enum(_) if derive == "GpuType" => fail(
             &item.ident,
             format!(
                 "`{derive}` needs a struct\nhelp: pass the variant's number as a `u32`, and `match` on that"

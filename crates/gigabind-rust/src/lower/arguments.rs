@@ -79,7 +79,7 @@ fn missing_attribute(taken: &Ty, given: &Ty) -> Option<&'static str> {
             "give the struct `#[gpu(shape = size)]` and a field such as `size: [u32; 2]`, with one number for each axis"
         }
         _ if taken.kind == given.kind => return None,
-        Kind::Slice => {
+        Kind::Slice if given.is_data() => {
             "give the field `#[gpu(whole)]` for all of the array, or `#[gpu(rows = n)]` for one row"
         }
         Kind::View(View::Halo) => "give the field `#[gpu(halo = 1, edge = clamp)]`",
