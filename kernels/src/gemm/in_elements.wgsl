@@ -11,10 +11,14 @@ fn b_quad(at: vec4u) -> Quad {
 }
 
 // The blocks pass through workgroup memory, so that neighbouring lanes store neighbouring elements.
-fn store_blocks(own: vec2u, which: vec2u) {
+fn store_blocks(own: vec2u, which: vec2u, block: Block) {
     if which.x >= row_blocks || which.y >= col_blocks { return; }
     workgroupBarrier();
-    for (var row = 0u; row < 4u; row++) { results[(4u * own.x + row) * wide + own.y] = sums[2u * which.x + which.y][row]; }
+    let first = 4u * own.x * wide + own.y;
+    results[first] = block[0];
+    results[first + wide] = block[1];
+    results[first + 2u * wide] = block[2];
+    results[first + 3u * wide] = block[3];
     workgroupBarrier();
     let corner = task.corner + 4u * which * vec2(high, wide);
     for (var step = 0u; step < shape.stores; step++) {

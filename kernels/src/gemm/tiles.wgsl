@@ -4,6 +4,9 @@
 //
 // A slot is four rows of `a`, or four columns of `b`. It holds the slab in four blocks of 4 × 4, each as the
 // quads in which it was loaded. So neither order in memory needs more than a quad's load and store.
+//
+// Sums and blocks in registers are indexed only by literals. With any other index, NVIDIA's driver keeps an array of
+// `f64` in memory, and the product takes twelve times as long.
 
 const DEPTH = 16u;
 const MOST_LOADS = 32u;
@@ -81,10 +84,15 @@ fn put_slab() {
     }
 }
 
-// The four outer elements of a block at one of its steps.
-fn across(block: Block, mode: u32, step: u32) -> Quad {
-    if is_along_depth(mode) { return Quad(block[0][step], block[1][step], block[2][step], block[3][step]); }
-    return block[step];
+// A block as a quad of outer elements for each of its steps.
+fn by_steps(block: Block, mode: u32) -> Block {
+    if !is_along_depth(mode) { return block; }
+    return Block(
+        Quad(block[0].x, block[1].x, block[2].x, block[3].x),
+        Quad(block[0].y, block[1].y, block[2].y, block[3].y),
+        Quad(block[0].z, block[1].z, block[2].z, block[3].z),
+        Quad(block[0].w, block[1].w, block[2].w, block[3].w),
+    );
 }
 
 fn add_outer_product(block: Block, column: Quad, row: Quad) -> Block {
@@ -97,10 +105,12 @@ fn add_outer_product(block: Block, column: Quad, row: Quad) -> Block {
 }
 
 fn add_product(block: Block, left: Block, right: Block) -> Block {
-    var total = add_outer_product(block, across(left, a_mode, 0u), across(right, b_mode, 0u));
-    total = add_outer_product(total, across(left, a_mode, 1u), across(right, b_mode, 1u));
-    total = add_outer_product(total, across(left, a_mode, 2u), across(right, b_mode, 2u));
-    return add_outer_product(total, across(left, a_mode, 3u), across(right, b_mode, 3u));
+    let columns = by_steps(left, a_mode);
+    let rows = by_steps(right, b_mode);
+    var total = add_outer_product(block, columns[0], rows[0]);
+    total = add_outer_product(total, columns[1], rows[1]);
+    total = add_outer_product(total, columns[2], rows[2]);
+    return add_outer_product(total, columns[3], rows[3]);
 }
 
 // `own` is this lane's first slot of each factor.
@@ -138,8 +148,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         multiply(own, 3u);
         workgroupBarrier();
     }
-    store_blocks(own, vec2(0u, 0u));
-    store_blocks(own, vec2(0u, 1u));
-    store_blocks(own, vec2(1u, 0u));
-    store_blocks(own, vec2(1u, 1u));
+    store_blocks(own, vec2(0u, 0u), sums[0]);
+    store_blocks(own, vec2(0u, 1u), sums[1]);
+    store_blocks(own, vec2(1u, 0u), sums[2]);
+    store_blocks(own, vec2(1u, 1u), sums[3]);
 }

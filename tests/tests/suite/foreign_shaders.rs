@@ -140,3 +140,19 @@ fn an_indirect_dispatch_past_the_limit_is_skipped() {
         assert_eq!(has_run, expected);
     }
 }
+
+/// Merging the two types renumbers every later one.
+#[test]
+fn an_alias_of_an_array_leaves_the_types_of_other_expressions_alone() {
+    const WGSL: &str = "alias Pair = array<u32, 2>;
+        @group(0) @binding(0) var<storage, read_write> out: array<u32, 2>;
+        var<workgroup> count: atomic<i32>;
+        var<workgroup> flags: vec3u;
+        @compute @workgroup_size(1) fn main() {
+            let halves = bitcast<vec2f>(vec2(0x3f000000u)) + vec2(1.0, 2.0);
+            let others = u32(atomicAdd(&count, 1)) + workgroupUniformLoad(&flags).x + vec4u().x;
+            out = Pair(u32(2.0 * halves.x), u32(bitcast<i32>(u32(2.0 * halves.y))) + others);
+        }";
+    let outputs = gpu().shader_task(WGSL).output::<u32>(2).grid([1; 3]).run().unwrap();
+    assert_eq!(outputs.to_vec::<u32>(0).unwrap(), [3, 5]);
+}

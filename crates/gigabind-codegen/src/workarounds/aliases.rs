@@ -49,6 +49,7 @@ fn type_of_expression(expression: &mut Expression) -> Option<&mut Handle<Type>> 
     match expression {
         Expression::ZeroValue(ty)
         | Expression::Compose { ty, .. }
+        | Expression::Bitcast { ty, .. }
         | Expression::AtomicResult { ty, .. }
         | Expression::WorkGroupUniformLoadResult { ty }
         | Expression::SubgroupOperationResult { ty } => Some(ty),
