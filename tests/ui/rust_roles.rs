@@ -70,6 +70,44 @@ fn running_sum(x: &mut f32, total: &mut f32) {
     *x = *total;
 }
 
+#[derive(GpuBindings)]
+#[gpu(kernel = leaves_early)]
+struct LeavesEarly<'a> {
+    x: &'a [u32],
+    #[gpu(reduce = max)]
+    best: &'a mut u32,
+    #[gpu(append)]
+    records: &'a mut Vec<u32>,
+}
+
+#[gpu]
+fn leaves_early(x: u32, best: &mut u32, records: &mut Vec<u32>) {
+    let is_lower = x <= *best;
+    if is_lower {
+        return;
+    }
+    *best = x;
+    records.push(x);
+}
+
+#[derive(GpuBindings)]
+#[gpu(kernel = matches_on_it)]
+struct MatchesOnIt<'a> {
+    x: &'a [u32],
+    #[gpu(reduce = max)]
+    best: &'a mut u32,
+    #[gpu(append)]
+    records: &'a mut Vec<u32>,
+}
+
+#[gpu]
+fn matches_on_it(x: u32, best: &mut u32, records: &mut Vec<u32>) {
+    match x.cmp(best) {
+        std::cmp::Ordering::Greater => records.push(x),
+        _ => *best = x,
+    }
+}
+
 #[derive(Clone, Copy, gigabind::GpuType)]
 enum Mode {
     Fast,

@@ -35,7 +35,8 @@ pub(crate) fn run_all(options: &[&str]) -> Result<()> {
     // This closes its input first.
     context.wait()?;
     // PyTorch's rows belong to these sections, and to a run of all.
-    let mut sections = options.iter().filter(|it| **it != "--mib" && Some(*it) != size).peekable();
+    let is_section = |it: &&&str| !["--mib", "cubecl"].contains(it) && Some(*it) != size;
+    let mut sections = options.iter().filter(is_section).peekable();
     if sections.peek().is_some() && !sections.any(|it| RIVALLED.contains(it)) {
         return Ok(());
     }

@@ -86,7 +86,24 @@ pub(crate) struct RawOptions {
 
 impl RawOptions {
     pub(crate) fn open(&self, path: &Path) -> Result<ArrayFile> {
-        open(path, RawTypes { declared: self.raw, default: self.dtype })
+        open(path, self.types())
+    }
+
+    pub(crate) fn types(&self) -> RawTypes {
+        RawTypes { declared: self.raw, default: self.dtype }
+    }
+}
+
+impl RawTypes {
+    /// Refuses one of several inputs whose name has a type of its own, as `--raw` may be meant for the others alone.
+    pub(crate) fn check_among_several(self, path: &Path) -> Result<()> {
+        match named_dtype(path).zip(self.declared) {
+            Some((named, declared)) if named != declared => bail!(
+                "{}: its name says {named}, and --raw says {declared}; end each raw input's name in its type, and leave out --raw",
+                path.display()
+            ),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -107,9 +124,6 @@ pub(crate) fn open(path: &Path, raw: RawTypes) -> Result<ArrayFile> {
         return Ok(ArrayFile::open(path)?);
     }
     if let (None | Some(Format::Raw), Some(dtype)) = (format, raw.declared) {
-        if let Some(named) = named_dtype(path).filter(|it| *it != dtype) {
-            bail!("{}: its name says {named}, and --raw says {dtype}; rename it", path.display());
-        }
         return Ok(ArrayFile::open_raw(path, dtype)?);
     }
     let outcome = ArrayFile::open(path);

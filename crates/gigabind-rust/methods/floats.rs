@@ -56,9 +56,6 @@ impl Float {
     fn is_sign_negative(self) -> bool { self.to_bits() > Unsigned::MAX >> 1 }
     fn _rank(self) -> Unsigned { if self.is_sign_negative() { !self.to_bits() } else { self.to_bits() | !(Unsigned::MAX >> 1) } }
     fn total_cmp(&self, other: &Self) -> Ordering { self._rank().cmp(&other._rank()) }
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        if *self < *other { Some(Ordering::Less) } else if *self > *other { Some(Ordering::Greater) } else { (*self == *other).then_some(Ordering::Equal) }
-    }
     fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
     fn copysign(self, sign: Self) -> Self {
         let size = Unsigned::MAX >> 1;

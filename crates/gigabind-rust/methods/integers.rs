@@ -10,6 +10,9 @@ impl Number {
     const ZERO: Self = 0_i32.cast();
     const ONE: Self = 1_i32.cast();
     fn cast<U>(self) -> U;
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        if *self < *other { Some(Ordering::Less) } else if *self > *other { Some(Ordering::Greater) } else { (*self == *other).then_some(Ordering::Equal) }
+    }
 }
 
 // The signatures of what each kind of number has in its own way.
@@ -29,7 +32,6 @@ impl Bool {
 
 impl Integer {
     fn cmp(&self, other: &Self) -> Ordering { if *self < *other { Ordering::Less } else if *self > *other { Ordering::Greater } else { Ordering::Equal } }
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> { Some(self.cmp(other)) }
     const MIN: Self;
     const _NOTHING: Self = 0;
     const _LEAST: Self = Self::MIN;

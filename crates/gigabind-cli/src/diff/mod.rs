@@ -60,6 +60,9 @@ pub(crate) fn run(options: &Options) -> ExitCode {
 }
 
 fn compare_files(options: &Options) -> Result<Vec<Entry>> {
+    [&options.a, &options.b]
+        .iter()
+        .try_for_each(|it| options.raw.types().check_among_several(it))?;
     let files = [&options.raw.open(&options.a)?, &options.raw.open(&options.b)?];
     let pairs = pairs(files, &options.selection)?;
     let bar = terminal::progress(

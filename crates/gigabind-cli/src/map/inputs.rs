@@ -30,6 +30,9 @@ impl Inputs {
                 "{}: each input needs a name of its own, as in a=one.npy b=two.npy",
                 path.display()
             );
+            if words.len() > 1 {
+                raw.check_among_several(path)?;
+            }
             inputs.push(Input {
                 name: name.to_owned(),
                 path: path.to_owned(),

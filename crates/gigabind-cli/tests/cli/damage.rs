@@ -86,10 +86,13 @@ fn no_cut_and_no_changed_byte_causes_a_panic() {
 }
 
 #[test]
-fn a_name_and_an_option_that_give_different_types_are_refused() {
-    let folder = Folder::with(&[("one.f32", &1_f32.to_ne_bytes())]);
-    for command in ["map '' one.f32 -o out.npy", "stats one.f32", "diff one.f32 one.f32"] {
+fn among_several_inputs_a_name_and_an_option_must_agree_on_the_type() {
+    let one = 1_f32.to_ne_bytes();
+    let folder = Folder::with(&[("one.f32", &one), ("one.bin", &one)]);
+    for command in ["map 'x = a + b;' a=one.bin b=one.f32 -o out.npy", "diff one.bin one.f32"] {
         folder.refuses(&format!("{command} --raw i32"), "its name says f32, and --raw says i32");
         folder.run(&format!("{command} --raw f32"));
     }
+    // With one input, the option can only be meant for that.
+    assert_eq!(folder.run("map 'x >>= 4u;' one.f32 --raw u8 -o -"), one.map(|it| it >> 4));
 }

@@ -82,9 +82,9 @@ pub(crate) fn known(path: &Path, crates: Crates) -> Result<Option<Known>> {
             let help = "of glam, a kernel has `Vec2` to `Vec4`, their `D`, `I`, `U` and `B` forms, `Vec3A`, `Mat2` to `Mat4` and `Quat`";
             return refuse(path, format!("a kernel cannot use `{name}`"), help);
         }
+        "Ordering" if is_bare || is_in("cmp") => Known::Type(Kind::Ordering.into()),
         _ if !is_bare && !is_std => return Ok(None),
         "Option" => Known::Type(Kind::Option.into()),
-        "Ordering" => Known::Type(Kind::Ordering.into()),
         "Vec" => Known::Type(Kind::View(View::Vec).into()),
         "None" => Known::Variant(0),
         "Some" => Known::Variant(1),

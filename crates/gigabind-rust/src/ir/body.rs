@@ -188,7 +188,8 @@ impl Pattern {
 }
 
 impl ExprKind {
-    fn operands(&self) -> Vec<ExprId> {
+    /// The expressions directly inside it. The subject of an `if` or a `match` is first.
+    pub(crate) fn operands(&self) -> Vec<ExprId> {
         let list = |some: &[ExprId], more: &[Option<ExprId>]| {
             some.iter().chain(more.iter().flatten()).copied().collect()
         };
@@ -228,7 +229,7 @@ impl ExprKind {
             Self::Compose(slots, base) => slots.iter().map(|it| it.1).chain(*base).collect(),
             Self::Match(subject, arms) => {
                 let of_arms = arms.iter().flat_map(|it| it.guard.into_iter().chain([it.value]));
-                of_arms.chain([*subject]).collect()
+                [*subject].into_iter().chain(of_arms).collect()
             }
         }
     }

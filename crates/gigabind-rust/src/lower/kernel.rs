@@ -139,7 +139,7 @@ impl Kernel {
                     format!(
                         "`{other}` depends on `{name}`, which starts afresh for each item and is no running result"
                     ),
-                    "for a value with its position, reduce one struct with a function of your own; for running sums, use a scan; within one item, use a variable",
+                    "for a value with its position, reduce one struct with a function of your own; for running sums, use a scan",
                 );
             }
         }

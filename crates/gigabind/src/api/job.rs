@@ -93,7 +93,8 @@ impl<'a, A: KernelArguments> Job<'a, A> {
         self
     }
 
-    /// How the job would be cut into chunks on the first device. Nothing runs.
+    /// How the job would be cut into chunks on the first device. Nothing runs, but an indirect grid is
+    /// read, which waits for the device if it lies there.
     pub fn plan(&self) -> Result<JobPlan> {
         let (call, extent) = self.inspect()?;
         preview_job(&self.gpus[0].device, call, &extent)

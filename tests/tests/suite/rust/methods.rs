@@ -279,8 +279,12 @@ fn of_matrices_and_quaternions() {
 
 #[test]
 fn orderings() {
-    use std::cmp::Ordering;
+    use std::cmp::{self, Ordering};
 
+    #[gpu]
+    fn order_of<T: gigabind::Number>(a: T, b: T) -> Option<Ordering> {
+        a.partial_cmp(&b)
+    }
     #[gpu]
     fn run(x: [f32; 4]) -> [i32; 8] {
         let (a, b) = (x[0], x[1]);
@@ -296,9 +300,9 @@ fn orderings() {
             order.is_ge(),
             order.is_gt(),
         ];
-        let sign = match a.partial_cmp(&b) {
+        let sign = match order_of(a, b) {
             Some(Ordering::Less) => 1,
-            Some(std::cmp::Ordering::Equal) => 2,
+            Some(cmp::Ordering::Equal) => 2,
             Some(_) => 3,
             None => 4,
         };

@@ -9,6 +9,7 @@ mod linking;
 mod methods;
 mod native;
 mod random;
+mod reductions;
 mod roles;
 mod traits;
 
