@@ -1,7 +1,7 @@
 //! Finds where a kernel treats a `reduce` parameter as a running result, as the body of a loop would.
 //!
 //! Each item's parameter starts as the identity. So `if x > *best { *best = x; *at = index; }` would set `at` for every item.
-//! A correct kernel must never be refused, so the search gives up wherever the item may have replaced that starting value.
+//! An item may read back what it has assigned, so the search gives up wherever that may have happened.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
