@@ -44,8 +44,9 @@ pub(crate) fn run(Options { mib }: &Options, device: &Device) -> Result<()> {
         ensure!(wrong == 0, "{wrong} elements are wrong");
         let (chunks, time) = (report.chunks(), report.elapsed());
         let rate = size_of_val(&values[..]) as f64 / 1e9 / time.as_secs_f64();
+        let noun = if chunks == 1 { "chunk" } else { "chunks" };
         terminal::print(&format!(
-            "{round}: {mib} MiB in {chunks} chunks, {time:.1?}, {rate:.1} GB/s each way, every element right"
+            "{round}: {mib} MiB in {chunks} {noun}, {time:.1?}, {rate:.1} GB/s each way, every element right"
         ))?;
     }
     Ok(())
