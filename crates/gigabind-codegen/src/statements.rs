@@ -1,7 +1,7 @@
-//! Walks the functions of a module in naga's IR, and their statements.
+//! Walks the functions of a module in naga's IR, and their statements and expressions.
 
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
-use naga::{Block, Function, Module, Span, Statement};
+use naga::{Block, Expression, Function, Handle, Module, Span, Statement, Type};
 
 /// Every function, and then every entry point.
 pub(crate) fn all_functions(module: &Module) -> impl Iterator<Item = &Function> {
@@ -68,4 +68,17 @@ pub(crate) fn for_each_block(block: &mut Block, visit: &mut impl FnMut(&mut Bloc
         inner.into_iter().for_each(|inner| for_each_block(inner, visit));
     }
     visit(block);
+}
+
+/// The type that `expression` names, for a pass that renumbers types.
+pub(crate) fn named_type(expression: &mut Expression) -> Option<&mut Handle<Type>> {
+    match expression {
+        Expression::ZeroValue(ty)
+        | Expression::Compose { ty, .. }
+        | Expression::Bitcast { ty, .. }
+        | Expression::AtomicResult { ty, .. }
+        | Expression::WorkGroupUniformLoadResult { ty }
+        | Expression::SubgroupOperationResult { ty } => Some(ty),
+        _ => None,
+    }
 }

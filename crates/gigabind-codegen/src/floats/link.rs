@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use naga::{Constant, Expression, Function, Handle, Module, Span, Type, TypeInner};
 
 use super::calls;
+use crate::statements::named_type;
 
 /// It knows what the library has: functions, constants, structs and arrays, but no variables.
 pub(super) struct Linker<'a> {
@@ -61,12 +62,10 @@ impl<'a> Linker<'a> {
     }
 
     fn translate(&mut self, expression: &mut Expression) {
-        match expression {
-            Expression::Compose { ty, .. }
-            | Expression::ZeroValue(ty)
-            | Expression::Bitcast { ty, .. } => *ty = self.ty(*ty),
-            Expression::Constant(constant) => *constant = self.constant(*constant),
-            _ => {}
+        if let Some(ty) = named_type(expression) {
+            *ty = self.ty(*ty);
+        } else if let Expression::Constant(constant) = expression {
+            *constant = self.constant(*constant);
         }
     }
 

@@ -3,7 +3,9 @@
 //! naga keeps `alias Row = array<u32, 4>` apart from `array<u32, 4>`, and lets either stand for the other. SPIR-V
 //! does not allow that, so a shader that mixes them would be invalid there.
 
-use naga::{Expression, Function, Handle, Module, Type, TypeInner, UniqueArena};
+use naga::{Function, Handle, Module, Type, TypeInner, UniqueArena};
+
+use crate::statements::named_type;
 
 /// Drops the names of arrays, and merges the types that are then equal.
 pub fn merge_array_aliases(module: &mut Module) {
@@ -30,7 +32,7 @@ pub fn merge_array_aliases(module: &mut Module) {
     let functions = module.functions.iter_mut().map(|(_, it)| it);
     let functions = functions.chain(module.entry_points.iter_mut().map(|it| &mut it.function));
     let mentions = (functions.flat_map(types_of_function))
-        .chain(module.global_expressions.iter_mut().filter_map(|(_, it)| type_of_expression(it)))
+        .chain(module.global_expressions.iter_mut().filter_map(|(_, it)| named_type(it)))
         .chain(module.global_variables.iter_mut().map(|(_, it)| &mut it.ty))
         .chain(module.constants.iter_mut().map(|(_, it)| &mut it.ty))
         .chain(module.overrides.iter_mut().map(|(_, it)| &mut it.ty))
@@ -42,17 +44,5 @@ fn types_of_function(function: &mut Function) -> impl Iterator<Item = &mut Handl
     (function.arguments.iter_mut().map(|it| &mut it.ty))
         .chain(function.result.iter_mut().map(|it| &mut it.ty))
         .chain(function.local_variables.iter_mut().map(|(_, it)| &mut it.ty))
-        .chain(function.expressions.iter_mut().filter_map(|(_, it)| type_of_expression(it)))
-}
-
-fn type_of_expression(expression: &mut Expression) -> Option<&mut Handle<Type>> {
-    match expression {
-        Expression::ZeroValue(ty)
-        | Expression::Compose { ty, .. }
-        | Expression::Bitcast { ty, .. }
-        | Expression::AtomicResult { ty, .. }
-        | Expression::WorkGroupUniformLoadResult { ty }
-        | Expression::SubgroupOperationResult { ty } => Some(ty),
-        _ => None,
-    }
+        .chain(function.expressions.iter_mut().filter_map(|(_, it)| named_type(it)))
 }
