@@ -225,3 +225,11 @@ fn the_syntax_of_other_languages_gets_advice() {
         folder.refuses(&format!("map '{wgsl}' in.f32 -o out.f32"), advice);
     }
 }
+
+#[test]
+fn a_label_that_only_points_at_the_message_is_left_out() {
+    let folder = Folder::with(&[("in.f32", &bytes(&[1.0_f32]))]);
+    let output = folder.command("map 'x = f32(n);' in.f32 --param n=1e60 -o -").output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains("`f32`") && !message.contains("see msg"), "{message}");
+}

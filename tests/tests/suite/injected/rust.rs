@@ -1,8 +1,8 @@
 //! A kernel in Rust for each role, as a shader and as native code.
 
 use gigabind::formats::R32Uint;
-use gigabind::view::{Atomic, Group, Halo, Image, Item, Scatter, Team};
-use gigabind::{GpuBindings, Slice, SliceMut, Texture2d, gpu};
+use gigabind::view::{Atomic, Group, Halo, Image, Item, Scatter, Team, Unordered};
+use gigabind::{GpuBindings, GpuList, Slice, SliceMut, Texture2d, gpu};
 
 use super::job::{ITEMS, Job, Reference, Run, Written};
 use super::sweep;
@@ -159,6 +159,55 @@ fn appends() {
         gpu.run_range(KeepOdd { x, y }, items)
     });
     check(run, Written::Appended, |i, x, y| y.extend((x[i] % 2 == 1).then_some(x[i])));
+}
+
+#[test]
+fn ragged_rows_a_scalar_a_list_an_unordered_atomic_and_a_custom_reduction() {
+    #[derive(GpuBindings)]
+    #[gpu(new, kernel = gather)]
+    struct Gather<'a> {
+        #[gpu(offsets)]
+        starts: Slice<'a, u32>,
+        #[gpu(ragged = starts)]
+        row: Slice<'a, u32>,
+        #[gpu(scalar)]
+        by: Slice<'a, u32>,
+        #[gpu(append)]
+        sums: &'a mut GpuList<u32>,
+        #[gpu(atomic, unordered)]
+        count: &'a mut [u32],
+        #[gpu(reduce = either, identity = NO_BITS)]
+        bits: &'a mut u32,
+    }
+    #[gpu]
+    const NO_BITS: u32 = 0;
+    #[gpu]
+    fn either(a: u32, b: u32) -> u32 {
+        a ^ b
+    }
+    #[gpu]
+    fn gather(row: &[u32], by: u32, sums: &mut Vec<u32>, count: &Unordered<u32>, bits: &mut u32) {
+        *bits = by * row.iter().sum::<u32>();
+        sums.push(*bits);
+        count.fetch_add(0, row.len() as u32);
+    }
+    let starts = Vec::from_iter((0..=30).map(|row| 2 * row + row % 3 / 2));
+    let values = Vec::from_iter(noisy(60).iter().map(|it| it % 1000));
+    let sum =
+        |&[start, end]: &[u32; 2]| 3 * values[start as usize..end as usize].iter().sum::<u32>();
+    let expected = Vec::from_iter(starts.array_windows().map(sum));
+    sweep("five roles", &builder().max_chunk_bytes(128).shared_memory(false), |trial| {
+        let (mut count, mut bits) = ([0], 0);
+        let outcome = trial.sabotage(|gpu| {
+            let (by, mut sums) = (gpu.upload(&[3])?, gpu.list(30)?);
+            gpu.run(Gather::new(&starts, &values, &by, &mut sums, &mut count, &mut bits))?;
+            sums.to_vec()
+        });
+        if let Ok(sums) = outcome {
+            assert_same(&sums, &expected);
+            assert_eq!((count, bits), ([60], expected.iter().fold(0, |all, it| all ^ it)));
+        }
+    });
 }
 
 #[test]

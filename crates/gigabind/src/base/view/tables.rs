@@ -164,6 +164,12 @@ impl<T: GpuType> Scatter<'_, T> {
 table! {
     /// An `atomic` field of `u32`, `i32` or `f32`. A kernel may call only one of `add`, `min` and
     /// `max` on each field. An index that is out of range panics.
+    ///
+    /// Elements of another size fail the build:
+    ///
+    /// ```compile_fail,E0080
+    /// gigabind::view::Atomic::new(&mut [0_u64; 2]).add(1, 5);
+    /// ```
     Atomic, Number, 4, 4 => "an `Atomic` holds `u32`, `i32` or `f32`"
 }
 
